@@ -1,0 +1,3 @@
+module github.com/coplan/coplan
+
+go 1.24.0

@@ -1,0 +1,105 @@
+package lp
+
+import (
+	"math"
+	"slices"
+)
+
+// Solvers' tolerances are absolute, near 1e-7, so they misjudge small costs
+// and still say "optimal". The objective is multiplied by a power of two,
+// which loses no digit, to bring it near scaleTarget.
+const (
+	scaleTarget = 1 << 20
+	// costCeiling keeps scaled costs far below 1e20, which solvers take as infinite.
+	costCeiling = 1 << 50
+	// coarseObjective is a scaled objective so small that an absolute tolerance
+	// of 1e-5 is no longer well inside the default gap.
+	coarseObjective = 1 << 8
+)
+
+// Scaled returns the problem as a back end gets it: a minimization with whole
+// bounds on its integer variables, and its objective multiplied by a power of
+// two (see [Problem.Scale]).
+//
+// good is a feasible point, or nil. Without one the largest cost is brought
+// near 1e6. With one, what that point costs is, so that a huge cost that no
+// good solution pays cannot set the scale; and integer variables that alone
+// would cost more than the point are fixed at 0.
+func (p *Problem) Scaled(good Point) *Problem {
+	s := *p
+	s.Cost, s.Lower, s.Upper = slices.Clone(p.Cost), slices.Clone(p.Lower), slices.Clone(p.Upper)
+	if p.Maximize {
+		s.Maximize = false
+		s.multiply(-1)
+	}
+	for j, integer := range s.Integer {
+		if integer {
+			s.Lower[j], s.Upper[j] = math.Ceil(s.Lower[j]-1e-9), math.Floor(s.Upper[j]+1e-9)
+		}
+	}
+	size := 0.0
+	if good != nil {
+		size = s.magnitude(good)
+		s.dropDearerThan(good)
+	}
+	largest := 0.0
+	for _, c := range s.Cost {
+		largest = max(largest, math.Abs(c))
+	}
+	if size == 0 {
+		size = largest
+	}
+	if size > 0 {
+		exponent := min(math.Log2(scaleTarget)-math.Log2(size), math.Log2(costCeiling)-math.Log2(max(largest, math.Abs(s.Offset))))
+		s.multiply(math.Ldexp(1, int(math.Floor(max(-1000, min(exponent, 1000))))))
+	}
+	return &s
+}
+
+func (p *Problem) multiply(k float64) {
+	for j, c := range p.Cost {
+		if c != 0 {
+			p.Cost[j] = k * c
+		}
+	}
+	if p.Offset != 0 {
+		p.Offset *= k
+	}
+	p.Scale *= k
+}
+
+// magnitude is Σ |cost × x|, which cancellation cannot make small.
+func (p *Problem) magnitude(x Point) float64 {
+	total := 0.0
+	for j, c := range p.Cost {
+		if math.Abs(x[j]) > 1e-9 {
+			total += math.Abs(c * x[j])
+		}
+	}
+	return total
+}
+
+// dropDearerThan fixes at 0 each integer variable whose first unit costs more
+// than good does above the least that the bounds allow.
+func (p *Problem) dropDearerThan(good Point) {
+	room := 0.0
+	for j, c := range p.Cost {
+		if c > 0 {
+			room += c * (good[j] - p.Lower[j])
+		} else if c < 0 {
+			room += c * (good[j] - p.Upper[j])
+		}
+	}
+	for j, c := range p.Cost {
+		if p.Integer[j] && p.Lower[j] == 0 && good[j] == 0 && c > 0 && c > 2*room {
+			p.Upper[j], p.Cost[j] = 0, 0
+		}
+	}
+}
+
+// coarse reports whether x is so cheap, at this scale, that the solver could
+// not have told it from a better point.
+func (p *Problem) coarse(x Point) bool {
+	size := p.magnitude(x)
+	return size > 0 && size < coarseObjective
+}

@@ -1,0 +1,156 @@
+package lp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// ErrBadSolution is wrapped when a back end's answer fails the checks of [Solve].
+var ErrBadSolution = errors.New("the solver's answer is wrong")
+
+// Solve solves m on a back end, and checks the answer.
+//
+// A returned point satisfies the model (see [Problem.Check]), its integer
+// variables are exactly whole, and its objective is computed here. The status
+// is Optimal only if that objective is within the gap of the bound. When ctx
+// ends, Solve returns the best point and bound so far, and no error.
+func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result, error) {
+	switch {
+	case m == nil || solver == nil:
+		return nil, errors.New("lp.Solve needs a model and a solver")
+	case m.err != nil:
+		return nil, m.err
+	case !(opts.Gap >= 0) || !finite(opts.Gap) || opts.Threads < 0:
+		return nil, fmt.Errorf("gap %g and threads %d must be finite and not negative", opts.Gap, opts.Threads)
+	case len(opts.Start) > m.NumVars():
+		return nil, fmt.Errorf("the warm start has %d values for %d variables", len(opts.Start), m.NumVars())
+	}
+	if opts.Gap == 0 {
+		opts.Gap = DefaultGap
+	}
+	opts.Threads = max(opts.Threads, 1)
+	p := m.Problem()
+	if opts.Relax {
+		p.Integer = make([]bool, p.NumVars())
+	}
+	opts.Start = feasibleStart(p, opts)
+
+	scaled := p.Scaled(opts.Start)
+	res, err := solveScaled(ctx, scaled, solver, opts)
+	// The optimum may turn out far below what set the scale: then look again.
+	for err == nil && res.Status == Optimal && scaled.coarse(res.Point) {
+		finer := p.Scaled(res.Point)
+		if math.Abs(finer.Scale) <= math.Abs(scaled.Scale) {
+			break
+		}
+		scaled, opts.Start = finer, res.Point
+		res, err = solveScaled(ctx, scaled, solver, opts)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", solver.Name(), err)
+	}
+	res.unscale(p, scaled.Scale)
+	return res, nil
+}
+
+func feasibleStart(p *Problem, opts Options) Point {
+	if opts.Start == nil {
+		return nil
+	}
+	x := p.Complete(opts.Start)
+	err := p.Check(x)
+	if err == nil {
+		x = p.rounded(x)
+		err = p.Check(x)
+	}
+	if err != nil {
+		if opts.Logger != nil {
+			opts.Logger.Debug("ignoring an infeasible warm start", "model", p.Name, "cause", err)
+		}
+		return nil
+	}
+	return x
+}
+
+func solveScaled(ctx context.Context, p *Problem, solver Solver, opts Options) (*Result, error) {
+	if res := solveTrivial(p); res != nil {
+		return res, nil
+	}
+	res := &Result{Status: StopStatus(ctx), Bound: -Inf}
+	if ctx.Err() == nil {
+		opts.Progress = checkedProgress(p, opts.Progress)
+		var err error
+		if res, err = solver.Solve(ctx, p, opts); err != nil {
+			return nil, err
+		}
+	}
+	return verify(ctx, p, solver, opts, res)
+}
+
+// solveTrivial answers the models that back ends get wrong or refuse.
+func solveTrivial(p *Problem) *Result {
+	for j := range p.Lower {
+		if p.Lower[j] > p.Upper[j] { // no whole number between the bounds
+			return &Result{Status: Infeasible, Bound: Inf}
+		}
+	}
+	for i := range p.NumRows() {
+		if p.RowStart[i] == p.RowStart[i+1] && (p.RowLower[i] > 1e-9 || p.RowUpper[i] < -1e-9) {
+			return &Result{Status: Infeasible, Bound: Inf}
+		}
+	}
+	if p.NumVars() == 0 {
+		return &Result{Status: Optimal, Point: Point{}, Objective: p.Offset, Bound: p.Offset, Duals: make([]float64, p.NumRows())}
+	}
+	return nil
+}
+
+// checkedProgress puts reports in the model's own units and drops bad points.
+func checkedProgress(p *Problem, report func(Progress)) func(Progress) {
+	if report == nil {
+		return nil
+	}
+	return func(now Progress) {
+		if now.Point != nil && p.Check(now.Point) == nil {
+			now.Point = p.rounded(now.Point)
+		}
+		if now.Point != nil && p.Check(now.Point) != nil {
+			now.Point = nil
+		}
+		report(Progress{now.Objective / p.Scale, now.Bound / p.Scale, now.Point})
+	}
+}
+
+// rounded returns x with whole integer variables.
+func (p *Problem) rounded(x Point) Point {
+	x = slices.Clone(x)
+	for j, integer := range p.Integer {
+		if integer {
+			x[j] = unsigned(math.Round(x[j]))
+		}
+	}
+	return x
+}
+
+func (r *Result) unscale(model *Problem, scale float64) {
+	r.Objective, r.Bound = math.NaN(), unsigned(r.Bound/scale)
+	if r.HasPoint() {
+		r.Objective = model.Objective(r.Point)
+	}
+	for _, duals := range [][]float64{r.Duals, r.ReducedCosts} {
+		for i := range duals {
+			duals[i] = unsigned(duals[i] / scale)
+		}
+	}
+}
+
+// unsigned turns -0 into 0.
+func unsigned(x float64) float64 {
+	if x == 0 {
+		return 0
+	}
+	return x
+}

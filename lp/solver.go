@@ -1,0 +1,150 @@
+package lp
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+)
+
+// Solver is a back end. Call it through [Solve], which prepares what goes in
+// and checks what comes out.
+//
+// The problem that a back end gets is a valid minimization with at least one
+// variable, whole bounds on its integer variables and a scaled objective. In
+// the options, Gap is positive, Threads is at least 1, Start is nil or complete
+// and feasible, and Relax is already applied.
+//
+// When ctx ends, a back end promptly returns what it has, with the status
+// [StopStatus] and no error. It prints nothing, and is safe for concurrent use.
+type Solver interface {
+	// Name is a short word for reports, such as "highs".
+	Name() string
+	Solve(ctx context.Context, p *Problem, opts Options) (*Result, error)
+}
+
+// NameUser is a [Solver] that shows names to people, as an exporter does.
+// Builders of large models spell out full names only for such a back end.
+type NameUser interface {
+	UsesNames() bool
+}
+
+// ErrUnavailable is wrapped by a back end whose solver is not installed.
+var ErrUnavailable = errors.New("solver not available")
+
+// DefaultGap is the relative gap of a solve that asks for none.
+const DefaultGap = 1e-6
+
+// Options steer one solve. The deadline comes with the context.
+type Options struct {
+	// Gap is the relative gap at which a point counts as optimal; 0 means DefaultGap.
+	Gap float64
+	// Threads is how many threads the back end may use; 0 means 1.
+	Threads int
+	// Start is a warm start. Unset values are filled in by [Problem.Complete].
+	// An infeasible start is ignored; a feasible one is returned unless the back
+	// end finds better.
+	Start Point
+	// Relax solves the LP relaxation.
+	Relax bool
+	// Progress, if set, hears of better points and bounds: one call at a time,
+	// and none after the solve returns.
+	Progress func(Progress)
+	// Logger, if set, gets debug messages.
+	Logger *slog.Logger
+}
+
+// Progress is the state of a running solve.
+type Progress struct {
+	// Objective is that of the best point so far, infinite while there is none.
+	Objective float64
+	// Bound is the best proven bound, infinite while there is none.
+	Bound float64
+	// Point is the new best point, where the back end has one to give. The
+	// callback may keep it.
+	Point Point
+}
+
+// Status says why a solve stopped. Whether there is a point, and the bound,
+// are separate answers: see [Result].
+type Status int
+
+// The reasons to stop.
+const (
+	// Unknown: nothing is proven, for no reason below.
+	Unknown Status = iota
+	// Optimal: the point is within the gap of the bound.
+	Optimal
+	Infeasible
+	Unbounded
+	InfeasibleOrUnbounded
+	// TimeLimit: the context's deadline came.
+	TimeLimit
+	// Interrupted: the context was cancelled.
+	Interrupted
+	// OtherLimit: the back end met a limit of its own, such as nodes or memory.
+	OtherLimit
+	// Inexact: the search ended, but its tolerances left the gap open.
+	Inexact
+)
+
+var statusNames = [...]string{
+	"unknown", "optimal", "infeasible", "unbounded", "infeasible_or_unbounded",
+	"time_limit", "interrupted", "other_limit", "inexact",
+}
+
+func (s Status) String() string {
+	if s < 0 || int(s) >= len(statusNames) {
+		s = Unknown
+	}
+	return statusNames[s]
+}
+
+// StopStatus is the status of a solve that stops for its context: Interrupted
+// if that was cancelled, else TimeLimit.
+func StopStatus(ctx context.Context) Status {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return Interrupted
+	}
+	return TimeLimit
+}
+
+// Result is the outcome of a solve. Infeasibility is a result, not an error.
+type Result struct {
+	Status Status
+	// Point is the best feasible point, or nil.
+	Point Point
+	// Objective is the value at Point. [Solve] makes it NaN where there is none.
+	Objective float64
+	// Bound is a value that no feasible point betters. Where nothing is proven
+	// it is infinite: -Inf for a minimization.
+	Bound float64
+	// Duals (by [Row.Index]) and ReducedCosts (by [Var.Index]) are set for an LP
+	// solved to optimality: the objective's change per unit of the binding bound.
+	Duals, ReducedCosts []float64
+}
+
+// HasPoint reports whether there is a feasible point.
+func (r *Result) HasPoint() bool { return r.Point != nil }
+
+// Value evaluates x at the point; it is NaN if there is none.
+func (r *Result) Value(x Linear) float64 { return r.Point.Value(x) }
+
+// Dual is the dual value of a row; it is NaN if there are no duals.
+func (r *Result) Dual(row Row) float64 {
+	if row.Index() >= len(r.Duals) {
+		return math.NaN()
+	}
+	return r.Duals[row.index]
+}
+
+// Gap is |Objective − Bound| / |Objective|, infinite without a point or bound.
+func (r *Result) Gap() float64 {
+	switch {
+	case !r.HasPoint():
+		return Inf
+	case r.Objective == r.Bound:
+		return 0
+	}
+	return math.Abs(r.Objective-r.Bound) / math.Abs(r.Objective)
+}

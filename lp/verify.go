@@ -1,0 +1,106 @@
+package lp
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// verify turns a back end's answer into one that keeps the promises of Solve.
+func verify(ctx context.Context, p *Problem, solver Solver, opts Options, got *Result) (*Result, error) {
+	if err := checkClaims(p, opts.Start, got); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadSolution, err)
+	}
+	res := &Result{Status: got.Status, Bound: got.Bound}
+	if got.HasPoint() {
+		res.Point = wholePoint(ctx, p, solver, opts, got.Point)
+	}
+	if opts.Start != nil && (!res.HasPoint() || p.Objective(opts.Start) < p.Objective(res.Point)) {
+		res.Point = opts.Start
+	}
+	switch res.Status {
+	case Infeasible:
+		res.Bound = Inf
+	case InfeasibleOrUnbounded, Unbounded:
+		res.Bound = -Inf
+		if res.HasPoint() {
+			res.Status = Unbounded
+		}
+	}
+	if res.HasPoint() {
+		res.Objective = p.Objective(res.Point)
+		if res.Bound > res.Objective+p.noise(res.Point, tolerance) {
+			return nil, fmt.Errorf("%w: its bound %g is beaten by a feasible point of %g", ErrBadSolution, res.Bound/p.Scale, res.Objective/p.Scale)
+		}
+		res.Bound = min(res.Bound, res.Objective)
+	}
+	if res.Status == Optimal && !p.proven(res, opts.Gap) {
+		res.Status = Inexact
+	}
+	if res.Status == Optimal && !p.IsMIP() {
+		res.Duals, res.ReducedCosts = slices.Clone(got.Duals), slices.Clone(got.ReducedCosts)
+	}
+	return res, nil
+}
+
+// noise is how far rounding of the given relative size may move the objective at x.
+func (p *Problem) noise(x Point, relative float64) float64 {
+	return relative*(p.magnitude(x)+math.Abs(p.Offset)) + 1e-5
+}
+
+func (p *Problem) proven(r *Result, gap float64) bool {
+	return r.HasPoint() && r.Objective-r.Bound <= gap*math.Abs(r.Objective)+p.noise(r.Point, 1e-8)
+}
+
+// checkClaims catches an answer that contradicts the model or itself.
+func checkClaims(p *Problem, start Point, r *Result) error {
+	switch {
+	case r == nil:
+		return fmt.Errorf("no result and no error for model %q", p.Name)
+	case math.IsNaN(r.Bound):
+		return fmt.Errorf("its bound is %g", r.Bound)
+	case r.Status == Optimal && !r.HasPoint():
+		return fmt.Errorf("%v without a point", r.Status)
+	case r.Status == Infeasible && (start != nil || r.HasPoint()):
+		return fmt.Errorf("%v, but there is a point", r.Status)
+	case r.Duals != nil && len(r.Duals) != p.NumRows():
+		return fmt.Errorf("%d duals for %d rows", len(r.Duals), p.NumRows())
+	case r.ReducedCosts != nil && len(r.ReducedCosts) != p.NumVars():
+		return fmt.Errorf("%d reduced costs for %d variables", len(r.ReducedCosts), p.NumVars())
+	case !r.HasPoint():
+		return nil
+	}
+	if err := p.Check(r.Point); err != nil {
+		return err
+	}
+	if value := p.Objective(r.Point); !(math.Abs(value-r.Objective) <= p.noise(r.Point, tolerance)) {
+		return fmt.Errorf("it reports objective %g for a point of %g", r.Objective/p.Scale, value/p.Scale)
+	}
+	return nil
+}
+
+// wholePoint rounds the integer variables of x. Behind a big-M that can break
+// a row; the continuous variables are then solved for again. It returns nil if
+// the rounded values admit no point.
+func wholePoint(ctx context.Context, p *Problem, solver Solver, opts Options, x Point) Point {
+	x = p.rounded(x)
+	if p.Check(x) == nil {
+		return x
+	}
+	fixed := *p
+	fixed.Lower, fixed.Upper, fixed.Integer = slices.Clone(p.Lower), slices.Clone(p.Upper), make([]bool, len(x))
+	for j, integer := range p.Integer {
+		if integer {
+			fixed.Lower[j], fixed.Upper[j] = x[j], x[j]
+		}
+	}
+	res, err := solver.Solve(ctx, &fixed, Options{Gap: opts.Gap, Threads: opts.Threads, Logger: opts.Logger})
+	if err != nil || res == nil || fixed.Check(res.Point) != nil {
+		return nil
+	}
+	if x = p.rounded(res.Point); p.Check(x) != nil {
+		return nil
+	}
+	return x
+}
