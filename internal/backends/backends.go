@@ -1,0 +1,86 @@
+// Package backends lists the solver back ends and picks among them.
+package backends
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/highs"
+)
+
+// Backend is a solver and what was found of it on this machine.
+type Backend struct {
+	Name   string
+	Solver lp.Solver
+	// Version is set if the solver is present.
+	Version string
+	// Err is set if it is not. It wraps [lp.ErrUnavailable] and says how to
+	// install the solver.
+	Err error
+}
+
+// installable is a back end that needs something besides Go.
+type installable interface {
+	Version() (string, error)
+}
+
+// solvers returns the back ends, best first. None after the built-in one is
+// ever the default.
+func solvers() []lp.Solver {
+	return []lp.Solver{highs.New()}
+}
+
+func probe(s lp.Solver) Backend {
+	b := Backend{Name: s.Name(), Solver: s, Version: "built in"}
+	if external, ok := s.(installable); ok {
+		b.Version, b.Err = external.Version()
+	}
+	return b
+}
+
+// Names returns the names of all back ends, present or not.
+func Names() []string {
+	var names []string
+	for _, s := range solvers() {
+		names = append(names, s.Name())
+	}
+	return names
+}
+
+// All looks for every back end.
+func All() []Backend {
+	var all []Backend
+	for _, s := range solvers() {
+		all = append(all, probe(s))
+	}
+	return all
+}
+
+// Default returns HiGHS if it is present, then CBC, then the built-in solver.
+func Default() lp.Solver {
+	all := solvers()
+	for _, s := range all {
+		if probe(s).Err == nil {
+			return s
+		}
+	}
+	return all[0]
+}
+
+// ByName returns the back end of that name; "" and "auto" are the default.
+// For one that is not installed, the error wraps [lp.ErrUnavailable].
+func ByName(name string) (lp.Solver, error) {
+	if name == "" || name == "auto" {
+		return Default(), nil
+	}
+	for _, s := range solvers() {
+		if strings.EqualFold(s.Name(), strings.ReplaceAll(name, "_", "")) {
+			if err := probe(s).Err; err != nil {
+				return nil, err
+			}
+			return s, nil
+		}
+	}
+	return nil, fmt.Errorf("unknown solver %q: choose auto, %s", name, strings.Join(Names(), ", "))
+}

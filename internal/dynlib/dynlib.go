@@ -1,0 +1,117 @@
+// Package dynlib finds and calls C shared libraries without cgo.
+//
+// Under the build tag nodlopen, and on platforms that purego does not serve,
+// nothing can be loaded and the binary stays static.
+package dynlib
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+)
+
+// Search says where a library may be.
+type Search struct {
+	// Env names a variable that holds the library's path. If it is set, no
+	// other place is tried.
+	Env string
+	// Program is a command that is installed with the library.
+	Program string
+	// Files are the library's file names, by GOOS.
+	Files map[string][]string
+	// Dirs are further folders, which the loader does not search by itself.
+	Dirs []string
+}
+
+// Load returns what bind makes of the first library that opens and that it
+// accepts: beside the program on PATH, in CONDA_PREFIX, on the loader's path,
+// or in s.Dirs.
+func Load[T any](s Search, bind func(*Library) (T, error)) (T, error) {
+	var none T
+	if errUnsupported != nil {
+		return none, errUnsupported
+	}
+	try := func(path string) (T, error) {
+		lib, err := open(path)
+		if err != nil {
+			return none, err
+		}
+		return bind(lib)
+	}
+	if path := os.Getenv(s.Env); path != "" {
+		api, err := try(path)
+		if err != nil {
+			return none, fmt.Errorf("%s=%s: %w", s.Env, path, err)
+		}
+		return api, nil
+	}
+	var cause error
+	for _, path := range s.paths() {
+		api, err := try(path)
+		if err == nil {
+			return api, nil
+		}
+		if cause == nil && (filepath.IsAbs(path) || errors.Is(err, errNoSymbol)) {
+			cause = fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if cause == nil {
+		cause = fmt.Errorf("%s was not found", s.Files[runtime.GOOS][0])
+	}
+	return none, cause
+}
+
+var errNoSymbol = errors.New("it is too old or not the right library")
+
+func (s Search) paths() []string {
+	var prefixes []string
+	if program, err := exec.LookPath(s.Program); err == nil {
+		prefixes = append(prefixes, filepath.Dir(filepath.Dir(program)))
+		if target, err := filepath.EvalSymlinks(program); err == nil {
+			prefixes = append(prefixes, filepath.Dir(filepath.Dir(target)))
+		}
+	}
+	if prefix := os.Getenv("CONDA_PREFIX"); prefix != "" {
+		prefixes = append(prefixes, prefix, filepath.Join(prefix, "Library"))
+	}
+	var dirs []string
+	for _, prefix := range slices.Compact(prefixes) {
+		for _, sub := range []string{"lib", "lib64", "bin"} {
+			dirs = append(dirs, filepath.Join(prefix, sub))
+		}
+	}
+	return slices.Concat(s.present(dirs), s.Files[runtime.GOOS], s.present(s.Dirs))
+}
+
+func (s Search) present(dirs []string) []string {
+	var paths []string
+	for _, dir := range dirs {
+		for _, file := range s.Files[runtime.GOOS] {
+			path := filepath.Join(dir, file)
+			if _, err := os.Stat(path); err == nil {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+// Library is an open shared library. It is never closed.
+type Library struct {
+	handle uintptr
+	err    error
+}
+
+// Err names the first function that [Bind] did not find.
+func (l *Library) Err() error { return l.err }
+
+// Bind makes *fn call the C function of that name.
+func Bind[F any](l *Library, fn *F, name string) {
+	if !register(l.handle, fn, name) && l.err == nil {
+		l.err = fmt.Errorf("%w: it has no %s", errNoSymbol, name)
+	}
+}

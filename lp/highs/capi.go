@@ -1,0 +1,109 @@
+package highs
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/coplan/coplan/internal/dynlib"
+)
+
+// Constants of highs_c_api.h.
+const (
+	callError = -1
+	rowWise   = 2
+	minimize  = 1
+
+	solutionFeasible = 2
+
+	modelOptimal               = 7
+	modelInfeasible            = 8
+	modelUnboundedOrInfeasible = 9
+	modelUnbounded             = 10
+	modelTimeLimit             = 13
+	modelIterationLimit        = 14
+	modelUnknown               = 15
+	modelSolutionLimit         = 16
+	modelInterrupted           = 17
+	modelMemoryLimit           = 18
+
+	onSimplexInterrupt = 1
+	onIPMInterrupt     = 2
+	onBetterPoint      = 4
+	onMIPInterrupt     = 6
+)
+
+// instance is a C++ Highs object.
+type instance uintptr
+
+// capi is the part of the C API that a solve needs.
+type capi struct {
+	version        func() string
+	sizeofInt      func(instance) int32
+	create         func() instance
+	destroy        func(instance)
+	resetScheduler func(blocking int32)
+
+	setBool   func(h instance, option string, value int32) int32
+	setInt    func(h instance, option string, value int32) int32
+	setDouble func(h instance, option string, value float64) int32
+
+	// Highs_passMip has one argument more than purego can pass on Windows.
+	passLP func(h instance, cols, rows, nonzeros, format, sense int32, offset float64,
+		cost, lower, upper, rowLower, rowUpper []float64, start, index []int32, value []float64) int32
+	setIntegrality func(h instance, from, to int32, integrality []int32) int32
+	setSolution    func(h instance, cols, rows, colDuals, rowDuals []float64) int32
+
+	setCallback   func(h instance, callback, data uintptr) int32
+	startCallback func(h instance, kind int32) int32
+	// The callback's struct changes between releases, so it is read by name.
+	callbackItem func(out unsafe.Pointer, name string) *float64
+
+	run         func(instance) int32
+	modelStatus func(instance) int32
+	intInfo     func(h instance, name string, value *int32) int32
+	doubleInfo  func(h instance, name string, value *float64) int32
+	int64Info   func(h instance, name string, value *int64) int32
+	getSolution func(h instance, cols, colDuals, rows, rowDuals []float64) int32
+}
+
+var search = dynlib.Search{
+	Env:     "COPLAN_HIGHS_LIB",
+	Program: "highs",
+	Files: map[string][]string{
+		"linux":   {"libhighs.so", "libhighs.so.1"},
+		"darwin":  {"libhighs.dylib", "libhighs.1.dylib"},
+		"windows": {"highs.dll", "libhighs.dll"},
+	},
+	Dirs: []string{"/usr/local/lib", "/opt/homebrew/lib"},
+}
+
+func bind(lib *dynlib.Library) (*capi, error) {
+	c := new(capi)
+	dynlib.Bind(lib, &c.version, "Highs_version")
+	dynlib.Bind(lib, &c.sizeofInt, "Highs_getSizeofHighsInt")
+	dynlib.Bind(lib, &c.create, "Highs_create")
+	dynlib.Bind(lib, &c.destroy, "Highs_destroy")
+	dynlib.Bind(lib, &c.resetScheduler, "Highs_resetGlobalScheduler")
+	dynlib.Bind(lib, &c.setBool, "Highs_setBoolOptionValue")
+	dynlib.Bind(lib, &c.setInt, "Highs_setIntOptionValue")
+	dynlib.Bind(lib, &c.setDouble, "Highs_setDoubleOptionValue")
+	dynlib.Bind(lib, &c.passLP, "Highs_passLp")
+	dynlib.Bind(lib, &c.setIntegrality, "Highs_changeColsIntegralityByRange")
+	dynlib.Bind(lib, &c.setSolution, "Highs_setSolution")
+	dynlib.Bind(lib, &c.setCallback, "Highs_setCallback")
+	dynlib.Bind(lib, &c.startCallback, "Highs_startCallback")
+	dynlib.Bind(lib, &c.callbackItem, "Highs_getCallbackDataOutItem")
+	dynlib.Bind(lib, &c.run, "Highs_run")
+	dynlib.Bind(lib, &c.modelStatus, "Highs_getModelStatus")
+	dynlib.Bind(lib, &c.intInfo, "Highs_getIntInfoValue")
+	dynlib.Bind(lib, &c.doubleInfo, "Highs_getDoubleInfoValue")
+	dynlib.Bind(lib, &c.int64Info, "Highs_getInt64InfoValue")
+	dynlib.Bind(lib, &c.getSolution, "Highs_getSolution")
+	if err := lib.Err(); err != nil {
+		return nil, err
+	}
+	if c.sizeofInt(0) != 4 {
+		return nil, errors.New("it was built with 64-bit integers")
+	}
+	return c, nil
+}

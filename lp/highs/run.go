@@ -1,0 +1,187 @@
+package highs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan/lp"
+)
+
+// grace is how long HiGHS has to answer an ended context.
+const grace = 150 * time.Millisecond
+
+// run is one solve. HiGHS works on a thread of its own, so that the caller can
+// leave it behind.
+type run struct {
+	c          *capi
+	ctx        context.Context
+	p          *lp.Problem // may be read only until loaded is closed
+	opts       lp.Options
+	mip        bool
+	cols, rows int
+
+	loaded    chan struct{}
+	progress  chan lp.Progress
+	done      chan outcome
+	abandoned chan struct{}
+	reported  reported
+}
+
+type outcome struct {
+	res *lp.Result
+	err error
+}
+
+func newRun(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) *run {
+	return &run{
+		c: c, ctx: ctx, p: p, opts: opts, mip: p.IsMIP(), cols: p.NumVars(), rows: p.NumRows(),
+		loaded: make(chan struct{}), progress: make(chan lp.Progress),
+		done: make(chan outcome, 1), abandoned: make(chan struct{}),
+		reported: reported{objective: lp.Inf, bound: -lp.Inf},
+	}
+}
+
+// wait starts the run, relays its progress, and returns its answer or, if that
+// is late, the best seen.
+func (r *run) wait() (*lp.Result, error) {
+	go r.work()
+	defer close(r.abandoned)
+	<-r.loaded
+	best := &lp.Result{Bound: -lp.Inf}
+	ended := r.ctx.Done()
+	var late <-chan time.Time
+	for {
+		select {
+		case out := <-r.done:
+			return out.res, out.err
+		case now := <-r.progress:
+			best.Bound = now.Bound
+			if now.Point != nil {
+				best.Point, best.Objective = slices.Clone(now.Point), now.Objective
+			}
+			if r.opts.Progress != nil {
+				r.opts.Progress(now)
+			}
+		case <-ended:
+			ended, late = nil, time.After(grace)
+		case <-late:
+			best.Status = lp.StopStatus(r.ctx)
+			return best, nil
+		}
+	}
+}
+
+func (r *run) work() {
+	// HiGHS keeps a scheduler per OS thread, and refuses a run whose thread
+	// count differs from that scheduler's.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer r.c.resetScheduler(1)
+	h := r.c.create()
+	defer r.c.destroy(h)
+
+	err := r.load(h)
+	close(r.loaded)
+	if err != nil {
+		r.done <- outcome{nil, err}
+		return
+	}
+	defer r.listen(h)()
+	if deadline, ok := r.ctx.Deadline(); ok {
+		r.c.setDouble(h, "time_limit", max(time.Until(deadline).Seconds(), 1e-4))
+	}
+	r.c.run(h) // the model status says all that this call's does
+	res, err := r.result(h)
+	r.done <- outcome{res, err}
+}
+
+func (r *run) load(h instance) error {
+	c, p := r.c, r.p
+	c.setBool(h, "output_flag", 0)
+	c.setInt(h, "threads", int32(min(max(r.opts.Threads, 1), 256)))
+	c.setDouble(h, "mip_rel_gap", r.opts.Gap)
+	if slices.ContainsFunc(p.Value, func(a float64) bool { return math.Abs(a) <= 1e-9 }) {
+		c.setDouble(h, "small_matrix_value", 1e-12) // or they are dropped
+	}
+	if c.passLP(h, int32(r.cols), int32(r.rows), int32(len(p.Value)), rowWise, minimize, p.Offset,
+		p.Cost, p.Lower, p.Upper, p.RowLower, p.RowUpper, p.RowStart, p.Index, p.Value) == callError {
+		return errors.New("the model was refused: coefficients must be under 1e15, and a binding bound under 1e20")
+	}
+	if !r.mip {
+		return nil
+	}
+	integrality := make([]int32, r.cols)
+	for j, integer := range p.Integer {
+		if integer {
+			integrality[j] = 1
+		}
+	}
+	if c.setIntegrality(h, 0, int32(r.cols-1), integrality) == callError {
+		return errors.New("the integer variables were refused")
+	}
+	if r.opts.Start != nil || r.cols < tinyModel {
+		// This search for a first point takes milliseconds however small the model.
+		c.setBool(h, "mip_heuristic_run_feasibility_jump", 0)
+	}
+	if r.opts.Start != nil {
+		c.setSolution(h, r.opts.Start, nil, nil, nil) // last: a change to the model discards it
+	}
+	return nil
+}
+
+const tinyModel = 200
+
+func (r *run) result(h instance) (*lp.Result, error) {
+	res := &lp.Result{Bound: -lp.Inf}
+	switch status := r.c.modelStatus(h); status {
+	case modelOptimal:
+		res.Status = lp.Optimal
+	case modelInfeasible:
+		return &lp.Result{Status: lp.Infeasible, Bound: lp.Inf}, nil
+	case modelUnbounded:
+		return &lp.Result{Status: lp.Unbounded, Bound: -lp.Inf}, nil
+	case modelUnboundedOrInfeasible:
+		return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf}, nil
+	case modelTimeLimit, modelInterrupted:
+		res.Status = lp.StopStatus(r.ctx)
+	case modelIterationLimit, modelSolutionLimit, modelMemoryLimit:
+		res.Status = lp.OtherLimit
+	case modelUnknown:
+		return res, nil
+	default:
+		return nil, fmt.Errorf("the run failed with model status %d", status)
+	}
+	var primal int32
+	r.c.intInfo(h, "primal_solution_status", &primal)
+	solvedLP := !r.mip && res.Status == lp.Optimal
+	if primal == solutionFeasible || res.Status == lp.Optimal {
+		res.Point = make(lp.Point, r.cols)
+		if solvedLP {
+			res.Duals, res.ReducedCosts = make([]float64, r.rows), make([]float64, r.cols)
+		}
+		r.c.getSolution(h, res.Point, res.ReducedCosts, nil, res.Duals)
+		r.c.doubleInfo(h, "objective_function_value", &res.Objective)
+	}
+	switch {
+	case solvedLP:
+		res.Bound = res.Objective
+	case r.mip:
+		res.Bound = r.mipBound(h)
+	}
+	return res, nil
+}
+
+// mipBound is the final bound. A run that stopped before its search began
+// leaves a bound of 0 that means nothing, and a node count of -1.
+func (r *run) mipBound(h instance) float64 {
+	nodes, bound := int64(-1), -lp.Inf
+	if r.c.int64Info(h, "mip_node_count", &nodes); nodes >= 0 {
+		r.c.doubleInfo(h, "mip_dual_bound", &bound)
+	}
+	return bound
+}
