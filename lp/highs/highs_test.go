@@ -10,6 +10,7 @@ import (
 	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/highs"
+	"github.com/coplan/coplan/lp/lptest"
 )
 
 func knapsack() *lp.Model {
@@ -20,12 +21,7 @@ func knapsack() *lp.Model {
 	return m
 }
 
-func TestKnapsack(t *testing.T) {
-	res, err := lp.Solve(t.Context(), knapsack(), testenv.Solver(t, "highs"), lp.Options{})
-	if err != nil || res.Status != lp.Optimal || res.Objective != 10 {
-		t.Fatalf("got %+v, %v; want optimal 10", res, err)
-	}
-}
+func TestConformance(t *testing.T) { lptest.Run(t, testenv.Solver(t, "highs")) }
 
 func TestMissingLibrarySaysHowToInstall(t *testing.T) {
 	t.Setenv("COPLAN_HIGHS_LIB", filepath.Join(t.TempDir(), "none"))

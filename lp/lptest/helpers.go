@@ -1,0 +1,101 @@
+package lptest
+
+import (
+	"fmt"
+
+	"github.com/coplan/coplan/lp"
+)
+
+// helper is one of lp's logical helpers over conditions a, b, c and a number
+// x in [-2, 3], with the value that it must take.
+type helper struct {
+	name     string
+	twoSided bool
+	build    func(m *lp.Model, a, b, c, x lp.Var) lp.Linear
+	want     func(a, b, c, x float64) float64
+}
+
+var helpers = []helper{
+	{"and", true,
+		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.And("y", a, b, c) },
+		func(a, b, c, _ float64) float64 { return a * b * c }},
+	{"and_at_least", false,
+		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.AndAtLeast("y", a, b, not(c)) },
+		func(a, b, c, _ float64) float64 { return a * b * (1 - c) }},
+	{"or", true,
+		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.Or("y", a, b, c) },
+		func(a, b, c, _ float64) float64 { return max(a, b, c) }},
+	{"implies", false,
+		func(m *lp.Model, a, _, _, _ lp.Var) lp.Linear {
+			y := m.Binary("y")
+			m.Implies("y", a, y)
+			return y
+		},
+		func(a, _, _, _ float64) float64 { return a }},
+	{"epigraph", false,
+		func(m *lp.Model, a, b, _, x lp.Var) lp.Linear {
+			return m.Epigraph("y", x, a.Times(2).Minus(lp.Const(1)), b.Times(-3))
+		},
+		func(a, b, _, x float64) float64 { return max(x, 2*a-1, -3*b) }},
+	{"threshold_or", false,
+		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear {
+			steps := m.ThresholdOr("y", lp.Demand{When: a, Level: 2}, lp.Demand{When: b, Level: 5}, lp.Demand{When: c, Level: 2})
+			return steps.Cost(func(level float64) float64 { return level * level })
+		},
+		func(a, b, c, _ float64) float64 { return max(4*a, 25*b, 4*c) }},
+	{"product", true,
+		func(m *lp.Model, a, _, _, x lp.Var) lp.Linear { return m.Product("y", a, x) },
+		func(a, _, _, x float64) float64 { return a * x }},
+	{"product_at_least", false,
+		func(m *lp.Model, a, _, _, x lp.Var) lp.Linear { return m.ProductAtLeast("y", not(a), x) },
+		func(a, _, _, x float64) float64 { return (1 - a) * x }},
+}
+
+func not(v lp.Var) lp.Expr { return lp.Sum(lp.Const(1)).Minus(v) }
+
+func helperChecks() []check {
+	var all []check
+	for _, h := range helpers {
+		all = append(all, check{"helper/" + h.name, h.check})
+	}
+	return all
+}
+
+// check puts the helper's whole truth table into one model, and pushes every
+// result down, then up.
+func (h helper) check(solver lp.Solver) error {
+	m := lp.NewModel(h.name)
+	pin := func(v lp.Var, value float64) lp.Var {
+		m.EQ("input", v, lp.Const(value))
+		return v
+	}
+	var results []lp.Linear
+	var want []float64
+	total := 0.0
+	for bits := range 8 {
+		a, b, c := float64(bits&1), float64(bits>>1&1), float64(bits>>2)
+		for _, x := range []float64{-2, -0.5, 0, 3} {
+			results = append(results, h.build(m,
+				pin(m.Binary("a"), a), pin(m.Binary("b"), b), pin(m.Binary("c"), c), pin(m.Continuous("x", -2, 3), x)))
+			want = append(want, h.want(a, b, c, x))
+			total += h.want(a, b, c, x)
+		}
+	}
+	senses := []func(lp.Linear){m.Minimize}
+	if h.twoSided {
+		senses = append(senses, m.Maximize)
+	}
+	for _, optimize := range senses {
+		optimize(lp.Sum(results...))
+		res, err := expect(m, solver, lp.Options{}, total)
+		if err != nil {
+			return err
+		}
+		for i, y := range results {
+			if !near(res.Value(y), want[i], 1) {
+				return fmt.Errorf("line %d of the truth table is %v, want %v", i, res.Value(y), want[i])
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package lptest_test
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/lptest"
+)
+
+// Some lies contradict the model, and lp.Solve refuses them in any program.
+// The others only the suite can catch, since it knows the answers.
+func TestLiesAreCaught(t *testing.T) {
+	honest := testenv.Solver(t, "")
+	for _, tc := range []struct {
+		name    string
+		bySolve bool
+		check   string
+		lie     lptest.Lie
+	}{
+		{"point out of bounds", true, "known/", func(_ *lp.Problem, r *lp.Result) { r.Point[0] = 1e6 }},
+		{"fractional point", true, "known/", func(_ *lp.Problem, r *lp.Result) { r.Point[0] -= 0.5 }},
+		{"short point", true, "known/", func(_ *lp.Problem, r *lp.Result) { r.Point = r.Point[1:] }},
+		{"no point", true, "known/", func(_ *lp.Problem, r *lp.Result) { r.Point = nil }},
+		{"wrong objective", true, "known/", func(_ *lp.Problem, r *lp.Result) { r.Objective *= 2 }},
+		{"bound past the point", true, "known/", func(_ *lp.Problem, r *lp.Result) { r.Bound += 1e5 }},
+		{"NaN bound", true, "known/", func(_ *lp.Problem, r *lp.Result) { r.Bound = math.NaN() }},
+		{"always infeasible", false, "known/", func(_ *lp.Problem, r *lp.Result) { *r = lp.Result{Status: lp.Infeasible} }},
+		{"negated duals", false, "duals/", func(_ *lp.Problem, r *lp.Result) {
+			for i := range r.Duals {
+				r.Duals[i] *= -1
+			}
+		}},
+		{"optimal at the deadline", false, "limit", func(_ *lp.Problem, r *lp.Result) {
+			if r.Status == lp.TimeLimit && r.HasPoint() {
+				r.Status, r.Bound = lp.Optimal, r.Objective
+			}
+		}},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			err := lptest.Check(lptest.Liar(honest, tc.lie))
+			if err == nil {
+				t.Fatal("the suite passed")
+			}
+			check, _, _ := strings.Cut(err.Error(), ":")
+			if !strings.Contains(check, tc.check) || errors.Is(err, lp.ErrBadSolution) != tc.bySolve {
+				t.Errorf("got %v; want a failure in %q, by lp.Solve: %v", err, tc.check, tc.bySolve)
+			}
+		})
+	}
+}
