@@ -1,0 +1,302 @@
+package mpsfile
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/coplan/coplan/lp"
+)
+
+// builder gathers a problem from the data lines of each section.
+type builder struct {
+	p       lp.Problem
+	line    int
+	section string
+	seen    map[string]bool
+	set     string // the one vector of the current RHS, RANGES or BOUNDS
+
+	objective         string
+	negated, constant bool // what Write's comments said
+
+	rowIndex, colIndex map[string]int32
+	rows               []rowState // the objective is among them
+	cols               []colState
+	integers           bool
+
+	// The matrix by columns.
+	start, index []int32
+	value        []float64
+}
+
+type rowState struct {
+	kind             byte  // N, L, G, E, or objectiveKind
+	at               int32 // position in the problem
+	lastColumn       int32 // of the latest entry, from 1
+	hasRHS, hasRange bool
+	rhs, width       float64
+}
+
+const objectiveKind = 'O'
+
+type colState struct {
+	bounded, hasLower bool
+	upperLine         int
+}
+
+func newBuilder() *builder {
+	return &builder{p: lp.Problem{Scale: 1}, seen: map[string]bool{}, rowIndex: map[string]int32{}, colIndex: map[string]int32{}}
+}
+
+func (b *builder) comment(line string) {
+	if b.section != "" {
+		return
+	}
+	b.negated = b.negated || line == negatedComment
+	b.constant = b.constant || line == constantComment
+	if text, ok := strings.CutPrefix(line, scaleComment); ok {
+		if scale, err := parseFinite(text); err == nil && scale != 0 {
+			b.p.Scale = scale
+		}
+	}
+}
+
+func (b *builder) sense(fields []string) error {
+	b.section = "NAME"
+	switch strings.ToUpper(strings.Join(fields, " ")) {
+	case "MAX", "MAXIMIZE", "MAXIMISE":
+		b.p.Maximize = true
+	case "MIN", "MINIMIZE", "MINIMISE":
+		b.p.Maximize = false
+	default:
+		return fmt.Errorf("OBJSENSE is %s, not MAX or MIN", quote(fields[0]))
+	}
+	return nil
+}
+
+func (b *builder) row(fields []string) error {
+	if len(fields) != 2 {
+		return fmt.Errorf("a row is a type and a name, but the line has %d fields", len(fields))
+	}
+	kind, name := strings.ToUpper(fields[0]), fields[1]
+	if len(kind) != 1 || !strings.Contains("NLGE", kind) {
+		return fmt.Errorf("row type %s is not N, L, G or E", quote(fields[0]))
+	}
+	if b.rowIndex[name] = int32(len(b.rows)); len(b.rowIndex) == len(b.rows) {
+		return fmt.Errorf("row %s is declared twice", quote(name))
+	}
+	row := rowState{kind: kind[0], at: int32(len(b.p.RowNames))}
+	if kind == "N" && (b.objective == "" || b.objective == name) {
+		b.objective, row.kind = name, objectiveKind
+	} else {
+		b.p.RowNames = append(b.p.RowNames, strings.Clone(name))
+	}
+	b.rows = append(b.rows, row)
+	return nil
+}
+
+func (b *builder) findRow(name string) (*rowState, error) {
+	i, ok := b.rowIndex[name]
+	if !ok {
+		return nil, fmt.Errorf("row %s is not declared in ROWS", quote(name))
+	}
+	return &b.rows[i], nil
+}
+
+func (b *builder) column(fields []string) error {
+	if len(fields) == 3 && fields[1] == "'MARKER'" {
+		if b.integers = fields[2] == "'INTORG'"; !b.integers && fields[2] != "'INTEND'" {
+			return fmt.Errorf("marker %s is not 'INTORG' or 'INTEND'", quote(fields[2]))
+		}
+		return nil
+	}
+	if len(fields) != 3 && len(fields) != 5 {
+		return fmt.Errorf("expected a column and one or two pairs of row and value, but the line has %d fields", len(fields))
+	}
+	if n := len(b.cols); n == 0 || b.p.VarNames[n-1] != fields[0] {
+		if err := b.newColumn(fields[0]); err != nil {
+			return err
+		}
+	}
+	for k := 1; k < len(fields); k += 2 {
+		if err := b.entry(fields[k], fields[k+1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) newColumn(name string) error {
+	if b.colIndex[name] = int32(len(b.cols)); len(b.colIndex) == len(b.cols) {
+		return fmt.Errorf("column %s comes again after another column", quote(name))
+	}
+	p := &b.p
+	p.VarNames, p.Integer = append(p.VarNames, strings.Clone(name)), append(p.Integer, b.integers)
+	p.Cost, p.Lower, p.Upper = append(p.Cost, 0), append(p.Lower, 0), append(p.Upper, lp.Inf)
+	b.cols, b.start = append(b.cols, colState{}), append(b.start, int32(len(b.index)))
+	return nil
+}
+
+func (b *builder) entry(rowName, number string) error {
+	row, err := b.findRow(rowName)
+	if err != nil {
+		return err
+	}
+	x, err := parseFinite(number)
+	switch n := int32(len(b.cols)); {
+	case err != nil:
+		return err
+	case row.lastColumn == n:
+		return fmt.Errorf("column %s has a second entry in row %s", quote(b.p.VarNames[n-1]), quote(rowName))
+	case row.kind == objectiveKind:
+		b.p.Cost[n-1] = x
+	case x != 0:
+		b.index, b.value = append(b.index, row.at), append(b.value, x)
+	}
+	row.lastColumn = int32(len(b.cols))
+	return nil
+}
+
+// useSet refuses a second vector: some readers ignore it, and others merge it.
+func (b *builder) useSet(name string) error {
+	if b.set != "" && b.set != name {
+		return fmt.Errorf("%s has a second set %s beside %s; keep one", b.section, quote(name), quote(b.set))
+	}
+	b.set = name
+	return nil
+}
+
+// rightSide reads a line of RHS or RANGES, whose set name may be missing.
+func (b *builder) rightSide(fields []string) error {
+	if len(fields) < 2 || len(fields) > 5 {
+		return fmt.Errorf("expected a set name and one or two pairs of row and value, but the line has %d fields", len(fields))
+	}
+	if len(fields)%2 == 1 {
+		if err := b.useSet(fields[0]); err != nil {
+			return err
+		}
+		fields = fields[1:]
+	}
+	for k := 0; k < len(fields); k += 2 {
+		if err := b.rowValue(fields[k], fields[k+1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) rowValue(name, number string) error {
+	row, err := b.findRow(name)
+	if err != nil {
+		return err
+	}
+	x, err := parseBound(number)
+	has, value := &row.hasRHS, &row.rhs
+	if b.section == "RANGES" {
+		has, value = &row.hasRange, &row.width
+	}
+	switch {
+	case err != nil:
+		return err
+	case *has:
+		return fmt.Errorf("row %s has a second value in %s", quote(name), b.section)
+	}
+	*has, *value = true, x
+	if lower, upper := row.bounds(); !(lower < lp.Inf && upper > -lp.Inf) || row.kind == objectiveKind && math.IsInf(x, 0) {
+		return fmt.Errorf("row %s cannot have the infinite value %s", quote(name), quote(number))
+	}
+	return nil
+}
+
+func (r *rowState) bounds() (lower, upper float64) {
+	width := lp.Inf
+	if r.hasRange {
+		width = math.Abs(r.width)
+	}
+	switch {
+	case r.kind == 'N' || r.kind == objectiveKind:
+		return -lp.Inf, lp.Inf
+	case r.kind == 'E':
+		return r.rhs + min(r.width, 0), r.rhs + max(r.width, 0)
+	case r.kind == 'L' && width == lp.Inf:
+		return -lp.Inf, r.rhs
+	case r.kind == 'L':
+		return r.rhs - width, r.rhs
+	case width == lp.Inf:
+		return r.rhs, lp.Inf
+	}
+	return r.rhs, r.rhs + width
+}
+
+// bound reads: type, set name (if any), column, value (if the type has one).
+func (b *builder) bound(fields []string) error {
+	kind, rest := strings.ToUpper(fields[0]), fields[1:]
+	needed := 1
+	switch kind {
+	case "UP", "LO", "FX", "LI", "UI":
+		needed = 2
+	case "FR", "MI", "PL", "BV":
+	case "SC", "SI":
+		return errors.New("semi-continuous bounds are not supported")
+	default:
+		return fmt.Errorf("bound type %s is not UP, LO, FX, FR, MI, PL, BV, LI or UI", quote(fields[0]))
+	}
+	if len(rest) < needed || len(rest) > 3 {
+		return fmt.Errorf("expected %s, a set name, a column and a value, but the line has %d fields", kind, len(fields))
+	}
+	// Two fields are a set and a column, or a column and a value.
+	if len(rest) == 3 || len(rest) == 2 && b.isColumn(rest[1]) && (needed == 1 || !b.isColumn(rest[0])) {
+		if err := b.useSet(rest[0]); err != nil {
+			return err
+		}
+		rest = rest[1:]
+	}
+	j, ok := b.colIndex[rest[0]]
+	switch {
+	case !ok && len(rest) > needed:
+		return fmt.Errorf("column %s is not declared in COLUMNS", quote(rest[1]))
+	case !ok:
+		return fmt.Errorf("column %s is not declared in COLUMNS", quote(rest[0]))
+	case len(rest) < needed:
+		return fmt.Errorf("bound %s of column %s has no value", kind, quote(rest[0]))
+	case needed == 1:
+		return b.setBound(j, kind, 0)
+	}
+	x, err := parseBound(rest[1])
+	if err != nil {
+		return err
+	}
+	return b.setBound(j, kind, x)
+}
+
+func (b *builder) isColumn(name string) bool {
+	_, ok := b.colIndex[name]
+	return ok
+}
+
+func (b *builder) setBound(j int32, kind string, x float64) error {
+	col, lower, upper := &b.cols[j], &b.p.Lower[j], &b.p.Upper[j]
+	col.bounded = true
+	switch kind {
+	case "UP", "UI":
+		*upper, col.upperLine = x, b.line
+	case "PL":
+		*upper = lp.Inf
+	case "LO", "LI":
+		*lower, col.hasLower = x, true
+	case "MI":
+		*lower, col.hasLower = -lp.Inf, true
+	case "FX":
+		*lower, *upper, col.hasLower = x, x, true
+	case "FR":
+		*lower, *upper, col.hasLower = -lp.Inf, lp.Inf, true
+	case "BV":
+		*lower, *upper, col.hasLower = 0, 1, true
+	}
+	b.p.Integer[j] = b.p.Integer[j] || kind == "BV" || kind == "LI" || kind == "UI"
+	if *lower == lp.Inf || *upper == -lp.Inf {
+		return fmt.Errorf("column %s cannot have the infinite bound %s %g", quote(b.p.VarNames[j]), kind, x)
+	}
+	return nil
+}
