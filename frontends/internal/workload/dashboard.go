@@ -1,0 +1,180 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+)
+
+// What Grafana takes from the browser or the viewer, and a file cannot say.
+const (
+	assumedRefresh    = 5 * time.Minute
+	assumedTimeRange  = 6 * time.Hour
+	assumedDataPoints = 1000
+)
+
+// board is a Grafana dashboard being read.
+type board struct {
+	*loader
+	at        Origin
+	vars      map[string]variable
+	sources   map[string]string // the type of each data source variable or input
+	refresh   time.Duration
+	timeRange time.Duration
+}
+
+func (l *loader) dashboard(doc object, at Origin) {
+	at.Group = doc.get("title").scalar()
+	b := &board{loader: l, at: at, vars: map[string]variable{}, sources: map[string]string{}}
+	b.readVariables(doc)
+	if b.refresh = interval(doc.get("refresh").scalar()); b.refresh == 0 {
+		b.refresh = assumedRefresh
+		l.assume("%s has no refresh interval: it is loaded every %v", at.File, model.Duration(assumedRefresh))
+	}
+	times := doc.get("time").object()
+	from, okFrom := ago(times.get("from").scalar(), false)
+	to, okTo := ago(cmp.Or(times.get("to").scalar(), "now"), true)
+	if b.timeRange = from - to; !okFrom || !okTo || b.timeRange <= 0 {
+		b.timeRange = assumedTimeRange
+		l.assume("%s has no time range relative to now: it shows %v", at.File, model.Duration(assumedTimeRange))
+	}
+	b.panels(doc)
+}
+
+func (b *board) panels(parent object) {
+	for _, item := range slices.Concat(parent.get("rows").list(), parent.get("panels").list()) {
+		if !item.isObject() {
+			continue
+		}
+		panel := item.object()
+		b.panel(panel)
+		if panel.get("panels").isList() {
+			b.panels(panel)
+		}
+	}
+}
+
+func (b *board) panel(panel object) {
+	title := cmp.Or(panel.get("title").scalar(), "untitled panel")
+	targets := panel.get("targets").list()
+	if len(targets) == 0 && panel.has("libraryPanel") {
+		b.note("skipped %s:%d: %q is a library panel, whose queries are not in the file", b.at.File, panel.line(), title)
+	}
+	for i, item := range targets {
+		target, name := item.object(), title
+		if len(targets) > 1 {
+			name += " " + cmp.Or(target.get("refId").scalar(), strconv.Itoa(i+1))
+		}
+		switch source := cmp.Or(b.sourceType(target.get("datasource")), b.sourceType(panel.get("datasource"))); {
+		case panel.get("type").scalar() == "row":
+		case source != "" && !speaksPromQL.MatchString(source):
+			b.note("skipped %s:%d: %q reads a data source of type %s", b.at.File, item.line(), name, source)
+		case strings.TrimSpace(target.get("expr").scalar()) == "":
+			b.note("skipped %s:%d: %q has no PromQL expression", b.at.File, item.line(), name)
+		case target.get("hide").scalar() == "true":
+			b.note("skipped %s:%d: %q is hidden, so Grafana does not run it", b.at.File, item.line(), name)
+		default:
+			b.target(name, panel, target)
+		}
+	}
+	if repeat := panel.get("repeat").scalar(); repeat != "" {
+		b.assume("%s: what repeats by $%s is shown once", b.at.File, repeat)
+	}
+}
+
+var (
+	speaksPromQL = regexp.MustCompile(`(?i)prometheus|mimir|thanos|cortex|victoriametrics-(metrics-)?datasource`)
+	otherSource  = regexp.MustCompile(`(?i)loki|influx|graphite|elastic|tempo|cloudwatch|postgres|mysql`)
+)
+
+// sourceType is the type of a data source, or "" if the reference does not tell.
+func (b *board) sourceType(v value) string {
+	name := v.scalar()
+	if v.isObject() {
+		o := v.object()
+		if kind := o.get("type").scalar(); kind != "" && kind != "datasource" && !strings.HasPrefix(kind, "$") {
+			return kind
+		}
+		name = o.get("uid").scalar()
+	}
+	if kind, ok := b.sources[strings.Trim(name, "${}")]; ok {
+		return kind
+	}
+	// Old dashboards give only the name that someone chose.
+	return strings.ToLower(cmp.Or(speaksPromQL.FindString(name), otherSource.FindString(name)))
+}
+
+func (b *board) target(name string, panel, target object) {
+	setting := func(o object, key string) time.Duration { return interval(b.expand(o.get(key).scalar(), nil, 0)) }
+	span := cmp.Or(setting(panel, "timeFrom"), b.timeRange)
+	points, err := strconv.Atoi(panel.get("maxDataPoints").scalar())
+	if err != nil || points <= 0 {
+		points = assumedDataPoints
+	}
+	step := max(roundStep(span/time.Duration(points)), cmp.Or(setting(target, "interval"), setting(panel, "interval"), b.ScrapeInterval))
+	if factor, err := strconv.Atoi(target.get("intervalFactor").scalar()); err == nil && factor > 1 && factor <= 10 && step < 24*time.Hour {
+		step *= time.Duration(factor)
+	}
+	scrape := cmp.Or(setting(target, "interval"), b.ScrapeInterval)
+	rate := max(step+scrape, 4*scrape)
+	builtin := map[string]string{
+		"__interval": model.Duration(step).String(), "__interval_ms": fmt.Sprint(step.Milliseconds()),
+		"__rate_interval": model.Duration(rate).String(), "__rate_interval_ms": fmt.Sprint(rate.Milliseconds()),
+		"__range": model.Duration(span).String(), "__range_s": fmt.Sprint(span.Milliseconds() / 1000), "__range_ms": fmt.Sprint(span.Milliseconds()),
+		"__auto": model.Duration(max(roundStep(span/30), 10*time.Second)).String(),
+	}
+	q := &Query{Name: name, Kind: Panel, Origin: b.at, Accuracy: b.Accuracy, Schedule: Schedule{Every: b.refresh, Clock: b.clock(b.at)}}
+	if target.get("instant").scalar() != "true" || target.get("range").scalar() == "true" {
+		q.Schedule.Step, q.Schedule.Span = step, span
+		if points == assumedDataPoints {
+			b.assume("a dashboard is always open in one browser, with panels %d points wide", assumedDataPoints)
+		}
+	}
+	b.add(q, target.get("expr"), b.expand(target.get("expr").scalar(), builtin, 0))
+	b.at.Position++
+}
+
+// interval reads a setting such as "30s" or ">1m"; anything else is 0.
+func interval(text string) time.Duration {
+	d, _ := model.ParseDuration(strings.TrimPrefix(strings.TrimLeft(strings.TrimSpace(text), "<>"), "now-"))
+	return time.Duration(d)
+}
+
+// roundStep rounds to the nearest of the round steps that Grafana uses.
+func roundStep(d time.Duration) time.Duration {
+	best := time.Millisecond
+	for text := range strings.FieldsSeq("10ms 20ms 50ms 100ms 200ms 500ms 1s 2s 5s 10s 15s 20s 30s 1m 2m 5m 10m 15m 20m 30m 1h 2h 3h 6h 12h 1d 1w 30d 1y") {
+		if step := interval(text); (d - step).Abs() < (d - best).Abs() {
+			best = step
+		}
+	}
+	return best
+}
+
+var relativeTime = regexp.MustCompile(`^now(?:-(\d{1,5})([smhdwMy]))?(?:/([smhdwMy]))?$`)
+
+// ago reads a time such as now-1h or now-1d/d. Rounding moves it by half a unit on average.
+func ago(text string, roundUp bool) (time.Duration, bool) {
+	m := relativeTime.FindStringSubmatch(text)
+	if m == nil {
+		return 0, false
+	}
+	unit := func(letter string) time.Duration {
+		if letter == "M" {
+			return interval("30d")
+		}
+		return interval("1" + letter)
+	}
+	n, _ := strconv.Atoi(m[1])
+	rounding := unit(m[3]) / 2
+	if roundUp {
+		rounding = -rounding
+	}
+	return time.Duration(n)*unit(m[2]) + rounding, float64(n)*unit(m[2]).Hours() < 100*365*24
+}

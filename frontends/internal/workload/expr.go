@@ -1,0 +1,168 @@
+package workload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+)
+
+// The limits on one expression. Printing and planning it are quadratic in its depth.
+const (
+	maxExprBytes = 64 << 10
+	maxExprDepth = 500
+)
+
+// Parser accepts all that Prometheus does with its feature flags on.
+var Parser = parser.NewParser(parser.Options{EnableExperimentalFunctions: true, EnableBinopFillModifiers: true})
+
+// ParseExpr parses PromQL, within the limits on an expression's size.
+func ParseExpr(text string) (parser.Expr, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, errors.New("the expression is empty")
+	}
+	if len(text) > maxExprBytes {
+		return nil, fmt.Errorf("the expression is longer than %d KiB, which is the limit", maxExprBytes>>10)
+	}
+	expr, err := Parser.ParseExpr(text)
+	if err != nil {
+		return nil, err
+	}
+	if deeperThan(expr, maxExprDepth) {
+		return nil, fmt.Errorf("the expression nests more than %d deep, which is the limit", maxExprDepth)
+	}
+	return expr, nil
+}
+
+func deeperThan(node parser.Node, depth int) bool {
+	return depth == 0 || slices.ContainsFunc(parser.Children(node), func(child parser.Node) bool {
+		return deeperThan(child, depth-1)
+	})
+}
+
+// Selector is a set of matchers in one canonical order, the metric name first.
+type Selector []*labels.Matcher
+
+// NewSelector sorts a copy of the matchers and drops repeats.
+func NewSelector(matchers []*labels.Matcher) Selector {
+	rank := func(m *labels.Matcher) int {
+		if m.Name == model.MetricNameLabel {
+			return 0
+		}
+		return 1
+	}
+	compare := func(a, b *labels.Matcher) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type), cmp.Compare(a.Value, b.Value))
+	}
+	sorted := slices.SortedFunc(slices.Values(matchers), compare)
+	return slices.CompactFunc(sorted, func(a, b *labels.Matcher) bool { return compare(a, b) == 0 })
+}
+
+// Metric is the one metric name selected, or "" if there may be several.
+func (s Selector) Metric() string {
+	if len(s) > 0 && s[0].Name == model.MetricNameLabel && s[0].Type == labels.MatchEqual {
+		return s[0].Value
+	}
+	return ""
+}
+
+// MatchesName reports whether a series of that name may be selected.
+func (s Selector) MatchesName(name string) bool {
+	return !slices.ContainsFunc(s, func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel && !m.Matches(name) })
+}
+
+// reserved are the words that cannot stand bare as a metric name.
+var reserved = []string{"inf", "nan", "atan2", "bool", "on", "ignoring", "group_left", "group_right"}
+
+// String is the selector as PromQL.
+func (s Selector) String() string {
+	name, rest := s.Metric(), s
+	twice := len(s) > 1 && s[1].Name == model.MetricNameLabel
+	if twice || !model.LegacyValidation.IsValidMetricName(name) || slices.Contains(reserved, strings.ToLower(name)) {
+		name = ""
+	} else if rest = s[1:]; len(rest) == 0 {
+		return name
+	}
+	parts := make([]string, len(rest))
+	for i, m := range rest {
+		parts[i] = m.String()
+	}
+	return name + "{" + strings.Join(parts, ",") + "}"
+}
+
+// Within reports whether every series that s selects is sure to be selected by wider.
+func (s Selector) Within(wider Selector) bool { return len(wider.Beyond(s)) == 0 }
+
+// Beyond returns the matchers of s that a series selected by other may fail.
+func (s Selector) Beyond(other Selector) Selector {
+	var beyond Selector
+	for _, m := range s {
+		if !slices.ContainsFunc(other, func(o *labels.Matcher) bool { return implies(o, m) }) {
+			beyond = append(beyond, m)
+		}
+	}
+	return beyond
+}
+
+func implies(a, b *labels.Matcher) bool {
+	if a.Name != b.Name {
+		return false
+	}
+	if a.Type == b.Type && a.Value == b.Value || b.Type == labels.MatchRegexp && b.Value == ".*" {
+		return true
+	}
+	values := Values(a)
+	return len(values) > 0 && !slices.ContainsFunc(values, func(v string) bool { return !b.Matches(v) })
+}
+
+// Values lists all that the matcher accepts, or is empty if that is no short list.
+func Values(m *labels.Matcher) []string {
+	switch m.Type {
+	case labels.MatchEqual:
+		return []string{m.Value}
+	case labels.MatchRegexp:
+		return m.SetMatches()
+	}
+	return nil
+}
+
+// Selectors returns the selectors that an expression reads, in the order written.
+func Selectors(expr parser.Expr) []Selector {
+	var found []Selector
+	var visit func(parser.Node)
+	visit = func(node parser.Node) {
+		if v, ok := node.(*parser.VectorSelector); ok {
+			found = append(found, NewSelector(v.LabelMatchers))
+		}
+		children := parser.Children(node)
+		if call, ok := node.(*parser.Call); ok && call.Func.Name == "info" {
+			children = children[:1]
+			found = append(found, InfoSelector(call))
+		}
+		for _, child := range children {
+			visit(child)
+		}
+	}
+	visit(expr)
+	return found
+}
+
+// InfoSelector is what a call of info() joins with: its second argument only
+// looks like a selector.
+func InfoSelector(call *parser.Call) Selector {
+	var names []*labels.Matcher
+	if len(call.Args) > 1 {
+		if v, ok := call.Args[1].(*parser.VectorSelector); ok {
+			names = slices.DeleteFunc(slices.Clone(v.LabelMatchers), func(m *labels.Matcher) bool { return m.Name != model.MetricNameLabel })
+		}
+	}
+	if len(names) == 0 {
+		names = append(names, labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, "target_info"))
+	}
+	return NewSelector(names)
+}

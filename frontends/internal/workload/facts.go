@@ -1,0 +1,207 @@
+package workload
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"go.yaml.in/yaml/v3"
+)
+
+const statsFormat = "coplan-stats/1"
+
+var metricTypes = []string{"counter", "gauge", "histogram", "summary", "native_histogram"}
+
+// Facts is what is known about the data.
+type Facts struct {
+	// ScrapeInterval is the guess for series whose interval is unknown.
+	ScrapeInterval time.Duration
+	// byMetric is keyed by Selector.Metric.
+	byMetric map[string][]Stats
+}
+
+// Stats describes the series of one selector. Zero means unknown.
+type Stats struct {
+	Selector       Selector
+	Series         float64
+	SampleInterval time.Duration
+	// Type is counter, gauge, histogram, summary or native_histogram.
+	Type        string
+	NonNegative bool
+	// Labels counts each label's distinct values.
+	Labels    map[string]float64
+	LabelSets []LabelSet
+	// MinAbs and MaxAbs bound the magnitude of values other than 0.
+	MinAbs, MaxAbs float64
+}
+
+// LabelSet counts the combinations of labels that depend on each other.
+type LabelSet struct {
+	Labels []string
+	Values float64
+}
+
+// Merge adds facts. What they say replaces what was known of the same selector.
+func (f *Facts) Merge(all []Stats) {
+	if f.byMetric == nil {
+		f.byMetric = map[string][]Stats{}
+	}
+	for _, s := range all {
+		key, known := s.Selector.String(), f.byMetric[s.Selector.Metric()]
+		if i := slices.IndexFunc(known, func(k Stats) bool { return k.Selector.String() == key }); i >= 0 {
+			known[i] = s.over(known[i])
+		} else {
+			f.byMetric[s.Selector.Metric()] = append(known, s)
+		}
+	}
+}
+
+// over fills in what s leaves unknown from base.
+func (s Stats) over(base Stats) Stats {
+	counts := map[string]float64{}
+	maps.Copy(counts, base.Labels)
+	maps.Copy(counts, s.Labels)
+	s.Labels, s.LabelSets = counts, slices.Concat(s.LabelSets, base.LabelSets)
+	if s.Series == 0 {
+		s.Selector, s.Series = base.Selector, base.Series
+	}
+	s.SampleInterval, s.Type = cmp.Or(s.SampleInterval, base.SampleInterval), cmp.Or(s.Type, base.Type)
+	s.NonNegative = s.NonNegative || base.NonNegative
+	s.MinAbs, s.MaxAbs = cmp.Or(s.MinAbs, base.MinAbs), cmp.Or(s.MaxAbs, base.MaxAbs)
+	return s
+}
+
+// About returns all that is known of a selector's series, from the facts of
+// the selectors that contain it. Series counts those of the Selector returned,
+// which may be wider than the one asked about.
+func (f *Facts) About(selector Selector) Stats {
+	var wider []Stats
+	for _, s := range f.byMetric[selector.Metric()] {
+		if selector.Within(s.Selector) {
+			wider = append(wider, s)
+		}
+	}
+	slices.SortStableFunc(wider, func(a, b Stats) int {
+		return cmp.Or(cmp.Compare(b.Series, a.Series), len(a.Selector)-len(b.Selector))
+	})
+	about := f.family(selector.Metric())
+	for _, s := range wider {
+		about = s.over(about)
+	}
+	about.NonNegative = about.NonNegative || about.Type == "counter"
+	return about
+}
+
+// family is what the facts of a histogram or summary say of one of its metrics.
+func (f *Facts) family(metric string) Stats {
+	for _, suffix := range []string{"_bucket", "_count", "_sum"} {
+		name, ok := strings.CutSuffix(metric, suffix)
+		for _, s := range f.byMetric[name] {
+			if ok && len(s.Selector) == 1 && (s.Type == "histogram" || s.Type == "summary") {
+				s.Selector = Selector{labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, metric)}
+				s.NonNegative = s.NonNegative || suffix != "_sum"
+				return s
+			}
+		}
+	}
+	return Stats{}
+}
+
+// ReadStats reads a file that [WriteStats] wrote, or a person.
+func ReadStats(path string) ([]Stats, error) {
+	doc, err := readOne(path)
+	if err != nil {
+		return nil, err
+	}
+	stats := readStats(doc)
+	if doc.file.err != nil {
+		return nil, doc.file.err
+	}
+	return stats, nil
+}
+
+// readOne reads a file of one mapping.
+func readOne(path string) (object, error) {
+	text, err := readText(path)
+	if err != nil {
+		return object{}, err
+	}
+	documents, err := parseDocuments(path, text)
+	if err != nil {
+		return object{}, err
+	}
+	if documents = slices.DeleteFunc(documents, value.absent); len(documents) != 1 {
+		return object{}, &Error{File: path, Err: errOneDocument}
+	}
+	return documents[0].object(), nil
+}
+
+func readStats(doc object) []Stats {
+	doc.version(statsFormat)
+	return readData(doc.only("format", "data").get("data"))
+}
+
+func readData(v value) []Stats {
+	var all []Stats
+	data := v.object()
+	for _, key := range data.keys() {
+		o := data.get(key).object().only("series", "sample_interval", "type", "non_negative", "labels")
+		matchers, err := Parser.ParseMetricSelector(key)
+		if err != nil {
+			o.failf("%q is not a metric name or selector: %w", key, err)
+			continue
+		}
+		s := Stats{
+			Selector:       NewSelector(matchers),
+			SampleInterval: o.get("sample_interval").duration(),
+			Type:           o.get("type").oneOf(metricTypes...),
+			NonNegative:    o.get("non_negative").boolean(),
+			Labels:         countMap(o.get("labels")),
+		}
+		if series := o.get("series"); !series.absent() {
+			s.Series = max(1, series.number()) // an empty selector still costs a look-up
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+func countMap(v value) map[string]float64 {
+	o, counts := v.object(), map[string]float64{}
+	for _, key := range o.keys() {
+		if !o.get(key).absent() {
+			counts[key] = max(1, o.get(key).positive())
+		}
+	}
+	return counts
+}
+
+// WriteStats writes measured facts as YAML. Here a Series of 0 means none.
+func WriteStats(w io.Writer, all []Stats) error {
+	type entry struct {
+		Series         int64            `yaml:"series"`
+		SampleInterval model.Duration   `yaml:"sample_interval,omitempty"`
+		Type           string           `yaml:"type,omitempty"`
+		NonNegative    bool             `yaml:"non_negative,omitempty"`
+		Labels         map[string]int64 `yaml:"labels,omitempty,flow"`
+	}
+	data := map[string]entry{}
+	for _, s := range all {
+		e := entry{int64(s.Series), model.Duration(s.SampleInterval), s.Type, s.NonNegative, map[string]int64{}}
+		for name, n := range s.Labels {
+			e.Labels[name] = int64(n)
+		}
+		data[s.Selector.String()] = e
+	}
+	encoder := yaml.NewEncoder(w)
+	encoder.SetIndent(2)
+	return cmp.Or(encoder.Encode(struct {
+		Format string
+		Data   map[string]entry
+	}{statsFormat, data}), encoder.Close())
+}

@@ -1,0 +1,118 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+)
+
+// Flags are the command-line flags that say how to read a workload.
+type Flags struct {
+	Options
+	maxError, failureProbability float64
+	stats                        []string
+	costs, prices                string
+}
+
+// Register adds the flags that every command needs to read queries.
+func (f *Flags) Register(fs *flag.FlagSet) {
+	fs.Func("evaluation-interval", "`interval` of rule groups that name none (default 1m)", PositiveDuration(&f.EvaluationInterval))
+	fs.Func("scrape-interval", "`interval` between samples where it is not known (default 15s)", PositiveDuration(&f.ScrapeInterval))
+	fs.BoolVar(&f.SkipInvalid, "skip-invalid", false, "leave out expressions that do not parse")
+	fs.Func("var", "set a dashboard variable, as `name=value`; may be repeated", func(text string) error {
+		name, value, ok := strings.Cut(text, "=")
+		if !ok || name == "" {
+			return errors.New("want name=value")
+		}
+		if f.Variables == nil {
+			f.Variables = map[string]string{}
+		}
+		f.Variables[strings.TrimPrefix(name, "$")] = value
+		return nil
+	})
+}
+
+// RegisterCosts adds the flags for facts, costs and prices.
+func (f *Flags) RegisterCosts(fs *flag.FlagSet) {
+	fs.Func("stats", "`file` of facts about the data; may be repeated", func(path string) error {
+		f.stats = append(f.stats, path)
+		return nil
+	})
+	fs.StringVar(&f.costs, "costs", "", "`file` of per-operation costs")
+	fs.StringVar(&f.prices, "prices", "", "price list: a `name` or a file (default "+DefaultPriceList+")")
+}
+
+// RegisterTargets adds the flags that loosen what queries ask for.
+func (f *Flags) RegisterTargets(fs *flag.FlagSet) {
+	f.failureProbability = DefaultFailureProbability
+	fs.BoolVar(&f.AssumeAligned, "assume-aligned", false, "take all rule groups and dashboards to run in phase")
+	fs.Func("max-error", "error that queries with no target of their own accept, as a `fraction` (default exact)", fraction(&f.maxError))
+	fs.Func("failure-probability", "`chance` that a result may miss --max-error (default 0.01)", fraction(&f.failureProbability))
+	fs.Func("error-kind", "`kinds` of error accepted: relative (default), rank, absolute_stream_l1 or any", func(list string) (err error) {
+		f.ErrorKinds, err = ParseErrorKinds(list)
+		return err
+	})
+}
+
+// PositiveDuration parses a flag in Prometheus's notation into place.
+func PositiveDuration(place *time.Duration) func(string) error {
+	return func(text string) error {
+		d, err := model.ParseDuration(text)
+		if err != nil || d <= 0 {
+			return errors.New("want a positive duration such as 30s or 1h")
+		}
+		*place = time.Duration(d)
+		return nil
+	}
+}
+
+func fraction(place *float64) func(string) error {
+	return func(text string) (err error) {
+		if *place, err = strconv.ParseFloat(text, 64); err == nil && *place >= 0 && *place < 1 {
+			return nil
+		}
+		return errors.New("want a fraction below 1, such as 0.05")
+	}
+}
+
+// Load reads the workload, facts and costs as the flags say.
+func (f *Flags) Load(ctx context.Context, paths []string) (*Workload, Costs, error) {
+	costs, err := f.readCosts()
+	if err != nil {
+		return nil, costs, err
+	}
+	opts := f.Options
+	if f.maxError > 0 {
+		opts.Accuracy = &Accuracy{MaxError: f.maxError, FailureProbability: f.failureProbability, Kinds: f.ErrorKinds}
+		if f.ErrorKinds == nil {
+			opts.Accuracy.Kinds = []string{Relative}
+		}
+	}
+	w, err := Load(ctx, paths, opts)
+	if err != nil {
+		return nil, costs, err
+	}
+	for _, path := range f.stats {
+		stats, err := ReadStats(path)
+		if err != nil {
+			return nil, costs, err
+		}
+		w.Facts.Merge(stats)
+	}
+	return w, costs, nil
+}
+
+func (f *Flags) readCosts() (costs Costs, err error) {
+	if costs = DefaultCosts(); f.costs != "" {
+		costs, err = ReadCosts(f.costs)
+	}
+	if err == nil && f.prices != "" {
+		err = costs.SetPrices(f.prices)
+	}
+	return costs, err
+}

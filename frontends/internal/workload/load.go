@@ -1,0 +1,284 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coplan/coplan/internal/textfile"
+)
+
+// The limits on input.
+const (
+	maxFileBytes = 64 << 20
+	maxQueries   = 50_000
+)
+
+// The intervals of a Prometheus with no configuration, and of Grafana's data source.
+const (
+	DefaultEvaluationInterval = time.Minute
+	DefaultScrapeInterval     = 15 * time.Second
+)
+
+// Options fill in what the files leave open. The zero value is the defaults.
+type Options struct {
+	// EvaluationInterval is for rule groups and queries that name none.
+	EvaluationInterval time.Duration
+	// ScrapeInterval is for $__rate_interval, and for metrics with no known interval.
+	ScrapeInterval time.Duration
+	// AssumeAligned puts all rule groups and dashboards on one clock.
+	AssumeAligned bool
+	// Variables override those of dashboards.
+	Variables map[string]string
+	// Accuracy is for queries that state none; nil means exact.
+	Accuracy *Accuracy
+	// ErrorKinds are for targets that name no kind. If nil, those of
+	// ASAPPlanner's files accept any kind, and all others Relative.
+	ErrorKinds []string
+	// SkipInvalid leaves bad expressions out instead of failing.
+	SkipInvalid bool
+}
+
+// ErrNoQueries is for input in which there is nothing to plan.
+var ErrNoQueries = errors.New("found no PromQL query")
+
+// errUnknown is for a file of no known kind.
+var errUnknown = errors.New(`not a rule file ("groups"), PrometheusRule, Grafana dashboard ("panels"), ` +
+	`ASAPPlanner workload ("query_workload") or coplan workload ("queries")`)
+
+type loader struct {
+	Options
+	w *Workload
+	// seen holds the files read, so that one named twice counts once.
+	seen map[string]bool
+	// variables holds the names that some dashboard declares or uses.
+	variables map[string]bool
+}
+
+func newLoader(opts Options) *loader {
+	opts.EvaluationInterval = cmp.Or(opts.EvaluationInterval, DefaultEvaluationInterval)
+	opts.ScrapeInterval = cmp.Or(opts.ScrapeInterval, DefaultScrapeInterval)
+	return &loader{
+		Options: opts, seen: map[string]bool{}, variables: map[string]bool{},
+		w: &Workload{Facts: Facts{ScrapeInterval: opts.ScrapeInterval}},
+	}
+}
+
+// Load reads files, and the YAML and JSON files under folders. The path "-" is
+// standard input. Errors about content are of type [*Error].
+func Load(ctx context.Context, paths []string, opts Options) (*Workload, error) {
+	l := newLoader(opts)
+	for _, path := range paths {
+		if err := l.walk(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	return l.finish()
+}
+
+// Parse is [Load] for one file that is already in memory, as plain UTF-8.
+func Parse(name string, text []byte, opts Options) (*Workload, error) {
+	l := newLoader(opts)
+	if err := l.parse(name, text); err != nil {
+		return nil, err
+	}
+	return l.finish()
+}
+
+func (l *loader) walk(ctx context.Context, root string) error {
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return l.read(root)
+	}
+	// The separator makes WalkDir follow a root that is a symbolic link.
+	start := filepath.Clean(root) + string(filepath.Separator)
+	return filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
+		if err = cmp.Or(err, ctx.Err()); err != nil || path == start {
+			return err
+		}
+		hidden := strings.HasPrefix(entry.Name(), ".")
+		if hidden && entry.IsDir() {
+			return filepath.SkipDir
+		}
+		extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
+		if hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json", ".rules"}, extension) {
+			return nil
+		}
+		if err = l.read(path); errors.Is(err, errUnknown) || errors.Is(err, errLanguage) {
+			l.note("skipped %v", err)
+			return nil
+		}
+		return err
+	})
+}
+
+func (l *loader) read(path string) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		if target, err = filepath.Abs(target); err == nil && l.seen[target] {
+			return nil
+		}
+		l.seen[target] = true
+	}
+	text, err := readText(path)
+	if err != nil {
+		return err
+	}
+	return l.parse(path, text)
+}
+
+func readText(path string) ([]byte, error) {
+	f := os.Stdin
+	if path != "-" {
+		var err error
+		if f, err = os.Open(path); err != nil {
+			return nil, &Error{File: path, Err: errors.Unwrap(err)}
+		}
+		defer func() { _ = f.Close() }()
+	}
+	text, err := textfile.ReadAll(f, maxFileBytes)
+	if err != nil {
+		return nil, &Error{File: path, Err: err}
+	}
+	return text, nil
+}
+
+func (l *loader) parse(path string, text []byte) error {
+	documents, err := parseDocuments(path, text)
+	if err != nil {
+		return err
+	}
+	var unknown []value
+	known := false
+	for i, doc := range documents {
+		switch {
+		case doc.absent():
+		case l.document(doc, &Origin{File: path, Document: i}):
+			known = true
+		default:
+			unknown = append(unknown, doc)
+		}
+		if doc.file.err != nil {
+			return doc.file.err
+		}
+	}
+	if !known && len(unknown) > 0 {
+		return &Error{File: path, Err: errUnknown}
+	}
+	for _, doc := range unknown {
+		l.note("skipped %s:%d: the document holds no rules or dashboard", path, doc.line())
+	}
+	l.w.Files = append(l.w.Files, File{path, text})
+	return nil
+}
+
+// document reads one document, and reports whether it is of a known kind.
+func (l *loader) document(doc value, at *Origin) bool {
+	if !doc.isObject() {
+		return false
+	}
+	o := doc.object()
+	switch kind := o.get("kind").scalar(); {
+	case strings.HasSuffix(kind, "List") && o.has("items"):
+		known := false
+		for _, item := range o.get("items").list() {
+			known = l.document(item, at) || known
+		}
+		return known
+	case kind == "PrometheusRule":
+		l.ruleGroups(o.get("spec").object().get("groups"), at)
+	case o.has("groups"):
+		l.ruleGroups(o.get("groups"), at)
+	case o.has("query_workload"):
+		l.asap(o, *at)
+	case o.has("panels") || o.has("rows"):
+		l.dashboard(o, *at)
+		at.GroupIndex++
+	case o.get("dashboard").isObject():
+		return l.document(o.get("dashboard"), at)
+	case kind == "Dashboard":
+		return l.document(o.get("spec"), at)
+	case o.has("queries") || o.get("format").scalar() == workloadFormat:
+		l.native(o, *at)
+	case o.get("format").scalar() == statsFormat:
+		l.w.Facts.Merge(readStats(o))
+	default:
+		return false
+	}
+	return true
+}
+
+// add parses the expression, which is source with any variables filled in.
+func (l *loader) add(q *Query, source value, expression string) {
+	q.Origin.Line, q.Text = source.line(), source.scalar()
+	if len(l.w.Queries)+len(l.w.Invalid) >= maxQueries {
+		source.failf("more than %d queries, which is the limit", maxQueries)
+	}
+	if source.file.err != nil {
+		return
+	}
+	var err error
+	if q.Expr, err = ParseExpr(expression); err != nil {
+		if q.Kind == Panel && (strings.Contains(expression, Placeholder) || strings.Contains(expression, "$")) {
+			err = fmt.Errorf("%w (if a variable has no value, give it one with --var NAME=VALUE)", err)
+		}
+		l.w.Invalid = append(l.w.Invalid, &Error{q.Origin.File, q.Origin.Line, q.Name, err})
+		return
+	}
+	l.w.Queries = append(l.w.Queries, q)
+}
+
+// clock is that of a rule group or dashboard.
+func (l *loader) clock(at Origin) string {
+	if l.AssumeAligned {
+		return ""
+	}
+	return at.GroupKey()
+}
+
+func (l *loader) note(format string, args ...any) {
+	l.w.Notes = append(l.w.Notes, fmt.Sprintf(format, args...))
+}
+
+func (l *loader) assume(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(l.w.Assumptions, text) {
+		l.w.Assumptions = append(l.w.Assumptions, text)
+	}
+}
+
+// InvalidError lists the expressions that do not parse.
+type InvalidError []*Error
+
+func (e InvalidError) Error() string { return errors.Join(e.Unwrap()...).Error() }
+
+func (e InvalidError) Unwrap() []error {
+	errs := make([]error, len(e))
+	for i := range e {
+		errs[i] = e[i]
+	}
+	return errs
+}
+
+func (l *loader) finish() (*Workload, error) {
+	if len(l.w.Invalid) > 0 && (!l.SkipInvalid || len(l.w.Queries) == 0) {
+		return nil, InvalidError(l.w.Invalid)
+	}
+	if len(l.w.Queries) == 0 {
+		return nil, fmt.Errorf("%w%s", ErrNoQueries, strings.Join(append([]string{""}, l.w.Notes...), "\n"))
+	}
+	l.noteUnusedVariables()
+	taken, uses := map[string]bool{}, map[string]int{}
+	for _, q := range l.w.Queries {
+		for q.ID = q.Name; taken[q.ID]; {
+			uses[q.Name]++
+			q.ID = fmt.Sprintf("%s#%d", q.Name, uses[q.Name]+1)
+		}
+		taken[q.ID] = true
+	}
+	return l.w, nil
+}

@@ -1,0 +1,139 @@
+package workload
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Placeholder, followed by its name, stands for a dashboard variable with no value.
+const Placeholder = "var__"
+
+// variable is a dashboard variable and its current values.
+type variable struct {
+	values []string
+	// pattern is set if Grafana writes the values as a regular expression.
+	pattern bool
+}
+
+func (b *board) readVariables(doc object) {
+	for _, item := range doc.get("__inputs").list() {
+		if input := item.object(); input.get("type").scalar() == "datasource" {
+			b.sources[input.get("name").scalar()] = input.get("pluginId").scalar()
+		} else {
+			b.vars[input.get("name").scalar()] = variable{values: input.get("value").texts()}
+		}
+	}
+	for _, item := range doc.get("templating").object().get("list").list() {
+		o := item.object()
+		name := o.get("name").scalar()
+		b.variables[name] = true
+		if o.get("type").scalar() == "datasource" {
+			b.sources[name] = o.get("query").scalar()
+		}
+		b.vars[name] = readVariable(o)
+	}
+}
+
+func readVariable(o object) variable {
+	all := o.get("includeAll").scalar() == "true"
+	v := variable{pattern: all || o.get("multi").scalar() == "true"}
+	if current := o.get("current"); current.isObject() {
+		v.values = current.object().get("value").texts()
+	}
+	var options []string
+	switch query := o.get("query").scalar(); o.get("type").scalar() {
+	case "constant", "textbox":
+		options = []string{query}
+	case "custom", "interval":
+		for option := range strings.SplitSeq(query, ",") {
+			if _, value, ok := strings.Cut(option, " : "); ok {
+				option = value
+			}
+			options = append(options, strings.TrimSpace(option))
+		}
+	}
+	if slices.Contains(v.values, "$__all") || all && len(v.values) == 0 {
+		if custom := o.get("allValue").scalar(); custom != "" || len(options) == 0 {
+			return variable{values: []string{cmp.Or(custom, ".*")}}
+		}
+		v.values = options
+	}
+	if len(v.values) == 0 && len(options) > 0 {
+		v.values = options[:1]
+	}
+	return v
+}
+
+// reference matches $name, ${name}, ${name:format} and [[name]].
+var reference = regexp.MustCompile(`\$(\w+)|\$\{(\w+)(?::(\w+))?\}|\[\[(\w+)(?::(\w+))?\]\]`)
+
+// expand fills in variables. Like Grafana, it leaves unknown names alone: "$1"
+// belongs to label_replace.
+func (b *board) expand(text string, builtin map[string]string, depth int) string {
+	size := len(text)
+	return reference.ReplaceAllStringFunc(text, func(ref string) string {
+		if size > maxExprBytes || depth > 3 {
+			return ref
+		}
+		m := reference.FindStringSubmatch(ref)
+		value := ref
+		if found, ok := b.lookUp(m[1]+m[2]+m[4], m[3]+m[5], builtin); ok {
+			value = b.expand(found, builtin, depth+1)
+		}
+		size += len(value) + 1
+		return value
+	})
+}
+
+func (b *board) lookUp(name, format string, builtin map[string]string) (string, bool) {
+	b.variables[name] = true
+	if value, ok := b.Variables[name]; ok {
+		return value, true
+	}
+	if strings.HasPrefix(name, "__auto_interval") {
+		name = "__auto"
+	}
+	if value, ok := builtin[name]; ok {
+		return value, true
+	}
+	v, ok := b.vars[name]
+	if ok && len(v.values) == 0 {
+		b.assume("$%s has no value: it stands for one (--var %s=VALUE sets it)", name, name)
+		return Placeholder + name, true
+	}
+	return v.format(format), ok
+}
+
+func (v variable) format(format string) string {
+	switch format {
+	case "csv", "raw":
+		return strings.Join(v.values, ",")
+	case "pipe", "text":
+		return strings.Join(v.values, "|")
+	}
+	values := slices.Clone(v.values)
+	for i, value := range values {
+		if reference.MatchString(value) {
+			continue
+		}
+		if v.pattern || format == "regex" {
+			value = regexp.QuoteMeta(value)
+		}
+		values[i] = strings.ReplaceAll(value, `\`, `\\`) // it lands in a PromQL string
+	}
+	if len(values) > 1 {
+		return "(" + strings.Join(values, "|") + ")"
+	}
+	return strings.Join(values, "")
+}
+
+func (l *loader) noteUnusedVariables() {
+	for _, name := range slices.Sorted(maps.Keys(l.Variables)) {
+		if !l.variables[name] {
+			l.note("no dashboard has a variable %q", name)
+		}
+	}
+}

@@ -1,0 +1,153 @@
+// Package workload reads the PromQL queries that people already have, with
+// their schedules and accuracy targets, and what is known about their data.
+package workload
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/prometheus/prometheus/promql/parser"
+)
+
+// Workload is everything read from a set of files.
+type Workload struct {
+	Files   []File
+	Queries []*Query
+	Facts   Facts
+	// Invalid are the expressions left out under Options.SkipInvalid.
+	Invalid []*Error
+	// Notes say what else was left out.
+	Notes []string
+	// Assumptions say what was guessed.
+	Assumptions []string
+}
+
+// File is an input that held something to plan.
+type File struct {
+	Path string
+	// Text is the content as plain UTF-8.
+	Text []byte
+}
+
+// Kind is what a query is for.
+type Kind string
+
+// The kinds of query.
+const (
+	Recording Kind = "record"
+	Alerting  Kind = "alert"
+	Panel     Kind = "panel"
+	Plain     Kind = "query"
+)
+
+// Query is one expression and the demand for it.
+type Query struct {
+	// ID is unique in the workload: Name, with "#2" and so on where names repeat.
+	ID     string
+	Name   string
+	Kind   Kind
+	Origin Origin
+	// Text is the expression as written. Expr is parsed from it, after a
+	// dashboard's variables are filled in. Nobody may modify Expr.
+	Text string
+	Expr parser.Expr
+
+	Schedule Schedule
+	// Accuracy is nil for an exact query.
+	Accuracy *Accuracy
+	// MaxLatencyMS is nil for no limit.
+	MaxLatencyMS *float64
+	// AdHoc is set if the query is not known ahead, so no state can be kept for it.
+	AdHoc bool
+
+	// Labels are those that a rule adds, its group's included.
+	Labels map[string]string
+	// QueryOffset and Limit are those of a rule's group.
+	QueryOffset time.Duration
+	Limit       int
+	// For and KeepFiringFor are those of an alert.
+	For, KeepFiringFor time.Duration
+}
+
+// Origin is where a query stands. Indexes count from 0, lines from 1.
+type Origin struct {
+	File string
+	// Document counts the file's YAML documents, empty ones too.
+	Document int
+	// Group is the name of the rule group or dashboard, GroupIndex its place
+	// among the document's groups, and Position the query's place in it.
+	Group      string
+	GroupIndex int
+	Position   int
+	// Line is that of the expression.
+	Line int
+}
+
+func (o Origin) String() string { return fmt.Sprintf("%s:%d", o.File, o.Line) }
+
+// GroupKey tells the rule group or dashboard from all others.
+func (o Origin) GroupKey() string {
+	return fmt.Sprintf("%s#%d.%d", o.File, o.Document, o.GroupIndex)
+}
+
+// Schedule says when a query runs: at an interval if Every is set, else at a
+// rate if PerSecond is, else a number of Times within an hour.
+type Schedule struct {
+	Every time.Duration
+	// Clock is "" if the query runs at Phase past each multiple of Every.
+	// Otherwise the phase is unknown, and shared by the queries with this Clock.
+	Clock string
+	Phase time.Duration
+	// Step and Span make each run a range query.
+	Step, Span time.Duration
+
+	PerSecond float64
+	Times     float64
+}
+
+// The kinds of error that a sketch may have.
+const (
+	// Relative error is a share of the true value.
+	Relative = "relative"
+	// Rank error is a distance from the quantile asked for.
+	Rank = "rank"
+	// StreamL1 error is a share of the sum of all weights.
+	StreamL1 = "absolute_stream_l1"
+)
+
+// ErrorKinds lists every kind of error.
+var ErrorKinds = []string{Relative, Rank, StreamL1}
+
+// Accuracy is the error that a query accepts.
+type Accuracy struct {
+	MaxError           float64
+	FailureProbability float64
+	// Kinds are the kinds of error accepted.
+	Kinds []string
+	// Values is how many values of a result FailureProbability must cover at
+	// once; 0 means all.
+	Values float64
+}
+
+// Error is a fault at one place in a file.
+type Error struct {
+	File string
+	// Line is 0 if the fault has none.
+	Line int
+	// Name is that of the rule, panel or query, if any.
+	Name string
+	Err  error
+}
+
+func (e *Error) Error() string {
+	place := e.File
+	if e.Line > 0 {
+		place = fmt.Sprintf("%s:%d", e.File, e.Line)
+	}
+	if e.Name != "" {
+		return fmt.Sprintf("%s: %q: %v", place, e.Name, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", place, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
