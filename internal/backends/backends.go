@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/cbc"
 	"github.com/coplan/coplan/lp/highs"
+	"github.com/coplan/coplan/lp/lpsolve"
 )
 
 // Backend is a solver and what was found of it on this machine.
@@ -28,7 +30,7 @@ type installable interface {
 // solvers returns the back ends, best first. None after the built-in one is
 // ever the default.
 func solvers() []lp.Solver {
-	return []lp.Solver{highs.New()}
+	return []lp.Solver{highs.New(), cbc.New(), lpsolve.New()}
 }
 
 func probe(s lp.Solver) Backend {

@@ -1,0 +1,182 @@
+package lpsolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/coplan/coplan/internal/dynlib"
+	"github.com/coplan/coplan/lp"
+)
+
+// run is one solve.
+type run struct {
+	c       *capi
+	h       instance
+	ctx     context.Context
+	p       *lp.Problem
+	opts    lp.Options
+	aborted bool
+}
+
+var (
+	runs     dynlib.Handles[run]
+	callback = sync.OnceValue(func() uintptr { return dynlib.Callback(shouldAbort) })
+
+	errRefused = errors.New("the model was refused")
+)
+
+// shouldAbort is called at every simplex iteration.
+func shouldAbort(_ instance, id uintptr) uintptr {
+	if r := runs.Get(id); r != nil && r.ctx.Err() != nil {
+		r.aborted = true
+		return 1
+	}
+	return 0
+}
+
+func (r *run) solve() (*lp.Result, error) {
+	c := r.c
+	if r.h = c.create(0, int32(r.p.NumVars())); r.h == 0 {
+		return nil, errRefused
+	}
+	defer c.destroy(r.h)
+	r.configure()
+	if !r.loadRows() || !r.loadColumns() {
+		return nil, errRefused
+	}
+	if r.ctx.Done() != nil {
+		id := runs.Add(r)
+		defer runs.Remove(id)
+		c.putAbort(r.h, callback(), id)
+	}
+	return r.result(c.solve(r.h))
+}
+
+func (r *run) configure() {
+	c, h := r.c, r.h
+	c.setVerbose(h, 0)
+	c.setOutputFile(h, "")
+	if !r.p.IsMIP() {
+		c.setPresolve(h, wantDuals, 0)
+		return
+	}
+	if !hasFreeInteger(r.p) {
+		c.setDepthLimit(h, 0) // past a limit it drops nodes and still says optimal
+	}
+	if start := r.opts.Start; start != nil {
+		// It takes no point, only a value to beat. The margin lets it find that point again.
+		value := r.p.Objective(start) - r.p.Offset
+		c.setCutoff(h, value+1e-3*math.Abs(value)+1)
+	}
+	c.setBranching(h, c.branching(h)&^reducedCostFixing) // it cuts off optima
+	c.setEpsInt(h, 1e-11)                                // relative: by default 987654321.5 is whole
+	// It reports no bound, so it must search to the end whatever gap is asked for.
+	c.setGap(h, false, 1e-11)
+	c.setGap(h, true, 1e-11)
+}
+
+// hasFreeInteger reports whether lp_solve will write an integer as the
+// difference of two, on which only its depth limit ends the branching.
+func hasFreeInteger(p *lp.Problem) bool {
+	const splitFrom = 1e6
+	for j, integer := range p.Integer {
+		if integer && p.Lower[j] <= -splitFrom && p.Upper[j] >= splitFrom {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *run) loadRows() bool {
+	c, h, p := r.c, r.h, r.p
+	// lp_solve may reorder and scale the arrays that it is given.
+	cols, values := make([]int32, p.NumVars()), slices.Clone(p.Cost)
+	for j := range cols {
+		cols[j] = int32(j + 1)
+	}
+	c.setRowMode(h, true)
+	ok := c.setObjective(h, int32(len(cols)), values, cols)
+	for i := 0; ok && i < p.NumRows(); i++ {
+		index, value := p.Row(i)
+		for k, j := range index {
+			cols[k], values[k] = j+1, value[k]
+		}
+		kind, rhs := int32(atLeast), p.RowLower[i]
+		if rhs == p.RowUpper[i] {
+			kind = exactly
+		} else if rhs == -lp.Inf {
+			kind, rhs = atMost, p.RowUpper[i]
+		}
+		ok = c.addRow(h, int32(len(index)), values, cols, kind, clamp(rhs))
+	}
+	c.setRowMode(h, false)
+	for i := 0; ok && i < p.NumRows(); i++ {
+		if width := p.RowUpper[i] - p.RowLower[i]; width > 0 && width < lp.Inf {
+			ok = c.setRange(h, int32(i+1), width)
+		}
+	}
+	return ok
+}
+
+func (r *run) loadColumns() bool {
+	for j, integer := range r.p.Integer {
+		col := int32(j + 1)
+		if !r.c.setBounds(r.h, col, clamp(r.p.Lower[j]), clamp(r.p.Upper[j])) || integer && !r.c.setInteger(r.h, col, true) {
+			return false
+		}
+	}
+	return true
+}
+
+func clamp(x float64) float64 { return max(-infinity, min(x, infinity)) }
+
+func (r *run) result(status int32) (*lp.Result, error) {
+	res := &lp.Result{Bound: -lp.Inf}
+	if status == optimal || status == suboptimal {
+		res.Point = make(lp.Point, r.p.NumVars())
+		r.c.getVariables(r.h, res.Point)
+		res.Objective = r.p.Objective(res.Point)
+	}
+	switch {
+	case r.aborted || status == suboptimal:
+		if res.Status = lp.OtherLimit; r.aborted {
+			res.Status = lp.StopStatus(r.ctx)
+		}
+		if r.p.Check(res.Point) != nil {
+			res.Point = nil
+		}
+	case status == infeasible:
+		res.Status, res.Bound = lp.Infeasible, lp.Inf
+	case status == unbounded && r.p.IsMIP(): // it has looked only at the relaxation
+		res.Status = lp.InfeasibleOrUnbounded
+	case status == unbounded, slices.ContainsFunc(res.Point, func(x float64) bool { return math.Abs(x) >= infinity }):
+		res.Status, res.Point = lp.Unbounded, nil // a variable in no row goes to 1e30, as "optimal"
+	case status == optimal:
+		res.Status, res.Bound = lp.Optimal, res.Objective
+		r.readDuals(res)
+	case status == noMemory:
+		res.Status = lp.OtherLimit
+	default:
+		return nil, fmt.Errorf("the run failed: %s", r.c.statusText(r.h, status))
+	}
+	return res, nil
+}
+
+func (r *run) readDuals(res *lp.Result) {
+	p := r.p
+	all := make([]float64, 1+p.NumRows()+p.NumVars())
+	if p.IsMIP() || !r.c.getDuals(r.h, all) {
+		return
+	}
+	res.Duals, res.ReducedCosts = all[1:1+p.NumRows()], slices.Clone(p.Cost)
+	for i, y := range res.Duals {
+		index, value := p.Row(i)
+		for k, j := range index {
+			res.ReducedCosts[j] -= y * value[k]
+		}
+	}
+}
