@@ -15,6 +15,10 @@ const (
 	// coarseObjective is a scaled objective so small that an absolute tolerance
 	// of 1e-5 is no longer well inside the default gap.
 	coarseObjective = 1 << 8
+	// solverNoise is the absolute error of a solver's bound, once scaled.
+	solverNoise = 1e-6
+	// hugeGain is a scaled cost that a solver cannot be trusted to pay.
+	hugeGain = 1 << 30
 )
 
 // Scaled returns the problem as a back end gets it: a minimization with whole
@@ -25,21 +29,19 @@ const (
 // near 1e6. With one, what that point costs is, so that a huge cost that no
 // good solution pays cannot set the scale; and integer variables that alone
 // would cost more than the point are fixed at 0.
+//
+// The result shares with p the arrays that stay the same.
 func (p *Problem) Scaled(good Point) *Problem {
-	s := *p
-	s.Cost, s.Lower, s.Upper = slices.Clone(p.Cost), slices.Clone(p.Lower), slices.Clone(p.Upper)
+	s := *p.WholeBounds()
+	s.Cost = slices.Clone(p.Cost)
 	if p.Maximize {
 		s.Maximize = false
 		s.multiply(-1)
 	}
-	for j, integer := range s.Integer {
-		if integer {
-			s.Lower[j], s.Upper[j] = math.Ceil(s.Lower[j]-1e-9), math.Floor(s.Upper[j]+1e-9)
-		}
-	}
 	size := 0.0
 	if good != nil {
 		size = s.magnitude(good)
+		s.Upper = slices.Clone(s.Upper)
 		s.dropDearerThan(good)
 	}
 	largest := 0.0
@@ -101,5 +103,29 @@ func (p *Problem) dropDearerThan(good Point) {
 // not have told it from a better point.
 func (p *Problem) coarse(x Point) bool {
 	size := p.magnitude(x)
-	return size > 0 && size < coarseObjective
+	return size < coarseObjective && (size > 0 || p.largestGain(x) > 0)
+}
+
+// largestGain is the largest cost that could make the objective negative by a
+// move away from x. What x itself costs says nothing of its size.
+func (p *Problem) largestGain(x Point) float64 {
+	largest := 0.0
+	for j, c := range p.Cost {
+		if c < 0 && p.Upper[j] > max(x[j], 0) || c > 0 && p.Lower[j] < min(x[j], 0) {
+			largest = max(largest, math.Abs(c))
+		}
+	}
+	return largest
+}
+
+// doubtIfCoarse weakens the bound of a result that no scale made fine enough.
+func (p *Problem) doubtIfCoarse(r *Result, gap float64) {
+	if !r.HasPoint() {
+		return
+	}
+	if size := p.magnitude(r.Point); size > 0 && size < coarseObjective && solverNoise > gap*size {
+		if r.Bound -= solverNoise; r.Status == Optimal {
+			r.Status = Inexact
+		}
+	}
 }

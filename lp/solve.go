@@ -39,6 +39,9 @@ func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result,
 	opts.Start = feasibleStart(p, opts)
 
 	scaled := p.Scaled(opts.Start)
+	if opts.Start != nil && scaled.largestGain(opts.Start) > hugeGain {
+		scaled = p.Scaled(nil)
+	}
 	res, err := solveScaled(ctx, scaled, solver, opts)
 	// The optimum may turn out far below what set the scale: then look again.
 	for err == nil && res.Status == Optimal && scaled.coarse(res.Point) {
@@ -52,6 +55,7 @@ func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result,
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", solver.Name(), err)
 	}
+	scaled.doubtIfCoarse(res, opts.Gap)
 	res.unscale(p, scaled.Scale)
 	return res, nil
 }
@@ -113,13 +117,15 @@ func checkedProgress(p *Problem, report func(Progress)) func(Progress) {
 	if report == nil {
 		return nil
 	}
+	best := Inf
 	return func(now Progress) {
 		if now.Point != nil && p.Check(now.Point) == nil {
 			now.Point = p.rounded(now.Point)
 		}
 		if now.Point != nil && p.Check(now.Point) != nil {
-			now.Point = nil
+			now.Objective, now.Point = best, nil
 		}
+		best = now.Objective
 		report(Progress{now.Objective / p.Scale, now.Bound / p.Scale, now.Point})
 	}
 }
@@ -129,8 +135,9 @@ func (p *Problem) rounded(x Point) Point {
 	x = slices.Clone(x)
 	for j, integer := range p.Integer {
 		if integer {
-			x[j] = unsigned(math.Round(x[j]))
+			x[j] = math.Round(x[j])
 		}
+		x[j] = unsigned(x[j])
 	}
 	return x
 }

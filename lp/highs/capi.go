@@ -45,6 +45,7 @@ type capi struct {
 
 	setBool   func(h instance, option string, value int32) int32
 	setInt    func(h instance, option string, value int32) int32
+	setString func(h instance, option, value string) int32
 	setDouble func(h instance, option string, value float64) int32
 
 	// Highs_passMip has one argument more than purego can pass on Windows.
@@ -86,6 +87,7 @@ func bind(lib *dynlib.Library) (*capi, error) {
 	dynlib.Bind(lib, &c.resetScheduler, "Highs_resetGlobalScheduler")
 	dynlib.Bind(lib, &c.setBool, "Highs_setBoolOptionValue")
 	dynlib.Bind(lib, &c.setInt, "Highs_setIntOptionValue")
+	dynlib.Bind(lib, &c.setString, "Highs_setStringOptionValue")
 	dynlib.Bind(lib, &c.setDouble, "Highs_setDoubleOptionValue")
 	dynlib.Bind(lib, &c.passLP, "Highs_passLp")
 	dynlib.Bind(lib, &c.setIntegrality, "Highs_changeColsIntegralityByRange")

@@ -60,5 +60,12 @@ func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp
 	if err != nil {
 		return nil, err
 	}
-	return newRun(ctx, c, p, opts).wait()
+	res, err := newRun(ctx, c, p, opts).wait()
+	if err == nil && res.Status == lp.Infeasible && opts.Start != nil {
+		// The start refutes that. Such mistakes have come from presolve.
+		again := newRun(ctx, c, p, opts)
+		again.noPresolve = true
+		return again.wait()
+	}
+	return res, err
 }

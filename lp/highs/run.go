@@ -12,8 +12,12 @@ import (
 	"github.com/coplan/coplan/lp"
 )
 
-// grace is how long HiGHS has to answer an ended context.
-const grace = 150 * time.Millisecond
+const (
+	// grace is how long HiGHS has to answer an ended context.
+	grace = 150 * time.Millisecond
+	// tinyModel is a number of variables below which fixed costs rule a solve.
+	tinyModel = 200
+)
 
 // run is one solve. HiGHS works on a thread of its own, so that the caller can
 // leave it behind.
@@ -23,6 +27,7 @@ type run struct {
 	p          *lp.Problem // may be read only until loaded is closed
 	opts       lp.Options
 	mip        bool
+	noPresolve bool
 	cols, rows int
 
 	loaded    chan struct{}
@@ -105,6 +110,9 @@ func (r *run) load(h instance) error {
 	c.setBool(h, "output_flag", 0)
 	c.setInt(h, "threads", int32(min(max(r.opts.Threads, 1), 256)))
 	c.setDouble(h, "mip_rel_gap", r.opts.Gap)
+	if r.noPresolve {
+		c.setString(h, "presolve", "off")
+	}
 	if slices.ContainsFunc(p.Value, func(a float64) bool { return math.Abs(a) <= 1e-9 }) {
 		c.setDouble(h, "small_matrix_value", 1e-12) // or they are dropped
 	}
@@ -133,8 +141,6 @@ func (r *run) load(h instance) error {
 	}
 	return nil
 }
-
-const tinyModel = 200
 
 func (r *run) result(h instance) (*lp.Result, error) {
 	res := &lp.Result{Bound: -lp.Inf}

@@ -30,6 +30,7 @@ func checks() []check {
 		{"random/integer", randomIntegerPrograms},
 		{"random/tiny_costs", tinyCosts},
 		{"random/one_huge_cost", oneHugeCost},
+		{"tiny_gains", tinyGains},
 		{"relaxation", relaxation},
 		{"gap", looseGap},
 		{"start/improved", startIsImproved},

@@ -156,6 +156,16 @@ func oneHugeCost(solver lp.Solver) error {
 	})
 }
 
+// tinyGains checks that doing nothing, at no cost, is not taken for optimal
+// because a huge cost hides what there is to gain.
+func tinyGains(solver lp.Solver) error {
+	m := lp.NewModel("tiny gains")
+	x, dear := knapsack(m), m.Binary("dear")
+	m.LE("either", x[0], dear.Plus(x[2]))
+	m.Maximize(lp.Sum(x[0].Times(4e-15), x[1].Times(5e-15), x[2].Times(6e-15), dear.Times(-1e6)))
+	return matchesBruteForce(m, solver)
+}
+
 // looseGap checks that stopping early still leaves a true bound.
 func looseGap(solver lp.Solver) error {
 	return each(8, func(seed uint64) error {
