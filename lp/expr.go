@@ -73,6 +73,12 @@ func Sum(xs ...Linear) Expr {
 // SumOf adds up a slice of variables, terms or expressions.
 func SumOf[T Linear](xs []T) Expr {
 	e := Expr{terms: make([]Term, 0, len(xs))}
+	if vars, ok := any(xs).([]Var); ok { // the usual case, several times faster
+		for _, v := range vars {
+			e.terms = append(e.terms, Term{v.orStray(), 1})
+		}
+		return e
+	}
 	for _, x := range xs {
 		e = e.plus(1, x)
 	}
@@ -92,6 +98,13 @@ func Each[T Linear](xs []T) []Linear {
 // Var marks free capacity.
 var stray = Var{index: -1}
 
+func (v Var) orStray() Var {
+	if v == (Var{}) {
+		return stray
+	}
+	return v
+}
+
 func (e Expr) plus(k float64, x Linear) Expr {
 	// Spare capacity is taken only if no other Expr has taken it.
 	if n := len(e.terms); n < cap(e.terms) && e.terms[:n+1][n].Var != (Var{}) {
@@ -100,10 +113,7 @@ func (e Expr) plus(k float64, x Linear) Expr {
 	var one [1]Term
 	terms, constant := split(x, &one)
 	for _, t := range terms {
-		if t.Var == (Var{}) {
-			t.Var = stray
-		}
-		e.terms = append(e.terms, Term{t.Var, k * t.Coef})
+		e.terms = append(e.terms, Term{t.Var.orStray(), k * t.Coef})
 	}
 	e.constant += k * constant
 	return e

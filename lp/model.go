@@ -28,6 +28,8 @@ type Model struct {
 	err error
 	// slot is where each variable last went in p.Index, to merge repeated terms.
 	slot []int32
+	// hasZero says that a term of the open row may have come to zero.
+	hasZero bool
 }
 
 // Row is a constraint of one [Model].
@@ -123,11 +125,15 @@ func (m *Model) newVar(name string, lower, upper float64, integer bool) Var {
 }
 
 func (m *Model) checkBounds(what, name string, lower, upper float64) {
-	switch {
-	case lower <= upper && lower <= math.MaxFloat64 && upper >= -math.MaxFloat64:
-	case lower > upper:
+	if !(lower <= upper && lower <= math.MaxFloat64 && upper >= -math.MaxFloat64) {
+		m.failBounds(what, name, lower, upper)
+	}
+}
+
+func (m *Model) failBounds(what, name string, lower, upper float64) {
+	if lower > upper {
 		m.fail(ErrCrossedBounds, what, name, fmt.Sprintf("lower bound %g is above upper bound %g", lower, upper))
-	default:
+	} else {
 		m.fail(ErrInvalidModel, what, name, fmt.Sprintf("bounds [%g, %g] hold no number", lower, upper))
 	}
 }
@@ -186,15 +192,26 @@ func (m *Model) setObjective(x Linear, maximize bool) {
 
 // AddObjective adds x to the objective.
 func (m *Model) AddObjective(x Linear) {
+	if t, ok := x.(Term); ok { // the usual case, in a loop
+		m.addCost(t.Var, t.Coef)
+		return
+	}
 	var one [1]Term
 	terms, constant := split(x, &one)
 	if m.p.Offset += constant; !finite(m.p.Offset) {
 		m.fail(ErrInvalidModel, "objective of", m.p.Name, fmt.Sprintf("the constant is %g", m.p.Offset))
 	}
 	for _, t := range terms {
-		if m.usable("objective of", m.p.Name, t) {
-			m.p.Cost[t.Var.index] += t.Coef
-			m.usable("objective of", m.p.Name, t.Var.Times(m.p.Cost[t.Var.index]))
+		m.addCost(t.Var, t.Coef)
+	}
+}
+
+func (m *Model) addCost(v Var, cost float64) {
+	if m.owns(v) {
+		if cost += m.p.Cost[v.index]; finite(cost) {
+			m.p.Cost[v.index] = cost
+			return
 		}
 	}
+	m.usable("objective of", m.p.Name, v.Times(cost))
 }

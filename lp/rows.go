@@ -25,45 +25,77 @@ func (m *Model) AddRow(name string, lower, upper float64, terms ...Term) Row {
 
 // compare adds lower ≤ a − b ≤ upper.
 func (m *Model) compare(name string, lower float64, a, b Linear, upper float64) Row {
-	var one [1]Term
-	terms, left := split(a, &one)
-	m.addTerms(name, 1, terms)
-	terms, right := split(b, &one)
-	m.addTerms(name, -1, terms)
-	shift := right - left
+	left := m.addSide(name, 1, a)
+	shift := m.addSide(name, -1, b) - left
 	if !finite(shift) {
 		m.fail(ErrInvalidModel, "row", name, fmt.Sprintf("the constant is %g", shift))
 	}
 	return m.endRow(name, lower+shift, upper+shift)
 }
 
-func (m *Model) addTerms(name string, sign float64, terms []Term) {
-	p := &m.p
-	start := p.RowStart[len(p.RowStart)-1]
-	if len(p.Index)+len(terms) > cap(p.Index) {
-		m.Grow(0, 0, len(terms))
+// addSide adds sign × the terms of x to the open row, and returns its constant.
+func (m *Model) addSide(name string, sign float64, x Linear) float64 {
+	switch x := x.(type) {
+	case Var:
+		m.addTerm(name, x, sign)
+	case Term:
+		m.addTerm(name, x.Var, sign*x.Coef)
+	case Const:
+		return float64(x)
+	case Expr:
+		m.addTerms(name, sign, x.terms)
+		return x.constant
+	default:
+		m.addTerm(name, stray, sign)
 	}
-	index, value := p.Index, p.Value
-	for _, t := range terms {
-		if !m.owns(t.Var) || !finite(t.Coef) {
-			m.usable("row", name, t)
-			continue
-		}
-		j := t.Var.index
-		if k := m.slot[j]; k >= start && int(k) < len(index) && index[k] == j {
-			value[k] += sign * t.Coef
-			m.usable("row", name, t.Var.Times(value[k]))
-			continue
-		}
-		m.slot[j] = int32(len(index))
-		index, value = append(index, j), append(value, sign*t.Coef)
-	}
-	p.Index, p.Value = index, value
+	return 0
 }
 
-// endRow closes the open row, without the terms that came to zero.
+func (m *Model) addTerms(name string, sign float64, terms []Term) {
+	for _, t := range terms {
+		m.addTerm(name, t.Var, sign*t.Coef)
+	}
+}
+
+func (m *Model) addTerm(name string, v Var, coef float64) {
+	if !m.owns(v) || !finite(coef) {
+		m.usable("row", name, v.Times(coef))
+		return
+	}
+	p, j := &m.p, v.index
+	if k := m.slot[j]; k >= p.RowStart[len(p.RowStart)-1] && int(k) < len(p.Index) && p.Index[k] == j {
+		p.Value[k] += coef
+		m.hasZero = m.hasZero || p.Value[k] == 0
+		m.usable("row", name, v.Times(p.Value[k]))
+		return
+	}
+	if len(p.Index) == cap(p.Index) {
+		m.Grow(0, 0, 1)
+	}
+	m.slot[j], m.hasZero = int32(len(p.Index)), m.hasZero || coef == 0
+	p.Index = append(p.Index, j)
+	p.Value = append(p.Value, coef)
+}
+
+// endRow closes the open row.
 func (m *Model) endRow(name string, lower, upper float64) Row {
 	m.checkBounds("row", name, lower, upper)
+	if m.hasZero {
+		m.dropZeros()
+	}
+	p := &m.p
+	if len(p.RowLower) == cap(p.RowLower) {
+		m.Grow(0, 1, 0)
+	}
+	p.RowStart = append(p.RowStart, int32(len(p.Index)))
+	p.RowLower = append(p.RowLower, lower)
+	p.RowUpper = append(p.RowUpper, upper)
+	p.RowNames = append(p.RowNames, name)
+	return Row{int32(len(p.RowLower) - 1)}
+}
+
+// dropZeros removes the open row's terms that came to zero.
+func (m *Model) dropZeros() {
 	p := &m.p
 	end := int(p.RowStart[len(p.RowStart)-1])
 	for k := end; k < len(p.Value); k++ {
@@ -72,13 +104,5 @@ func (m *Model) endRow(name string, lower, upper float64) Row {
 			end++
 		}
 	}
-	p.Index, p.Value = p.Index[:end], p.Value[:end]
-	if len(p.RowLower) == cap(p.RowLower) {
-		m.Grow(0, 1, 0)
-	}
-	p.RowStart = append(p.RowStart, int32(end))
-	p.RowLower = append(p.RowLower, lower)
-	p.RowUpper = append(p.RowUpper, upper)
-	p.RowNames = append(p.RowNames, name)
-	return Row{int32(len(p.RowLower) - 1)}
+	p.Index, p.Value, m.hasZero = p.Index[:end], p.Value[:end], false
 }

@@ -46,7 +46,9 @@ func (p *Problem) Scaled(good Point) *Problem {
 	}
 	largest := 0.0
 	for _, c := range s.Cost {
-		largest = max(largest, math.Abs(c))
+		if c = math.Abs(c); c > largest {
+			largest = c
+		}
 	}
 	if size == 0 {
 		size = largest

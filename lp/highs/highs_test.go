@@ -31,18 +31,28 @@ func TestMissingLibrarySaysHowToInstall(t *testing.T) {
 	}
 }
 
-// BenchmarkTinySolve is the fixed cost of one solve.
-func BenchmarkTinySolve(b *testing.B) {
-	solver, m := testenv.Solver(b, "highs"), knapsack()
-	ctx, cancel := context.WithCancel(b.Context())
-	defer cancel()
-	for name, opts := range map[string]lp.Options{"mip": {}, "lp": {Relax: true}} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				if _, err := lp.Solve(ctx, m, solver, opts); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+func TestDeafRunIsLeftBehindWithItsBestPoint(t *testing.T) {
+	testenv.Solver(t, "highs")
+	solver := highs.New()
+	hanging, release, freed := make(chan struct{}), make(chan struct{}), make(chan struct{})
+	if err := solver.Deafen(hanging, release, freed); err != nil {
+		t.Fatal(err)
 	}
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		<-hanging
+		cancel()
+	}()
+	m := lp.NewModel("odd cycle")
+	x := m.Binaries("x", 31)
+	for i, v := range x {
+		m.GE("edge", v.Plus(x[(i+1)%len(x)]), lp.Const(1))
+	}
+	m.Minimize(lp.SumOf(x))
+	res, err := lp.Solve(ctx, m, solver, lp.Options{})
+	if err != nil || res.Status != lp.Interrupted || res.Objective != 16 || res.Bound > 16 {
+		t.Errorf("got %+v, %v; want interrupted with the point of 16", res, err)
+	}
+	close(release)
+	<-freed
 }

@@ -123,13 +123,7 @@ func (r *run) load(h instance) error {
 	if !r.mip {
 		return nil
 	}
-	integrality := make([]int32, r.cols)
-	for j, integer := range p.Integer {
-		if integer {
-			integrality[j] = 1
-		}
-	}
-	if c.setIntegrality(h, 0, int32(r.cols-1), integrality) == callError {
+	if flags := integrality(p.Integer); c.setIntegrality(h, 0, int32(len(flags)-1), flags) == callError {
 		return errors.New("the integer variables were refused")
 	}
 	if r.opts.Start != nil || r.cols < tinyModel {
@@ -140,6 +134,20 @@ func (r *run) load(h instance) error {
 		c.setSolution(h, r.opts.Start, nil, nil, nil) // last: a change to the model discards it
 	}
 	return nil
+}
+
+// integrality returns HiGHS's flags, up to the last integer variable.
+func integrality(integer []bool) []int32 {
+	for !integer[len(integer)-1] {
+		integer = integer[:len(integer)-1]
+	}
+	flags := make([]int32, len(integer))
+	for j, is := range integer {
+		if is {
+			flags[j] = 1
+		}
+	}
+	return flags
 }
 
 func (r *run) result(h instance) (*lp.Result, error) {

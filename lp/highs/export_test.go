@@ -1,0 +1,82 @@
+package highs
+
+import (
+	"context"
+	"errors"
+
+	"github.com/coplan/coplan/internal/dynlib"
+	"github.com/coplan/coplan/lp"
+)
+
+// Raw is a HiGHS instance without the back end around it, to measure against.
+type Raw struct {
+	c           *capi
+	h           instance
+	read, write func(h instance, path string) int32
+}
+
+func NewRaw() (*Raw, error) {
+	return dynlib.Load(search, func(lib *dynlib.Library) (*Raw, error) {
+		raw := new(Raw)
+		dynlib.Bind(lib, &raw.read, "Highs_readModel")
+		dynlib.Bind(lib, &raw.write, "Highs_writeModel")
+		var err error
+		if raw.c, err = bind(lib); err != nil {
+			return nil, err
+		}
+		raw.h = raw.c.create()
+		raw.c.setBool(raw.h, "output_flag", 0)
+		return raw, nil
+	})
+}
+
+func (r *Raw) Close() { r.c.destroy(r.h) }
+
+func failed(statuses ...int32) error {
+	for _, status := range statuses {
+		if status == callError {
+			return errors.New("HiGHS failed")
+		}
+	}
+	return nil
+}
+
+func (r *Raw) Read(path string) error  { return failed(r.read(r.h, path)) }
+func (r *Raw) Write(path string) error { return failed(r.write(r.h, path)) }
+
+// Pass hands over the arrays of p, but for its names and Integer.
+func (r *Raw) Pass(p *lp.Problem, integrality []int32) error {
+	n := int32(p.NumVars())
+	return failed(
+		r.c.passLP(r.h, n, int32(p.NumRows()), int32(len(p.Value)), rowWise, minimize, 0,
+			p.Cost, p.Lower, p.Upper, p.RowLower, p.RowUpper, p.RowStart, p.Index, p.Value),
+		r.c.setIntegrality(r.h, 0, n-1, integrality))
+}
+
+func (*Raw) Name() string { return "hand-over" }
+
+// Solve does all that the back end does before HiGHS starts to solve.
+func (r *Raw) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
+	return &lp.Result{Bound: -lp.Inf}, newRun(ctx, r.c, p, opts).load(r.h)
+}
+
+// Deafen makes HiGHS hang after its run until release is closed, as it does in
+// a long presolve or root LP. It closes hanging first, and freed at the end.
+func (s *Solver) Deafen(hanging chan<- struct{}, release <-chan struct{}, freed chan<- struct{}) error {
+	c, err := s.load()
+	if err != nil {
+		return err
+	}
+	run, destroy := c.run, c.destroy
+	c.run = func(h instance) int32 {
+		status := run(h)
+		close(hanging)
+		<-release
+		return status
+	}
+	c.destroy = func(h instance) {
+		destroy(h)
+		close(freed)
+	}
+	return nil
+}
