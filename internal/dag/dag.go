@@ -46,20 +46,33 @@ const (
 	InPipeline
 )
 
-// Context is a region in which every node runs once per execution. ID is a
-// query, a shareable candidate or a refresh window's Pipeline number.
-type Context struct {
-	Kind Kind
-	ID   int32
+// Context is a region in which every node runs once per execution: a kind and
+// an id, packed to make a cheap map key.
+type Context int32
+
+// Of returns the context of a query, a shareable candidate or a refresh
+// window's Pipeline number.
+func (k Kind) Of(id int32) Context { return Context(id<<2) | Context(k) }
+
+// Kind is the context's kind.
+func (k Context) Kind() Kind { return Kind(k & 3) }
+
+// ID is what the context is of.
+func (k Context) ID() int32 { return int32(k >> 2) }
+
+// Slot is a group within a context, where all readers read one node.
+type Slot struct {
+	Context Context
+	Group   int32
 }
 
 // Home is the context in which cand runs when a node in context k reads it.
 func (k Context) Home(m *index.Memo, cand int32) Context {
 	switch c := &m.Cands[cand]; {
 	case c.Shareable():
-		return Context{InShared, cand}
-	case c.Stateless() && k.Kind == InShared:
-		return Context{InPipeline, m.Cands[k.ID].Pipeline}
+		return InShared.Of(cand)
+	case c.Stateless() && k.Kind() == InShared:
+		return InPipeline.Of(m.Cands[k.ID()].Pipeline)
 	}
 	return k
 }
@@ -70,18 +83,18 @@ func (g *Graph) Candidate(n int32) *index.Candidate { return &g.Memo.Cands[g.Nod
 // Link checks rules 1 to 3, then works out each node's context, dependent
 // queries and window.
 func (g *Graph) Link() error {
-	l := linker{Graph: g, chosen: make(map[slot]int32, 2*len(g.Nodes)), runs: map[int32]int32{}}
+	l := linker{Graph: g, chosen: make(map[Slot]int32, 2*len(g.Nodes)), runs: map[int32]int32{}}
 	for n := range g.Nodes {
 		g.Nodes[n] = Node{Cand: g.Nodes[n].Cand, Inputs: g.Nodes[n].Inputs}
 	}
 	for _, r := range g.Roots {
-		if err := l.readAll(Context{InQuery, r.Query}, g.Memo.Outputs[r.Query], r.Outputs, len(g.Nodes)); err != nil {
+		if err := l.readAll(InQuery.Of(r.Query), g.Memo.Outputs[r.Query], r.Outputs, len(g.Nodes)); err != nil {
 			return fmt.Errorf("query %q: %w", g.Memo.Queries[r.Query].ID, err)
 		}
 	}
 	for n := len(g.Nodes) - 1; n >= 0; n-- {
 		node, c := &g.Nodes[n], g.Candidate(int32(n))
-		if node.Context.Kind == 0 {
+		if node.Context == 0 {
 			return fmt.Errorf("node %d (%q) is unread", n, c.ID)
 		}
 		if err := l.readAll(node.Context, c.In, node.Inputs, n); err != nil {
@@ -95,14 +108,9 @@ func (g *Graph) Link() error {
 	return nil
 }
 
-type slot struct {
-	context Context
-	group   int32
-}
-
 type linker struct {
 	*Graph
-	chosen map[slot]int32
+	chosen map[Slot]int32
 	runs   map[int32]int32 // the node of each shareable candidate
 }
 
@@ -129,9 +137,9 @@ func (l *linker) read(k Context, in *index.Input, n int32) error {
 		return fmt.Errorf("%q may not serve its input of group %q", c.ID, l.Memo.Groups[in.Group].ID)
 	case c.Shareable() && !once(l.runs, node.Cand, n):
 		return fmt.Errorf("shareable candidate %q runs twice", c.ID)
-	case !once(l.chosen, slot{k, c.Group}, n), c.Stateless() && !once(l.chosen, slot{home, c.Group}, n):
+	case !once(l.chosen, Slot{k, c.Group}, n), c.Stateless() && !once(l.chosen, Slot{home, c.Group}, n):
 		return fmt.Errorf("one context reads two nodes of group %q", l.Memo.Groups[c.Group].ID)
-	case node.Context.Kind != 0 && node.Context != home:
+	case node.Context != 0 && node.Context != home:
 		return fmt.Errorf("node %d (%q) is in two contexts", n, c.ID)
 	}
 	node.Context = home

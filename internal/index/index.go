@@ -26,6 +26,7 @@ type Memo struct {
 	firstOut   []int32
 	unbounded  []func() map[int32]bool
 	firstCand  []int32
+	heights    func() []int32
 	refreshing int32
 }
 
@@ -90,9 +91,60 @@ func (m *Memo) Members(group int32) (first, end int32) {
 	return m.firstCand[group], m.firstCand[group+1]
 }
 
+// Height is the length of the longest chain of groups from this one down, so
+// a reader's is greater than its producers'.
+func (m *Memo) Height(group int32) int32 { return m.heights()[group] }
+
+func (m *Memo) findHeights() []int32 {
+	heights := make([]int32, len(m.Groups))
+	var height func(g int32) int32
+	height = func(g int32) int32 {
+		if heights[g] == 0 {
+			below := int32(0)
+			for c, end := m.Members(g); c < end; c++ {
+				for _, in := range m.Cands[c].In {
+					below = max(below, height(m.Inputs[in].Group))
+				}
+			}
+			heights[g] = below + 1
+		}
+		return heights[g]
+	}
+	for g := range int32(len(heights)) {
+		height(g)
+	}
+	return heights
+}
+
 // Unbounded reports whether some path of the memo from query q to an
 // approximate candidate leaves that candidate's error without a bound.
 func (m *Memo) Unbounded(q, cand int32) bool { return m.unbounded[q]()[cand] }
+
+// WithoutReaderRules returns a copy in which no candidate has minimum_queries
+// or highest_shared, and with all set, no other reader constraint either.
+func (m *Memo) WithoutReaderRules(all bool) *Memo {
+	loose := *m
+	loose.Cands = slices.Clone(m.Cands)
+	for i := range loose.Cands {
+		c := &loose.Cands[i]
+		own := *c.Candidate
+		c.Candidate, own.Readers.MinimumQueries, own.Readers.HighestShared = &own, 0, false
+		if all {
+			own.Readers, c.Clashes = memo.Readers{}, nil
+		}
+	}
+	return &loose
+}
+
+// WithoutLatencyLimits returns a copy in which no query has max_latency_ms.
+func (m *Memo) WithoutLatencyLimits() *Memo {
+	loose, own := *m, *m.Memo
+	loose.Memo, own.Queries = &own, slices.Clone(m.Queries)
+	for q := range own.Queries {
+		own.Queries[q].MaxLatencyMS = nil
+	}
+	return &loose
+}
 
 // New validates and numbers m. proven says which facts hold of a group; nil
 // takes the group's own word.
@@ -119,6 +171,7 @@ func New(m *memo.Memo, proven func(g *memo.Group, fact string) bool) (*Memo, err
 		b.Outputs = append(b.Outputs, outputs)
 	}
 	b.prepareUnbounded()
+	b.heights = sync.OnceValue(b.Memo.findHeights)
 	if b.err != nil {
 		return nil, b.err
 	}
