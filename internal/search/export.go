@@ -1,0 +1,49 @@
+package search
+
+import (
+	"context"
+	"errors"
+
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/decode"
+	"github.com/coplan/coplan/formulation"
+	"github.com/coplan/coplan/internal/greedy"
+	"github.com/coplan/coplan/internal/judge"
+	"github.com/coplan/coplan/internal/tariff"
+	"github.com/coplan/coplan/lp"
+)
+
+// Whole is the exact model of a memo, with names.
+type Whole struct {
+	Model *formulation.Model
+	// Start is a reference plan's point, or nil.
+	Start lp.Point
+	// Solo is as in Outcome.
+	Solo map[int32]float64
+}
+
+// Export builds the whole model, the same however long it takes.
+func Export(ctx context.Context, j *judge.Judge, queries []int32, opts Options) (*Whole, error) {
+	space, err := contexts.Build(ctx, j, contexts.Options{Queries: queries, Plain: opts.Method == Plain, Require: opts.Require, Threads: opts.Threads})
+	if unserved := (*contexts.UnservedError)(nil); errors.As(err, &unserved) {
+		return nil, &InfeasibleError{[]int32{unserved.Query}}
+	} else if err != nil {
+		return nil, err
+	}
+	t, err := tariff.New(ctx, space)
+	if err != nil {
+		return nil, err
+	}
+	s, planner := &search{out: Outcome{Solo: map[int32]float64{}}}, greedy.New(t)
+	s.noteSolo(ctx, planner)
+	reference := planner.Improve(ctx, planner.Alone(ctx))
+	m, err := model(ctx, space, true, 0)
+	if err != nil {
+		return nil, err
+	}
+	whole := &Whole{Model: m, Solo: s.out.Solo}
+	if reference != nil {
+		whole.Start = decode.Start(m, reference.Graph)
+	}
+	return whole, ctx.Err()
+}
