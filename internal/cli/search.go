@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/internal/backends"
+	"github.com/coplan/coplan/memo"
+)
+
+// Search holds the flags of a command that selects a plan.
+type Search struct {
+	// JSON is set by --json.
+	JSON     bool
+	Deadline time.Duration
+
+	solver, formulation, strategy string
+	gap                           float64
+	threads                       int
+	verbosity                     *verbosity
+}
+
+// SearchFlags declares --json, --solver, --deadline, --gap, --formulation,
+// --strategy, --threads and -v, with the command's own default gap and deadline.
+func SearchFlags(fs *flag.FlagSet, gap float64, deadline time.Duration) *Search {
+	s := &Search{verbosity: verboseFlag(fs)}
+	fs.BoolVar(&s.JSON, "json", false, "print the plan as JSON, and nothing else")
+	fs.StringVar(&s.solver, "solver", "auto", "the back end: auto, "+strings.Join(backends.Names(), ", "))
+	fs.DurationVar(&s.Deadline, "deadline", deadline, "return the best plan so far after this long; 0 for no deadline")
+	fs.Float64Var(&s.gap, "gap", gap, "stop once the plan is proven within this relative gap")
+	fs.StringVar(&s.formulation, "formulation", string(coplan.Flow), "flow, or plain for the unstrengthened baseline")
+	fs.StringVar(&s.strategy, "strategy", string(coplan.Exact), "exact, or a baseline: alone, greedy, labelling, exhaustive")
+	fs.IntVar(&s.threads, "threads", 0, "how many threads search; 0 for one per core")
+	return s
+}
+
+// Options returns the options that the flags ask for.
+func (s *Search) Options() (coplan.Options, error) {
+	solver, err := backends.ByName(s.solver)
+	if err == nil && s.Deadline < 0 {
+		err = fmt.Errorf("the deadline %v is negative", s.Deadline)
+	}
+	return coplan.Options{
+		Solver: solver, Gap: s.gap, Threads: s.threads, Logger: s.verbosity.logger(),
+		Formulation: coplan.Formulation(s.formulation), Strategy: coplan.Strategy(s.strategy),
+	}, BadInput(err)
+}
+
+// Select is coplan.Select within the deadline, counted from start, showing its
+// progress if standard error is a terminal.
+func (s *Search) Select(ctx context.Context, env Env, start time.Time, m *memo.Memo, opts coplan.Options) (*coplan.Selection, error) {
+	if s.Deadline > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, start.Add(s.Deadline))
+		defer cancel()
+	}
+	if terminal(env.Stderr) && opts.Logger == nil && opts.Progress == nil {
+		line := progressLine{w: env.Stderr}
+		opts.Progress = line.show
+		defer line.erase()
+	}
+	return coplan.Select(ctx, m, opts)
+}
+
+// WriteJSON writes a plan file.
+func WriteJSON(w io.Writer, s *coplan.Selection) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(s)
+}
+
+func terminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
+// progressLine redraws one line. It uses no escape codes, which not every terminal has.
+type progressLine struct {
+	w     io.Writer
+	width int
+}
+
+func (l *progressLine) show(p coplan.Progress) {
+	text := fmt.Sprintf("%.1fs  no plan yet  bound %.6g", p.Elapsed.Seconds(), p.LowerBound)
+	if !math.IsInf(p.Cost, 1) {
+		text = fmt.Sprintf("%.1fs  best %.6g  bound %.6g  gap %.3g%%  (Ctrl-C keeps the best)", p.Elapsed.Seconds(), p.Cost, p.LowerBound, 100*p.Gap())
+	}
+	l.width = max(l.width, len(text))
+	fmt.Fprintf(l.w, "\r%-*s", l.width, text)
+}
+
+func (l *progressLine) erase() {
+	if l.width > 0 {
+		fmt.Fprintf(l.w, "\r%*s\r", l.width+len("^C"), "")
+	}
+}

@@ -1,0 +1,141 @@
+package coplan
+
+import (
+	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
+)
+
+// Status says what is known of a plan.
+type Status string
+
+// The statuses. Under each, the plan is legal and the lower bound valid.
+const (
+	// Optimal: proven within the gap asked for.
+	Optimal Status = "optimal"
+	// DeadlineReached: the best plan by the context's deadline.
+	DeadlineReached Status = "deadline_reached"
+	// Interrupted: the best plan when the context was cancelled.
+	Interrupted Status = "interrupted"
+	// Feasible: the search ended without a proof.
+	Feasible Status = "feasible"
+)
+
+// Selection is a checked plan and all that is known of it. Its JSON is the
+// plan file of docs/formats.md. Costs are per second.
+type Selection struct {
+	Format string  `json:"format"`
+	Status Status  `json:"status"`
+	Cost   float64 `json:"cost_per_second"`
+	// LowerBound holds for every legal plan; it is 0 where nothing is proven.
+	LowerBound float64 `json:"lower_bound_per_second"`
+
+	// Nodes are listed producers first.
+	Nodes []Node `json:"nodes"`
+	// Outputs gives the node that serves each output, by the output's id.
+	Outputs map[string]int `json:"outputs"`
+
+	CostByTerm  cost.Terms `json:"cost_by_term"`
+	RequestFees float64    `json:"request_fees_per_second"`
+	// AloneCost is the sum of the queries' AloneCost.
+	AloneCost float64 `json:"alone_cost_per_second"`
+	// Queries are in the memo's order.
+	Queries []QueryReport `json:"queries"`
+	// RefreshGroups are in dependency order.
+	RefreshGroups []plan.RefreshGroup `json:"refresh_groups"`
+	// Facts are the proven facts that the plan relies on.
+	Facts  []Fact   `json:"facts"`
+	Pruned []Pruned `json:"pruned"`
+	// PeakMemoryBytes is the memory in use if every node ran at once.
+	PeakMemoryBytes float64  `json:"peak_memory_bytes"`
+	Warnings        []string `json:"warnings"`
+	Search          Report   `json:"search"`
+}
+
+// Gap is (Cost − LowerBound) / Cost.
+func (s *Selection) Gap() float64 { return relativeGap(s.Cost, s.LowerBound) }
+
+// Plan returns the DAG alone.
+func (s *Selection) Plan() *plan.Plan {
+	p := &plan.Plan{Nodes: make([]plan.Node, len(s.Nodes)), Outputs: s.Outputs}
+	for i, n := range s.Nodes {
+		p.Nodes[i] = n.Node
+	}
+	return p
+}
+
+// Node is a run of a candidate, with what follows from the plan around it.
+type Node struct {
+	plan.Node
+	Group   string       `json:"group"`
+	Context plan.Context `json:"context"`
+	// Queries are the ids of the queries that depend on the node.
+	Queries []string `json:"queries"`
+	// PerSecond is how often it runs: 1 at ingestion time.
+	PerSecond float64 `json:"executions_per_second"`
+	// Cost is the node's part of the plan's. A source's raw retention goes to
+	// the scan that reaches furthest back.
+	Cost       float64    `json:"cost_per_second"`
+	CostByTerm cost.Terms `json:"cost_by_term"`
+	// Window is the union of the readers' windows, for a scan or a pane chain.
+	Window *memo.Window `json:"window,omitempty"`
+	// Panes is how many panes a chain keeps.
+	Panes int64 `json:"panes,omitempty"`
+	// RefreshWindow is set for an ingestion-time node, unless it is unbounded.
+	RefreshWindow *memo.Refresh `json:"refresh_window,omitempty"`
+}
+
+// QueryReport is what a plan means for one query.
+type QueryReport struct {
+	ID        string  `json:"id"`
+	LatencyMS float64 `json:"latency_ms"`
+	// Accuracy is the guarantee that the query gets, or nil if it is exact.
+	Accuracy *memo.Error `json:"accuracy,omitempty"`
+	// Cost is its part of the plan's, each node split evenly among its queries.
+	Cost float64 `json:"cost_per_second"`
+	// AloneCost is that of the cheapest plan found for this query deployed by
+	// itself. It is an estimate, with no proof.
+	AloneCost float64 `json:"alone_cost_per_second"`
+}
+
+// Fact is a proven fact that a plan relies on, such as a count-min sketch's
+// non-negative weights.
+type Fact struct {
+	// Node needs the fact. If an output does, Output is its id and Node serves it.
+	Node   int    `json:"node"`
+	Output string `json:"output,omitempty"`
+	// Group is what the fact is proven of.
+	Group string `json:"group"`
+	Fact  string `json:"fact"`
+}
+
+// Pruned is a candidate that was set aside before the search.
+type Pruned struct {
+	Candidate string `json:"candidate"`
+	// Reason is "dominated", "no_producer", "accuracy", "latency", "readers" or "unreachable".
+	Reason string `json:"reason"`
+	// By is the candidate that dominates it.
+	By string `json:"by,omitempty"`
+}
+
+// Report describes the search.
+type Report struct {
+	Solver      string      `json:"solver,omitempty"`
+	Formulation Formulation `json:"formulation,omitempty"`
+	Strategy    Strategy    `json:"strategy,omitempty"`
+	Status      Status      `json:"status"`
+	LowerBound  float64     `json:"lower_bound_per_second"`
+	Gap         float64     `json:"gap"`
+	// Solves counts the MILPs solved; Variables and Rows are those of the largest.
+	Solves    int `json:"solves"`
+	Variables int `json:"variables"`
+	Rows      int `json:"rows"`
+	// BuildMS is the time spent on contexts and models, summed over threads.
+	BuildMS float64 `json:"build_ms"`
+	// SolveMS is the time spent on plans and bounds, summed over threads.
+	SolveMS float64 `json:"solve_ms"`
+	// ValidateMS is the time spent checking the memo and the plan.
+	ValidateMS float64 `json:"validate_ms"`
+	// TotalMS is the time on the clock.
+	TotalMS float64 `json:"total_ms"`
+}
