@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -87,7 +87,7 @@ func race(b *testing.B, prepare, ours, theirs func(*highs.Raw) error) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			runtime.GC()
+			debug.FreeOSMemory() // both start cold, as a program does
 			start := time.Now()
 			if err := job(raw); err != nil {
 				b.Fatal(err)
