@@ -6,6 +6,9 @@ import "github.com/coplan/coplan/internal/cli"
 var commands = []cli.Command{
 	{Name: "select", Args: "MEMO", Summary: "Select the cheapest plan for a memo (- reads standard input).", Setup: selectCommand},
 	{Name: "export", Args: "MEMO -o FILE", Summary: "Write the memo's exact MILP as FILE.mps or FILE.lp.", Setup: exportCommand},
+	{Name: "solve", Args: "FILE.mps", Summary: "Solve an MPS file, and check the answer.", Setup: solveCommand},
+	{Name: "compare", Args: "MEMO|FILE.mps", Summary: "Solve on every solver present; exit 1 if they disagree.", Setup: compareCommand},
+	{Name: "solvers", Summary: "List the solvers found, and how to install the rest.", Setup: solversCommand},
 }
 
 func main() { cli.Main("coplan", commands) }

@@ -1,0 +1,207 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/coplan/coplan/internal/backends"
+	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/mpsfile"
+)
+
+// solveFlags are what solve and compare have in common.
+type solveFlags struct {
+	json     bool
+	deadline time.Duration
+	opts     lp.Options
+}
+
+func newSolveFlags(fs *flag.FlagSet) *solveFlags {
+	f := new(solveFlags)
+	fs.BoolVar(&f.json, "json", false, "print JSON, and nothing else")
+	fs.DurationVar(&f.deadline, "deadline", time.Minute, "stop a solver after this long; 0 for no deadline")
+	fs.Float64Var(&f.opts.Gap, "gap", lp.DefaultGap, "stop once the point is proven within this relative gap")
+	fs.IntVar(&f.opts.Threads, "threads", 1, "how many threads a solver may use")
+	fs.BoolVar(&f.opts.Relax, "relax", false, "solve the LP relaxation")
+	return f
+}
+
+func (f *solveFlags) check() error {
+	if f.deadline < 0 || f.opts.Threads < 0 || !(f.opts.Gap >= 0 && f.opts.Gap < lp.Inf) {
+		return cli.Usagef("--deadline %v, --gap %g and --threads %d must be finite and not negative", f.deadline, f.opts.Gap, f.opts.Threads)
+	}
+	return nil
+}
+
+// attempt is one solver's answer to one problem.
+type attempt struct {
+	solver string
+	*lp.Result
+	took time.Duration
+	err  error
+}
+
+func (f *solveFlags) solve(ctx context.Context, p *lp.Problem, solver lp.Solver) attempt {
+	a, start := attempt{solver: solver.Name()}, time.Now()
+	if f.deadline > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, f.deadline)
+		defer cancel()
+	}
+	a.Result, a.err = lp.Solve(ctx, p.Model(), solver, f.opts)
+	if errors.Is(a.err, lp.ErrCrossedBounds) { // a mistake in a program, but in a file a fact
+		a.Result, a.err = &lp.Result{Status: lp.Infeasible, Objective: math.NaN(), Bound: direction(p) * lp.Inf}, nil
+	}
+	a.took = time.Since(start)
+	return a
+}
+
+// direction is 1 for a minimization, and -1 for a maximization.
+func direction(p *lp.Problem) float64 {
+	if p.Maximize {
+		return -1
+	}
+	return 1
+}
+
+// answerJSON has null for a number that is missing or infinite.
+type answerJSON struct {
+	Solver    string   `json:"solver"`
+	Status    string   `json:"status"`
+	Objective *float64 `json:"objective"`
+	Bound     *float64 `json:"bound"`
+	Gap       *float64 `json:"gap"`
+	Seconds   float64  `json:"seconds"`
+	Error     string   `json:"error,omitempty"`
+}
+
+// answer is a with its numbers divided by scale.
+func (a attempt) answer(scale float64) answerJSON {
+	if a.err != nil {
+		return answerJSON{Solver: a.solver, Status: "error", Seconds: a.took.Seconds(), Error: a.err.Error()}
+	}
+	return answerJSON{
+		Solver: a.solver, Status: a.Status.String(), Seconds: a.took.Seconds(),
+		Objective: ifFinite(a.Objective / scale), Bound: ifFinite(a.Bound / scale), Gap: ifFinite(a.Gap()),
+	}
+}
+
+func ifFinite(x float64) *float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}
+
+func orDash(x *float64, digits int) string {
+	if x == nil {
+		return "-"
+	}
+	return strconv.FormatFloat(*x, 'g', digits, 64)
+}
+
+func writeIndented[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(value)
+}
+
+// withInput calls read on the one file that args name; "-" is standard input.
+func withInput(env cli.Env, args []string, read func(io.Reader) error) error {
+	if len(args) != 1 {
+		return cli.Usagef("expected one file, but got %d arguments", len(args))
+	}
+	in := env.Stdin
+	if args[0] != "-" {
+		f, err := os.Open(args[0])
+		if err != nil {
+			return cli.BadInput(err)
+		}
+		defer f.Close() //nolint:errcheck // only read
+		in = f
+	}
+	if err := read(in); err != nil {
+		return fmt.Errorf("%s: %w", args[0], err)
+	}
+	return nil
+}
+
+func readMPS(r io.Reader, name string) (*lp.Problem, error) {
+	p, err := mpsfile.Read(r)
+	if err != nil && strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".lp") {
+		err = fmt.Errorf("%w (the LP format is written, but only MPS is read)", err)
+	}
+	return p, cli.BadInput(err)
+}
+
+func solveCommand(fs *flag.FlagSet) cli.Action {
+	flags := newSolveFlags(fs)
+	name := fs.String("solver", "auto", "the back end: auto, "+strings.Join(backends.Names(), ", "))
+	return func(ctx context.Context, env cli.Env, args []string) error {
+		solver, err := backends.ByName(*name)
+		if err = errors.Join(err, flags.check()); err != nil {
+			return cli.BadInput(err)
+		}
+		var p *lp.Problem
+		if err := withInput(env, args, func(r io.Reader) (err error) {
+			p, err = readMPS(r, args[0])
+			return err
+		}); err != nil {
+			return err
+		}
+		a := flags.solve(ctx, p, solver)
+		switch {
+		case a.err != nil:
+			return fmt.Errorf("%s: %w", args[0], a.err)
+		case flags.json:
+			return writeSolutionJSON(env.Stdout, p, a)
+		}
+		return writeSolution(env.Stdout, p, a)
+	}
+}
+
+func writeSolutionJSON(w io.Writer, p *lp.Problem, a attempt) error {
+	byName := func(names []string, values []float64) map[string]float64 {
+		named := make(map[string]float64, len(values))
+		for i, x := range values {
+			named[names[i]] = x
+		}
+		return named
+	}
+	return writeIndented(w, struct {
+		answerJSON
+		Values map[string]float64 `json:"values"`
+		Duals  map[string]float64 `json:"duals,omitempty"`
+	}{a.answer(1), byName(p.VarNames, a.Point), byName(p.RowNames, a.Duals)})
+}
+
+func writeSolution(out io.Writer, p *lp.Problem, a attempt) error {
+	w, answer := bufio.NewWriter(out), a.answer(1)
+	fmt.Fprintf(w, "%v\n\nstatus     %s (%s, %.3f s)\n", p.Stats(), answer.Status, a.solver, answer.Seconds)
+	fmt.Fprintf(w, "objective  %s\nbound      %s\ngap        %s\n", orDash(answer.Objective, 12), orDash(answer.Bound, 12), orDash(answer.Gap, 3))
+	if a.HasPoint() && p.Scale != 1 {
+		fmt.Fprintf(w, "unscaled   %.12g (the objective divided by the file's scale, %g)\n", a.Objective/p.Scale, p.Scale)
+	}
+	if a.HasPoint() {
+		fmt.Fprintln(w, "\nnonzero values:")
+	}
+	for j, x := range a.Point {
+		if x != 0 {
+			fmt.Fprintf(w, "  %-24s %.12g\n", render.Plain(p.VarNames[j]), x)
+		}
+	}
+	return w.Flush()
+}
