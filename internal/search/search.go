@@ -19,6 +19,7 @@ import (
 	"github.com/coplan/coplan/internal/dag"
 	"github.com/coplan/coplan/internal/greedy"
 	"github.com/coplan/coplan/internal/judge"
+	"github.com/coplan/coplan/internal/relax"
 	"github.com/coplan/coplan/lp"
 )
 
@@ -80,8 +81,14 @@ type part struct {
 	stage stage
 	// allowance is the gap, as a cost, at which the part is good enough.
 	allowance float64
-	// temperature is where the relaxation of the part's parent stopped, or 0.
-	temperature float64
+
+	// What one stage leaves to the next: the first plan's planner; what the
+	// relaxation says of space; space less what that rules out; and the width of
+	// the last neighbourhood.
+	planner *greedy.Planner
+	views   []relax.View
+	cut     *contexts.Space
+	width   int
 }
 
 func (p *part) cost() float64 {

@@ -1,0 +1,96 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/dag"
+	"github.com/coplan/coplan/internal/par"
+)
+
+const (
+	// A part of up to smallMILP edges goes to the solver as it is.
+	smallMILP = 2500
+	// Past largestMILP edges a solver would need many gigabytes, and hours.
+	largestMILP = 600_000
+	// firstWidth is the edges, for each node of the plan, of its first neighbourhood.
+	firstWidth = 2
+)
+
+// polish solves the MILP of a neighbourhood: the best plan, and the edges with
+// the least slack. That falls apart even where the whole part does not. Each
+// call takes twice as many edges, until that is much of the part.
+func (s *search) polish(ctx context.Context, p *part) ([]*part, error) {
+	start, before := time.Now(), p.gap()
+	p.width = max(firstWidth, 2*p.width)
+	var slacks []float64
+	for i, q := range p.space.Queries {
+		for v, vertex := range q.Vertices {
+			if vertex.Port {
+				slacks = append(slacks, p.views[i].Slack[q.First[v]:q.First[v+1]]...)
+			}
+		}
+	}
+	edges := p.width * len(p.best.Nodes)
+	if p.cut.Size() <= smallMILP || 2*edges > len(slacks) || 2*edges > largestMILP {
+		p.space, p.stage = p.cut, proving
+		return nil, nil
+	}
+	slices.Sort(slacks)
+	choice := p.best.Choice()
+	near, err := p.space.Restrict(ctx, contexts.Cut{Drop: p.slackAbove(slacks[edges]), Keep: choice, Threads: s.Threads})
+	if err != nil {
+		return nil, err
+	}
+	if 2*near.Size() > p.cut.Size() {
+		p.space, p.stage = p.cut, proving
+		return nil, nil
+	}
+	pieces, err := split(near, choice)
+	if err != nil {
+		return nil, err
+	}
+	err = s.solvePieces(ctx, p, pieces)
+	s.Logger.Debug("polish", "queries", len(p.space.Queries), "edges", near.Size(), "pieces", len(pieces),
+		"cost", p.cost(), "gap", p.gap()/p.cost(), "took", time.Since(start))
+	if err != nil || p.gap() > 0.9*before {
+		return nil, err
+	}
+	return s.fix(ctx, p)
+}
+
+// solvePieces offers p what the pieces' MILPs make of its plan, even if ctx ends.
+func (s *search) solvePieces(ctx context.Context, p *part, pieces []*part) error {
+	errs := make([]error, len(pieces))
+	stopped := par.For(ctx, s.Threads, len(pieces), func(i int) {
+		piece := pieces[i]
+		// A piece need not be solved more finely than the part's gap is worth.
+		gap := max(p.allowance, p.gap()/100) / p.cost()
+		if piece.cost() > 0 && choices(piece.space) {
+			errs[i] = s.solve(ctx, piece, request{gap: gap, noBound: true})
+		}
+	})
+	choice := dag.Choice{}
+	for _, piece := range pieces {
+		maps.Copy(choice, piece.best.Choice())
+	}
+	plan, err := planOf(p.space, choice)
+	s.offer(p, plan, 0)
+	return cmp.Or(err, cmp.Or(errs...), stopped)
+}
+
+// choices reports whether a space has more than one plan.
+func choices(space *contexts.Space) bool {
+	for _, q := range space.Queries {
+		for v, vertex := range q.Vertices {
+			if vertex.Port && len(q.Below(int32(v))) > 1 {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,149 @@
+package search
+
+import (
+	"context"
+	"time"
+
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/greedy"
+	"github.com/coplan/coplan/internal/relax"
+	"github.com/coplan/coplan/internal/tariff"
+)
+
+const (
+	// The temperature starts at firstHeat times a query's mean cost, and falls by
+	// cooling with each step. After each run of steps comes a guided plan.
+	firstHeat, cooling = 0.05, 0.9
+	stepsPerRun        = 12
+	maxRuns            = 16
+	// A part is bounded again if no more than worthAnother of its edges are left.
+	worthAnother = 0.8
+)
+
+// start gives a part its first plan, if the heuristic finds one.
+func (s *search) start(ctx context.Context, p *part) error {
+	defer s.spent(&s.out.Solve, time.Now())
+	t, err := tariff.New(ctx, p.space)
+	if err != nil {
+		return err
+	}
+	p.planner = greedy.New(t)
+	s.offer(p, p.planner.Construct(ctx, nil), 0)
+	if p.best == nil {
+		s.offer(p, p.planner.Alone(ctx), 0)
+	}
+	s.noteSolo(ctx, p.planner)
+	if p.best == nil {
+		// Any plan will do: the stages that follow are quicker at a good one.
+		return s.solve(ctx, p, request{gap: 1})
+	}
+	return nil
+}
+
+// tighten bounds a part, and cuts it down to what could be in a better plan.
+func (s *search) tighten(ctx context.Context, p *part) ([]*part, error) {
+	start, planner := time.Now(), p.planner
+	defer s.spent(&s.out.Solve, start)
+	if p.planner, p.stage = nil, polishing; p.best == nil {
+		p.stage = finished
+		return nil, nil
+	}
+	if planner == nil {
+		t, err := tariff.New(ctx, p.space)
+		if err != nil {
+			return nil, err
+		}
+		planner = greedy.New(t)
+	}
+	r, err := relax.New(ctx, planner.Tariff, s.Threads)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := s.anneal(ctx, p, r, planner)
+	if err != nil || p.gap() <= p.allowance {
+		p.stage = bounding // in case the allowance shrinks
+		return nil, err
+	}
+	if p.views, err = r.Views(ctx); err != nil {
+		return nil, err
+	}
+	parts, err := s.fix(ctx, p)
+	if len(p.space.Queries) > 1 || parts == nil {
+		s.Logger.Debug("bound", "queries", len(p.space.Queries), "edges", p.space.Size(), "steps", steps,
+			"cost", p.cost(), "gap", p.gap()/p.cost(), "parts", len(parts), "took", time.Since(start))
+	}
+	return parts, err
+}
+
+// anneal cools the relaxation until the part is closed or the bound stalls.
+func (s *search) anneal(ctx context.Context, p *part, r *relax.Relaxation, planner *greedy.Planner) (steps int, err error) {
+	queries := float64(len(p.space.Queries))
+	temperature := firstHeat * p.cost() / queries
+	for range maxRuns {
+		before := r.Bound
+		for range stepsPerRun {
+			if err := r.Step(ctx, temperature); err != nil {
+				return steps, err
+			}
+			steps, temperature = steps+1, temperature*cooling
+			if s.offer(p, nil, r.Bound); p.gap() <= p.allowance {
+				return steps, nil
+			}
+			if r.Settled() {
+				break
+			}
+		}
+		s.offer(p, planner.Improve(ctx, planner.Construct(ctx, r.Guide)), 0)
+		gap := p.cost() - r.Bound
+		if p.gap() <= p.allowance || r.Settled() || r.Bound-before < gap/10 && temperature*queries < gap/2 {
+			break
+		}
+	}
+	return steps, ctx.Err()
+}
+
+// fix drops the edges that no plan better than the best can take. It returns
+// the parts that are left, or nil if p stays whole.
+func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
+	bound, values := 0.0, make(map[int32]float64, len(p.views))
+	for i, view := range p.views {
+		bound, values[p.space.Queries[i].ID] = bound+view.Value, view.Value
+	}
+	choice := p.best.Choice()
+	space, err := p.space.Restrict(ctx, contexts.Cut{Drop: p.slackAbove(p.cost()*(1+1e-11) - bound), Keep: choice, Exact: true, Threads: s.Threads})
+	if err != nil {
+		return nil, err
+	}
+	parts, err := split(space, choice)
+	if err != nil {
+		return nil, err
+	}
+	if len(parts) == 1 && float64(space.Size()) > worthAnother*float64(p.space.Size()) {
+		p.cut = space
+		return nil, nil
+	}
+	for _, child := range parts {
+		if child.stage = bounding; !choices(child.space) {
+			child.bound = child.cost()
+			continue
+		}
+		for _, q := range child.space.Queries {
+			child.bound += values[q.ID]
+		}
+	}
+	if len(parts) == 1 {
+		parts[0].bound = max(parts[0].bound, p.bound)
+	}
+	return parts, nil
+}
+
+// slackAbove is the Drop of the edges with more slack than limit.
+func (p *part) slackAbove(limit float64) func(int) []bool {
+	return func(i int) []bool {
+		drop := make([]bool, len(p.views[i].Slack))
+		for e, slack := range p.views[i].Slack {
+			drop[e] = slack > limit
+		}
+		return drop
+	}
+}
