@@ -1,0 +1,117 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/coplan/coplan/memo"
+)
+
+// group is a memo group in the making. Its first candidate is the plain one.
+type group struct {
+	id, label  string
+	candidates []*candidate
+	facts      []string
+	// rows and bytes are the size of one result. bytesPerMS is that of a scan.
+	rows, bytes, bytesPerMS float64
+	// term is set if the result is a PromQL value.
+	term *term
+}
+
+type candidate struct {
+	memo.Candidate
+	op     Op
+	inputs []input
+	// only, if not nil, is the queries that can use the candidate. If enforced, it
+	// becomes a reader constraint; otherwise one further down implies it.
+	only     queries
+	enforced bool
+	// bytes, if not 0, replaces the group's.
+	bytes float64
+	twins []*candidate
+}
+
+type input struct {
+	group *group
+	// from is nil for any candidate; it implies their twins.
+	from   []*candidate
+	window *memo.Window
+	// blocks is the kinds of error that lose their bound here.
+	blocks kinds
+	needs  []string
+}
+
+// group returns the group with this key, and whether it is new.
+func (b *builder) group(key, label string) (*group, bool) {
+	g, ok := b.byKey[key]
+	if !ok {
+		g = &group{id: fmt.Sprint("g", len(b.groups)+1), label: label}
+		b.byKey[key], b.groups = g, append(b.groups, g)
+	}
+	return g, !ok
+}
+
+// add names the candidate and gives it its CPU time.
+func (b *builder) add(g *group, name, label string, nanoseconds float64, c *candidate) *candidate {
+	c.ID, c.Label = g.id+"/"+name, label
+	for n := 2; slices.ContainsFunc(g.candidates, func(o *candidate) bool { return o.ID == c.ID }); n++ {
+		c.ID = fmt.Sprintf("%s/%s~%d", g.id, name, n)
+	}
+	if c.Usage.CPUOps = tidy(nanoseconds); c.Timing != memo.AtIngestion {
+		c.Usage.LatencyMS = tidy(nanoseconds * msPerOp)
+	}
+	g.candidates = append(g.candidates, c)
+	b.candidates++
+	return c
+}
+
+func (c *candidate) usableBy(q int) bool { return c.only == nil || c.only.has(q) }
+
+// queries is a sorted set of positions in the workload.
+type queries []int
+
+func (s queries) has(q int) bool {
+	_, ok := slices.BinarySearch(s, q)
+	return ok
+}
+
+func (s queries) with(q int) queries {
+	if i, ok := slices.BinarySearch(s, q); !ok {
+		return slices.Insert(s, i, q)
+	}
+	return s
+}
+
+func (s queries) where(keep func(int) bool) queries {
+	kept := queries{}
+	for _, q := range s {
+		if keep(q) {
+			kept = append(kept, q)
+		}
+	}
+	return kept
+}
+
+// buckets groups values by key, in the order in which the keys first came.
+type buckets[K comparable, V any] struct {
+	keys   []K
+	values map[K][]V
+}
+
+func (b *buckets[K, V]) add(key K, value V) {
+	if b.values == nil {
+		b.values = map[K][]V{}
+	}
+	if _, ok := b.values[key]; !ok {
+		b.keys = append(b.keys, key)
+	}
+	b.values[key] = append(b.values[key], value)
+}
+
+func (b *buckets[K, V]) all(yield func(K, []V) bool) {
+	for _, key := range b.keys {
+		if !yield(key, b.values[key]) {
+			return
+		}
+	}
+}
