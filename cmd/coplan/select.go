@@ -9,6 +9,7 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/render/page"
 	"github.com/coplan/coplan/internal/textfile"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
@@ -17,6 +18,7 @@ import (
 
 func selectCommand(fs *flag.FlagSet) cli.Action {
 	search := cli.SearchFlags(fs, lp.DefaultGap, time.Minute)
+	html := fs.String("html", "", "also write the plan as a web page to this `file`")
 	solution := fs.String("solution", "", "do not search: decode this solution `file` of the exported model, as highs or cbc wrote it")
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		start := time.Now()
@@ -34,10 +36,15 @@ func selectCommand(fs *flag.FlagSet) cli.Action {
 		} else {
 			s, err = search.Select(ctx, env, start, m, opts)
 		}
-		switch {
-		case err != nil:
+		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
-		case search.JSON:
+		}
+		if *html != "" {
+			if err := page.WriteFile(*html, m, s, page.Options{}); err != nil {
+				return err
+			}
+		}
+		if search.JSON {
 			return cli.WriteJSON(env.Stdout, s)
 		}
 		return render.Text(env.Stdout, m, s)

@@ -138,7 +138,7 @@ func (s State) String() string {
 	case CountMin:
 		return fmt.Sprintf("count-min (%dx%d, heap %d)", s.Width, s.Depth, s.Heap)
 	}
-	return string(s.Family)
+	return s.Family.name()
 }
 
 // slug is String for ids.

@@ -105,9 +105,10 @@ func (ch *chain) add(b *builder, s summary, c *candidate, name, label string, wo
 	c.Panes = &memo.Panes{WidthMS: ch.widthMS, BytesPerPane: tidy(states * bytes)}
 	c.op = Op{Kind: Panes, Selector: s.selector, State: s.State, PaneMS: ch.widthMS, PanePhaseMS: ch.phaseMS}
 	c.inputs[0].needs = s.needs
-	if s.Size != (Size{}) {
-		label = s.State.String() + ", " + label
+	if s.Grouping != nil {
+		label = s.Grouping.String() + ", " + label
 	}
+	label = s.State.String() + " " + label
 	ch.candidates = append(ch.candidates, b.add(ch.group, name, label, work, c))
 	for _, q := range c.only {
 		ch.users = ch.users.with(q)

@@ -1,0 +1,199 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/explain"
+	"github.com/coplan/coplan/frontends/internal/planner"
+	"github.com/coplan/coplan/frontends/internal/workload"
+	"github.com/coplan/coplan/internal/atomicfile"
+	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/render/page"
+	"github.com/coplan/coplan/internal/suggest"
+)
+
+type planFlags struct {
+	input                                  workload.Flags
+	search                                 *cli.Search
+	rawRetained, ingestionState, keptState bool
+	all, candidates                        bool
+	memoPath, htmlPath, whyNot             string
+}
+
+func planCommand(fs *flag.FlagSet) cli.Action {
+	f := &planFlags{search: cli.SearchFlags(fs, 1e-3, 30*time.Second)}
+	f.input.Register(fs)
+	f.input.RegisterCosts(fs)
+	f.input.RegisterTargets(fs)
+	fs.BoolVar(&f.rawRetained, "raw-retained", true, "raw samples are stored, and queries can scan them")
+	fs.BoolVar(&f.ingestionState, "ingestion-state", true, "state can be built as data arrives")
+	fs.BoolVar(&f.keptState, "kept-state", true, "state can be kept from one evaluation to the next")
+	fs.BoolVar(&f.all, "all", false, "show every query, shared result and assumption in full")
+	fs.BoolVar(&f.candidates, "candidates", false, "also list every candidate, with the id that --why-not takes")
+	fs.StringVar(&f.memoPath, "emit-memo", "", "also write the memo to this `file`")
+	fs.StringVar(&f.htmlPath, "html", "", "also write the plan as a web page to this `file`")
+	fs.StringVar(&f.whyNot, "why-not", "", "also solve with this `candidate` forced, and say what that costs or what forbids it")
+	return f.run
+}
+
+func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
+	start := time.Now()
+	opts, err := f.search.Options()
+	if err != nil {
+		return err
+	}
+	report, costs, err := f.build(ctx, args)
+	if err != nil {
+		return err
+	}
+	m := report.Catalog.Memo
+	if f.memoPath != "" {
+		if err := atomicfile.Write(f.memoPath, m.Write); err != nil {
+			return err
+		}
+	}
+	asWritten, err := explain.AsWritten(report.Catalog)
+	if err != nil {
+		return err
+	}
+	if report.Selection, err = f.search.Select(ctx, env, start, m, opts); err != nil {
+		return err
+	}
+	if report.PriceList = costs.PriceList; asWritten > 0 {
+		report.Others = append(report.Others, explain.Amount{Name: "as written", Cost: asWritten})
+	}
+	why, err := f.force(ctx, env, report, opts)
+	if err != nil {
+		return err
+	}
+	if f.search.JSON {
+		err = writePlanJSON(env.Stdout, *report, asWritten, why)
+	} else {
+		err = f.writeText(env.Stdout, report, why)
+	}
+	if err != nil || f.htmlPath == "" {
+		return err
+	}
+	return page.WriteFile(f.htmlPath, m, report.Selection, page.Options{
+		Dollars: true, AsWritten: asWritten, Notes: slices.Concat(prefixed("assumed: ", report.Assumptions()), report.Notes()),
+	})
+}
+
+// build reads the input and makes the memo.
+func (f *planFlags) build(ctx context.Context, args []string) (*explain.Report, workload.Costs, error) {
+	w, costs, err := loadWorkload(ctx, &f.input, args, f.memoPath, f.htmlPath)
+	if err != nil {
+		return nil, costs, err
+	}
+	c, err := planner.Build(ctx, w, costs, planner.Options{NoRawData: !f.rawRetained, NoIngestion: !f.ingestionState, NoKeptState: !f.keptState})
+	switch {
+	case errors.Is(err, planner.ErrNoData):
+		return nil, costs, fmt.Errorf("%w: %w", coplan.ErrInfeasible, err)
+	case errors.Is(err, planner.ErrTooLarge):
+		return nil, costs, cli.BadInput(err)
+	case err != nil:
+		return nil, costs, err
+	case f.whyNot != "" && c.Ops[f.whyNot] == nil:
+		return nil, costs, cli.Usagef("there is no candidate %q%s; --candidates lists them", f.whyNot, suggest.Hint(f.whyNot, slices.Sorted(maps.Keys(c.Ops))))
+	}
+	if c.Memo.Label = render.Count(len(w.Files), "file", "files"); len(w.Files) == 1 {
+		c.Memo.Label = filepath.Base(w.Files[0].Path)
+	}
+	c.Memo.Label = render.Count(len(w.Queries), "query", "queries") + " of " + c.Memo.Label
+	return &explain.Report{Workload: w, Catalog: c, All: f.all}, costs, nil
+}
+
+// loadWorkload reads the files that args name, none of which may be an output.
+func loadWorkload(ctx context.Context, input *workload.Flags, args []string, outputs ...string) (*workload.Workload, workload.Costs, error) {
+	if len(args) == 0 {
+		return nil, workload.Costs{}, cli.Usagef("name at least one rule file, dashboard, workload or folder")
+	}
+	w, costs, err := input.Load(ctx, args)
+	switch {
+	case ctx.Err() != nil:
+		return nil, costs, ctx.Err()
+	case errors.As(err, new(workload.InvalidError)) && !input.SkipInvalid:
+		return nil, costs, cli.Usagef("%w\n--skip-invalid goes on without such expressions", err)
+	case err != nil:
+		return nil, costs, cli.BadInput(err)
+	}
+	for _, output := range outputs {
+		if output != "" && slices.ContainsFunc(w.Files, func(f workload.File) bool { return sameFile(f.Path, output) }) {
+			return nil, costs, cli.Usagef("%s is an input, and will not be overwritten", output)
+		}
+	}
+	return w, costs, nil
+}
+
+func sameFile(a, b string) bool {
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}
+
+// force answers --why-not, with a deadline of its own.
+func (f *planFlags) force(ctx context.Context, env cli.Env, report *explain.Report, opts coplan.Options) (*explain.WhyNot, error) {
+	if f.whyNot == "" {
+		return nil, nil
+	}
+	why := &explain.WhyNot{Candidate: f.whyNot}
+	if report.Runs(f.whyNot) {
+		why.Plan = report.Selection
+		return why, nil
+	}
+	opts.Require = f.whyNot
+	forced, err := f.search.Select(ctx, env, time.Now(), report.Catalog.Memo, opts)
+	if infeasible, ok := errors.AsType[*coplan.InfeasibleError](err); ok {
+		if why.Forbidden = infeasible.Detail; infeasible.Query != "" {
+			why.Forbidden = fmt.Sprintf("%s: %s", infeasible.Query, infeasible.Detail)
+		}
+		return why, nil
+	}
+	why.Plan = forced
+	return why, err
+}
+
+func (f *planFlags) writeText(w io.Writer, report *explain.Report, why *explain.WhyNot) error {
+	if f.candidates {
+		if err := report.WriteCandidates(w); err != nil {
+			return err
+		}
+	}
+	if err := report.Write(w); err != nil || why == nil {
+		return err
+	}
+	return report.WriteWhyNot(w, why)
+}
+
+func writePlanJSON(w io.Writer, report explain.Report, asWritten float64, why *explain.WhyNot) error {
+	report.All = true
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(struct {
+		*coplan.Selection
+		AsWritten   float64         `json:"as_written_cost_per_second,omitempty"`
+		Assumptions []string        `json:"assumptions,omitempty"`
+		Notes       []string        `json:"notes,omitempty"`
+		WhyNot      *explain.WhyNot `json:"why_not,omitempty"`
+	}{report.Selection, asWritten, report.Assumptions(), report.Notes(), why})
+}
+
+func prefixed(prefix string, lines []string) []string {
+	for i := range lines {
+		lines[i] = prefix + lines[i]
+	}
+	return lines
+}
