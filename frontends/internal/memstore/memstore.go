@@ -1,0 +1,165 @@
+// Package memstore keeps series in memory for Prometheus's engine and rules.
+package memstore
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/prometheus/prometheus/model/histogram"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/storage"
+	"github.com/prometheus/prometheus/tsdb/chunkenc"
+)
+
+// Store is a [storage.Queryable] that can be appended to, by one goroutine at a time.
+type Store struct {
+	byName   map[string][]*series
+	byLabels map[string]*series
+	all      []*series
+}
+
+type series struct {
+	labels labels.Labels
+	points []point
+}
+
+type point struct {
+	t int64
+	f float64
+	h *histogram.FloatHistogram
+}
+
+// New returns an empty store.
+func New() *Store {
+	return &Store{byName: map[string][]*series{}, byLabels: map[string]*series{}}
+}
+
+// Add appends a float, or a histogram if h is not nil. Like Prometheus's own
+// storage, it refuses to go back in time or to change a sample.
+func (s *Store) Add(ls labels.Labels, t int64, f float64, h *histogram.FloatHistogram) error {
+	var buf [512]byte
+	key := ls.Bytes(buf[:])
+	one := s.byLabels[string(key)]
+	if one == nil {
+		one = &series{labels: ls}
+		name := ls.Get(labels.MetricName)
+		s.byLabels[string(key)], s.byName[name], s.all = one, append(s.byName[name], one), append(s.all, one)
+	}
+	if n := len(one.points); n > 0 {
+		switch last := one.points[n-1]; {
+		case t < last.t:
+			return storage.ErrOutOfOrderSample
+		case t == last.t && math.Float64bits(f) != math.Float64bits(last.f):
+			return storage.ErrDuplicateSampleForTimestamp
+		case t == last.t:
+			return nil
+		}
+	}
+	one.points = append(one.points, point{t, f, h})
+	return nil
+}
+
+// Len is the number of series.
+func (s *Store) Len() int { return len(s.all) }
+
+// Clone returns a copy that can be appended to independently.
+func (s *Store) Clone() *Store {
+	c := New()
+	for _, old := range s.all {
+		one := &series{old.labels, slices.Clip(old.points)}
+		name := one.labels.Get(labels.MetricName)
+		c.byLabels[string(one.labels.Bytes(nil))], c.byName[name], c.all = one, append(c.byName[name], one), append(c.all, one)
+	}
+	return c
+}
+
+// Querier implements [storage.Queryable].
+func (s *Store) Querier(mint, maxt int64) (storage.Querier, error) {
+	return Selector(func(matchers []*labels.Matcher) []storage.Series {
+		candidates := s.all
+		if name := Name(matchers); name != "" {
+			candidates = s.byName[name]
+		}
+		var found []storage.Series
+		for _, one := range candidates {
+			if Matches(matchers, one.labels) {
+				found = append(found, one.between(mint, maxt))
+			}
+		}
+		return found
+	}), nil
+}
+
+func (s *series) between(mint, maxt int64) storage.Series {
+	from := sort.Search(len(s.points), func(i int) bool { return s.points[i].t >= mint })
+	to := sort.Search(len(s.points), func(i int) bool { return s.points[i].t > maxt })
+	points := s.points[from:max(from, to)]
+	return &storage.SeriesEntry{Lset: s.labels, SampleIteratorFn: func(chunkenc.Iterator) chunkenc.Iterator {
+		return &iterator{points: points, at: -1}
+	}}
+}
+
+// AppenderV2 implements [storage.AppendableV2]. Samples are visible at once.
+func (s *Store) AppenderV2(context.Context) storage.AppenderV2 { return appender{s} }
+
+type appender struct{ store *Store }
+
+func (appender) Commit() error   { return nil }
+func (appender) Rollback() error { return nil }
+
+func (a appender) Append(_ storage.SeriesRef, ls labels.Labels, _, t int64, f float64,
+	h *histogram.Histogram, fh *histogram.FloatHistogram, _ storage.AOptions,
+) (storage.SeriesRef, error) {
+	if h != nil {
+		fh = h.ToFloat(nil)
+	}
+	return 0, a.store.Add(ls, t, f, fh)
+}
+
+type iterator struct {
+	points []point
+	at     int
+}
+
+func (it *iterator) Next() chunkenc.ValueType {
+	it.at++
+	return it.kind()
+}
+
+func (it *iterator) Seek(t int64) chunkenc.ValueType { //nolint:govet // chunkenc.Iterator names it.
+	it.at = min(max(it.at, 0), len(it.points))
+	rest := it.points[it.at:]
+	it.at += sort.Search(len(rest), func(i int) bool { return rest[i].t >= t })
+	return it.kind()
+}
+
+func (it *iterator) kind() chunkenc.ValueType {
+	switch {
+	case it.at >= len(it.points):
+		return chunkenc.ValNone
+	case it.points[it.at].h != nil:
+		return chunkenc.ValFloatHistogram
+	}
+	return chunkenc.ValFloat
+}
+
+func (it *iterator) At() (int64, float64) { return it.points[it.at].t, it.points[it.at].f }
+func (it *iterator) AtT() int64           { return it.points[it.at].t }
+func (*iterator) AtST() int64             { return 0 }
+func (*iterator) Err() error              { return nil }
+
+// AtHistogram is never called: the iterator yields no integer histograms.
+func (it *iterator) AtHistogram(*histogram.Histogram) (int64, *histogram.Histogram) {
+	return it.AtT(), nil
+}
+
+func (it *iterator) AtFloatHistogram(into *histogram.FloatHistogram) (int64, *histogram.FloatHistogram) {
+	p := it.points[it.at]
+	if into == nil {
+		return p.t, p.h.Copy()
+	}
+	p.h.CopyTo(into)
+	return p.t, into
+}

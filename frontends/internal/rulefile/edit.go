@@ -1,0 +1,193 @@
+package rulefile
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/prometheus/prometheus/model/rulefmt"
+	"go.yaml.in/yaml/v3"
+)
+
+// Recording is a recording rule to add.
+type Recording struct{ Record, Expr string }
+
+// Changes are edits to the rules of one or more files. None may touch a frozen
+// group, or the expression of a frozen rule.
+type Changes struct {
+	// Exprs gives rules new expressions.
+	Exprs map[*Rule]string
+	// Before adds rules directly before others.
+	Before map[*Rule][]Recording
+}
+
+type splice struct {
+	from, to int
+	text     string
+}
+
+// Apply returns the file with those of the changes that concern it.
+func (f *File) Apply(c Changes) (*File, error) {
+	var splices []splice
+	var want [][]rulefmt.Rule
+	for _, g := range f.Groups {
+		var rules []rulefmt.Rule
+		for _, r := range g.Rules {
+			for _, added := range c.Before[r] {
+				splices = append(splices, f.insertion(r, added))
+				rules = append(rules, rulefmt.Rule{Record: added.Record, Expr: added.Expr})
+			}
+			spec := r.Rule
+			if expr, ok := c.Exprs[r]; ok {
+				splices = append(splices, f.replacement(r, expr))
+				spec.Expr = expr
+			}
+			rules = append(rules, spec)
+		}
+		want = append(want, rules)
+	}
+	return f.spliced(splices, want)
+}
+
+// Merge moves the rules of a group to the end of an earlier one in the same
+// list. Both must be movable.
+func (f *File) Merge(into, from *Group) (*File, error) {
+	s := f.source
+	_, target, indent := s.item(into.Rules[len(into.Rules)-1].node)
+	groupFirst, groupEnd, _ := s.item(from.node)
+	first, _, oldIndent := s.item(from.Rules[0].node)
+	_, end, _ := s.item(from.Rules[len(from.Rules)-1].node)
+
+	var moved strings.Builder
+	if !strings.HasSuffix(s.span(0, target), "\n") {
+		moved.WriteString("\n")
+	}
+	fmt.Fprintf(&moved, "%s# From the group %s.\n", spaces(indent), strconv.Quote(from.Name))
+	for i := groupFirst; i < groupEnd; i++ {
+		switch inRules := first <= i && i < end; {
+		case inRules && s.blank(i):
+			moved.WriteString("\n")
+		case inRules:
+			moved.WriteString(spaces(indent) + s.line(i)[min(oldIndent, s.indentOf(i)):])
+		case s.comment(i):
+			moved.WriteString(spaces(indent) + s.line(i)[s.indentOf(i):])
+		}
+	}
+	text := moved.String()
+	if !strings.HasSuffix(text, "\n") && groupFirst > target {
+		text += "\n"
+	}
+
+	var want [][]rulefmt.Rule
+	for _, g := range f.Groups {
+		switch g {
+		case from:
+		case into:
+			want = append(want, specs(slices.Concat(into.Rules, from.Rules)))
+		default:
+			want = append(want, specs(g.Rules))
+		}
+	}
+	return f.spliced([]splice{{s.starts[target], s.starts[target], text}, {s.starts[groupFirst], s.starts[groupEnd], ""}}, want)
+}
+
+func specs(rules []*Rule) []rulefmt.Rule {
+	var out []rulefmt.Rule
+	for _, r := range rules {
+		out = append(out, r.Rule)
+	}
+	return out
+}
+
+// spliced edits the text, reads it again, and makes sure that it says what was meant.
+func (f *File) spliced(splices []splice, want [][]rulefmt.Rule) (*File, error) {
+	if len(splices) == 0 {
+		return f, nil
+	}
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.from, b.from) })
+	refusal := fmt.Errorf("%s: its YAML is laid out in a way that cannot be edited safely", f.Path)
+	var text strings.Builder
+	at := 0
+	for _, s := range splices {
+		if s.from < at {
+			return nil, refusal
+		}
+		text.WriteString(f.source.text[at:s.from] + s.text)
+		at = s.to
+	}
+	text.WriteString(f.source.text[at:])
+
+	edited, err := Parse(f.Path, f.encode(text.String()))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", refusal, err)
+	}
+	same := func(g *Group, rules []rulefmt.Rule) bool { return slices.EqualFunc(specs(g.Rules), rules, sameRule) }
+	if !slices.EqualFunc(edited.Groups, want, same) {
+		return nil, refusal
+	}
+	return edited, nil
+}
+
+func sameRule(a, b rulefmt.Rule) bool {
+	a.Expr, b.Expr = strings.TrimSpace(a.Expr), strings.TrimSpace(b.Expr)
+	return reflect.DeepEqual(a, b)
+}
+
+func (f *File) insertion(before *Rule, added Recording) splice {
+	s := f.source
+	if before.Group.rules.Style&yaml.FlowStyle != 0 {
+		at := s.offset(before.node)
+		return splice{at, at, fmt.Sprintf(`{"record": %s, "expr": %s}, `, strconv.Quote(added.Record), strconv.Quote(added.Expr))}
+	}
+	first, end, indent := s.item(before.node)
+	text := fmt.Sprintf("%s- record: %s\n%[1]s  expr: %[3]s\n", spaces(indent), scalar(added.Record, 0), scalar(added.Expr, 0))
+	if first > 0 && s.blank(first-1) && (end == s.lines() || s.blank(end)) {
+		text += "\n"
+	}
+	return splice{s.starts[first], s.starts[first], text}
+}
+
+func (f *File) replacement(r *Rule, expr string) splice {
+	s, style := f.source, r.expr.Style
+	expr = strings.TrimSpace(expr)
+	if style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
+		if style == 0 && r.node.Style&yaml.FlowStyle != 0 {
+			style = yaml.DoubleQuotedStyle
+		}
+		return splice{s.offset(r.expr), s.scalarEnd(r.expr), scalar(expr, style)}
+	}
+	first, end, indent := s.block(r.key, r.expr)
+	header := s.text[s.offset(r.expr):s.starts[first]]
+	if strings.Contains(expr, "\n") {
+		header = "|" + header[1:] // Folding would let a PromQL comment swallow the next line.
+	}
+	var text strings.Builder
+	text.WriteString(header)
+	for line := range strings.SplitSeq(expr, "\n") {
+		if line != "" {
+			text.WriteString(spaces(indent))
+		}
+		text.WriteString(line + "\n")
+	}
+	return splice{s.offset(r.expr), s.starts[end], text.String()}
+}
+
+// scalar writes text on one line, in the given style where that can hold it.
+func scalar(text string, style yaml.Style) string {
+	if style == yaml.DoubleQuotedStyle || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	var read map[string]yaml.Node
+	if style == 0 && yaml.Unmarshal([]byte("k: "+text), &read) == nil {
+		if n := read["k"]; n.Value == text && n.ShortTag() == "!!str" {
+			return text
+		}
+	}
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+func spaces(n int) string { return strings.Repeat(" ", n) }

@@ -1,0 +1,159 @@
+package rulefile
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func parse(t *testing.T, text string) *File {
+	t.Helper()
+	f, err := Parse("rules.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+// edit replaces "old" in the last rule, and records it just before.
+func edit(f *File) (*File, error) {
+	rules := f.Groups[len(f.Groups)-1].Rules
+	r := rules[len(rules)-1]
+	return f.Apply(Changes{
+		Exprs:  map[*Rule]string{r: strings.ReplaceAll(r.Expr, "old", ":new")},
+		Before: map[*Rule][]Recording{r: {{":new", `sum(old{a="b: c"})`}}},
+	})
+}
+
+const added = "- record: :new\n    expr: 'sum(old{a=\"b: c\"})'\n  "
+
+var edits = []struct{ name, before, after string }{
+	{"plain", "- alert: A\n    expr: old > 1 # why\n", added + "- alert: A\n    expr: :new > 1 # why\n"},
+	{"plain over lines", "- expr: old\n      > 1\n    alert: A", added + "- expr: :new > 1\n    alert: A"},
+	{"head comment", "# about A\n  - alert: A\n    expr: old\n", added + "# about A\n  - alert: A\n    expr: :new\n"},
+	{"single quotes", "- {alert: Ä, expr: 'old{a=''é''}', for: 1m}\n", added + "- {alert: Ä, expr: ':new{a=''é''}', for: 1m}\n"},
+	{"double quotes", "- alert: A\n    expr: \"old{a=\\\"b\\\"}\" # c\n", added + "- alert: A\n    expr: \":new{a=\\\"b\\\"}\" # c\n"},
+	{
+		"literal", "- alert: A\n    expr: |- # c\n      old # inner\n\n        > 1\n\n    # outer\n    for: 1m\n",
+		added + "- alert: A\n    expr: |- # c\n      :new # inner\n\n        > 1\n\n    # outer\n    for: 1m\n",
+	},
+	{"folded", "- alert: A\n    expr: >\n      old\n      > 1\n", added + "- alert: A\n    expr: >\n      :new > 1\n"},
+	{"dash alone", "-\n    alert: A\n    expr: old\n", added + "-\n    alert: A\n    expr: :new\n"},
+	{
+		"flow", "  [{alert: A, expr: old}]\n",
+		`  [{"record": ":new", "expr": "sum(old{a=\"b: c\"})"}, {alert: A, expr: ":new"}]` + "\n",
+	},
+}
+
+const head = "# top\nkind: Namespace\n---\ngroups:\n- name: g\n  rules:\n  "
+
+func TestEditsKeepEverythingElse(t *testing.T) {
+	savedAs := map[string]func(string) string{
+		"clean":   func(s string) string { return s },
+		"windows": func(s string) string { return byteOrderMark + strings.ReplaceAll(s, "\n", "\r\n") },
+	}
+	for _, c := range edits {
+		for how, save := range savedAs {
+			got, err := edit(parse(t, save(head+c.before)))
+			if err != nil {
+				t.Errorf("%s, %s: %v", c.name, how, err)
+			} else if diff := cmp.Diff(save(head+c.after), string(got.Bytes())); diff != "" {
+				t.Errorf("%s, %s:\n%s", c.name, how, diff)
+			}
+		}
+	}
+}
+
+func TestMergeMovesRulesWithTheirComments(t *testing.T) {
+	f := parse(t, `spec:
+  groups:
+  - name: a
+    rules:
+    - {record: a, expr: x}
+  - name: b
+    rules: [{record: b, expr: x}]
+  # about c
+  - rules:
+        # about the rule
+        - record: c
+          expr: |
+            x
+    name: c
+status: {}
+`)
+	got, err := f.Merge(f.Groups[0], f.Groups[2])
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := `spec:
+  groups:
+  - name: a
+    rules:
+    - {record: a, expr: x}
+    # From the group "c".
+    # about c
+    # about the rule
+    - record: c
+      expr: |
+        x
+  - name: b
+    rules: [{record: b, expr: x}]
+status: {}
+`
+	if diff := cmp.Diff(want, string(got.Bytes())); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnchorsFreezeWhatTheyShare(t *testing.T) {
+	f := parse(t, `groups:
+- name: a
+  rules:
+  - &first {alert: A, expr: x}
+  - {<<: *first, alert: B}
+  - {alert: C, expr: &e y}
+  - {alert: D, expr: *e}
+  - {alert: E, expr: z}
+- {name: b, rules: &list [{alert: F, expr: x}]}
+- {name: c, rules: *list}
+`)
+	var frozen []string
+	for _, g := range f.Groups {
+		for _, r := range g.Rules {
+			if r.Frozen {
+				frozen = append(frozen, r.Name()+r.Expr)
+			}
+		}
+	}
+	if diff := cmp.Diff([]string{"Ax", "Bx", "Cy", "Dy", "Fx", "Fx"}, frozen); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestABadExpressionIsPlaced(t *testing.T) {
+	_, err := Parse("r.yaml", []byte("groups:\n- name: g\n  rules:\n  - alert: A\n    expr: sum(\n"))
+	if err == nil || !strings.HasPrefix(err.Error(), `r.yaml:4: rule "A": `) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// An edit may be refused, but it never panics or changes another rule.
+func FuzzEdit(f *testing.F) {
+	for _, c := range edits {
+		f.Add(head + c.before)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := Parse("f", []byte(text))
+		if err != nil || len(file.Groups) == 0 {
+			return
+		}
+		rules := file.Groups[len(file.Groups)-1].Rules
+		if len(rules) == 0 || rules[len(rules)-1].Frozen {
+			return
+		}
+		if got, err := edit(file); err == nil && len(got.Groups[len(got.Groups)-1].Rules) != len(rules)+1 {
+			t.Errorf("lost a rule:\n%s", got.Bytes())
+		}
+	})
+}
