@@ -191,3 +191,9 @@ func scalar(text string, style yaml.Style) string {
 }
 
 func spaces(n int) string { return strings.Repeat(" ", n) }
+
+// New returns a plain rule file with one group of one rule.
+func New(path, group string, r Recording) (*File, error) {
+	const layout = "groups:\n  - name: %s\n    rules:\n      - record: %s\n        expr: %s\n"
+	return Parse(path, fmt.Appendf(nil, layout, scalar(group, 0), scalar(r.Record, 0), scalar(r.Expr, 0)))
+}

@@ -14,6 +14,8 @@ import (
 	"github.com/prometheus/prometheus/model/rulefmt"
 	"github.com/prometheus/prometheus/promql/parser"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/coplan/coplan/frontends/internal/workload"
 )
 
 const byteOrderMark = "\ufeff"
@@ -80,9 +82,6 @@ func (g *Group) Every(standard time.Duration) time.Duration {
 	}
 	return standard
 }
-
-// Parser accepts whatever some Prometheus does, with any feature flag.
-var Parser = parser.NewParser(parser.Options{EnableExperimentalFunctions: true, EnableBinopFillModifiers: true})
 
 // Parse reads UTF-8 text. Documents that hold no rule groups are left alone.
 func Parse(path string, text []byte) (*File, error) {
@@ -171,7 +170,7 @@ func (f *File) addGroup(index int, list, node *yaml.Node) error {
 			r.Frozen = shared(r.node) || r.expr == nil || shared(r.expr) || r.expr.Style&yaml.TaggedStyle != 0
 		}
 		var err error
-		if r.AST, err = Parser.ParseExpr(spec.Expr); err != nil {
+		if r.AST, err = workload.ParseExpr(spec.Expr); err != nil {
 			return fmt.Errorf("%s:%d: rule %q: %w", f.Path, r.Line, r.Name(), err)
 		}
 		g.Rules = append(g.Rules, r)
@@ -222,4 +221,14 @@ func holdsAnchor(n *yaml.Node) bool {
 		}
 	}
 	return shared(n)
+}
+
+// Rules lists the rules of some files, in order.
+func Rules(files []*File) (all []*Rule) {
+	for _, f := range files {
+		for _, g := range f.Groups {
+			all = append(all, g.Rules...)
+		}
+	}
+	return all
 }
