@@ -73,17 +73,30 @@ func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp
 	if _, err := s.Version(); err != nil {
 		return nil, err
 	}
-	res, err := solve(ctx, s.program, p, opts)
+	res, err := s.attempt(ctx, p, opts)
 	if err != nil || res.Status != lp.Infeasible || !mayBeUnbounded(p) {
 		return res, err
 	}
 	// CBC calls some unbounded models infeasible. Without an objective it cannot.
 	blind := *p
 	blind.Cost, blind.Offset = make([]float64, p.NumVars()), 0
-	if res, err = solve(ctx, s.program, &blind, lp.Options{Gap: opts.Gap, Threads: opts.Threads}); err != nil || res.Status == lp.Infeasible {
+	if res, err = s.attempt(ctx, &blind, lp.Options{Gap: opts.Gap, Threads: opts.Threads}); err != nil || res.Status == lp.Infeasible {
 		return res, err
 	}
 	return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf}, nil
+}
+
+// attempt avoids the preprocessing of older releases, which cuts off optima of
+// small integer programs. Without it, CBC crashes on some infeasible ones.
+func (s *Solver) attempt(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
+	var patch int
+	if _, err := fmt.Sscanf(s.version, "2.10.%d", &patch); err == nil && patch < 13 {
+		res, err := solve(ctx, s.program, p, opts, false)
+		if crash := new(exec.ExitError); !errors.As(err, &crash) {
+			return res, err
+		}
+	}
+	return solve(ctx, s.program, p, opts, true)
 }
 
 func mayBeUnbounded(p *lp.Problem) bool {

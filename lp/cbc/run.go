@@ -33,21 +33,22 @@ const (
 
 // run is one child process.
 type run struct {
-	dir  string
-	p    *lp.Problem
-	opts lp.Options
-	log  solveLog
+	dir        string
+	p          *lp.Problem
+	opts       lp.Options
+	preprocess bool
+	log        solveLog
 	// cut says that time ran out, or the context ended, before CBC exited.
 	cut bool
 }
 
-func solve(ctx context.Context, program string, p *lp.Problem, opts lp.Options) (res *lp.Result, err error) {
+func solve(ctx context.Context, program string, p *lp.Problem, opts lp.Options, preprocess bool) (res *lp.Result, err error) {
 	dir, err := os.MkdirTemp("", "coplan-cbc-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	r := &run{dir: dir, p: p, opts: opts, log: newLog(opts.Progress)}
+	r := &run{dir: dir, p: p, opts: opts, preprocess: preprocess, log: newLog(opts.Progress)}
 	if err := r.writeInput(); err != nil {
 		return nil, err
 	}
@@ -95,6 +96,10 @@ func (r *run) arguments(ctx context.Context) (args []string, stop time.Time) {
 	number := func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
 	// CBC's gap is relative to the larger of objective and bound; ours, to the objective.
 	args = []string{modelFile, "-ratioGap", number(r.opts.Gap / (1 + r.opts.Gap)), "-allowableGap", "0", "-increment", "0"}
+	args = append(args, "-integerTolerance", "1e-9") // the default lets a big-M of 1e8 leak
+	if !r.preprocess {
+		args = append(args, "-preprocess", "off")
+	}
 	if deadline, ok := ctx.Deadline(); ok {
 		stop = deadline.Add(-min(time.Until(deadline)/20, time.Second))
 		args = append(args, "-timeMode", "elapsed", "-seconds", number(min(max(time.Until(stop).Seconds(), 1e-3), 1e9)))
