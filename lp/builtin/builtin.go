@@ -1,0 +1,33 @@
+// Package builtin is a solver for linear and mixed-integer programs in pure Go.
+// It needs nothing installed, and no cgo.
+//
+//	res, err := lp.Solve(ctx, model, builtin.New(), lp.Options{})
+//
+// It presolves, solves linear programs by a sparse dual simplex method, and
+// integer ones by branch and cut. It uses one thread, and gives the same answer
+// every time unless its context ends first.
+//
+// It suits small models, and large ones whose relaxation is tight. HiGHS is the
+// better choice for models that need a large search tree, for large dense
+// programs and for badly conditioned ones: see docs/builtin.md.
+package builtin
+
+import (
+	"context"
+
+	"github.com/coplan/coplan/lp"
+)
+
+// New returns the solver. It is safe for concurrent use.
+func New() lp.Solver { return solver{} }
+
+type solver struct{}
+
+func (solver) Name() string { return "builtin" }
+
+func (solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
+	if p.IsMIP() {
+		return solveInteger(ctx, p, opts), nil
+	}
+	return solveLinear(ctx, p, opts), nil
+}

@@ -1,0 +1,92 @@
+package builtin
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/builtin/internal/search"
+)
+
+// feasibilityNodes limits the search for any point of a problem whose relaxation is unbounded.
+const feasibilityNodes = 10_000
+
+// tracker keeps the best point and bound, and tells the caller of both.
+type tracker struct {
+	p        *lp.Problem
+	progress func(lp.Progress)
+	res      lp.Result
+}
+
+func (t *tracker) offer(x []float64) bool {
+	if t.p.Check(x) != nil {
+		return false
+	}
+	if objective := t.p.Objective(x); objective < t.res.Objective {
+		t.res.Point, t.res.Objective, t.res.Bound = x, objective, min(t.res.Bound, objective)
+		t.tell(slices.Clone(x))
+	}
+	return true
+}
+
+func (t *tracker) raise(bound float64) {
+	if bound = min(bound, t.res.Objective); bound > t.res.Bound && bound < lp.Inf {
+		t.res.Bound = bound
+		t.tell(nil)
+	}
+}
+
+func (t *tracker) tell(x lp.Point) {
+	if t.progress != nil {
+		t.progress(lp.Progress{Objective: t.res.Objective, Bound: t.res.Bound, Point: x})
+	}
+}
+
+func solveInteger(ctx context.Context, p *lp.Problem, opts lp.Options) *lp.Result {
+	t := &tracker{p: p, progress: opts.Progress, res: lp.Result{Objective: lp.Inf, Bound: -lp.Inf}}
+	if opts.Start != nil {
+		t.offer(opts.Start)
+	}
+	out := search.Solve(ctx, p, search.Options{
+		Gap: opts.Gap, Incumbent: t.res.Objective, Guide: opts.Start, Offer: t.offer, Bound: t.raise, Logger: opts.Logger,
+	})
+	if opts.Logger != nil {
+		opts.Logger.LogAttrs(ctx, slog.LevelDebug, "builtin: searched", slog.Int("nodes", out.Nodes), slog.Int("iterations", out.Iterations))
+	}
+	t.raise(out.Bound)
+	res := &t.res
+	switch {
+	case out.Unbounded && res.HasPoint():
+		res.Status = lp.Unbounded
+	case out.Unbounded:
+		res.Status = unboundedIfFeasible(ctx, p)
+	case out.Complete && res.HasPoint():
+		res.Status = lp.Optimal // lp.Solve makes that Inexact if nodes that failed left the gap open
+	case out.Complete && out.Bound == lp.Inf:
+		res.Status, res.Bound = lp.Infeasible, lp.Inf
+	case out.Complete:
+		res.Status = lp.Inexact
+	case ctx.Err() != nil:
+		res.Status = lp.StopStatus(ctx)
+	default:
+		res.Status = lp.OtherLimit
+	}
+	return res
+}
+
+// unboundedIfFeasible settles a problem whose relaxation is unbounded: with
+// rational data, it is unbounded too if it has any point.
+func unboundedIfFeasible(ctx context.Context, p *lp.Problem) lp.Status {
+	free := *p
+	free.Cost, free.Offset = make([]float64, p.NumVars()), 0
+	t := &tracker{p: &free, res: lp.Result{Objective: lp.Inf}}
+	out := search.Solve(ctx, &free, search.Options{Incumbent: lp.Inf, Offer: t.offer, Nodes: feasibilityNodes})
+	switch {
+	case t.res.HasPoint():
+		return lp.Unbounded
+	case out.Bound == lp.Inf:
+		return lp.Infeasible
+	}
+	return lp.InfeasibleOrUnbounded
+}

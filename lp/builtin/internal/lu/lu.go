@@ -1,0 +1,146 @@
+// Package lu factors a simplex basis, solves with it and updates it.
+//
+// The factorization takes singleton columns and rows first and eliminates the
+// rest by Markowitz's rule with threshold pivoting. Updates are Forrest and
+// Tomlin's. A solve costs about as much as the entries that it touches.
+package lu
+
+import (
+	"math"
+
+	"github.com/coplan/coplan/lp/builtin/internal/sparse"
+)
+
+// Factor is B = L R⁻¹ U, where R is the product of the updates' row operations.
+// Column p of B has its pivot in row p. The zero Factor is ready for Build.
+type Factor struct {
+	// Threshold is the least size of a pivot relative to its column, from 0.1 to 1.
+	Threshold float64
+
+	m                          int
+	lCols, lRows, uCols, uRows triangle
+	diagonal                   []float64
+	etas                       sparse.Matrix
+	etaPivot                   []int32
+
+	// Work, in entries: what Build cost, the size of U then, and what the
+	// updates have added to the solves since.
+	buildWork, builtSize, updateWork int
+
+	spike, unitRow sparse.Matrix // one line each: half-done solves that Update needs
+	pending        []uint64
+	builder        builder
+}
+
+// maxUpdates bounds the error that updates gather, and the ranks that they use.
+func (f *Factor) maxUpdates() int { return min(100+f.m/16, 2000) }
+
+// Updates is the number of updates since Build.
+func (f *Factor) Updates() int { return len(f.etaPivot) }
+
+// Worn reports whether to Build again; there is no room for an Update until then.
+func (f *Factor) Worn() bool {
+	return f.Updates() >= f.maxUpdates() || f.Updates() >= 30 && f.updateWork > f.buildWork
+}
+
+// Set makes f a copy of another factorization.
+func (f *Factor) Set(from *Factor) {
+	f.m, f.buildWork, f.builtSize, f.updateWork = from.m, from.buildWork, from.builtSize, from.updateWork
+	f.lCols.set(&from.lCols)
+	f.lRows.set(&from.lRows)
+	f.uCols.set(&from.uCols)
+	f.uRows.set(&from.uRows)
+	f.diagonal = append(f.diagonal[:0], from.diagonal...)
+	f.etas.Set(&from.etas)
+	f.etaPivot = append(f.etaPivot[:0], from.etaPivot...)
+	f.pending = sparse.Resized(f.pending, len(from.pending))
+}
+
+// Solve overwrites v with B⁻¹v.
+func (f *Factor) Solve(v *sparse.Vector) {
+	f.solveLower(v)
+	f.uCols.solve(v, f.diagonal, f.pending)
+}
+
+// SolveEntering is Solve for the column that the next Update brings in.
+func (f *Factor) SolveEntering(v *sparse.Vector) {
+	f.solveLower(v)
+	keep(&f.spike, v)
+	f.uCols.solve(v, f.diagonal, f.pending)
+}
+
+// SolveTransposed overwrites v with B⁻ᵀv.
+func (f *Factor) SolveTransposed(v *sparse.Vector) {
+	f.uRows.solve(v, f.diagonal, f.pending)
+	f.solveLowerTransposed(v)
+}
+
+// InverseRow sets v to row p of B⁻¹. The next Update may replace column p.
+func (f *Factor) InverseRow(p int32, v *sparse.Vector) {
+	v.Clear()
+	v.Add(p, 1)
+	f.uRows.solve(v, f.diagonal, f.pending)
+	keep(&f.unitRow, v)
+	f.solveLowerTransposed(v)
+}
+
+func keep(to *sparse.Matrix, v *sparse.Vector) {
+	to.Reset()
+	for _, i := range v.Index {
+		if x := v.Value[i]; math.Abs(x) > sparse.Tiny {
+			to.Push(i, x)
+		}
+	}
+}
+
+func (f *Factor) solveLower(v *sparse.Vector) {
+	if len(f.lCols.index) > 0 {
+		f.lCols.solve(v, nil, f.pending)
+	}
+	for k, p := range f.etaPivot {
+		index, value := f.etas.Line(k)
+		if sum := sparse.Dot(index, value, v.Value); sum != 0 {
+			v.Add(p, sum)
+		}
+	}
+}
+
+func (f *Factor) solveLowerTransposed(v *sparse.Vector) {
+	for k := len(f.etaPivot) - 1; k >= 0; k-- {
+		if x := v.Value[f.etaPivot[k]]; math.Abs(x) > sparse.Tiny {
+			index, value := f.etas.Line(k)
+			v.AddScaled(x, index, value)
+		}
+	}
+	f.lRows.solve(v, nil, f.pending)
+}
+
+// Update replaces column p, last given to InverseRow, by the column last given
+// to SolveEntering, whose solution had alpha in place p.
+func (f *Factor) Update(p int32, alpha float64) {
+	f.uCols.drop(p, &f.uRows)
+	f.uRows.drop(p, &f.uCols)
+	f.uCols.open(p)
+	for k, i := range f.spike.Index {
+		if i != p {
+			f.uCols.push(p, i, f.spike.Value[k])
+			f.uRows.insert(i, p, f.spike.Value[k])
+		}
+	}
+	for k, i := range f.unitRow.Index {
+		if i != p {
+			f.etas.Push(i, f.unitRow.Value[k]*f.diagonal[p])
+		}
+	}
+	f.etas.EndLine()
+	f.diagonal[p] *= alpha
+	f.placeInU(p, f.m+f.Updates())
+	f.etaPivot = append(f.etaPivot, p)
+	f.updateWork += len(f.etas.Index) + 2*f.Updates() + (len(f.uCols.index)-f.builtSize)/4
+}
+
+// placeInU makes p the k-th pivot of U.
+func (f *Factor) placeInU(p int32, k int) {
+	f.uRows.place(p, k)
+	f.uCols.place(p, len(f.uCols.pivot)-1-k)
+}

@@ -1,0 +1,156 @@
+// Package presolve makes a problem smaller and tighter, and carries a solution
+// of the result, with its duals, back to the problem it was given.
+//
+// The reduced problem has the same optimal value, but not every optimal point.
+// Its variables are some of the original ones, with their meaning unchanged.
+package presolve
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/coplan/coplan/lp"
+)
+
+const (
+	// tolerance is how far, relative to their size, two numbers may differ and count as equal.
+	tolerance = 1e-9
+	// feasibilityTolerance is the violation that proves infeasibility.
+	feasibilityTolerance = 1e-7
+	// integerTolerance is how far from whole a computed bound may be and still be rounded to it.
+	integerTolerance = 1e-6
+	maxRounds        = 60
+)
+
+var inf = math.Inf(1)
+
+// Reduction is a reduced problem and the way back from it.
+type Reduction struct {
+	// Problem has no names. It is nil if the original is infeasible.
+	Problem *lp.Problem
+
+	original   *lp.Problem
+	cols, rows []int32 // the original numbers of what is left
+	history    history
+}
+
+// reducer is a problem under reduction.
+type reducer struct {
+	matrix
+	cost, lower, upper []float64
+	rowLower, rowUpper []float64
+	integer            []bool
+	offset             float64
+	// mip allows the reductions that keep no duals.
+	mip bool
+
+	rowGone, colGone   []bool
+	rowDirty, colDirty []bool
+	activities         []activity
+	history            history
+	infeasible         bool
+	changes            int
+}
+
+// Reduce presolves a minimization. If ctx ends, it returns what it has reached.
+func Reduce(ctx context.Context, p *lp.Problem) *Reduction {
+	r := newReducer(p)
+	for round := 0; round < maxRounds && r.sweep(ctx, round); round++ {
+	}
+	if r.infeasible {
+		return &Reduction{}
+	}
+	return r.result(p)
+}
+
+func newReducer(p *lp.Problem) *reducer {
+	n, m := p.NumVars(), p.NumRows()
+	r := &reducer{
+		matrix: newMatrix(p), offset: p.Offset, integer: slices.Clone(p.Integer), mip: p.IsMIP(),
+		cost: slices.Clone(p.Cost), lower: slices.Clone(p.Lower), upper: slices.Clone(p.Upper),
+		rowLower: slices.Clone(p.RowLower), rowUpper: slices.Clone(p.RowUpper),
+		rowGone: make([]bool, m), colGone: make([]bool, n), activities: make([]activity, m),
+		rowDirty: slices.Repeat([]bool{true}, m), colDirty: slices.Repeat([]bool{true}, n),
+	}
+	for j := range int32(n) {
+		if r.lower[j] > r.upper[j] {
+			r.infeasible = true
+		} else if r.lower[j] == r.upper[j] {
+			r.fix(j, r.lower[j])
+		}
+	}
+	return r
+}
+
+// sweep visits what changed since the last sweep, and reports whether another is worth it.
+func (r *reducer) sweep(ctx context.Context, round int) bool {
+	r.changes = 0
+	visit := func(dirty, gone []bool, reduce func(int32)) {
+		for k := range dirty {
+			if r.infeasible || k%1024 == 0 && ctx.Err() != nil {
+				return
+			}
+			if dirty[k] && !gone[k] {
+				dirty[k] = false
+				reduce(int32(k))
+			}
+		}
+	}
+	visit(r.rowDirty, r.rowGone, r.reduceRow)
+	visit(r.colDirty, r.colGone, r.reduceColumn)
+	if (round == 2 || r.changes == 0) && !r.infeasible && ctx.Err() == nil {
+		r.mergeParallelRows()
+	}
+	return r.changes > 0 && !r.infeasible && ctx.Err() == nil
+}
+
+func (r *reducer) result(original *lp.Problem) *Reduction {
+	p := &lp.Problem{Name: original.Name, Scale: original.Scale, Offset: r.offset, RowStart: []int32{0}}
+	out := &Reduction{Problem: p, original: original, history: r.history}
+	place := make([]int32, len(r.cost))
+	for j, gone := range r.colGone {
+		if !gone {
+			place[j], out.cols = int32(len(out.cols)), append(out.cols, int32(j))
+		}
+	}
+	for i, gone := range r.rowGone {
+		if gone {
+			continue
+		}
+		out.rows = append(out.rows, int32(i))
+		for _, e := range r.row(int32(i)) {
+			p.Index, p.Value = append(p.Index, place[r.entries[e].col]), append(p.Value, r.entries[e].value)
+		}
+		p.RowStart = append(p.RowStart, int32(len(p.Index)))
+	}
+	p.Cost, p.Lower, p.Upper, p.Integer = pick(r.cost, out.cols), pick(r.lower, out.cols), pick(r.upper, out.cols), pick(r.integer, out.cols)
+	p.RowLower, p.RowUpper = pick(r.rowLower, out.rows), pick(r.rowUpper, out.rows)
+	return out
+}
+
+func pick[T any](all []T, places []int32) []T {
+	some := make([]T, len(places))
+	for k, at := range places {
+		some[k] = all[at]
+	}
+	return some
+}
+
+// Project keeps the values of the variables that are left. The result need not be feasible.
+func (r *Reduction) Project(x []float64) []float64 {
+	if x == nil {
+		return nil
+	}
+	return pick(x, r.cols)
+}
+
+// slack is the tolerance for comparing with x.
+func slack(x float64) float64 {
+	if math.IsInf(x, 0) {
+		return 0
+	}
+	return tolerance * (1 + 1e-3*math.Abs(x))
+}
+
+func whole(x float64) bool { return math.Abs(x-math.Round(x)) <= 1e-11 }

@@ -1,0 +1,160 @@
+package presolve
+
+import "math"
+
+func (r *reducer) reduceRow(i int32) {
+	if r.rowSize[i] == 1 {
+		r.singletonRow(i)
+		return
+	}
+	lower, upper := r.rowLower[i], r.rowUpper[i]
+	least, most := r.activity(i).span()
+	switch {
+	case least > upper+feasibilityTolerance+1e3*slack(upper), most < lower-feasibilityTolerance-1e3*slack(lower):
+		r.infeasible = true
+	case r.rowSize[i] == 0, least >= lower-r.rowSlack(i, lower) && most <= upper+r.rowSlack(i, upper):
+		r.dropRow(i)
+	case least >= upper-r.rowSlack(i, upper):
+		r.forceRow(i, -1)
+	case most <= lower+r.rowSlack(i, lower):
+		r.forceRow(i, 1)
+	case lower == upper && r.rowSize[i] == 2 && r.doubletonEquation(i):
+	default:
+		r.dropIdleSides(i, least, most)
+		if r.mip {
+			r.roundSides(i)
+			r.tightenCoefficients(i)
+			r.tightenBounds(i)
+		}
+	}
+}
+
+// rowSlack is the tolerance for comparing with a side of row i. It is small
+// enough that no variable of the row can move noticeably within it.
+func (r *reducer) rowSlack(i int32, side float64) float64 {
+	smallest := 1.0
+	for _, at := range r.row(i) {
+		if size := math.Abs(r.entries[at].value); size < smallest {
+			smallest = size
+		}
+	}
+	return smallest * slack(side)
+}
+
+// singletonRow turns a row of one variable into bounds.
+func (r *reducer) singletonRow(i int32) {
+	e := r.entries[r.row(i)[0]]
+	a, b := r.rowLower[i]/e.value, r.rowUpper[i]/e.value
+	r.tighten(e, min(a, b), max(a, b))
+	r.dropRow(i)
+}
+
+// forceRow fixes the variables of a row that holds only at its greatest (sign 1)
+// or least (sign -1) activity.
+func (r *reducer) forceRow(i int32, sign float64) {
+	if !r.mip {
+		r.history.push(step{kind: forced, row: i, value: sign, rest: r.saveRow(i, -1)})
+	}
+	for _, at := range r.row(i) {
+		if e := r.entries[at]; sign*e.value > 0 {
+			r.fix(e.col, r.upper[e.col])
+		} else {
+			r.fix(e.col, r.lower[e.col])
+		}
+	}
+	r.dropRow(i)
+}
+
+// dropIdleSides removes a side of a ranged row that the bounds already ensure.
+func (r *reducer) dropIdleSides(i int32, least, most float64) {
+	switch lower, upper := r.rowLower[i], r.rowUpper[i]; {
+	case lower == -inf || upper == inf:
+	case least >= lower:
+		r.rowLower[i] = -inf
+		r.touchSides(i)
+	case most <= upper:
+		r.rowUpper[i] = inf
+		r.touchSides(i)
+	}
+}
+
+// divisor is the greatest whole number that divides every value of row i, or 0.
+func (r *reducer) divisor(i int32) float64 {
+	divisor := int64(0)
+	for _, at := range r.row(i) {
+		e := r.entries[at]
+		if !r.integer[e.col] || e.value != math.Round(e.value) || math.Abs(e.value) > 1e12 {
+			return 0
+		}
+		for b := int64(math.Abs(e.value)); b != 0; {
+			divisor, b = b, divisor%b
+		}
+	}
+	return float64(divisor)
+}
+
+// roundSides moves the sides of a row in to values that it can take.
+func (r *reducer) roundSides(i int32) {
+	g := r.divisor(i)
+	if g == 0 {
+		return
+	}
+	lower, upper := g*math.Ceil(r.rowLower[i]/g-integerTolerance), g*math.Floor(r.rowUpper[i]/g+integerTolerance)
+	if lower != r.rowLower[i] || upper != r.rowUpper[i] {
+		r.rowLower[i], r.rowUpper[i] = lower, upper
+		r.infeasible = r.infeasible || lower > upper
+		r.touchSides(i)
+	}
+}
+
+// tightenCoefficients shrinks the coefficient of an integer variable whose
+// first step from its bound already makes a one-sided row redundant.
+func (r *reducer) tightenCoefficients(i int32) {
+	least, most := r.activity(i).span()
+	side, sign, excess := &r.rowUpper[i], 1.0, most-r.rowUpper[i]
+	if r.rowUpper[i] == inf {
+		side, sign, excess = &r.rowLower[i], -1, r.rowLower[i]-least
+	} else if r.rowLower[i] > -inf {
+		return
+	}
+	if !(excess > 1e-6*max(1, 1e-3*math.Abs(*side))) {
+		return
+	}
+	for _, at := range r.row(i) {
+		e := &r.entries[at]
+		if !r.integer[e.col] || math.Abs(e.value) <= excess*(1+1e-6) {
+			continue
+		}
+		bound, smaller := r.upper[e.col], math.Copysign(excess, e.value)
+		if sign*e.value < 0 {
+			bound = r.lower[e.col]
+		}
+		*side -= (e.value - smaller) * bound
+		e.value = smaller
+		r.touchRow(i)
+	}
+}
+
+// tightenBounds narrows the variables of row i. A continuous one must gain
+// much, or two rows could narrow each other for ever.
+func (r *reducer) tightenBounds(i int32) {
+	const largest = 1e8
+	a := r.activity(i)
+	for _, at := range r.row(i) {
+		e := r.entries[at]
+		r.activities[i] = a // looser than the truth after a change, and not computed again for each
+		lower, upper := r.implied(e)
+		j, gain := e.col, 0.0
+		if !r.integer[j] {
+			gain = max(1e-2, 0.3*min(r.upper[j]-r.lower[j], largest))
+		}
+		if math.Abs(lower) > largest || lower < r.lower[j]+gain {
+			lower = -inf
+		}
+		if math.Abs(upper) > largest || upper > r.upper[j]-gain {
+			upper = inf
+		}
+		r.tighten(e, lower, upper)
+	}
+	r.activities[i].known = !r.rowDirty[i]
+}
