@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/cbc"
 	"github.com/coplan/coplan/lp/highs"
 	"github.com/coplan/coplan/lp/lpsolve"
@@ -30,7 +31,7 @@ type installable interface {
 // solvers returns the back ends, best first. None after the built-in one is
 // ever the default.
 func solvers() []lp.Solver {
-	return []lp.Solver{highs.New(), cbc.New(), lpsolve.New()}
+	return []lp.Solver{highs.New(), cbc.New(), builtin.New(), lpsolve.New()}
 }
 
 func probe(s lp.Solver) Backend {
