@@ -106,9 +106,10 @@ func (r *run) loadRows() bool {
 			cols[k], values[k] = j+1, value[k]
 		}
 		kind, rhs := int32(atLeast), p.RowLower[i]
-		if rhs == p.RowUpper[i] {
+		switch rhs {
+		case p.RowUpper[i]:
 			kind = exactly
-		} else if rhs == -lp.Inf {
+		case -lp.Inf:
 			kind, rhs = atMost, p.RowUpper[i]
 		}
 		ok = c.addRow(h, int32(len(index)), values, cols, kind, clamp(rhs))

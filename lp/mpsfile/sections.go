@@ -80,7 +80,7 @@ func (b *builder) row(fields []string) error {
 		return fmt.Errorf("a row is a type and a name, but the line has %d fields", len(fields))
 	}
 	kind, name := strings.ToUpper(fields[0]), fields[1]
-	if len(kind) != 1 || !strings.Contains("NLGE", kind) {
+	if len(kind) != 1 || !strings.ContainsAny(kind, "NLGE") {
 		return fmt.Errorf("row type %s is not N, L, G or E", quote(fields[0]))
 	}
 	if b.rowIndex[name] = int32(len(b.rows)); len(b.rowIndex) == len(b.rows) {

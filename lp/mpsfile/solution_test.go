@@ -56,7 +56,7 @@ func TestReadSolutionRefuses(t *testing.T) {
 		`line 9: a second value`:                  highs("open(1)", "open(0)"),
 		`line 10: "2,5" is not a number`:          highs("flow 2.5", "flow 2,5"),
 		`no value for "open(1)"`:                  highs("open(1) -0\n", "", "Columns 4", "Columns 3"),
-		"cut short":                               highsSolution[:strings.Index(highsSolution, "flow")],
+		"cut short":                               strings.Split(highsSolution, "flow")[0],
 		`row "capacity"`:                          highs("0.9999999999", "0"),
 		`integer variable "open[0]"`:              highs("0.9999999999", "0.5"),
 		"gives its objective as 17":               highs("16", "17"),
