@@ -26,14 +26,14 @@ func init() {
 	}
 }
 
-// toolDirs returns the bin folders of the nearest .tools above the test.
+// toolDirs returns the bin folders under .tools at the repository's root.
 func toolDirs() []string {
 	dir, err := os.Getwd()
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		envs, missing := os.ReadDir(filepath.Join(dir, ".tools"))
-		if missing != nil {
+		if _, err := os.Stat(filepath.Join(dir, "internal", "testenv")); err != nil {
 			continue
 		}
+		envs, _ := os.ReadDir(filepath.Join(dir, ".tools")) // none until a script installs something
 		var dirs []string
 		for _, env := range envs {
 			dirs = append(dirs, filepath.Join(dir, ".tools", env.Name(), "bin"))
