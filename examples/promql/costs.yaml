@@ -5,11 +5,19 @@ prices: aws-fargate-us-east-1
 raw_storage: memory
 raw_sample_bytes: 16
 operations:
-  {scan_series: 500, scan_sample: 30, range_sample: 5, sort_sample: 6, ingest_sample: 20,
-   function_row: 50, aggregate_row: 200, output_row: 100, keep_row: 50}
-functions: {avg_over_time: 20}
+  scan_series: 500
+  scan_sample: 30
+  range_sample: 5
+  sort_sample: 10
+  function_row: 50
+  aggregate_row: 200
+  output_row: 100
+  keep_row: 50
+  ingest_sample: 20
+functions:
+  avg_over_time: 20
 states:
-  sum: {insert: 30, seal: 1500, merge: 230}
-  count: {insert: 30, seal: 1500, merge: 230}
-  kll: {insert: 300, seal: 2500, merge: 20, merge_byte: 0.1, read: 2000}
-  ddsketch: {insert: 210, seal: 2500, merge: 2500, merge_byte: 0, read: 1000}
+  sum: {insert: 30, seal: 1500, merge: 230, merge_byte: 0, read: 20}
+  count: {insert: 30, seal: 1500, merge: 230, merge_byte: 0, read: 20}
+  kll: {insert: 500, seal: 2500, merge: 10, merge_byte: 0.05, read: 2000}
+  ddsketch: {insert: 500, seal: 2500, merge: 2500, merge_byte: 0, read: 1000}

@@ -28,6 +28,7 @@ type planFlags struct {
 	input                                  workload.Flags
 	search                                 *cli.Search
 	rawRetained, ingestionState, keptState bool
+	lookback                               time.Duration
 	all, candidates                        bool
 	memoPath, htmlPath, whyNot             string
 }
@@ -40,6 +41,7 @@ func planCommand(fs *flag.FlagSet) cli.Action {
 	fs.BoolVar(&f.rawRetained, "raw-retained", true, "raw samples are stored, and queries can scan them")
 	fs.BoolVar(&f.ingestionState, "ingestion-state", true, "state can be built as data arrives")
 	fs.BoolVar(&f.keptState, "kept-state", true, "state can be kept from one evaluation to the next")
+	fs.Func("lookback-delta", "how long an instant selector looks back, as a `duration` (default 5m)", workload.PositiveDuration(&f.lookback))
 	fs.BoolVar(&f.all, "all", false, "show every query, shared result and assumption in full")
 	fs.BoolVar(&f.candidates, "candidates", false, "also list every candidate, with the id that --why-not takes")
 	fs.StringVar(&f.memoPath, "emit-memo", "", "also write the memo to this `file`")
@@ -87,7 +89,7 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 		return err
 	}
 	return page.WriteFile(f.htmlPath, m, report.Selection, page.Options{
-		Dollars: true, AsWritten: asWritten, Notes: slices.Concat(prefixed("assumed: ", report.Assumptions()), report.Notes()),
+		Dollars: true, AsWritten: asWritten, Notes: slices.Concat(prefixed("assumed: ", report.Assumptions()), report.Workload.Skipped()),
 	})
 }
 
@@ -97,12 +99,21 @@ func (f *planFlags) build(ctx context.Context, args []string) (*explain.Report, 
 	if err != nil {
 		return nil, costs, err
 	}
-	c, err := planner.Build(ctx, w, costs, planner.Options{NoRawData: !f.rawRetained, NoIngestion: !f.ingestionState, NoKeptState: !f.keptState})
+	if f.search.Deadline > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, f.search.Deadline)
+		defer cancel()
+	}
+	c, err := planner.Build(ctx, w, costs, planner.Options{
+		NoRawData: !f.rawRetained, NoIngestion: !f.ingestionState, NoKeptState: !f.keptState, Lookback: f.lookback,
+	})
 	switch {
 	case errors.Is(err, planner.ErrNoData):
 		return nil, costs, fmt.Errorf("%w: %w", coplan.ErrInfeasible, err)
 	case errors.Is(err, planner.ErrTooLarge):
 		return nil, costs, cli.BadInput(err)
+	case err != nil && ctx.Err() != nil:
+		return nil, costs, fmt.Errorf("%w in time: %w", coplan.ErrNoPlan, err)
 	case err != nil:
 		return nil, costs, err
 	case f.whyNot != "" && c.Ops[f.whyNot] == nil:
@@ -188,7 +199,7 @@ func writePlanJSON(w io.Writer, report explain.Report, asWritten float64, why *e
 		Assumptions []string        `json:"assumptions,omitempty"`
 		Notes       []string        `json:"notes,omitempty"`
 		WhyNot      *explain.WhyNot `json:"why_not,omitempty"`
-	}{report.Selection, asWritten, report.Assumptions(), report.Notes(), why})
+	}{report.Selection, asWritten, report.Assumptions(), report.Workload.Skipped(), why})
 }
 
 func prefixed(prefix string, lines []string) []string {

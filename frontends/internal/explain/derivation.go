@@ -35,7 +35,9 @@ func (p *printer) derivation(root int, own bool) {
 			p.linef("      …")
 			return
 		}
-		if id == root {
+		if id == root && t.elsewhere(id) {
+			p.linef("      the whole result: %s", t.steps(id))
+		} else if id == root {
 			p.linef("      %s", t.steps(id))
 		} else {
 			p.linef("      %s: %s", t.label(id), t.steps(id))

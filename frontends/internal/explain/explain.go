@@ -72,20 +72,12 @@ func (r *Report) Assumptions() []string {
 	return slices.Concat(r.Catalog.Assumptions(limit), r.Workload.Assumptions)
 }
 
-// Notes lists what was left out.
-func (r *Report) Notes() []string {
-	var notes []string
-	for _, err := range r.Workload.Invalid {
-		notes = append(notes, "skipped "+err.Error())
-	}
-	return append(notes, r.Workload.Notes...)
-}
-
 type printer struct {
 	*Report
 	out        *bufio.Writer
 	groups     map[string]*memo.Group
 	candidates map[string]*memo.Candidate
+	origins    map[string]workload.Origin
 	// numbers are the marks by which shared nodes are referred to.
 	numbers map[int]int
 	// readers counts the inputs that each node serves.
@@ -100,6 +92,10 @@ func (r *Report) printer(w io.Writer) *printer {
 		for j := range g.Candidates {
 			p.candidates[g.Candidates[j].ID] = &g.Candidates[j]
 		}
+	}
+	p.origins = map[string]workload.Origin{}
+	for _, q := range r.Workload.Queries {
+		p.origins[q.ID] = q.Origin
 	}
 	p.readers = make([]int, len(r.Selection.Nodes))
 	for _, n := range r.Selection.Nodes {
@@ -120,7 +116,7 @@ func (r *Report) Write(w io.Writer) error {
 	p.sharedResults()
 	p.queries()
 	p.list("Assumed (coplan-promql stats measures the data)", r.Assumptions(), true)
-	p.list("Notes", slices.Concat(r.Notes(), r.Selection.Warnings), r.All)
+	p.list("Notes", slices.Concat(r.Workload.Skipped(), r.Selection.Warnings), r.All)
 	p.costs()
 	return p.out.Flush()
 }
@@ -195,14 +191,7 @@ func (p *printer) costs() {
 	if s.RequestFees > 0 {
 		p.linef("  request fees, beside these: %s", Money(s.RequestFees))
 	}
-	proof := "no bound is proven"
-	if s.LowerBound > 0 || s.Status == coplan.Optimal {
-		proof = fmt.Sprintf("no plan is more than %.2g%% cheaper", 100*s.Gap())
-		if s.Gap() <= 1e-6 {
-			proof = "no plan is cheaper"
-		}
-	}
-	p.linef("Status: %s; %s", strings.ReplaceAll(string(s.Status), "_", " "), proof)
+	p.linef("Status: %s", page.Status(s))
 }
 
 func (p *printer) short(text string) string {

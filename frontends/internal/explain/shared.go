@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/frontends/internal/planner"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
@@ -97,15 +97,25 @@ func (p *printer) sharedResults() {
 			when = "kept for"
 		}
 		p.linef("  [%d] %s", i+1, p.short(p.groups[x.node.Group].Label))
-		p.linef("      %s %s; costs %s and saves %s a month", when, p.names(x.node.Queries), Money(x.cost), Money(x.saving))
+		p.linef("      %s %s%s", when, p.names(x.node.Queries), p.home(x.node.Queries))
+		p.linef("      costs %s and saves %s a month", Money(x.cost), Money(x.saving))
 		p.derivation(x.node.ID, true)
 	}
 	p.linef("")
 }
 
+// home names the rule group or dashboard of the queries, if they have just one.
+func (p *printer) home(ids []string) string {
+	first := p.origins[ids[0]]
+	if first.Group == "" || slices.ContainsFunc(ids, func(id string) bool { return p.origins[id].GroupKey() != first.GroupKey() }) {
+		return ""
+	}
+	return ", in " + first.Group
+}
+
 func span(w *memo.Window) string {
 	if w.OffsetMS > 0 {
-		return render.Span(w.WidthMS) + " offset " + render.Span(w.OffsetMS)
+		return planner.Duration(w.WidthMS) + " offset " + planner.Duration(w.OffsetMS)
 	}
-	return render.Span(w.WidthMS)
+	return planner.Duration(w.WidthMS)
 }

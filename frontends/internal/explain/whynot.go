@@ -17,17 +17,16 @@ type WhyNot struct {
 	Plan      *coplan.Selection `json:"plan,omitempty"`
 }
 
-func runs(s *coplan.Selection, candidate string) bool {
-	return slices.ContainsFunc(s.Nodes, func(n coplan.Node) bool { return n.Candidate == candidate })
-}
-
 // Runs reports whether the plan has a node of the candidate.
-func (r *Report) Runs(candidate string) bool { return runs(r.Selection, candidate) }
+func (r *Report) Runs(candidate string) bool {
+	return slices.ContainsFunc(r.Selection.Nodes, func(n coplan.Node) bool { return n.Candidate == candidate })
+}
 
 // WriteWhyNot compares the plan with the one that runs the candidate.
 func (r *Report) WriteWhyNot(w io.Writer, why *WhyNot) error {
 	p := r.printer(w)
-	p.linef("\nWhy not %s?", why.Candidate)
+	p.linef("")
+	p.linef("Why not %s?", why.Candidate)
 	for _, g := range r.Catalog.Memo.Groups {
 		if i := slices.IndexFunc(g.Candidates, func(c memo.Candidate) bool { return c.ID == why.Candidate }); i >= 0 {
 			p.linef("  %s: %s", p.short(g.Label), describe(&g.Candidates[i]))

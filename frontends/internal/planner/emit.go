@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/workload"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -22,11 +23,14 @@ func (b *builder) emit() *Catalog {
 	e := emitter{b, map[*group]queries{}, map[*group]kinds{}}
 	c := &Catalog{Memo: &memo.Memo{Prices: b.costs.Prices, Sources: b.sources}, Ops: map[string]*Op{}, b: b}
 	for _, q := range b.queries {
+		if b.stopped() {
+			return c
+		}
 		e.reach(q.root.group, q.index)
 		c.Memo.Queries = append(c.Memo.Queries, e.query(q))
 	}
 	for _, g := range b.groups {
-		out := memo.Group{ID: g.id, Label: g.label, Facts: g.facts}
+		out := memo.Group{ID: g.id, Label: asTyped(g.label), Facts: g.facts}
 		for _, x := range withTwins(g.candidates) {
 			out.Candidates, c.Ops[x.ID] = append(out.Candidates, e.candidate(g, x)), &x.op
 		}
@@ -73,6 +77,7 @@ func withTwins(candidates []*candidate) []*candidate {
 
 func (e emitter) candidate(g *group, c *candidate) memo.Candidate {
 	out := c.Candidate
+	out.Label = asTyped(out.Label)
 	for _, in := range c.inputs {
 		next := memo.Input{Group: in.group.id, Window: in.window, Needs: in.needs, Unbounded: (in.blocks & e.errorsIn(in.group)).names()}
 		if in.from != nil && len(in.from) < len(in.group.candidates) {
@@ -109,6 +114,9 @@ func (e emitter) query(q *query) memo.Query {
 	}{q.Origin.File, q.Origin.Line, q.Origin.Document, q.Origin.Group, q.Origin.Position})
 	return out
 }
+
+// asTyped shows a dashboard variable that has no value as it was written.
+func asTyped(label string) string { return strings.ReplaceAll(label, workload.Placeholder, "$") }
 
 func (q *query) target() *memo.Accuracy {
 	if q.Accuracy == nil {

@@ -68,7 +68,7 @@ func groupingsOf(readers []exactReader) []canon.Grouping {
 }
 
 func (b *builder) addExactChains(grouping *canon.Grouping, readers []exactReader) {
-	if b.full() {
+	if b.stopped() {
 		return
 	}
 	leaf := readers[0].leaf
@@ -81,6 +81,9 @@ func (b *builder) addExactChains(grouping *canon.Grouping, readers []exactReader
 		uses = append(uses, b.paneUses(r.users, r.leaf.reads[0].window, nil)...)
 	}
 	for _, ch := range b.chains(s, uses) {
+		if b.stopped() {
+			return
+		}
 		for _, r := range readers {
 			c, label, work := b.merge(ch, s, r.leaf.reads[0].window, r.users)
 			if c == nil {

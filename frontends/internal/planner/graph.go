@@ -54,8 +54,8 @@ func (b *builder) group(key, label string) (*group, bool) {
 // add names the candidate and gives it its CPU time.
 func (b *builder) add(g *group, name, label string, nanoseconds float64, c *candidate) *candidate {
 	c.ID, c.Label = g.id+"/"+name, label
-	for n := 2; slices.ContainsFunc(g.candidates, func(o *candidate) bool { return o.ID == c.ID }); n++ {
-		c.ID = fmt.Sprintf("%s/%s~%d", g.id, name, n)
+	if b.names[c.ID]++; b.names[c.ID] > 1 {
+		c.ID = fmt.Sprint(c.ID, "_", b.names[c.ID])
 	}
 	if c.Usage.CPUOps = tidy(nanoseconds); c.Timing != memo.AtIngestion {
 		c.Usage.LatencyMS = tidy(nanoseconds * msPerOp)

@@ -76,14 +76,14 @@ func (b *builder) chains(s summary, uses []paneUse) []*chain {
 		add := func(width int64, c *candidate, name, label string, work float64) {
 			if byWidth[width] == nil {
 				key := fmt.Sprintf("panes %s%s %d+%d", s.subject(), s.scope, width, origin)
-				g, _ := b.group(key, s.subject()+", in "+duration(width)+" panes")
+				g, _ := b.group(key, s.subject()+", in "+Duration(width)+" panes")
 				byWidth[width] = &chain{group: g, widthMS: width, phaseMS: origin % width}
 				all = append(all, byWidth[width])
 			}
 			byWidth[width].add(b, s, c, name, label, work)
 		}
 		// What a rule has just recorded is there for the next rule, but not yet in a view.
-		if !b.NoIngestion && s.scope == "" {
+		if !b.NoIngestion && !s.recorded {
 			for _, width := range b.widths(uses) {
 				c, work := b.view(s, width, origin, uses)
 				add(width, c, s.slug(), "kept as data arrives", work)
@@ -207,8 +207,8 @@ func (b *builder) merge(ch *chain, s summary, window memo.Window, users queries)
 		inputs: []input{{group: ch.group, from: ch.candidates, window: &window}},
 		only:   only,
 	}
-	if label = fmt.Sprintf("merge %d panes of %s", panes, duration(ch.widthMS)); panes == 1 {
-		label = "read one pane of " + duration(ch.widthMS)
+	if label = fmt.Sprintf("merge %d panes of %s", panes, Duration(ch.widthMS)); panes == 1 {
+		label = "read one pane of " + Duration(ch.widthMS)
 	}
 	return c, label, float64(panes) * states * (costs.Merge + bytes*costs.MergeByte)
 }

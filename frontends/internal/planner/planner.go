@@ -60,12 +60,14 @@ type Catalog struct {
 
 type builder struct {
 	Options
-	costs   workload.Costs
-	sizes   *estimate.Estimator
-	queries []*query
+	interrupted func() error
+	costs       workload.Costs
+	sizes       *estimate.Estimator
+	queries     []*query
 
 	groups      []*group
 	byKey       map[string]*group
+	names       map[string]int
 	terms       []*term
 	candidates  int
 	sources     []memo.Source
@@ -78,12 +80,13 @@ type builder struct {
 func Build(ctx context.Context, w *workload.Workload, costs workload.Costs, opts Options) (*Catalog, error) {
 	opts.Lookback = cmp.Or(opts.Lookback, DefaultLookback)
 	b := &builder{
-		Options: opts, costs: costs, sizes: estimate.New(w),
-		byKey: map[string]*group{}, sourceIndex: map[string]int{}, untyped: map[string]bool{}, unsigned: map[string]bool{},
+		Options: opts, interrupted: ctx.Err, costs: costs, sizes: estimate.New(w),
+		byKey: map[string]*group{}, names: map[string]int{},
+		sourceIndex: map[string]int{}, untyped: map[string]bool{}, unsigned: map[string]bool{},
 	}
 	b.schedule(w.Queries)
 	for _, q := range b.queries {
-		if err := cmp.Or(b.check(ctx), b.addQuery(q)); err != nil {
+		if err := cmp.Or(b.err(), b.addQuery(q)); err != nil {
 			return nil, err
 		}
 	}
@@ -91,24 +94,25 @@ func Build(ctx context.Context, w *workload.Workload, costs workload.Costs, opts
 		b.splitAverages, b.addRollUps, b.addFilters, b.spreadUsers, b.addExactStates, b.addSketches, b.addTwins,
 	} {
 		pass()
-		if err := b.check(ctx); err != nil {
+		if err := b.err(); err != nil {
 			return nil, err
 		}
 	}
 	c := b.emit()
-	if err := c.Memo.Validate(); err != nil {
+	if err := cmp.Or(b.err(), c.Memo.Validate()); err != nil {
 		return nil, fmt.Errorf("building the memo: %w", err)
 	}
 	return c, nil
 }
 
-func (b *builder) full() bool { return b.candidates > maxCandidates }
+// stopped tells a pass to return early. Build then returns b.err.
+func (b *builder) stopped() bool { return b.err() != nil }
 
-func (b *builder) check(ctx context.Context) error {
-	if b.full() {
+func (b *builder) err() error {
+	if b.candidates > maxCandidates {
 		return ErrTooLarge
 	}
-	return ctx.Err()
+	return b.interrupted()
 }
 
 // Assumptions says what the memo rests on that no fact supports, naming at most

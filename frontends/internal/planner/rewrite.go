@@ -88,6 +88,9 @@ func (b *builder) addRollUps() {
 	}
 	for _, cluster := range clusters.all {
 		for members := range slices.Chunk(cluster, maxCluster) {
+			if b.stopped() {
+				return
+			}
 			members = b.withCommonFiner(members)
 			for _, coarse := range members {
 				for _, fine := range b.smallest(members, coarse, rollsUpTo) {
@@ -194,6 +197,9 @@ func (b *builder) addFilters() {
 	}
 	for _, cluster := range clusters.all {
 		for members := range slices.Chunk(cluster, maxCluster) {
+			if b.stopped() {
+				return
+			}
 			for _, narrow := range members {
 				for _, wide := range b.smallest(members, narrow, wider) {
 					filter, _ := narrowing(narrow, wide)

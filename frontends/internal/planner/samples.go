@@ -24,8 +24,9 @@ type stream struct {
 	// scope tells the sides of a write apart: a rule sees what the rules
 	// before it in its group have just recorded.
 	scope string
-	// late is set if the sample of this instant is written only after it is read.
-	late bool
+	// recorded is set if the reader's own group writes it, and late if it does so
+	// only after the reader has run.
+	recorded, late bool
 }
 
 func (s stream) key() string { return s.selector.String() + s.scope }
@@ -45,7 +46,10 @@ func (b *builder) stream(selector workload.Selector, site *query) stream {
 	s := stream{selector: selector, series: b.sizes.Series(selector)}
 	if before, after := site.writesOf(selector); before+after > 0 {
 		s.scope = fmt.Sprintf(" with %s after %d writes in %s", selector[:min(1, len(selector))], before, site.Origin.GroupKey())
-		s.late = after > 0
+		s.recorded, s.late = true, after > 0
+	}
+	if site.shard > 0 {
+		s.scope += fmt.Sprint(" in shard ", site.shard)
 	}
 	return s
 }

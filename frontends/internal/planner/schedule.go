@@ -18,12 +18,19 @@ type query struct {
 	batch int
 	// Its evaluations fall on multiples of grid after origin; a grid of 0 is none.
 	grid, origin int64
+	// shard is 0 unless the workload has more than clocksPerShard clocks.
+	shard int64
 	// writes is the positions of the rules of its group, by the metric they write.
 	writes map[string][]int
 	root   *term
 }
 
 func (q *query) output() string { return q.ID + ".out" }
+
+// Queries on different clocks can share nothing, yet each clock adds candidates to
+// the groups that it has in common with the others. Giving each shard of clocks
+// its own groups keeps a thousand copies of one rule group from taking quadratic time.
+const clocksPerShard = 128
 
 type tick struct{ every, phase int64 }
 
@@ -55,6 +62,7 @@ func (b *builder) schedule(all []*workload.Query) {
 	for _, members := range clocks.all {
 		phase++
 		for _, q := range members {
+			q.shard = phase / clocksPerShard
 			q.runAt(phase, taken)
 		}
 		for _, q := range members {
@@ -141,5 +149,5 @@ func gcd(values ...int64) int64 {
 	return g
 }
 
-// duration writes milliseconds as PromQL does.
-func duration(ms int64) string { return model.Duration(min(ms, 9e12) * 1e6).String() }
+// Duration writes milliseconds as PromQL does.
+func Duration(ms int64) string { return model.Duration(min(ms, 9e12) * 1e6).String() }

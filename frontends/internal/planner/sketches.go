@@ -166,7 +166,7 @@ func (r *sketchReader) served(size Size) (wishes []wish, users queries) {
 
 // addSize adds the sketches of one size, and the estimates that read them.
 func (b *builder) addSize(family []*sketchReader, size Size, smaller []Size) {
-	if b.full() {
+	if b.stopped() {
 		return
 	}
 	s := family[0].summary
@@ -188,6 +188,9 @@ func (b *builder) addSize(family []*sketchReader, size Size, smaller []Size) {
 		chains = b.chains(s, uses)
 	}
 	for _, readers := range windows.all {
+		if b.stopped() {
+			return
+		}
 		in := b.windowSketches(s, readers, chains)
 		for _, r := range readers {
 			b.addEstimates(r, s.State, in)
@@ -214,8 +217,8 @@ func (b *builder) windowSketches(s summary, readers []*sketchReader, chains []*c
 		values = s.series.PerSecond() * float64(r.window.WidthMS) / 1000
 		build.inputs = []input{b.samples(read{stream: s.stream, window: r.window}, nil)}
 		build.inputs[0].needs = s.needs
-		if label += ", over " + duration(r.window.WidthMS); r.window.OffsetMS > 0 {
-			label += " offset " + duration(r.window.OffsetMS)
+		if label += ", over " + Duration(r.window.WidthMS); r.window.OffsetMS > 0 {
+			label += " offset " + Duration(r.window.OffsetMS)
 		}
 	}
 	g, _ := b.group("sketch "+label+s.scope, label)

@@ -115,8 +115,21 @@ func (b *builder) term(expr parser.Expr, site *query) *term {
 	for _, r := range t.reads {
 		c.inputs = append(c.inputs, b.samples(r, t.group))
 	}
-	b.add(g, "exact", "evaluate", b.work(expr, operands == nil), c)
+	b.add(g, "exact", "evaluate"+operator(expr), b.work(expr, operands == nil), c)
 	return t
+}
+
+// operator names the outermost step of an expression, after a space.
+func operator(expr parser.Expr) string {
+	switch e := expr.(type) {
+	case *parser.AggregateExpr:
+		return " " + strings.TrimSpace(e.ShortString())
+	case *parser.BinaryExpr:
+		return " " + e.ShortString()
+	case *parser.Call:
+		return " " + e.Func.Name
+	}
+	return ""
 }
 
 // operandsOf returns the operands that are terms of their own: none for an

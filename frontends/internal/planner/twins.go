@@ -55,6 +55,9 @@ func (b *builder) addTwins() {
 		var groups []*group
 		demands := map[*group]*demand{}
 		for _, q := range batch {
+			if b.stopped() {
+				return
+			}
 			q.reach(func(reader *group, in input) {
 				d := demands[in.group]
 				if d == nil {
@@ -65,7 +68,7 @@ func (b *builder) addTwins() {
 			})
 		}
 		for _, g := range groups {
-			if d := demands[g]; d.forks && len(d.users) > 1 && !b.full() {
+			if d := demands[g]; d.forks && len(d.users) > 1 && !b.stopped() {
 				b.addTwinsOf(g, d, batch[0])
 			}
 		}

@@ -22,6 +22,15 @@ type Workload struct {
 	Assumptions []string
 }
 
+// Skipped says all that was left out, invalid expressions first.
+func (w *Workload) Skipped() []string {
+	var notes []string
+	for _, err := range w.Invalid {
+		notes = append(notes, "skipped "+err.Error())
+	}
+	return append(notes, w.Notes...)
+}
+
 // File is an input that held something to plan.
 type File struct {
 	Path string

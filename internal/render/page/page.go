@@ -117,7 +117,7 @@ type node struct {
 func newData(m *memo.Memo, s *coplan.Selection, opts Options) data {
 	t := s.CostByTerm
 	d := data{
-		Dollars: opts.Dollars, Scale: 1, Status: render.Status(s), Cost: s.Cost, Notes: slices.Concat(opts.Notes, s.Warnings),
+		Dollars: opts.Dollars, Scale: 1, Status: Status(s), Cost: s.Cost, Notes: slices.Concat(opts.Notes, s.Warnings),
 		Compare: []amount{{"as written", opts.AsWritten}, {"each query alone", s.AloneCost}, {"this plan", s.Cost}},
 		Terms:   []amount{{"work", t.Work}, {"kept state", t.Kept}, {"panes", t.Panes}, {"held memory", t.Held}, {"raw retention", t.RawRetention}},
 	}
@@ -132,6 +132,18 @@ func newData(m *memo.Memo, s *coplan.Selection, opts Options) data {
 	}
 	d.addNodes(m, s, contexts)
 	return d
+}
+
+// Status says in a few words what is proven of a plan.
+func Status(s *coplan.Selection) string {
+	text := strings.ReplaceAll(string(s.Status), "_", " ")
+	switch {
+	case s.LowerBound == 0 && s.Status != coplan.Optimal:
+		return text + "; no bound is proven"
+	case s.Gap() <= 1e-6:
+		return text + "; no plan is cheaper"
+	}
+	return fmt.Sprintf("%s; no plan is more than %.2g%% cheaper", text, 100*s.Gap())
 }
 
 func newQuery(q *memo.Query, s *coplan.Selection, i int) query {

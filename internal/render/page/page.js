@@ -14,13 +14,14 @@ function element(tag, className, ...children) {
 
 function money(perSecond) {
   const x = perSecond * data.Scale;
-  if (x !== 0 && (x < 1e-5 || x >= 1e12)) return (data.Dollars ? "$" : "") + x.toExponential(2);
+  if (x !== 0 && (x < 1e-4 || x >= 1e12)) return (data.Dollars ? "$" : "") + x.toExponential(2);
   const digits = x >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
   if (!data.Dollars) return x.toLocaleString("en-US", digits);
   return "$" + (x >= 0.1 && x < 100 ? x.toFixed(2) : x.toLocaleString("en-US", digits));
 }
 
 const percent = (part, whole) => (whole > 0 ? Number((100 * part / whole).toFixed(1)) : 0) + "%";
+const share = (cost) => (cost > 0 && cost < data.Cost / 2000 ? "<0.1%" : percent(cost, data.Cost));
 
 function bar(cost, most) {
   const e = element("div", "bar");
@@ -37,8 +38,8 @@ function showBars(id, amounts) {
 
 function showSummary() {
   const before = data.Compare.find((a) => a.Cost > 0);
-  const saving = before?.Cost > data.Cost ? `, ${percent(before.Cost - data.Cost, before.Cost)} less than ${before.Name}` : "";
-  byId("total").append(element("b", "", money(data.Cost)), ` ${unit}${saving}`);
+  const saving = before?.Cost > data.Cost ? `${percent(before.Cost - data.Cost, before.Cost)} less than ${before.Name}` : "";
+  byId("total").append(element("b", "", money(data.Cost)), ` ${unit}`, element("span", "", saving));
   byId("status").textContent = data.Status;
   showBars("compare", data.Compare);
   showBars("terms", data.Terms);
@@ -82,10 +83,11 @@ function pickQuery(q) {
 
 function pickNode(id) {
   const n = nodes[id], readers = above(id), users = queries.filter((q) => q.Roots.some((root) => readers.has(root)));
-  pick(n, new Set([...readers, ...below([id])]), users, element("b", "", n.How), ` (${n.ID}) ${money(n.Cost)} ${unit}; used by ${users.map((q) => q.ID).join(", ")}`,
-    element("div", "code", n.What));
+  pick(n, new Set([...readers, ...below([id])]), users, element("b", "", n.How),
+    ` (${n.ID}) ${money(n.Cost)} ${unit}; used by ${users.map((q) => q.ID).join(", ")}`, element("div", "code", n.What));
 }
 
+// pick lights up the nodes and queries, or clears them if the subject is picked already.
 function pick(subject, lit, users, ...detail) {
   const was = picked;
   picked = subject && subject !== picked?.subject ? { subject, lit, users: new Set(users) } : null;
@@ -114,6 +116,7 @@ function layers(items, depth, draw) {
   });
 }
 
+// measure finds the connected parts, the depth of each context, and that of each node in its context.
 function measure(shownNodes, shownQueries) {
   const part = contexts.map((_, i) => i), depth = contexts.map(() => 0), inner = nodes.map(() => 0);
   const find = (i) => {
@@ -137,7 +140,7 @@ function measure(shownNodes, shownQueries) {
 function drawNode(id) {
   const n = nodes[id], shared = n.Queries > 1 ? ` · ${n.Queries} queries` : "";
   n.box = element("button", n.Approximate ? "node approximate" : "node", element("div", "code short", n.What),
-    element("div", "quiet short", n.How), element("div", "quiet", percent(n.Cost, data.Cost) + " of cost" + shared));
+    element("div", "quiet short", n.How), element("div", "quiet", share(n.Cost) + " of cost" + shared));
   n.box.onclick = () => pickNode(id);
   return n.box;
 }
@@ -161,7 +164,9 @@ function layOut() {
   const shown = new Set([...shownQueries.map((q) => q.Context), ...members.keys()]);
   for (const item of [...nodes, ...queries]) item.box = null;
   byId("parts").replaceChildren();
-  for (const part of groupBy(shown, find).values()) {
+  const costs = groupBy(shownQueries, (q) => find(q.Context));
+  const parts = [...groupBy(shown, find)].map(([key, part]) => ({ part, cost: (costs.get(key) ?? []).reduce((sum, q) => sum + q.Cost, 0) }));
+  for (const { part } of parts.sort((a, b) => b.cost - a.cost)) {
     byId("parts").append(element("div", "part", ...layers(part, (i) => depth[i], (i) => drawContext(i, members.get(i) ?? [], inner))));
   }
   drawEdges();

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/coplan/coplan/frontends/internal/measure"
+	"github.com/coplan/coplan/frontends/internal/workload"
+	"github.com/coplan/coplan/internal/atomicfile"
+	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/internal/render"
+)
+
+type statsFlags struct {
+	input           workload.Flags
+	address, output string
+	headers         []string
+	timeout         time.Duration
+	concurrency     int
+}
+
+func statsCommand(fs *flag.FlagSet) cli.Action {
+	f := &statsFlags{timeout: 30 * time.Second}
+	f.input.Register(fs)
+	fs.StringVar(&f.address, "prometheus", "", "`URL` of the server, with user:password@ if it wants them (required)")
+	fs.StringVar(&f.output, "o", "", "write the facts to this `file`, not to standard output")
+	fs.IntVar(&f.concurrency, "concurrency", 4, "most requests at a time")
+	fs.Func("timeout", "`time` allowed for each request (default 30s)", workload.PositiveDuration(&f.timeout))
+	fs.Func("header", "send this `header`, as 'Name: value'; may be repeated", func(text string) error {
+		f.headers = append(f.headers, text) // checked later, where a token is not echoed
+		return nil
+	})
+	return f.run
+}
+
+func (f *statsFlags) server() (*measure.Server, error) {
+	header := http.Header{}
+	for _, text := range f.headers {
+		name, value, ok := strings.Cut(text, ":")
+		if !ok {
+			return nil, errors.New("--header must be like 'Name: value'")
+		}
+		header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
+	}
+	switch {
+	case f.address == "":
+		return nil, errors.New("--prometheus URL is required")
+	case f.concurrency < 1 || f.concurrency > 256:
+		return nil, errors.New("--concurrency must be from 1 to 256")
+	}
+	return measure.NewServer(f.address, header, f.timeout)
+}
+
+func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error {
+	server, err := f.server()
+	if err != nil {
+		return cli.BadInput(err)
+	}
+	w, _, err := loadWorkload(ctx, &f.input, args, f.output)
+	if err != nil {
+		return err
+	}
+	for _, note := range w.Skipped() {
+		fmt.Fprintln(env.Stderr, render.Plain(note))
+	}
+	result, err := server.Workload(ctx, w, f.concurrency)
+	if err != nil {
+		return err
+	}
+	write := func(out io.Writer) error { return workload.WriteStats(out, result.Stats) }
+	switch {
+	case len(result.Stats) == 0 && len(result.Failures) > 0:
+		return fmt.Errorf("nothing could be measured:\n%w", errors.Join(result.Failures...))
+	case f.output == "":
+		err = write(env.Stdout)
+	default:
+		err = atomicfile.Write(f.output, write)
+	}
+	if err != nil {
+		return err
+	}
+	empty := 0
+	for _, s := range result.Stats {
+		if s.Series == 0 {
+			empty++
+		}
+	}
+	fmt.Fprintf(env.Stderr, "Measured %s, of which %d had no series.\n", render.Count(len(result.Stats), "selector", "selectors"), empty)
+	if len(result.Failures) > 0 {
+		return fmt.Errorf("these selectors are left out:\n%w", errors.Join(result.Failures...))
+	}
+	return nil
+}
