@@ -1,4 +1,59 @@
 package search
 
-// cutRoot reports whether the search goes on.
-func (s *search) cutRoot() bool { return true }
+import (
+	"log/slog"
+
+	"github.com/coplan/coplan/lp/builtin/internal/cuts"
+)
+
+const (
+	maxCutRounds = 30
+	cutsPerRound = 200
+	// idleRounds is how many rounds in a row may gain little before cutting ends.
+	idleRounds = 3
+)
+
+// cutRoot adds rounds of cuts while they raise the bound, and keeps those that
+// bind. It reports whether the search goes on.
+func (s *search) cutRoot() bool {
+	separator, first, rounds := cuts.New(s.p), s.root.objective, maxCutRounds
+	if s.opts.depth > 0 {
+		rounds = idleRounds
+	}
+	for idle := 0; rounds > 0 && idle < idleRounds && !s.mustStop(); rounds-- {
+		found := separator.Separate(s.ctx, s.x, s.box.Lower, s.box.Upper, s.root.cuts, s.lp, cutsPerRound)
+		if len(found) == 0 {
+			break
+		}
+		before := s.root.objective
+		s.dropSlackCuts()
+		s.lp.AddRows(found)
+		s.root.cuts = append(s.root.cuts, found...)
+		if !s.noteRoot(s.relax(0)) {
+			return false
+		}
+		enough := 0.02 * (s.root.objective - first)
+		if s.incumbent < inf {
+			enough = 0.01 * (s.incumbent - before)
+		}
+		if idle++; s.root.objective-before > max(enough, absoluteGap) {
+			idle = 0
+		}
+	}
+	s.debug("cut", slog.Float64("bound", s.root.bound/s.p.Scale), slog.Int("cuts", len(s.root.cuts)))
+	s.dropSlackCuts()
+	return s.noteRoot(s.relax(0))
+}
+
+func (s *search) dropSlackCuts() {
+	if len(s.root.cuts) == 0 {
+		return
+	}
+	binding := s.root.cuts[:0]
+	for k, kept := range s.lp.DropSlackRows(s.p.NumRows()) {
+		if kept {
+			binding = append(binding, s.root.cuts[k])
+		}
+	}
+	s.root.cuts = binding
+}

@@ -97,7 +97,7 @@ func (s *search) process(n *node) (first, second *node) {
 	for s.box.Propagate() {
 		status := s.relax(0)
 		objective := s.lp.Bound()
-		if n.distance > 0 && (status == simplex.Optimal || status == simplex.Cutoff) {
+		if n.distance > integerTolerance && (status == simplex.Optimal || status == simplex.Cutoff) {
 			s.costs.learn(n.branch, (objective-n.parent)/n.distance)
 		}
 		n.bound, n.distance = max(n.bound, objective), 0
