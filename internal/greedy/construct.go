@@ -168,3 +168,9 @@ func (p *Planner) try(queries []int, guide Guide, keep bool) (saving float64) {
 	p.total = before // no drift from rounding
 	return saving
 }
+
+// Tally is the tariff's cost of a plan in the space, which is at most its true one.
+func (p *Planner) Tally(plan *Plan) float64 {
+	p.load(plan)
+	return p.total
+}

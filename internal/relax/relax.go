@@ -13,48 +13,55 @@
 package relax
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/tariff"
 )
 
-// maxLevels bounds the levels of a resource. The others are rounded down.
-const maxLevels = 12
-
 // Relaxation holds the stakes of a space. It is not safe for concurrent use.
+type Relaxation struct {
+	*tariff.Tariff
+	// The net's graphs are the queries' flows.
+	*net
+}
+
+// net is the tariff as a problem of its own: a tree for each query, and levels
+// that cost the same however many trees use them.
 //
 // A resource is cut into levels at the amounts that are asked of it. An entry
 // is one branch's stake in one level; a branch's entries for a resource are
 // consecutive, lowest first.
-type Relaxation struct {
-	*tariff.Tariff
+type net struct {
 	queries []query
-	// scratch has one element for each goroutine.
-	scratch []scratch
-	// stride is the step length, and smooth the smoothed bound a step ago.
-	stride, smooth float64
+	// paid is the cost of what is already decided.
+	paid float64
 
 	// By entry: the stake, the stake a step ago, the stake of the best bound, the
 	// sum of the stakes up to it, and how much dearer the query's plan gets with it.
 	stake, previous, best, charge, slack []float64
-	// lowest marks a branch's first entry for a resource.
+	// level is by entry; lowest marks a branch's first entry for a resource.
+	level  []int32
 	lowest []bool
 
 	// The entries of level l are members[first[l]:first[l+1]]; their stakes add up to cost[l].
 	first, members []int32
 	cost           []float64
 
-	// Bound is the best bound so far.
-	Bound float64
+	// scratch has one element for each goroutine.
+	scratch []scratch
+	// stride is the step length, and smooth the smoothed bound a step ago.
+	stride, smooth float64
+	// bound is the best so far.
+	bound float64
 }
 
-// query is one query's flow, with its prices.
+// query is one query's graph, with its prices. Only Vertex.Port matters in it.
 type query struct {
-	*contexts.Flow
+	contexts.Graph
 	position int
+	// single is set if the query has at most one entry in any level.
+	single bool
 	// own is the cost of each edge that no other branch shares.
 	own []float64
 	// Edge e pays the charge of each entry in uses[firstUse[e]:firstUse[e+1]].
@@ -65,16 +72,11 @@ type query struct {
 	value, smooth float64
 }
 
-// claim is a branch's interest in a resource.
-type claim struct {
-	resource int32
-	most     float64
-	entry    int32
-}
+func (q *query) usesOf(e int32) []int32 { return q.uses[q.firstUse[e]:q.firstUse[e+1]] }
 
 // New returns the relaxation of a tariff, with equal stakes.
 func New(ctx context.Context, t *tariff.Tariff, threads int) (*Relaxation, error) {
-	r := &Relaxation{Tariff: t, queries: make([]query, len(t.Queries)), stride: firstStride, smooth: -inf}
+	r := &Relaxation{t, &net{queries: make([]query, len(t.Queries)), stride: firstStride, smooth: -inf}}
 	r.scratch = make([]scratch, max(1, min(threads, t.Size()/minShare)))
 	b := builder{Relaxation: r, claims: make([][]claim, len(t.Queries)), claimOf: make([][]int32, len(t.Queries)), resources: make([]resource, t.Resources)}
 	for _, step := range []func(int){b.claim, b.collectAmounts, b.cutLevels, b.addEntries} {
@@ -85,162 +87,40 @@ func New(ctx context.Context, t *tariff.Tariff, threads int) (*Relaxation, error
 			step(i)
 		}
 	}
-	b.listMembers()
+	r.stake = make([]float64, len(r.level))
+	r.listMembers()
 	return r, nil
 }
 
-type resource struct {
-	// top and second are the two greatest claims; above second nothing is shared.
-	top, second float64
-	// amounts are where the levels end, and level is the number of the first.
-	amounts []float64
-	level   int32
-	cut     bool
-	// latest is the position, plus 1, of a claim on it by the query in hand.
-	latest int32
-}
+// Bound is the best lower bound so far on the cost of every plan in the space.
+func (r *Relaxation) Bound() float64 { return r.bound }
 
-type builder struct {
-	*Relaxation
-	claims [][]claim
-	// claimOf is, by query, the claim of each item of each flow edge, in order.
-	claimOf   [][]int32
-	resources []resource
-	levelOf   []int32 // by entry
-}
+// Settled reports whether no step can move the bound: nothing is shared.
+func (r *Relaxation) Settled() bool { return len(r.cost) == 0 }
 
-// eachItem visits what the flow edges of a query ask for.
-func (b *builder) eachItem(i int, visit func(branch, edge int32, item tariff.Item)) {
-	f := b.Queries[i].Flow
-	for v, vertex := range f.Vertices {
-		for e := f.First[v]; vertex.Port && e < f.First[v+1]; e++ {
-			for _, item := range b.Prices[i].Items(f.Edge(e)) {
-				visit(f.Branch(int32(v)), e, item)
-			}
-		}
-	}
-}
+func (n *net) membersOf(level int32) []int32 { return n.members[n.first[level]:n.first[level+1]] }
 
-func (b *builder) claim(i int) {
-	var claims []claim
-	var others map[[2]int32]int32 // the claims of branches other than the first
-	if b.Queries[i].Flow.Branches > 1 {
-		others = map[[2]int32]int32{}
+// listMembers finishes a net whose entries have their levels and some stakes.
+// What the stakes leave of a level's cost is shared out equally.
+func (n *net) listMembers() {
+	entries := len(n.level)
+	n.first, n.members = make([]int32, len(n.cost)+1), make([]int32, entries)
+	rest := append([]float64(nil), n.cost...)
+	for k, l := range n.level {
+		n.first[l+1]++
+		rest[l] -= n.stake[k]
 	}
-	b.eachItem(i, func(branch, _ int32, item tariff.Item) {
-		k := b.resources[item.Resource].latest
-		if branch > 0 {
-			k = others[[2]int32{branch, item.Resource}]
-		}
-		if k == 0 {
-			claims = append(claims, claim{resource: item.Resource})
-			if k = int32(len(claims)); branch > 0 {
-				others[[2]int32{branch, item.Resource}] = k
-			} else {
-				b.resources[item.Resource].latest = k
-			}
-		}
-		claims[k-1].most = max(claims[k-1].most, item.Amount)
-		b.claimOf[i] = append(b.claimOf[i], k-1)
-	})
-	for _, c := range claims {
-		res := &b.resources[c.resource]
-		res.top, res.second, res.latest = max(res.top, c.most), max(res.second, min(res.top, c.most)), 0
+	for l := range n.cost {
+		n.first[l+1] += n.first[l]
 	}
-	b.claims[i] = claims
-}
-
-func (b *builder) collectAmounts(i int) {
-	b.eachItem(i, func(_, _ int32, item tariff.Item) {
-		res := &b.resources[item.Resource]
-		if amount := min(item.Amount, res.second); amount > 0 && !slices.Contains(res.amounts[max(0, len(res.amounts)-maxLevels):], amount) {
-			res.amounts = append(res.amounts, amount)
-		}
-	})
-}
-
-// cutLevels settles the levels of the resources that a query is first to claim.
-func (b *builder) cutLevels(i int) {
-	for _, c := range b.claims[i] {
-		res := &b.resources[c.resource]
-		if res.cut {
-			continue
-		}
-		slices.Sort(res.amounts)
-		res.amounts = thin(res.amounts, 1e-9*res.second)
-		for least := 1e-6 * res.second; len(res.amounts) > maxLevels; least *= 2 {
-			res.amounts = thin(res.amounts, least)
-		}
-		res.level, res.cut = int32(len(b.cost)), true
-		below := 0.0
-		for _, amount := range res.amounts {
-			b.cost, below = append(b.cost, amount-below), amount
-		}
-	}
-}
-
-// thin drops each amount that is within least of the one kept before it.
-func thin(amounts []float64, least float64) []float64 {
-	kept := amounts[:0]
-	for _, a := range amounts {
-		if len(kept) == 0 || a > kept[len(kept)-1]+least {
-			kept = append(kept, a)
-		}
-	}
-	return kept
-}
-
-// reached is the number of levels that an amount takes whole.
-func (res *resource) reached(amount float64) int32 {
-	n, found := slices.BinarySearchFunc(res.amounts, amount, cmp.Compare)
-	if found {
-		n++
-	}
-	return int32(n)
-}
-
-func (b *builder) addEntries(i int) {
-	f, claims := b.Queries[i].Flow, b.claims[i]
-	q := query{Flow: f, position: i, own: make([]float64, len(f.To)), firstUse: make([]int32, len(f.To)+1), start: int32(len(b.levelOf))}
-	for k := range claims {
-		res := &b.resources[claims[k].resource]
-		claims[k].entry = int32(len(b.levelOf))
-		for level := range res.reached(claims[k].most) {
-			b.levelOf, b.lowest = append(b.levelOf, res.level+level), append(b.lowest, level == 0)
-		}
-	}
-	q.end = int32(len(b.levelOf))
-	next := b.claimOf[i]
-	b.eachItem(i, func(_, e int32, item tariff.Item) {
-		res := &b.resources[item.Resource]
-		q.own[e] += max(0, item.Amount-res.second)
-		if n := res.reached(item.Amount); n > 0 {
-			q.uses = append(q.uses, claims[next[0]].entry+n-1)
-			q.firstUse[e+1]++
-		}
-		next = next[1:]
-	})
-	for e := range q.own {
-		q.own[e] += b.Prices[i].Own[f.Edge(int32(e))]
-		q.firstUse[e+1] += q.firstUse[e]
-	}
-	b.queries[i], b.claims[i], b.claimOf[i] = q, nil, nil
-}
-
-func (b *builder) listMembers() {
-	n := len(b.levelOf)
-	b.first, b.members, b.stake = make([]int32, len(b.cost)+1), make([]int32, n), make([]float64, n)
-	for _, l := range b.levelOf {
-		b.first[l+1]++
-	}
-	for l := range b.cost {
-		b.first[l+1] += b.first[l]
-	}
-	next := slices.Clone(b.first)
-	for entry, l := range b.levelOf {
-		b.members[next[l]], b.stake[entry] = int32(entry), b.cost[l]/float64(b.first[l+1]-b.first[l])
+	next := append([]int32(nil), n.first...)
+	for k, l := range n.level {
+		n.members[next[l]] = int32(k)
+		n.stake[k] += max(0, rest[l]) / float64(n.first[l+1]-n.first[l])
 		next[l]++
 	}
-	b.previous, b.best = slices.Clone(b.stake), slices.Clone(b.stake)
-	b.charge, b.slack = make([]float64, n), make([]float64, n)
+	all := make([]float64, 4*entries)
+	n.previous, n.best, n.charge, n.slack = all[:entries], all[entries:2*entries], all[2*entries:3*entries], all[3*entries:]
+	copy(n.previous, n.stake)
+	copy(n.best, n.stake)
 }

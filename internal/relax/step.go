@@ -19,41 +19,41 @@ const (
 
 // Step takes the bound at the present stakes, then moves them once. The
 // temperature is a cost, and should not rise from step to step.
-func (r *Relaxation) Step(ctx context.Context, temperature float64) error {
+func (n *net) Step(ctx context.Context, temperature float64) error {
 	s := softAt(temperature)
-	err := r.eachQuery(ctx, func(q *query, w *scratch) {
-		r.ascend(q, r.stake, &s, w)
-		r.descend(q, &s, w)
+	err := n.eachQuery(ctx, func(q *query, w *scratch) {
+		n.ascend(q, n.stake, &s, w)
+		n.descend(q, &s, w)
 	})
 	if err != nil {
 		return err
 	}
-	bound, smooth := 0.0, 0.0
-	for i := range r.queries {
-		bound, smooth = bound+r.queries[i].value, smooth+r.queries[i].smooth
+	bound, smooth := n.paid, n.paid
+	for i := range n.queries {
+		bound, smooth = bound+n.queries[i].value, smooth+n.queries[i].smooth
 	}
-	if bound *= 1 - 1e-13; bound > r.Bound { // less what rounding may have added
-		r.Bound = bound
-		copy(r.best, r.stake)
+	if bound *= 1 - 1e-13; bound > n.bound { // less what rounding may have added
+		n.bound = bound
+		copy(n.best, n.stake)
 	}
 	carry := momentum
-	if smooth < r.smooth {
-		carry, r.stride = 0, max(shortestStride, 0.7*r.stride)
+	if smooth < n.smooth {
+		carry, n.stride = 0, max(shortestStride, 0.7*n.stride)
 	}
-	r.smooth, r.stride = smooth, min(longestStride, 1.03*r.stride)
-	n := len(r.scratch)
-	return par.For(ctx, n, n, func(t int) {
-		for l := t * len(r.cost) / n; l < (t+1)*len(r.cost)/n; l++ {
-			r.move(l, temperature, carry, &r.scratch[t])
+	n.smooth, n.stride = smooth, min(longestStride, 1.03*n.stride)
+	threads := len(n.scratch)
+	return par.For(ctx, threads, threads, func(t int) {
+		for l := t * len(n.cost) / threads; l < (t+1)*len(n.cost)/threads; l++ {
+			n.move(l, temperature, carry, &n.scratch[t])
 		}
 	})
 }
 
-func (r *Relaxation) eachQuery(ctx context.Context, body func(*query, *scratch)) error {
-	n := len(r.scratch)
-	err := par.For(ctx, n, n, func(t int) {
-		for i := t; i < len(r.queries) && ctx.Err() == nil; i += n {
-			body(&r.queries[i], &r.scratch[t])
+func (n *net) eachQuery(ctx context.Context, body func(*query, *scratch)) error {
+	threads := len(n.scratch)
+	err := par.For(ctx, threads, threads, func(t int) {
+		for i := t; i < len(n.queries) && ctx.Err() == nil; i += threads {
+			body(&n.queries[i], &n.scratch[t])
 		}
 	})
 	if err != nil {
@@ -65,19 +65,19 @@ func (r *Relaxation) eachQuery(ctx context.Context, body func(*query, *scratch))
 // move shifts the stakes in one level towards the branches with the least
 // slack. It is a projected gradient step on the smoothed bound, with momentum;
 // a branch far from using the level moves by a share of the level's cost.
-func (r *Relaxation) move(level int, temperature, carry float64, w *scratch) {
-	members, cost := r.members[r.first[level]:r.first[level+1]], r.cost[level]
+func (n *net) move(level int, temperature, carry float64, w *scratch) {
+	members, cost := n.membersOf(int32(level)), n.cost[level]
 	stakes, weights := w.stakes[:0], w.weights[:0]
 	for _, k := range members {
-		slack := r.slack[k]
-		weight := r.stride * cost / (cost + math.Abs(slack) + temperature)
-		stakes, weights = append(stakes, r.stake[k]-weight*slack), append(weights, weight)
+		slack := n.slack[k]
+		weight := n.stride * cost / (cost + math.Abs(slack) + temperature)
+		stakes, weights = append(stakes, n.stake[k]-weight*slack), append(weights, weight)
 	}
 	w.stakes, w.weights = stakes, weights
 	project(stakes, weights, cost)
 	negative := false
 	for i, k := range members {
-		r.previous[k], stakes[i] = stakes[i], stakes[i]+carry*(stakes[i]-r.previous[k])
+		n.previous[k], stakes[i] = stakes[i], stakes[i]+carry*(stakes[i]-n.previous[k])
 		negative = negative || stakes[i] < 0
 	}
 	if negative {
@@ -92,7 +92,7 @@ func (r *Relaxation) move(level int, temperature, carry float64, w *scratch) {
 		return
 	}
 	for i, k := range members {
-		r.stake[k] = stakes[i] * min(1, cost/sum)
+		n.stake[k] = stakes[i] * min(1, cost/sum)
 	}
 }
 
@@ -119,6 +119,3 @@ func project(stakes, weights []float64, total float64) {
 		}
 	}
 }
-
-// Settled reports whether no step can move the bound: nothing is shared.
-func (r *Relaxation) Settled() bool { return len(r.cost) == 0 }

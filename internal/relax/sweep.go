@@ -60,11 +60,11 @@ func (w *scratch) fit(q *query) {
 var inf = math.Inf(1)
 
 // ascend prices a query's edges at some stakes, and finds its cheapest tree.
-func (r *Relaxation) ascend(q *query, stakes []float64, s *soft, w *scratch) {
+func (n *net) ascend(q *query, stakes []float64, s *soft, w *scratch) {
 	w.fit(q)
-	charge, sum := r.charge, 0.0
+	charge, sum := n.charge, 0.0
 	for k := q.start; k < q.end; k++ {
-		if r.lowest[k] {
+		if n.lowest[k] {
 			sum = 0
 		}
 		sum += stakes[k]
@@ -100,8 +100,8 @@ func (r *Relaxation) ascend(q *query, stakes []float64, s *soft, w *scratch) {
 
 // descend follows ascend. It works out the slack of each vertex and entry, and
 // replaces each edge's price with its slack.
-func (r *Relaxation) descend(q *query, s *soft, w *scratch) {
-	slacks, entries, to := w.slack[:len(q.Vertices)], r.slack, q.To
+func (n *net) descend(q *query, s *soft, w *scratch) {
+	slacks, entries, to := w.slack[:len(q.Vertices)], n.slack, q.To
 	for v := range slacks {
 		slacks[v] = inf
 	}
@@ -120,14 +120,14 @@ func (r *Relaxation) descend(q *query, s *soft, w *scratch) {
 		for e := q.First[v]; e < q.First[v+1]; e++ {
 			slack := above + w.price[e] + w.smooth[to[e]]
 			w.price[e], slacks[to[e]] = slack, s.min(slacks[to[e]], slack)
-			for _, k := range q.uses[q.firstUse[e]:q.firstUse[e+1]] {
+			for _, k := range q.usesOf(e) {
 				entries[k] = s.min(entries[k], slack)
 			}
 		}
 	}
 	// Whoever takes a level takes those below it.
 	for k := q.end - 1; k > q.start; k-- {
-		if !r.lowest[k] {
+		if !n.lowest[k] {
 			entries[k-1] = s.min(entries[k-1], entries[k])
 		}
 	}

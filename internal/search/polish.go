@@ -14,7 +14,7 @@ import (
 
 const (
 	// A part of up to smallMILP edges goes to the solver as it is.
-	smallMILP = 2500
+	smallMILP = 5000
 	// Past largestMILP edges a solver would need many gigabytes, and hours.
 	largestMILP = 600_000
 	// firstWidth is the edges, for each node of the plan, of its first neighbourhood.
@@ -54,13 +54,26 @@ func (s *search) polish(ctx context.Context, p *part) ([]*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.solvePieces(ctx, p, pieces)
+	brief, stop := context.WithTimeout(ctx, polishTime(ctx))
+	defer stop()
+	if err = s.solvePieces(brief, p, pieces); brief.Err() != nil && ctx.Err() == nil {
+		p.width, err = largestMILP, nil // a wider one would be slower still
+	}
 	s.Logger.Debug("polish", "queries", len(p.space.Queries), "edges", near.Size(), "pieces", len(pieces),
 		"cost", p.cost(), "gap", p.gap()/p.cost(), "took", time.Since(start))
 	if err != nil || p.gap() > 0.9*before {
 		return nil, err
 	}
 	return s.fix(ctx, p)
+}
+
+// polishTime keeps a hard neighbourhood from taking the time of the proof.
+func polishTime(ctx context.Context) time.Duration {
+	const longest = 20 * time.Second
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(longest, time.Until(deadline)/4)
+	}
+	return longest
 }
 
 // solvePieces offers p what the pieces' MILPs make of its plan, even if ctx ends.

@@ -89,6 +89,8 @@ type part struct {
 	views   []relax.View
 	cut     *contexts.Space
 	width   int
+	// branched is set once the relaxation has been branched on.
+	branched bool
 }
 
 func (p *part) cost() float64 {

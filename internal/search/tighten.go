@@ -18,6 +18,8 @@ const (
 	maxRuns            = 16
 	// A part is bounded again if no more than worthAnother of its edges are left.
 	worthAnother = 0.8
+	// A smaller relative gap than worthBranching is left to edge fixing and the solver.
+	worthBranching = 0.003
 )
 
 // start gives a part its first plan, if the heuristic finds one.
@@ -60,6 +62,9 @@ func (s *search) tighten(ctx context.Context, p *part) ([]*part, error) {
 		return nil, err
 	}
 	steps, err := s.anneal(ctx, p, r, planner)
+	if err == nil {
+		err = s.branch(ctx, p, r, planner)
+	}
 	if err != nil || p.gap() <= p.allowance {
 		p.stage = bounding // in case the allowance shrinks
 		return nil, err
@@ -80,13 +85,13 @@ func (s *search) anneal(ctx context.Context, p *part, r *relax.Relaxation, plann
 	queries := float64(len(p.space.Queries))
 	temperature := firstHeat * p.cost() / queries
 	for range maxRuns {
-		before := r.Bound
+		before := r.Bound()
 		for range stepsPerRun {
 			if err := r.Step(ctx, temperature); err != nil {
 				return steps, err
 			}
 			steps, temperature = steps+1, temperature*cooling
-			if s.offer(p, nil, r.Bound); p.gap() <= p.allowance {
+			if s.offer(p, nil, r.Bound()); p.gap() <= p.allowance {
 				return steps, nil
 			}
 			if r.Settled() {
@@ -94,12 +99,29 @@ func (s *search) anneal(ctx context.Context, p *part, r *relax.Relaxation, plann
 			}
 		}
 		s.offer(p, planner.Improve(ctx, planner.Construct(ctx, r.Guide)), 0)
-		gap := p.cost() - r.Bound
-		if p.gap() <= p.allowance || r.Settled() || r.Bound-before < gap/10 && temperature*queries < gap/2 {
+		gap := p.cost() - r.Bound()
+		if p.gap() <= p.allowance || r.Settled() || r.Bound()-before < gap/10 && temperature*queries < gap/2 {
 			break
 		}
 	}
 	return steps, ctx.Err()
+}
+
+// branch closes the gap that is due to fractional sharing, if that is large and
+// nearly all of it. Solvers are slow at this: each LP costs them as much as
+// hundreds of steps.
+func (s *search) branch(ctx context.Context, p *part, r *relax.Relaxation, planner *greedy.Planner) error {
+	if gap := p.gap(); p.branched || gap <= p.allowance || gap < worthBranching*p.cost() || !r.Complete() || p.cost()-planner.Tally(p.best) > gap/10 {
+		return nil
+	}
+	p.branched = true
+	start := time.Now()
+	nodes, err := r.Branch(ctx, planner.Tally(p.best), p.allowance/2, relax.Watcher{
+		Found: func() { s.offer(p, planner.Improve(ctx, planner.Construct(ctx, r.Guide)), 0) },
+		Bound: func(bound float64) { s.offer(p, nil, bound) },
+	})
+	s.Logger.Debug("branch", "queries", len(p.space.Queries), "nodes", nodes, "cost", p.cost(), "gap", p.gap()/p.cost(), "took", time.Since(start))
+	return err
 }
 
 // fix drops the edges that no plan better than the best can take. It returns
@@ -123,7 +145,7 @@ func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
 		return nil, nil
 	}
 	for _, child := range parts {
-		if child.stage = bounding; !choices(child.space) {
+		if child.stage, child.branched = bounding, p.branched && len(parts) == 1; !choices(child.space) {
 			child.bound = child.cost()
 			continue
 		}
