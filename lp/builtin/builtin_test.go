@@ -125,3 +125,23 @@ func TestEndlessSearchEnds(t *testing.T) {
 		t.Errorf("got %v at %v", res.Status, res.Point)
 	}
 }
+
+// A binary variable at 5/M is not 0, however large M is.
+func TestBigM(t *testing.T) {
+	for _, big := range []float64{1e4, 1e7, 1e8, 1e10, 1e12, 1e15} {
+		for sources := 1; sources <= 3; sources++ {
+			m := lp.NewModel("big M")
+			var total lp.Expr
+			for k := range sources {
+				x, open := m.Continuous("x", 0, lp.Inf), m.Binary("open")
+				m.LE("needs", x, open.Times(big))
+				m.AddObjective(x.Plus(open.Times(float64(100 + k))))
+				total = total.Plus(x)
+			}
+			m.GE("demand", total, lp.Const(5))
+			if err := agrees(solve(t.Context(), t, m, builtin.New(), lp.Options{}), 105, 0); err != nil {
+				t.Errorf("M = %g, %d sources: %v", big, sources, err)
+			}
+		}
+	}
+}

@@ -66,6 +66,8 @@ func (f *Factor) reset(m int) {
 	f.lRows.reset(m, m)
 	f.uCols.reset(m, ranks)
 	f.uRows.reset(m, ranks)
+	f.uLeaves.reset(m, 0)
+	f.leaf = sparse.Resized(f.leaf, m)
 	f.diagonal, f.pending = sparse.Resized(f.diagonal, m), sparse.Resized(f.pending, ranks/64+1)
 	f.etas.Reset()
 	f.etaPivot = f.etaPivot[:0]
@@ -86,8 +88,8 @@ func (f *Factor) finish(kernelWork int) {
 		f.placeInU(p, k)
 	}
 	f.lRows.transpose(&f.lCols)
-	f.uRows.transpose(&f.uCols)
-	f.builtSize, f.updateWork = len(f.uCols.index), 0
+	f.uRows.transpose(&f.uCols, &f.uLeaves)
+	f.builtSize, f.updateWork = len(f.uRows.index), 0
 	f.buildWork = 20*(f.m+f.builtSize+len(f.lCols.index)) + 2*kernelWork + 2*len(f.builder.cols.Index)
 }
 
@@ -106,6 +108,7 @@ func (f *Factor) takeUnitColumns() {
 	for c, member := range b.basis {
 		if member >= first {
 			f.addPivot(member-first, member, 1)
+			f.leaf[member-first] = true
 		} else {
 			b.open = append(b.open, int32(c))
 		}
@@ -214,12 +217,12 @@ func (b *builder) onlyEntry(r int32) (int32, float64) {
 // into its parts of U and L.
 func (f *Factor) takeSingleton(r, c int32, pivot float64) {
 	b := &f.builder
-	f.uCols.open(r)
+	f.openU(r)
 	f.lCols.open(r)
 	index, value := b.column(c)
 	for k, i := range index {
 		if b.owner[i] >= 0 {
-			f.uCols.push(r, i, value[k])
+			f.columnsFor(i).push(r, i, value[k])
 		} else if i != r {
 			f.lCols.push(r, i, value[k]/pivot)
 		}

@@ -213,9 +213,9 @@ func (f *Factor) eliminate(r, c int32) {
 	p, pivot := k.rowID[r], k.take(r, c)
 	k.byCol.remove(c)
 	k.byRow.remove(r)
-	f.uCols.open(p)
+	f.openU(p)
 	for _, e := range k.upper[c] {
-		f.uCols.push(p, e.row, e.value)
+		f.columnsFor(e.row).push(p, e.row, e.value)
 	}
 	f.lCols.open(p)
 	for _, e := range k.cols[c] {

@@ -22,6 +22,10 @@ type Factor struct {
 	diagonal                   []float64
 	etas                       sparse.Matrix
 	etaPivot                   []int32
+	// A leaf is a row whose column has been a unit column since Build. Nothing in a
+	// solve with U depends on it, so its entries are in uLeaves and not in uCols.
+	leaf    []bool
+	uLeaves triangle
 
 	// Work, in entries: what Build cost, the size of U then, and what the
 	// updates have added to the solves since.
@@ -50,6 +54,8 @@ func (f *Factor) Set(from *Factor) {
 	f.lRows.set(&from.lRows)
 	f.uCols.set(&from.uCols)
 	f.uRows.set(&from.uRows)
+	f.uLeaves.set(&from.uLeaves)
+	f.leaf = append(f.leaf[:0], from.leaf...)
 	f.diagonal = append(f.diagonal[:0], from.diagonal...)
 	f.etas.Set(&from.etas)
 	f.etaPivot = append(f.etaPivot[:0], from.etaPivot...)
@@ -59,14 +65,35 @@ func (f *Factor) Set(from *Factor) {
 // Solve overwrites v with B⁻¹v.
 func (f *Factor) Solve(v *sparse.Vector) {
 	f.solveLower(v)
-	f.uCols.solve(v, f.diagonal, f.pending)
+	f.solveUpper(v)
 }
 
 // SolveEntering is Solve for the column that the next Update brings in.
 func (f *Factor) SolveEntering(v *sparse.Vector) {
 	f.solveLower(v)
 	keep(&f.spike, v)
+	f.solveUpper(v)
+}
+
+// SolveAt is Solve for a caller that reads only the given places of the result.
+func (f *Factor) SolveAt(v *sparse.Vector, places []int32) {
+	f.solveLower(v)
 	f.uCols.solve(v, f.diagonal, f.pending)
+	for _, i := range places {
+		if f.leaf[i] {
+			index, value := f.uRows.line(i)
+			v.Add(i, -sparse.Dot(index, value, v.Value))
+		}
+	}
+}
+
+func (f *Factor) solveUpper(v *sparse.Vector) {
+	f.uCols.solve(v, f.diagonal, f.pending)
+	for _, p := range v.Index {
+		index, value := f.uLeaves.line(p)
+		v.AddScaled(-v.Value[p], index, value)
+	}
+	v.Prune(sparse.Tiny)
 }
 
 // SolveTransposed overwrites v with B⁻ᵀv.
@@ -119,11 +146,13 @@ func (f *Factor) solveLowerTransposed(v *sparse.Vector) {
 // to SolveEntering, whose solution had alpha in place p.
 func (f *Factor) Update(p int32, alpha float64) {
 	f.uCols.drop(p, &f.uRows)
-	f.uRows.drop(p, &f.uCols)
-	f.uCols.open(p)
+	f.uLeaves.drop(p, &f.uRows)
+	f.uRows.drop(p, f.columnsFor(p))
+	f.leaf[p] = false
+	f.openU(p)
 	for k, i := range f.spike.Index {
 		if i != p {
-			f.uCols.push(p, i, f.spike.Value[k])
+			f.columnsFor(i).push(p, i, f.spike.Value[k])
 			f.uRows.insert(i, p, f.spike.Value[k])
 		}
 	}
@@ -136,7 +165,20 @@ func (f *Factor) Update(p int32, alpha float64) {
 	f.diagonal[p] *= alpha
 	f.placeInU(p, f.m+f.Updates())
 	f.etaPivot = append(f.etaPivot, p)
-	f.updateWork += len(f.etas.Index) + 2*f.Updates() + (len(f.uCols.index)-f.builtSize)/4
+	f.updateWork += len(f.etas.Index) + 2*f.Updates() + (len(f.uCols.index)+len(f.uLeaves.index)-f.builtSize)/4
+}
+
+// columnsFor is the part of U, by columns, that holds the entries of row i.
+func (f *Factor) columnsFor(i int32) *triangle {
+	if f.leaf[i] {
+		return &f.uLeaves
+	}
+	return &f.uCols
+}
+
+func (f *Factor) openU(p int32) {
+	f.uCols.open(p)
+	f.uLeaves.open(p)
 }
 
 // placeInU makes p the k-th pivot of U.

@@ -1,7 +1,6 @@
 package lu
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/coplan/coplan/lp/builtin/internal/sparse"
@@ -76,10 +75,12 @@ func (t *triangle) drop(p int32, transpose *triangle) {
 	own.end = own.start
 }
 
-// transpose fills t, which was just reset, from the lines of another triangle.
-func (t *triangle) transpose(from *triangle) {
-	for _, i := range from.index {
-		t.lines[i].limit++
+// transpose fills t, which was just reset, from the lines of the parts of another triangle.
+func (t *triangle) transpose(parts ...*triangle) {
+	for _, from := range parts {
+		for _, i := range from.index {
+			t.lines[i].limit++
+		}
 	}
 	at := int32(0)
 	for p := range t.lines {
@@ -88,13 +89,20 @@ func (t *triangle) transpose(from *triangle) {
 		at += size
 	}
 	t.index, t.value = sparse.Resized(t.index, int(at)), sparse.Resized(t.value, int(at))
-	for p, l := range from.lines {
-		for k := l.start; k < l.end; k++ {
-			to := &t.lines[from.index[k]]
-			t.index[to.end], t.value[to.end] = int32(p), from.value[k]
-			to.end++
+	for _, from := range parts {
+		for p, l := range from.lines {
+			for k := l.start; k < l.end; k++ {
+				to := &t.lines[from.index[k]]
+				t.index[to.end], t.value[to.end] = int32(p), from.value[k]
+				to.end++
+			}
 		}
 	}
+}
+
+func (t *triangle) line(p int32) ([]int32, []float64) {
+	l := t.lines[p]
+	return t.index[l.start:l.end], t.value[l.start:l.end]
 }
 
 // solve overwrites v with the solution; a nil diagonal is all ones. It visits
@@ -113,7 +121,7 @@ func (t *triangle) solve(v *sparse.Vector, diagonal []float64, pending []uint64)
 			pending[w] = word & (word - 1)
 			p := t.pivot[w*64+bits.TrailingZeros64(word)]
 			k := x[p]
-			if math.Abs(k) <= sparse.Tiny {
+			if k*k <= sparse.Tiny*sparse.Tiny {
 				x[p] = 0
 				continue
 			}

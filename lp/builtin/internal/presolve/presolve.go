@@ -153,4 +153,12 @@ func slack(x float64) float64 {
 	return tolerance * (1 + 1e-3*math.Abs(x))
 }
 
+// allowed is how far a row may be from its side x and still hold.
+func allowed(x float64) float64 {
+	if math.IsInf(x, 0) {
+		return 0
+	}
+	return feasibilityTolerance + 1e-9*math.Abs(x)
+}
+
 func whole(x float64) bool { return math.Abs(x-math.Round(x)) <= 1e-11 }

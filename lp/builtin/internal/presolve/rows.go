@@ -4,13 +4,14 @@ import "math"
 
 func (r *reducer) reduceRow(i int32) {
 	if r.rowSize[i] == 1 {
-		r.singletonRow(i)
-		return
+		if r.singletonRow(i); r.rowGone[i] {
+			return
+		}
 	}
 	lower, upper := r.rowLower[i], r.rowUpper[i]
 	least, most := r.activity(i).span()
 	switch {
-	case least > upper+feasibilityTolerance+1e3*slack(upper), most < lower-feasibilityTolerance-1e3*slack(lower):
+	case least > upper+allowed(upper), most < lower-allowed(lower):
 		r.infeasible = true
 	case r.rowSize[i] == 0, least >= lower-r.rowSlack(i, lower) && most <= upper+r.rowSlack(i, upper):
 		r.dropRow(i)
@@ -46,7 +47,11 @@ func (r *reducer) singletonRow(i int32) {
 	e := r.entries[r.row(i)[0]]
 	a, b := r.rowLower[i]/e.value, r.rowUpper[i]/e.value
 	r.tighten(e, min(a, b), max(a, b))
-	r.dropRow(i)
+	// Behind a large coefficient, a bound that was rounded outwards does not ensure the row.
+	least, most := r.terms(e)
+	if !r.integer[e.col] || least >= r.rowLower[i]-allowed(least) && most <= r.rowUpper[i]+allowed(most) {
+		r.dropRow(i)
+	}
 }
 
 // forceRow fixes the variables of a row that holds only at its greatest (sign 1)
@@ -100,6 +105,9 @@ func (r *reducer) roundSides(i int32) {
 		return
 	}
 	lower, upper := g*math.Ceil(r.rowLower[i]/g-integerTolerance), g*math.Floor(r.rowUpper[i]/g+integerTolerance)
+	if lower < r.rowLower[i]-allowed(lower) || upper > r.rowUpper[i]+allowed(upper) {
+		return // with a large divisor, the tolerance would loosen the row
+	}
 	if lower != r.rowLower[i] || upper != r.rowUpper[i] {
 		r.rowLower[i], r.rowUpper[i] = lower, upper
 		r.infeasible = r.infeasible || lower > upper

@@ -80,14 +80,15 @@ func (s *search) offer(x []float64) bool {
 		x[j] = min(max(v, s.p.Lower[j]), s.p.Upper[j])
 	}
 	objective := s.p.Objective(x)
-	if !(objective < s.incumbent) || !satisfies(s.p, x) || !s.opts.Offer(x) {
+	if !(objective < s.incumbent) || brokenRow(s.p, x) >= 0 || !s.opts.Offer(x) {
 		return false
 	}
 	s.incumbent, s.guide = objective, x
 	return true
 }
 
-func satisfies(p *lp.Problem, x []float64) bool {
+// brokenRow returns the first row that x violates, or -1.
+func brokenRow(p *lp.Problem, x []float64) int {
 	for i := range p.NumRows() {
 		index, value := p.Row(i)
 		sum, largest := 0.0, 0.0
@@ -96,10 +97,10 @@ func satisfies(p *lp.Problem, x []float64) bool {
 			sum, largest = sum+term, max(largest, math.Abs(term))
 		}
 		if slack := feasibilityTolerance * (1 + largest); sum < p.RowLower[i]-slack || sum > p.RowUpper[i]+slack {
-			return false
+			return i
 		}
 	}
-	return true
+	return -1
 }
 
 func (s *search) report(bound float64) {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"log/slog"
 	"math"
+	"slices"
 
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin/internal/domain"
@@ -68,6 +69,7 @@ type search struct {
 	p        *lp.Problem
 	opts     Options
 	integers []int32
+	switched []int32 // see behindBigM
 	lp       *simplex.Solver
 	box      *domain.Domain
 	x        []float64 // the solution of the last relaxation
@@ -112,6 +114,7 @@ func newSearch(ctx context.Context, p *lp.Problem, opts Options) *search {
 	s := &search{
 		ctx: ctx, p: p, opts: opts, lp: simplex.New(p), box: domain.New(p), x: make([]float64, p.NumVars()),
 		incumbent: opts.Incumbent, step: objectiveStep(p), floor: inf, costs: newPseudocosts(p.NumVars()),
+		switched: behindBigM(p),
 	}
 	for j, integer := range p.Integer {
 		if integer {
@@ -119,6 +122,29 @@ func newSearch(ctx context.Context, p *lp.Problem, opts Options) *search {
 		}
 	}
 	return s
+}
+
+// behindBigM lists the continuous variables that share a row with a far larger
+// coefficient of an integer one. Such a row hardly holds them within the simplex
+// method's tolerance, so the relaxation takes their bounds from the box.
+func behindBigM(p *lp.Problem) (list []int32) {
+	const far = 1e5
+	for i := range p.NumRows() {
+		index, value := p.Row(i)
+		largest := 0.0
+		for k, j := range index {
+			if p.Integer[j] {
+				largest = max(largest, math.Abs(value[k]))
+			}
+		}
+		for k, j := range index {
+			if !p.Integer[j] && far*math.Abs(value[k]) < largest {
+				list = append(list, j)
+			}
+		}
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
 }
 
 func (s *search) debug(event string, attrs ...slog.Attr) {
@@ -136,8 +162,10 @@ func (s *search) mustStop() bool {
 
 // relax solves the relaxation on the current box, into s.x.
 func (s *search) relax(iterations int) simplex.Status {
-	for _, j := range s.integers {
-		s.lp.SetBounds(int(j), s.box.Lower[j], s.box.Upper[j])
+	for _, list := range [2][]int32{s.integers, s.switched} {
+		for _, j := range list {
+			s.lp.SetBounds(int(j), s.box.Lower[j], s.box.Upper[j])
+		}
 	}
 	limits := simplex.Limits{Cutoff: s.cutoff(), Iterations: iterations}
 	status := s.lp.Solve(s.ctx, limits)

@@ -144,7 +144,7 @@ func (s *Solver) exchange(r, q int32, to state) {
 func (s *Solver) updateWeights(r, q int32) {
 	const least = 1e-4
 	s.tau.Set(s.rho)
-	s.factor.Solve(s.tau)
+	s.factor.SolveAt(s.tau, s.column.Index)
 	alpha, own := s.column.Value[r], s.rho.SquaredNorm()
 	for _, i := range s.column.Index {
 		k, j := s.column.Value[i]/alpha, s.head[i]
