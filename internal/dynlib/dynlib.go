@@ -25,6 +25,8 @@ type Search struct {
 	Files map[string][]string
 	// Dirs are further folders, which the loader does not search by itself.
 	Dirs []string
+	// Advice says how to install the library.
+	Advice string
 }
 
 // Load returns what bind makes of the first library that opens and that it
@@ -45,7 +47,7 @@ func Load[T any](s Search, bind func(*Library) (T, error)) (T, error) {
 	if path := os.Getenv(s.Env); path != "" {
 		api, err := try(path)
 		if err != nil {
-			return none, fmt.Errorf("%s=%s: %w", s.Env, path, err)
+			return none, fmt.Errorf("%s=%s: %w; %s", s.Env, path, err, s.Advice)
 		}
 		return api, nil
 	}
@@ -62,7 +64,7 @@ func Load[T any](s Search, bind func(*Library) (T, error)) (T, error) {
 	if cause == nil {
 		cause = fmt.Errorf("%s was not found", s.Files[runtime.GOOS][0])
 	}
-	return none, cause
+	return none, fmt.Errorf("%w; %s", cause, s.Advice)
 }
 
 var errNoSymbol = errors.New("it is too old or not the right library")

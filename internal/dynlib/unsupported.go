@@ -4,7 +4,8 @@ package dynlib
 
 import "errors"
 
-var errUnsupported = errors.New("this build cannot load shared libraries (the nodlopen tag, or an unsupported platform)")
+var errUnsupported = errors.New("this build cannot load shared libraries; " +
+	"install one made without the nodlopen tag, for Linux, macOS or Windows on amd64 or arm64")
 
 func open(string) (*Library, error) { return nil, errUnsupported }
 

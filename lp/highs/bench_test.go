@@ -22,15 +22,25 @@ const sites, clients = 500, 1000
 
 func distance(site, client int) float64 { return 1 + float64((site*7919+client*104729)%9973)/7 }
 
-// largeModel is written as a user would, with or without reserving room.
-func largeModel(reserve bool) *lp.Model {
+// The ways to write the large model, from the quickest to the most carefree.
+const (
+	buffered = "buffered" // Grow, and AddRow from one buffer
+	reserved = "reserved" // Grow, and expressions
+	growing  = "growing"  // expressions alone
+)
+
+func largeModel(style string) *lp.Model {
 	m := lp.NewModel("facilities")
-	if reserve {
+	if style != growing {
 		m.Grow(sites*(clients+1), clients*(sites+1), 3*sites*clients)
 	}
 	open := m.Binaries("open", sites)
 	for _, y := range open {
 		m.AddObjective(y.Times(1000))
+	}
+	if style == buffered {
+		serveFromBuffer(m, open)
+		return m
 	}
 	serve := make([]lp.Var, sites)
 	for c := range clients {
@@ -42,6 +52,19 @@ func largeModel(reserve bool) *lp.Model {
 		m.EQ("served", lp.SumOf(serve), lp.Const(1))
 	}
 	return m
+}
+
+func serveFromBuffer(m *lp.Model, open []lp.Var) {
+	row := make([]lp.Term, sites)
+	for c := range clients {
+		for s := range sites {
+			serve := m.Continuous("serve", 0, 1)
+			m.AddObjective(serve.Times(distance(s, c)))
+			m.AddRow("needs_site", -lp.Inf, 0, serve.Times(1), open[s].Times(-1))
+			row[s] = serve.Times(1)
+		}
+		m.AddRow("served", 1, 1, row...)
+	}
 }
 
 // largeArrays is the same model, filled in by hand at its exact size.
@@ -105,10 +128,10 @@ func race(b *testing.B, prepare, ours, theirs func(*highs.Raw) error) {
 // BenchmarkHandOver builds a model and hands it to HiGHS, against filling the
 // raw arrays and handing those over.
 func BenchmarkHandOver(b *testing.B) {
-	for _, name := range []string{"reserved", "growing"} {
+	for _, name := range []string{buffered, reserved, growing} {
 		b.Run(name, func(b *testing.B) {
 			race(b, nil, func(raw *highs.Raw) error {
-				_, err := lp.Solve(b.Context(), largeModel(name == "reserved"), raw, lp.Options{})
+				_, err := lp.Solve(b.Context(), largeModel(name), raw, lp.Options{})
 				return err
 			}, func(raw *highs.Raw) error { return raw.Pass(largeArrays()) })
 		})
@@ -125,7 +148,7 @@ func writeFile(path string, p *lp.Problem) error {
 
 // BenchmarkMPS writes and reads the large model, against HiGHS's own code.
 func BenchmarkMPS(b *testing.B) {
-	p, path := largeModel(true).Problem(), filepath.Join(b.TempDir(), "large.mps")
+	p, path := largeModel(buffered).Problem(), filepath.Join(b.TempDir(), "large.mps")
 	b.Run("write", func(b *testing.B) {
 		race(b, func(raw *highs.Raw) error { return raw.Pass(largeArrays()) },
 			func(*highs.Raw) error { return writeFile(path, p) },

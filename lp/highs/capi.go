@@ -75,7 +75,8 @@ var search = dynlib.Search{
 		"darwin":  {"libhighs.dylib", "libhighs.1.dylib"},
 		"windows": {"highs.dll", "libhighs.dll"},
 	},
-	Dirs: []string{"/usr/local/lib", "/opt/homebrew/lib"},
+	Dirs:   []string{"/usr/local/lib", "/opt/homebrew/lib"},
+	Advice: advice,
 }
 
 func bind(lib *dynlib.Library) (*capi, error) {

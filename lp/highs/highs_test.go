@@ -26,7 +26,7 @@ func TestConformance(t *testing.T) { lptest.Run(t, testenv.Solver(t, "highs")) }
 func TestMissingLibrarySaysHowToInstall(t *testing.T) {
 	t.Setenv("COPLAN_HIGHS_LIB", filepath.Join(t.TempDir(), "none"))
 	_, err := lp.Solve(t.Context(), knapsack(), highs.New(), lp.Options{})
-	if !errors.Is(err, lp.ErrUnavailable) || !strings.Contains(err.Error(), "conda-forge highs") {
+	if !errors.Is(err, lp.ErrUnavailable) || !strings.Contains(err.Error(), "; install ") {
 		t.Fatalf("got %v, want ErrUnavailable with advice", err)
 	}
 }

@@ -61,7 +61,8 @@ var search = dynlib.Search{
 		"darwin":  {"liblpsolve55.dylib"},
 		"windows": {"lpsolve55.dll"},
 	},
-	Dirs: []string{"/usr/lib/lp_solve", "/usr/local/lib", "/opt/homebrew/lib"},
+	Dirs:   []string{"/usr/lib/lp_solve", "/usr/local/lib", "/opt/homebrew/lib"},
+	Advice: advice,
 }
 
 func bind(lib *dynlib.Library) (*capi, error) {

@@ -49,7 +49,7 @@ func (s *Solver) Version() (string, error) {
 func (s *Solver) load() (*capi, error) {
 	s.once.Do(func() {
 		if s.c, s.err = dynlib.Load(search, bind); s.err != nil {
-			s.err = fmt.Errorf("%w: lp_solve: %w; %s", lp.ErrUnavailable, s.err, advice)
+			s.err = fmt.Errorf("%w: lp_solve: %w", lp.ErrUnavailable, s.err)
 		}
 	})
 	return s.c, s.err

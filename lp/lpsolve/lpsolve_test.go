@@ -17,7 +17,7 @@ func TestConformance(t *testing.T) { lptest.Run(t, testenv.Solver(t, "lpsolve"))
 func TestMissingLibrarySaysHowToInstall(t *testing.T) {
 	t.Setenv("COPLAN_LPSOLVE_LIB", filepath.Join(t.TempDir(), "none"))
 	_, err := lpsolve.New().Version()
-	if !errors.Is(err, lp.ErrUnavailable) || !strings.Contains(err.Error(), "lp-solve") {
+	if !errors.Is(err, lp.ErrUnavailable) || !strings.Contains(err.Error(), "; install ") {
 		t.Fatalf("got %v, want ErrUnavailable with advice", err)
 	}
 }
