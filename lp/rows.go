@@ -51,7 +51,22 @@ func (m *Model) addSide(name string, sign float64, x Linear) float64 {
 	return 0
 }
 
+// addTerms is addTerm for each, with the usual case kept in registers.
 func (m *Model) addTerms(name string, sign float64, terms []Term) {
+	p := &m.p
+	if len(p.Index)+len(terms) > min(cap(p.Index), cap(p.Value)) {
+		m.Grow(0, 0, len(terms))
+	}
+	start, end := p.RowStart[len(p.RowStart)-1], len(p.Index)
+	index, value, slot := p.Index[:end+len(terms)], p.Value[:end+len(terms)], m.slot
+	for ; len(terms) > 0; terms, end = terms[1:], end+1 {
+		t := &terms[0]
+		if !m.owns(t.Var) || slot[t.Var.index] >= start || t.Coef == 0 || !finite(t.Coef) {
+			break
+		}
+		slot[t.Var.index], index[end], value[end] = int32(end), t.Var.index, sign*t.Coef
+	}
+	p.Index, p.Value = p.Index[:end], p.Value[:end]
 	for _, t := range terms {
 		m.addTerm(name, t.Var, sign*t.Coef)
 	}

@@ -9,9 +9,10 @@ import (
 
 // Constants of highs_c_api.h.
 const (
-	callError = -1
-	rowWise   = 2
-	minimize  = 1
+	callError   = -1
+	callWarning = 1
+	rowWise     = 2
+	minimize    = 1
 
 	solutionFeasible = 2
 

@@ -3,6 +3,7 @@ package highs_test
 import (
 	"context"
 	"errors"
+	"math"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,6 +29,17 @@ func TestMissingLibrarySaysHowToInstall(t *testing.T) {
 	_, err := lp.Solve(t.Context(), knapsack(), highs.New(), lp.Options{})
 	if !errors.Is(err, lp.ErrUnavailable) || !strings.Contains(err.Error(), "; install ") {
 		t.Fatalf("got %v, want ErrUnavailable with advice", err)
+	}
+}
+
+func TestSmallCoefficientsAreKept(t *testing.T) {
+	m := lp.NewModel("small")
+	x := m.Continuous("x", 0, 1e12)
+	m.LE("cap", x.Times(1e-10).Plus(m.Continuous("y", 0, 1)), lp.Const(5))
+	m.Maximize(x)
+	res, err := lp.Solve(t.Context(), m, testenv.Solver(t, "highs"), lp.Options{})
+	if err != nil || !(math.Abs(res.Objective/5e10-1) < 1e-6) {
+		t.Errorf("got %+v, %v; want 5e10", res, err)
 	}
 }
 

@@ -113,11 +113,12 @@ func (r *run) load(h instance) error {
 	if r.noPresolve {
 		c.setString(h, "presolve", "off")
 	}
-	if slices.ContainsFunc(p.Value, func(a float64) bool { return math.Abs(a) <= 1e-9 }) {
-		c.setDouble(h, "small_matrix_value", 1e-12) // or they are dropped
+	status := r.pass(h)
+	if status == callWarning && slices.ContainsFunc(p.Value, func(a float64) bool { return math.Abs(a) <= 1e-9 }) {
+		c.setDouble(h, "small_matrix_value", 1e-12) // it dropped them
+		status = r.pass(h)
 	}
-	if c.passLP(h, int32(r.cols), int32(r.rows), int32(len(p.Value)), rowWise, minimize, p.Offset,
-		p.Cost, p.Lower, p.Upper, p.RowLower, p.RowUpper, p.RowStart, p.Index, p.Value) == callError {
+	if status == callError {
 		return errors.New("the model was refused: coefficients must be under 1e15, and a binding bound under 1e20")
 	}
 	if !r.mip {
@@ -134,6 +135,12 @@ func (r *run) load(h instance) error {
 		c.setSolution(h, r.opts.Start, nil, nil, nil) // last: a change to the model discards it
 	}
 	return nil
+}
+
+func (r *run) pass(h instance) int32 {
+	p := r.p
+	return r.c.passLP(h, int32(r.cols), int32(r.rows), int32(len(p.Value)), rowWise, minimize, p.Offset,
+		p.Cost, p.Lower, p.Upper, p.RowLower, p.RowUpper, p.RowStart, p.Index, p.Value)
 }
 
 // integrality returns HiGHS's flags, up to the last integer variable.
