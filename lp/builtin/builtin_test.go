@@ -145,3 +145,15 @@ func TestBigM(t *testing.T) {
 		}
 	}
 }
+
+// Here a cut cancels to 0 ≤ 0, and its rounding errors must not pass for a cut.
+func TestCutThatCancels(t *testing.T) {
+	m := lp.NewModel("cancels")
+	a, b, c, d := m.Integer("a", -1, 2), m.Binary("b"), m.Integer("c", 0, 2), m.Integer("d", 0, 2)
+	m.Range("first", 13, lp.Sum(c.Times(4), a.Times(8), d, b.Times(-8)), 14)
+	m.LE("second", lp.Sum(c.Times(3), a.Times(-1), b, d.Times(2)), lp.Const(6))
+	m.Minimize(b.Times(10.1).Plus(c.Times(16.27)))
+	if err := agrees(solve(t.Context(), t, m, builtin.New(), lp.Options{Gap: 0.2}), 16.27, 0.2); err != nil {
+		t.Error(err)
+	}
+}

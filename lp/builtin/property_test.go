@@ -206,3 +206,40 @@ func checkDuals(p *lp.Problem, res *lp.Result) error {
 	}
 	return nil
 }
+
+// inOtherUnits multiplies the rows and the continuous variables by up to 1000 either way.
+func inOtherUnits(r *rand.Rand, m *lp.Model) *lp.Model {
+	p, scaled := m.Problem(), lp.NewModel("other units")
+	factor := func() float64 { return math.Pow(10, 6*r.Float64()-3) }
+	var old []lp.Term
+	for j, integer := range p.Integer {
+		if k := factor(); integer {
+			old = append(old, scaled.Integer("n", p.Lower[j], p.Upper[j]).Times(1))
+		} else {
+			old = append(old, scaled.Continuous("x", p.Lower[j]/k, p.Upper[j]/k).Times(k))
+		}
+		scaled.AddObjective(old[j].Var.Times(old[j].Coef * p.Cost[j]))
+	}
+	for i := range p.NumRows() {
+		index, value := p.Row(i)
+		k, terms := factor(), make([]lp.Term, len(index))
+		for at, j := range index {
+			terms[at] = old[j].Var.Times(old[j].Coef * k * value[at])
+		}
+		scaled.AddRow("row", k*p.RowLower[i], k*p.RowUpper[i], terms...)
+	}
+	return scaled
+}
+
+func TestUnitsDoNotMatter(t *testing.T) {
+	for trial := range *trials / 10 {
+		r := rand.New(rand.NewPCG(7, uint64(trial)))
+		f := families[trial%len(families)]
+		m, opts := f.draw(r, 2+r.IntN(6)), lp.Options{Relax: r.IntN(3) == 0}
+		want := solve(t.Context(), t, m, builtin.New(), opts)
+		got := solve(t.Context(), t, inOtherUnits(r, m), builtin.New(), opts)
+		if got.Status != want.Status || math.Abs(got.Objective-want.Objective) > 1e-5*(1e-9+math.Abs(want.Objective)) {
+			t.Errorf("trial %d (%s, %+v): %v at %v, but %v at %v in plain units", trial, f.name, opts.Relax, got.Status, got.Objective, want.Status, want.Objective)
+		}
+	}
+}

@@ -123,18 +123,22 @@ func (s *Separator) integer(j int32) bool {
 	return int(j-s.n) < len(s.integralRow) && s.integralRow[j-s.n]
 }
 
-// keep takes s.result ≤ side as a cut, if it is sound and deep enough.
-func (s *Separator) keep(side float64) bool {
+// keep takes s.result ≤ side as a cut, if it is sound and deep enough. size is
+// that of the numbers which were added up to give it.
+func (s *Separator) keep(side, size float64) bool {
 	v, largest := s.result, 0.0
 	for _, j := range v.Index {
 		if s.lower[j] < s.upper[j] {
 			largest = max(largest, math.Abs(v.Value[j]))
 		}
 	}
+	if largest*maxSpread < size { // what cancellation left is mostly rounding error
+		return false
+	}
 	c := cut{Row: sparse.Row{Lower: -inf}}
 	for _, j := range v.Index {
 		switch a := v.Value[j]; {
-		case math.Abs(a) <= 1e-13*largest:
+		case math.Abs(a) <= 1e-15*size:
 		case s.lower[j] == s.upper[j] || math.Abs(a)*maxSpread < largest:
 			side -= min(a*s.lower[j], a*s.upper[j])
 		default:

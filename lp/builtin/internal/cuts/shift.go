@@ -145,7 +145,8 @@ func (t *term) canComplement() bool {
 }
 
 // shiftBack writes the cut of s.base over the columns, as s.result ≤ side.
-func (s *Separator) shiftBack() (side float64) {
+// It also returns the size of the numbers that went into the coefficients.
+func (s *Separator) shiftBack() (side, size float64) {
 	s.result.Clear()
 	side = s.base.cutSide
 	for _, t := range s.base.terms {
@@ -153,7 +154,7 @@ func (s *Separator) shiftBack() (side float64) {
 		if a == 0 {
 			continue
 		}
-		side += a * t.bound.constant
+		side, size = side+a*t.bound.constant, max(size, math.Abs(a))
 		if t.bound.slope != 0 {
 			s.result.Add(t.bound.on, -a*t.bound.slope)
 		}
@@ -162,8 +163,11 @@ func (s *Separator) shiftBack() (side float64) {
 		} else {
 			row := s.row(t.variable - s.n)
 			s.result.AddScaled(a, row.Index, row.Value)
+			for _, value := range row.Value {
+				size = max(size, math.Abs(a*value))
+			}
 			s.work += len(row.Index)
 		}
 	}
-	return side
+	return side, size
 }
