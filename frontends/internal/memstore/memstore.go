@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/prometheus/model/histogram"
 	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/model/value"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
 )
@@ -22,13 +23,31 @@ type Store struct {
 
 type series struct {
 	labels labels.Labels
-	points []point
+	points []Point
 }
 
-type point struct {
-	t int64
-	f float64
-	h *histogram.FloatHistogram
+// Point is a float sample, or a histogram if H is not nil.
+type Point struct {
+	T int64
+	F float64
+	H *histogram.FloatHistogram
+}
+
+// Stale reports whether the point marks the end of its series.
+func (p Point) Stale() bool { return value.IsStaleNaN(p.F) || p.H != nil && value.IsStaleNaN(p.H.Sum) }
+
+// Between returns the points from mint to maxt, both included.
+func Between(points []Point, mint, maxt int64) []Point {
+	from := sort.Search(len(points), func(i int) bool { return points[i].T >= mint })
+	to := sort.Search(len(points), func(i int) bool { return points[i].T > maxt })
+	return points[from:max(from, to)]
+}
+
+// NewSeries is a series of points in time order.
+func NewSeries(ls labels.Labels, points []Point) storage.Series {
+	return &storage.SeriesEntry{Lset: ls, SampleIteratorFn: func(chunkenc.Iterator) chunkenc.Iterator {
+		return &iterator{points: points, at: -1}
+	}}
 }
 
 // New returns an empty store.
@@ -49,20 +68,17 @@ func (s *Store) Add(ls labels.Labels, t int64, f float64, h *histogram.FloatHist
 	}
 	if n := len(one.points); n > 0 {
 		switch last := one.points[n-1]; {
-		case t < last.t:
+		case t < last.T:
 			return storage.ErrOutOfOrderSample
-		case t == last.t && math.Float64bits(f) != math.Float64bits(last.f):
+		case t == last.T && math.Float64bits(f) != math.Float64bits(last.F):
 			return storage.ErrDuplicateSampleForTimestamp
-		case t == last.t:
+		case t == last.T:
 			return nil
 		}
 	}
-	one.points = append(one.points, point{t, f, h})
+	one.points = append(one.points, Point{t, f, h})
 	return nil
 }
-
-// Len is the number of series.
-func (s *Store) Len() int { return len(s.all) }
 
 // Clone returns a copy that can be appended to independently.
 func (s *Store) Clone() *Store {
@@ -85,20 +101,11 @@ func (s *Store) Querier(mint, maxt int64) (storage.Querier, error) {
 		var found []storage.Series
 		for _, one := range candidates {
 			if Matches(matchers, one.labels) {
-				found = append(found, one.between(mint, maxt))
+				found = append(found, NewSeries(one.labels, Between(one.points, mint, maxt)))
 			}
 		}
 		return found
 	}), nil
-}
-
-func (s *series) between(mint, maxt int64) storage.Series {
-	from := sort.Search(len(s.points), func(i int) bool { return s.points[i].t >= mint })
-	to := sort.Search(len(s.points), func(i int) bool { return s.points[i].t > maxt })
-	points := s.points[from:max(from, to)]
-	return &storage.SeriesEntry{Lset: s.labels, SampleIteratorFn: func(chunkenc.Iterator) chunkenc.Iterator {
-		return &iterator{points: points, at: -1}
-	}}
 }
 
 // AppenderV2 implements [storage.AppendableV2]. Samples are visible at once.
@@ -119,7 +126,7 @@ func (a appender) Append(_ storage.SeriesRef, ls labels.Labels, _, t int64, f fl
 }
 
 type iterator struct {
-	points []point
+	points []Point
 	at     int
 }
 
@@ -134,7 +141,7 @@ type millis = int64
 func (it *iterator) Seek(t millis) chunkenc.ValueType {
 	it.at = min(max(it.at, 0), len(it.points))
 	rest := it.points[it.at:]
-	it.at += sort.Search(len(rest), func(i int) bool { return rest[i].t >= t })
+	it.at += sort.Search(len(rest), func(i int) bool { return rest[i].T >= t })
 	return it.kind()
 }
 
@@ -142,14 +149,14 @@ func (it *iterator) kind() chunkenc.ValueType {
 	switch {
 	case it.at >= len(it.points):
 		return chunkenc.ValNone
-	case it.points[it.at].h != nil:
+	case it.points[it.at].H != nil:
 		return chunkenc.ValFloatHistogram
 	}
 	return chunkenc.ValFloat
 }
 
-func (it *iterator) At() (int64, float64) { return it.points[it.at].t, it.points[it.at].f }
-func (it *iterator) AtT() int64           { return it.points[it.at].t }
+func (it *iterator) At() (int64, float64) { return it.points[it.at].T, it.points[it.at].F }
+func (it *iterator) AtT() int64           { return it.points[it.at].T }
 func (*iterator) AtST() int64             { return 0 }
 func (*iterator) Err() error              { return nil }
 
@@ -161,8 +168,8 @@ func (it *iterator) AtHistogram(*histogram.Histogram) (int64, *histogram.Histogr
 func (it *iterator) AtFloatHistogram(into *histogram.FloatHistogram) (int64, *histogram.FloatHistogram) {
 	p := it.points[it.at]
 	if into == nil {
-		return p.t, p.h.Copy()
+		return p.T, p.H.Copy()
 	}
-	p.h.CopyTo(into)
-	return p.t, into
+	p.H.CopyTo(into)
+	return p.T, into
 }

@@ -72,3 +72,24 @@ func Matches(matchers []*labels.Matcher, ls labels.Labels) bool {
 	}
 	return true
 }
+
+// Union is the series of all the sources, sorted by their labels.
+func Union(sources ...storage.Queryable) storage.Queryable {
+	return storage.QueryableFunc(func(mint, maxt int64) (storage.Querier, error) {
+		var queriers []storage.Querier
+		for _, source := range sources {
+			q, err := source.Querier(mint, maxt)
+			if err != nil {
+				return nil, errors.Join(err, storage.NewMergeQuerier(queriers, nil, storage.ChainedSeriesMerge).Close())
+			}
+			queriers = append(queriers, q)
+		}
+		return sorting{storage.NewMergeQuerier(queriers, nil, storage.ChainedSeriesMerge)}, nil
+	})
+}
+
+type sorting struct{ storage.Querier }
+
+func (s sorting) Select(ctx context.Context, _ bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
+	return s.Querier.Select(ctx, true, hints, matchers...)
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/memstore"
 	"github.com/coplan/coplan/frontends/internal/rulefile"
+	"github.com/coplan/coplan/frontends/internal/workload"
 )
 
 // Result is rewritten files, and what was done to them.
@@ -44,9 +45,14 @@ type Added struct {
 }
 
 // Predict estimates the usage of the input and of the output, on data with
-// this much history, or with enough for every window if that is 0.
-func (r *Result) Predict(history time.Duration) (before, after Usage) {
-	old, rewritten := newEstimator(r.Options, r.Original), newEstimator(r.Options, r.Files)
+// these facts and this much history. Nil facts are those planned with, and a
+// history of 0 fills every window.
+func (r *Result) Predict(facts *workload.Facts, history time.Duration) (before, after Usage) {
+	opts := r.Options
+	if facts != nil {
+		opts.facts = facts
+	}
+	old, rewritten := newEstimator(opts, r.Original), newEstimator(opts, r.Files)
 	old.history, rewritten.history = history, history
 	return old.usage(r.Original, r.OriginalDashboards), rewritten.usage(r.Files, r.Dashboards)
 }

@@ -106,7 +106,7 @@ type AddedRule struct {
 
 // Summarize describes the result, which was written to these files.
 func (r *Result) Summarize(written []string) *Summary {
-	before, after := r.Predict(0)
+	before, after := r.Predict(nil, 0)
 	s := &Summary{
 		Format: "coplan-rules/1", Added: []AddedRule{}, Rewritten: r.Rewritten, CostBefore: before.Dollars, CostAfter: after.Dollars,
 		Saving: Saved(before.Dollars, after.Dollars), SampleSaving: Saved(before.Samples, after.Samples),

@@ -122,6 +122,9 @@ type tally struct {
 	first               string
 	worst, total        float64
 	failure             error
+	// Of the approximate answers checked, some may be beyond their bound.
+	checked, beyond int
+	firstBeyond     string
 }
 
 // add compares each original answer with the newest answer that the other side

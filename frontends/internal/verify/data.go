@@ -149,19 +149,28 @@ func (t *TSDB) hiding(names []string) storage.Queryable {
 	for _, name := range names {
 		q.hidden[name] = true
 	}
-	return storage.QueryableFunc(func(int64, int64) (storage.Querier, error) { return q, nil })
+	return storage.QueryableFunc(func(mint, maxt int64) (storage.Querier, error) {
+		bounded := q
+		bounded.mint, bounded.maxt = mint, maxt
+		return bounded, nil
+	})
 }
 
 // borrowed shares one querier, since each new one would replay the log again.
 type borrowed struct {
 	storage.Querier
-	hidden map[string]bool
+	hidden     map[string]bool
+	mint, maxt int64
 }
 
 func (borrowed) Close() error { return nil }
 
 func (b borrowed) Select(ctx context.Context, sorted bool, hints *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
-	return visible{b.Querier.Select(ctx, sorted, hints, matchers...), b.hidden}
+	within := storage.SelectHints{Start: b.mint, End: b.maxt}
+	if hints != nil {
+		within.Start, within.End = max(b.mint, hints.Start), min(b.maxt, hints.End)
+	}
+	return visible{b.Querier.Select(ctx, sorted, &within, matchers...), b.hidden}
 }
 
 type visible struct {

@@ -15,10 +15,12 @@ const (
 	scenariosForAll     = 3
 	scenariosToSearch   = 600
 	scenarioEvaluations = 6
+	// samplesToSearch ends the search early for a rule that reads a lot.
+	samplesToSearch = 1_000_000
 )
 
 func (t *trial) explore(ctx context.Context) error {
-	probes := map[int]deployment{}
+	probes, read := map[int]deployment{}, map[int]int64{}
 	for scenario := uint64(1); scenario <= scenariosToSearch; scenario++ {
 		s := t.scenario(scenario)
 		var checks []int
@@ -27,13 +29,15 @@ func (t *trial) explore(ctx context.Context) error {
 			case c.Promised > 0:
 			case scenario <= scenariosForAll:
 				checks = append(checks, i)
-			case !t.tallies[i].exercised:
+			case !t.tallies[i].exercised && read[i] < samplesToSearch:
 				if probes[i] == nil {
 					probes[i] = t.before.needed(i)
 				}
-				if gives, err := s.gives(ctx, probes[i], i); err != nil {
+				out, err := s.probe(ctx, probes[i], i)
+				if err != nil {
 					return err
-				} else if gives {
+				}
+				if read[i] += out.read; slices.ContainsFunc(out.answers[i], func(a answer) bool { return len(a.series) > 0 }) {
 					checks = append(checks, i)
 				}
 			}
@@ -51,17 +55,13 @@ func (t *trial) scenario(n uint64) server {
 	return server{engine: t.engine, raw: t.generate(t.schema, n, from, to), recorded: memstore.New(), from: from, to: to, aligned: true}
 }
 
-// gives reports whether a check's rule has a result early in the scenario.
-func (s server) gives(ctx context.Context, d deployment, check int) (bool, error) {
+// probe runs just long enough for a check's rule to have its inputs.
+func (s server) probe(ctx context.Context, d deployment, check int) (*transcript, error) {
 	own := slices.IndexFunc(d, func(r *rule) bool { return r.check == check })
 	if s.to = s.from.Add(time.Millisecond); own < len(d)-1 {
 		s.to = s.to.Add(d[own].group.every) // What it reads is written after it.
 	}
-	out, err := s.fresh().run(ctx, d)
-	if err != nil {
-		return false, err
-	}
-	return slices.ContainsFunc(out.answers[check], func(a answer) bool { return len(a.series) > 0 }), nil
+	return s.fresh().run(ctx, d)
 }
 
 func (t *trial) compareIn(ctx context.Context, s server, checks []int) error {

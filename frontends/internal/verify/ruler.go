@@ -94,18 +94,16 @@ type transcript struct {
 	answers map[int][]answer
 	// samples and cpu are per second.
 	samples, cpu float64
+	// read and spent are the same in all.
+	read  int64
+	spent time.Duration
 }
 
 // groupMetrics are never read; each group would otherwise make its own.
 var groupMetrics = rules.NewGroupMetrics(nil)
 
 func (s server) Querier(mint, maxt int64) (storage.Querier, error) {
-	raw, err := s.raw.Querier(mint, maxt)
-	if err != nil {
-		return nil, err
-	}
-	recorded, err := s.recorded.Querier(mint, maxt)
-	return storage.NewMergeQuerier([]storage.Querier{raw, recorded}, nil, storage.ChainedSeriesMerge), err
+	return memstore.Union(s.raw, s.recorded).Querier(mint, maxt)
 }
 
 func (s server) run(ctx context.Context, d deployment) (*transcript, error) {
@@ -145,7 +143,7 @@ func (s server) run(ctx context.Context, d deployment) (*transcript, error) {
 			return nil, w.fault
 		}
 		weight := w.spec.perSecond / float64(len(w.answers))
-		out.answers[w.spec.check] = w.answers
+		out.answers[w.spec.check], out.read, out.spent = w.answers, out.read+w.samples, out.spent+w.cpu
 		out.samples, out.cpu = out.samples+weight*float64(w.samples), out.cpu+weight*w.cpu.Seconds()
 	}
 	return out, nil

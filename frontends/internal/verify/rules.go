@@ -190,6 +190,11 @@ func (s server) fresh() server {
 	return s
 }
 
+const (
+	maxTimedRuns = 4
+	timingBudget = 500 * time.Millisecond
+)
+
 // measure is the run that is timed, and those that show what the options change.
 func (t *trial) measure(ctx context.Context, cold server, report *Report) error {
 	warm := cold.fresh()
@@ -200,10 +205,22 @@ func (t *trial) measure(ctx context.Context, cold server, report *Report) error 
 	if err != nil {
 		return err
 	}
+	// A short run is mostly noise, so it is repeated, and the best time counts.
+	for runs, spent := 1, before.spent+after.spent; runs < maxTimedRuns && spent < timingBudget; runs++ {
+		again, afterAgain, err := runBoth(ctx, cold, t.before, warm, t.after)
+		if err != nil {
+			return err
+		}
+		before.cpu, after.cpu, spent = min(before.cpu, again.cpu), min(after.cpu, afterAgain.cpu), spent+again.spent+afterAgain.spent
+	}
 	for i := range t.tallies {
 		t.tallies[i].add(before.answers[i], after.answers[i])
 	}
-	old, rewritten := t.rewrite.Predict(t.History)
+	facts, err := cold.facts(ctx, slices.Concat(t.before, t.after))
+	if err != nil {
+		return err
+	}
+	old, rewritten := t.rewrite.Predict(facts, t.History)
 	report.Samples = Saving{before.samples, after.samples, new(recording.Saved(old.Samples, rewritten.Samples))}
 	report.CPU = Saving{before.cpu, after.cpu, new(recording.Saved(old.CPUSeconds, rewritten.CPUSeconds))}
 
