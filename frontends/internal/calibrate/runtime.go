@@ -56,7 +56,7 @@ func (b *bench) states(all *workload.States) {
 	// A merge is timed at two sizes of state, given in bytes.
 	kll := planner.State{Family: planner.KLL, Size: planner.Size{K: k}}
 	all.KLL = b.state(kll)
-	all.KLL.Merge, all.KLL.MergeByte = line(8*shortWindow, b.merging(kll, shortWindow), 8*k, b.merging(kll, k))
+	all.KLL.Merge, all.KLL.MergeByte = tidy(b.merging(kll, 1)), tidy(b.merging(kll, k)/(8*k))
 
 	dd := planner.State{Family: planner.DDSketch, Size: planner.Size{Alpha: alpha}}
 	all.DDSketch = b.state(dd)
