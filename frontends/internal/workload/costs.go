@@ -79,24 +79,27 @@ var priceLists = map[string]memo.Prices{
 	DefaultPriceList: {CPUOp: 1.1244e-14, ScannedByte: 1.1244e-15, MemoryByteSecond: 1.235e-6 / (1 << 30)},
 }
 
-// DefaultCosts returns the built-in costs and prices.
+// DefaultCosts returns the built-in prices, and times that "coplan-promql
+// calibrate" measured: docs/runtime.md says where.
 func DefaultCosts() Costs {
-	exact := State{Insert: 10, Seal: 150, Merge: 30, Read: 20}
 	return Costs{
 		PriceList: DefaultPriceList, Prices: priceLists[DefaultPriceList],
 		RawStorage: memo.Disk, RawSampleBytes: 2,
 		Operations: Operations{
-			ScanSeries: 3000, ScanSample: 40, RangeSample: 15, SortSample: 6,
-			FunctionRow: 150, AggregateRow: 200, JoinRow: 500, OutputRow: 600,
-			FilterRow: 50, KeepRow: 50, IngestSample: 40, RecordSample: 2000,
+			ScanSeries: 4800, ScanSample: 39, RangeSample: 39, SortSample: 12,
+			FunctionRow: 450, AggregateRow: 180, JoinRow: 830, OutputRow: 710,
+			FilterRow: 37, KeepRow: 940, IngestSample: 27, RecordSample: 760,
 		},
 		Functions: map[string]float64{},
 		States: States{
-			Sum: exact, Count: exact, Min: exact, Max: exact,
-			Counter:  State{Insert: 15, Seal: 200, Merge: 40, Read: 60},
-			KLL:      State{Insert: 60, Seal: 1000, Merge: 400, MergeByte: 2, Read: 4000},
-			DDSketch: State{Insert: 40, Seal: 1000, Merge: 200, MergeByte: 0.3, Read: 1000},
-			CountMin: State{Insert: 30, Seal: 2500, Merge: 2300, MergeByte: 0.4, Read: 10000},
+			Sum:      State{Insert: 6.6, Seal: 630, Merge: 63, Read: 5.3},
+			Count:    State{Insert: 3, Seal: 920, Merge: 69, Read: 5.2},
+			Min:      State{Insert: 3.8, Seal: 1200, Merge: 88, Read: 5.4},
+			Max:      State{Insert: 5.8, Seal: 1200, Merge: 86, Read: 9.6},
+			Counter:  State{Insert: 10, Seal: 1100, Merge: 97, Read: 19},
+			KLL:      State{Insert: 130, Seal: 1100, Merge: 130, MergeByte: 10, Read: 17000},
+			DDSketch: State{Insert: 60, Seal: 1600, Merge: 110, MergeByte: 0.6, Read: 880},
+			CountMin: State{Insert: 0.62, Seal: 3900, Merge: 160, MergeByte: 0.16, Read: 130},
 		},
 	}
 }
