@@ -76,8 +76,8 @@ func ExampleModel_NewPoint() {
 	start.Set(onA, 1)
 
 	ctx, cancel := context.WithTimeout(context.Background(), 0)
-	defer cancel()
 	res, err := lp.Solve(ctx, m, builtin.New(), lp.Options{Start: start})
+	cancel()
 	if err != nil {
 		log.Fatal(err)
 	}
