@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/sql/batch"
+	"github.com/coplan/coplan/frontends/internal/sql/report"
+	"github.com/coplan/coplan/frontends/internal/sql/space"
+	"github.com/coplan/coplan/frontends/internal/workload"
+	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/internal/render"
+)
+
+// maxWorkers is PostgreSQL's own limit for one query.
+const maxWorkers = 1024
+
+// batchFlags are the flags of the commands that plan.
+type batchFlags struct {
+	search         *cli.Search
+	schemas, stats []string
+	prices         string
+	sharing        bool
+	input          batch.Input
+	options        space.Options
+}
+
+func appendTo(list *[]string) func(string) error {
+	return func(value string) error { *list = append(*list, value); return nil }
+}
+
+func parseInto[T any](place *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) { *place, err = parse(text); return err }
+}
+
+func newBatchFlags(fs *flag.FlagSet) *batchFlags {
+	f := &batchFlags{search: cli.SearchFlags(fs, 1e-3, 30*time.Second)}
+	fs.Func("schema", "a `file` of CREATE statements, such as pg_dump --schema-only writes; may be repeated", appendTo(&f.schemas))
+	fs.Func("stats", "a statistics `file`, as coplan-sql stats writes; may be repeated", appendTo(&f.stats))
+	fs.StringVar(&f.prices, "prices", workload.DefaultPriceList, "a price list's `name`, or a file of prices")
+	fs.Func("every", "the `interval` of queries that give no schedule (default 1h)", parseInto(&f.input.Every, batch.ParseDuration))
+	fs.Func("latency", "the latency `bound` of queries that give none", parseInto(&f.input.MaxLatency, batch.ParseDuration))
+	fs.BoolVar(&f.input.JoinAsWritten, "join-as-written", false, "pin every join in the order of its FROM clause")
+	fs.BoolVar(&f.sharing, "sharing", true, "offer spools and roll-ups")
+	fs.BoolVar(&f.options.AllowBlocking, "allow-blocking", false, "let a query that could follow its stream block, where that is cheaper")
+	fs.IntVar(&f.options.MaxWorkers, "max-workers", space.DefaultMaxWorkers, "the most workers that a latency bound may buy for one operator")
+	fs.IntVar(&f.options.MaxJoinPairs, "max-join-pairs", space.DefaultMaxJoinPairs, "the most pairs of connected parts in one join; past it, the order is greedy")
+	return f
+}
+
+// planning is a memo, and what is needed to select from it.
+type planning struct {
+	*batchFlags
+	start     time.Time
+	opts      coplan.Options
+	batch     *batch.Batch
+	space     *space.Space
+	priceList string
+}
+
+// build reads the inputs, none of which may be among the outputs, and makes the memo.
+func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outputs ...string) (*planning, error) {
+	p := &planning{batchFlags: f, start: time.Now()}
+	var err error
+	switch p.opts, err = f.search.Options(); {
+	case err != nil:
+		return nil, err
+	case len(args) == 0:
+		return nil, cli.Usagef("name at least one file or folder of queries")
+	case len(f.schemas) == 0:
+		return nil, cli.Usagef("--schema is required; pg_dump --schema-only writes such a file")
+	case f.options.MaxWorkers < 1 || f.options.MaxWorkers > maxWorkers || f.options.MaxJoinPairs < 0:
+		return nil, cli.Usagef("--max-workers must be from 1 to %d, and --max-join-pairs 0 or more", maxWorkers)
+	}
+	costs := workload.DefaultCosts()
+	if err := costs.SetPrices(f.prices); err != nil {
+		return nil, cli.BadInput(err)
+	}
+	p.priceList, f.options.Prices, f.options.NoSharing = costs.PriceList, costs.Prices, !f.sharing
+	if err = f.read(env, args, outputs); err == nil {
+		p.batch, err = batch.Load(ctx, f.input)
+	}
+	if err == nil {
+		p.space, err = space.Build(ctx, p.batch.Queries, f.options)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, cli.BadInput(err)
+	}
+	p.space.Memo.Label = render.Count(len(p.batch.Queries), "SQL query", "SQL queries")
+	return p, nil
+}
+
+func (f *batchFlags) read(env cli.Env, args, outputs []string) (err error) {
+	if f.input.Schemas, err = batch.ReadFiles(f.schemas, env.Stdin, nil); err != nil {
+		return err
+	}
+	if f.input.Stats, err = batch.ReadFiles(f.stats, env.Stdin, nil); err != nil {
+		return err
+	}
+	if f.input.Queries, err = batch.ReadFiles(args, env.Stdin, f.schemas); err != nil {
+		return err
+	}
+	return keepInputs(slices.Concat(f.input.Queries, f.input.Schemas, f.input.Stats, []batch.File{{Name: f.prices}}), outputs...)
+}
+
+func keepInputs(inputs []batch.File, outputs ...string) error {
+	for _, output := range outputs {
+		if slices.ContainsFunc(inputs, func(in batch.File) bool { return batch.SameFile(in.Name, output) }) {
+			return cli.Usagef("%s is an input, and will not be overwritten", output)
+		}
+	}
+	return nil
+}
+
+func (p *planning) solve(ctx context.Context, env cli.Env) (*report.Report, error) {
+	selected, err := p.search.Select(ctx, env, p.start, p.space.Memo, p.opts)
+	if err != nil {
+		return nil, err
+	}
+	r, err := report.New(p.space, selected)
+	r.PriceList = p.priceList
+	r.Assumptions, r.Notes = slices.Concat(p.batch.Assumptions, r.Assumptions), slices.Concat(p.batch.Notes, r.Notes)
+	return r, err
+}

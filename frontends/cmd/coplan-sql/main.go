@@ -1,0 +1,12 @@
+// Command coplan-sql plans a batch of PostgreSQL queries together.
+package main
+
+import "github.com/coplan/coplan/internal/cli"
+
+var commands = []cli.Command{
+	{Name: "plan", Args: "QUERIES...", Summary: "Find the cheapest way to run all the queries in SQL files or folders.", Setup: planCommand},
+	{Name: "script", Args: "QUERIES...", Summary: "Write that plan as a PostgreSQL script that returns the same rows.", Setup: scriptCommand},
+	{Name: "stats", Args: "--postgres URL", Summary: "Read a database's statistics, for --stats.", Setup: statsCommand},
+}
+
+func main() { cli.Main("coplan-sql", commands) }

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"slices"
+
+	"github.com/coplan/coplan/frontends/internal/sql/script"
+	"github.com/coplan/coplan/frontends/internal/sql/space"
+	"github.com/coplan/coplan/internal/atomicfile"
+	"github.com/coplan/coplan/internal/cli"
+)
+
+func scriptCommand(fs *flag.FlagSet) cli.Action {
+	f := newBatchFlags(fs)
+	f.options.Exact = true
+	output := fs.String("o", "", "write the script to this `file`, and the plan to standard output")
+	return func(ctx context.Context, env cli.Env, args []string) error {
+		if f.search.JSON && *output == "" {
+			return cli.Usagef("--json needs -o, since the script would go to standard output")
+		}
+		p, err := f.build(ctx, env, args, *output)
+		if err != nil {
+			return err
+		}
+		r, err := p.solve(ctx, env)
+		if err != nil {
+			return err
+		}
+		s, err := script.New(p.space.Queries, r.Roots)
+		if err != nil {
+			return err
+		}
+		if *output == "" {
+			return s.Write(env.Stdout)
+		}
+		if err := atomicfile.Write(*output, s.Write); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(p.space.Queries, func(q *space.Query) bool { return q.Accuracy != nil }) {
+			r.Notes = append(r.Notes, "the script is exact for every query, since PostgreSQL has no sketches")
+		}
+		if f.search.JSON {
+			return writeJSON(env.Stdout, r, nil)
+		}
+		return r.Write(env.Stdout)
+	}
+}

@@ -1,0 +1,300 @@
+package bind
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/rel"
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
+	"github.com/coplan/coplan/internal/suggest"
+)
+
+// side is a bound part of a FROM clause.
+type side struct {
+	rel   *rel.Rel
+	items []*item
+}
+
+func (b *binding) fromClause(nodes []*pg.Node, outer *scope) side {
+	all := side{rel: oneRow()}
+	for i, n := range nodes {
+		next := b.fromItem(n, &scope{parent: outer, items: all.items})
+		if i > 0 {
+			next.rel = b.joined(rel.Inner, all.rel, next.rel)
+		}
+		all = side{next.rel, b.together(all.items, next.items)}
+	}
+	return all
+}
+
+func (b *binding) together(left, right []*item) []*item {
+	for _, it := range right {
+		if twin := (&scope{items: left}).item(it.alias); twin != nil && it.alias != "" {
+			if it.table == nil || twin.table == nil || it.table.Table == twin.table.Table {
+				b.fail(-1, "the name %q is given to two tables; give one an alias", it.alias)
+			}
+			b.giveUp("two tables are called %s", it.alias)
+			it.names, twin.names = []string{anyName}, []string{anyName}
+			it.exprs, twin.exprs = []*rel.Expr{null()}, []*rel.Expr{null()}
+		}
+	}
+	return slices.Concat(left, right)
+}
+
+func (b *binding) joined(kind rel.JoinKind, left, right *rel.Rel, on ...*rel.Expr) *rel.Rel {
+	if !b.building() {
+		return left
+	}
+	return b.small(rel.Joined(kind, left, right, on...))
+}
+
+func (b *binding) filtered(r *rel.Rel, cond *rel.Expr) *rel.Rel {
+	if !b.building() {
+		return r
+	}
+	return b.small(rel.Filter(r, cond))
+}
+
+func (b *binding) small(r *rel.Rel) *rel.Rel {
+	if len(r.Leaves) > rel.MaxLeaves {
+		b.giveUp("it joins more than %d inputs", rel.MaxLeaves)
+	}
+	return r
+}
+
+// fromItem binds one item; earlier holds the items to its left.
+func (b *binding) fromItem(n *pg.Node, earlier *scope) side {
+	switch n := n.Node.(type) {
+	case *pg.Node_RangeVar:
+		return b.relation(n.RangeVar, earlier.parent)
+	case *pg.Node_JoinExpr:
+		return b.join(n.JoinExpr, earlier)
+	case *pg.Node_RangeFunction:
+		return b.function(n.RangeFunction, earlier)
+	case *pg.Node_RangeSubselect:
+		sees := earlier.parent
+		if n.RangeSubselect.Lateral {
+			b.giveUp("it uses LATERAL")
+			sees = earlier
+		}
+		return b.aliased(b.nested(n.RangeSubselect.Subquery.GetSelectStmt(), sees), "", n.RangeSubselect.Alias)
+	case *pg.Node_RangeTableSample:
+		b.giveUp("it samples a table")
+		return b.fromItem(n.RangeTableSample.Relation, earlier)
+	}
+	b.giveUp("it uses XMLTABLE or JSON_TABLE")
+	alias := n.GetJsonTable().GetAlias()
+	if alias == nil {
+		alias = n.GetRangeTableFunc().GetAlias()
+	}
+	return b.aliased(unknownRows(), "", alias)
+}
+
+func (b *binding) aliased(out rel.Select, name string, alias *pg.Alias) side {
+	if alias != nil {
+		name, out.Names = alias.Aliasname, b.renamed(out.Names, syntax.Strings(alias.Colnames), -1)
+	}
+	r := *out.Rel
+	if r.Alias == "" || r.Op != rel.Scan {
+		r.Alias = name
+	}
+	return side{&r, []*item{{alias: name, names: out.Names, exprs: out.Outputs, star: true}}}
+}
+
+func (b *binding) relation(v *pg.RangeVar, outer *scope) side {
+	if w := outer.withQuery(v.Relname); w != nil && v.Schemaname == "" {
+		return b.aliased(b.readWith(w), v.Relname, v.Alias)
+	}
+	t := b.Catalog.Table(v.Schemaname, v.Relname)
+	if t == nil {
+		name := (&catalog.Table{Schema: v.Schemaname, Name: v.Relname}).FullName()
+		b.fail(v.Location, "unknown table %q%s", name, suggest.Hint(name, b.Catalog.TableNames()))
+		return b.aliased(unknownRows(), v.Relname, v.Alias)
+	}
+	if !v.Inh {
+		b.giveUp("it uses ONLY")
+	}
+	if t.View != nil {
+		return b.aliased(b.view(t), v.Relname, v.Alias)
+	}
+	b.query.Tables = append(b.query.Tables, t)
+	out := rel.Select{Rel: &rel.Rel{Op: rel.Scan, Table: t, Text: syntax.Qualified(v.Schemaname, v.Relname)}, Names: t.ColumnNames()}
+	for _, base := range t.Columns {
+		col := b.column(base.Name, base.Type)
+		col.Base = base
+		out.Rel.Cols, out.Outputs = append(out.Rel.Cols, col), append(out.Outputs, rel.RefTo(col))
+	}
+	s := b.aliased(out, v.Relname, v.Alias)
+	s.items[0].table = s.rel
+	for _, col := range s.rel.Cols {
+		col.Alias = s.rel.Alias
+	}
+	return s
+}
+
+// view binds a view's definition. A stored one becomes a table on first use.
+func (b *binding) view(t *catalog.Table) rel.Select {
+	v := t.View
+	inner := b
+	if v.Stored {
+		inner = &binding{Binder: b.Binder, depth: b.depth, selects: b.selects}
+	}
+	file, start := inner.file, inner.start
+	inner.file, inner.start = v.File, 0
+	out := inner.nested(v.Query, nil)
+	out.Names = inner.renamed(out.Names, v.Columns, -1)
+	inner.file, inner.start = file, start
+	if !v.Stored {
+		return out
+	}
+	if b.selects = inner.selects; inner.err != nil || slices.Contains(out.Names, anyName) {
+		b.giveUp("the columns of %s are not known", t.Name)
+		return unknownRows()
+	}
+	t.View, t.Columns = nil, nil
+	for i, name := range out.Names {
+		typ := out.Outputs[i].Type
+		t.Columns = append(t.Columns, &catalog.Column{Table: t, Name: name, Type: typ, Width: catalog.TypeWidth(typ)})
+	}
+	s := b.relation(&pg.RangeVar{Schemaname: t.Schema, Relname: t.Name, Inh: true}, nil)
+	s.rel.Alias = ""
+	return rel.Select{Rel: s.rel, Names: s.items[0].names, Outputs: s.items[0].exprs}
+}
+
+// unknownSetRows is how many rows a function is taken to return.
+const unknownSetRows = 1000
+
+func (b *binding) function(f *pg.RangeFunction, earlier *scope) side {
+	call := f.Functions[0].GetList().GetItems()[0].GetFuncCall()
+	name := syntax.Last(call.GetFuncname())
+	args := b.exprs(call.GetArgs(), earlier)
+	_, declared := b.Catalog.Functions[name]
+	simple := name == "generate_series" || name == "unnest" && len(args) == 1
+	if !simple || declared || len(call.Funcname) > 1 || f.Ordinality || f.IsRowsfrom || len(f.Coldeflist) > 0 {
+		b.giveUp("it reads from the function %s", name)
+		return b.aliased(unknownRows(), name, f.Alias)
+	}
+	r := b.source(rel.List(rel.Call, name, "", name+"(", ", ", ")", args...), unknownSetRows)
+	column := name
+	if f.Alias != nil {
+		column = f.Alias.Aliasname
+	}
+	if !b.building() {
+		return b.aliased(unknownRows(), name, f.Alias)
+	}
+	r.Cols = []*rel.Column{b.column(column, "")}
+	if name == "generate_series" && len(args) >= 2 {
+		r.Cols[0].Type = rel.CommonType(args[:2]...)
+		low, errLow := strconv.ParseFloat(args[0].Name, 64)
+		high, errHigh := strconv.ParseFloat(args[1].Name, 64)
+		if span := math.Abs(high-low) + 1; errLow == nil && errHigh == nil && len(args) == 2 && span < 1e15 {
+			r.Rows = span
+		}
+	}
+	return b.aliased(rel.Select{Rel: r, Names: []string{column}, Outputs: []*rel.Expr{rel.RefTo(r.Cols[0])}}, name, f.Alias)
+}
+
+func (b *binding) join(j *pg.JoinExpr, earlier *scope) side {
+	left := b.fromItem(j.Larg, earlier)
+	right := b.fromItem(j.Rarg, &scope{parent: earlier.parent, items: slices.Concat(earlier.items, left.items)})
+	if j.Jointype == pg.JoinType_JOIN_RIGHT || j.Jointype == pg.JoinType_JOIN_FULL {
+		left = b.nullable(left)
+	}
+	if j.Jointype == pg.JoinType_JOIN_LEFT || j.Jointype == pg.JoinType_JOIN_FULL {
+		right = b.nullable(right)
+	}
+	merged, on := b.using(j, left, right)
+	out := side{items: b.together(left.items, right.items)}
+	if j.Quals != nil {
+		on = append(on, b.expr(j.Quals, &scope{parent: earlier.parent, items: out.items}))
+	}
+	for _, it := range out.items {
+		it.star = false
+	}
+	out.items = append(out.items, merged)
+	switch j.Jointype {
+	case pg.JoinType_JOIN_LEFT:
+		out.rel = b.joined(rel.Left, left.rel, right.rel, on...)
+	case pg.JoinType_JOIN_RIGHT:
+		out.rel = b.joined(rel.Left, right.rel, left.rel, on...)
+	case pg.JoinType_JOIN_FULL:
+		out.rel = b.joined(rel.Full, left.rel, right.rel, on...)
+	default:
+		out.rel = b.joined(rel.Inner, left.rel, right.rel, on...)
+	}
+	if j.JoinUsingAlias != nil {
+		n := min(len(j.UsingClause), len(merged.names))
+		out.items = append(out.items, &item{alias: j.JoinUsingAlias.Aliasname, names: merged.names[:n], exprs: merged.exprs[:n]})
+	}
+	if j.Alias != nil {
+		return b.aliased(rel.Select{Rel: out.rel, Names: merged.names, Outputs: merged.exprs}, "", j.Alias)
+	}
+	return out
+}
+
+// nullable computes a side's expressions below the outer join that may replace
+// them by NULL.
+func (b *binding) nullable(s side) side {
+	own := s.rel.Columns()
+	computed := map[*rel.Expr]*rel.Expr{}
+	var defs []rel.Def
+	for _, it := range s.items {
+		it.exprs = slices.Clone(it.exprs)
+		for i, e := range it.exprs {
+			if e.Kind == rel.Ref && slices.Contains(own, e.Col) {
+				continue
+			}
+			if computed[e] == nil {
+				defs = append(defs, b.define(it.names[i], e))
+				computed[e] = rel.RefTo(defs[len(defs)-1].Col)
+			}
+			it.exprs[i] = computed[e]
+		}
+	}
+	if len(defs) > 0 {
+		s.rel = &rel.Rel{Op: rel.Compute, Alias: s.rel.Alias, Input: s.rel, Defs: defs}
+	}
+	return s
+}
+
+// using returns the columns of a join, and the conditions of USING or NATURAL.
+func (b *binding) using(j *pg.JoinExpr, left, right side) (*item, []*rel.Expr) {
+	leftNames, leftExprs := starOf(left.items)
+	rightNames, rightExprs := starOf(right.items)
+	shared := syntax.Strings(j.UsingClause)
+	if j.IsNatural {
+		shared = slices.DeleteFunc(slices.Clone(leftNames), func(n string) bool { return n == anyName || !slices.Contains(rightNames, n) })
+	}
+	merged := &item{star: true}
+	var on []*rel.Expr
+	for _, name := range shared {
+		ref := &pg.ColumnRef{Fields: []*pg.Node{pg.MakeStrNode(name)}, Location: j.Rarg.GetRangeVar().GetLocation()}
+		if ref.Location == 0 {
+			ref.Location = -1
+		}
+		l, r := b.columnRef(ref, &scope{items: left.items}), b.columnRef(ref, &scope{items: right.items})
+		value := l
+		switch {
+		case j.Jointype == pg.JoinType_JOIN_FULL || l.Type != r.Type || l.Type == "":
+			if j.Jointype == pg.JoinType_JOIN_RIGHT {
+				l, r = r, l
+			}
+			value = rel.List(rel.Call, "coalesce", rel.CommonType(l, r), "COALESCE(", ", ", ")", l, r)
+		case j.Jointype == pg.JoinType_JOIN_RIGHT:
+			value = r
+		}
+		on = append(on, rel.Infix("=", "bool", l, r))
+		merged.names, merged.exprs = append(merged.names, name), append(merged.exprs, value)
+	}
+	exprs := slices.Concat(leftExprs, rightExprs)
+	for i, name := range slices.Concat(leftNames, rightNames) {
+		if !slices.Contains(shared, name) {
+			merged.names, merged.exprs = append(merged.names, name), append(merged.exprs, exprs[i])
+		}
+	}
+	return merged, on
+}

@@ -1,0 +1,263 @@
+// Package report tells a SQL plan in the user's own tables and in money.
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/explain"
+	"github.com/coplan/coplan/frontends/internal/sql/space"
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
+	"github.com/coplan/coplan/internal/render"
+)
+
+// Report is a plan and what it was made from.
+type Report struct {
+	Space     *space.Space
+	Selection *coplan.Selection
+	// Roots has the plan of each query.
+	Roots              []*space.Step
+	PriceList          string
+	Assumptions, Notes []string
+}
+
+// New reads a selection from the space's memo.
+func New(s *space.Space, selected *coplan.Selection) (*Report, error) {
+	roots, err := s.Steps(selected)
+	return &Report{Space: s, Selection: selected, Roots: roots, Assumptions: s.Assumptions, Notes: s.Notes}, err
+}
+
+// QueryFacts is what the plan says of one query, beyond the plan file's own keys.
+type QueryFacts struct {
+	ID string `json:"id"`
+	// Incremental is set if results follow the input, with no operator that waits for its end.
+	Incremental bool `json:"incremental"`
+	// BlockedBy lists the operators that wait, lowest first.
+	BlockedBy []string `json:"blocked_by,omitempty"`
+	// Opaque says why the query runs as written.
+	Opaque string `json:"opaque,omitempty"`
+}
+
+// Facts describes each query.
+func (r *Report) Facts() []QueryFacts {
+	facts := make([]QueryFacts, len(r.Roots))
+	for i, q := range r.Space.Queries {
+		facts[i] = QueryFacts{ID: q.ID, Opaque: q.Opaque}
+		for _, s := range r.Roots[i].Blockers() {
+			facts[i].BlockedBy = append(facts[i].BlockedBy, s.Label)
+		}
+		facts[i].Incremental = len(facts[i].BlockedBy) == 0
+	}
+	return facts
+}
+
+// Summary says in a few words whether the query is incremental.
+func (f QueryFacts) Summary() string {
+	switch {
+	case f.Opaque != "":
+		return "opaque"
+	case f.Incremental:
+		return "incremental"
+	case len(f.BlockedBy) > 1:
+		return fmt.Sprintf("blocks at: %s, and %d more", f.BlockedBy[0], len(f.BlockedBy)-1)
+	}
+	return "blocks at: " + f.BlockedBy[0]
+}
+
+type printer struct {
+	*Report
+	out *bufio.Writer
+	// shared lists the steps that are kept, and readers counts their direct readers.
+	shared  []*space.Step
+	readers map[*space.Step]int
+}
+
+func (r *Report) printer(w io.Writer) *printer {
+	p := &printer{Report: r, out: bufio.NewWriter(w), readers: map[*space.Step]int{}}
+	seen := map[*space.Step]bool{}
+	for _, root := range r.Roots {
+		root.Walk(seen, func(s *space.Step) {
+			if s.Kind == space.Spool || s.Kind == space.Panes {
+				p.shared = append(p.shared, s)
+			}
+			for _, in := range s.Inputs {
+				p.readers[in]++
+			}
+		})
+	}
+	return p
+}
+
+func (p *printer) linef(format string, args ...any) {
+	fmt.Fprintln(p.out, render.Plain(fmt.Sprintf(format, args...)))
+}
+
+// Write writes the report as text.
+func (r *Report) Write(w io.Writer) error {
+	p := r.printer(w)
+	p.plans(true)
+	p.list("Assumed (coplan-sql stats measures the data)", r.Assumptions)
+	p.list("Notes", slices.Concat(r.Notes, r.Selection.Warnings))
+	p.costs()
+	return p.out.Flush()
+}
+
+// WritePlans writes just the operators, with no costs.
+func (r *Report) WritePlans(w io.Writer) error {
+	p := r.printer(w)
+	p.plans(false)
+	return p.out.Flush()
+}
+
+func (p *printer) plans(money bool) {
+	if len(p.shared) > 0 {
+		p.linef("Shared results")
+	}
+	for i, s := range p.shared {
+		p.linef("  [%d] %s", i+1, s.Label)
+		facts := fmt.Sprintf("for %s; %s", strings.Join(s.Node.Queries, ", "), render.Count(p.readers[s], "reader", "readers"))
+		if s.Kind == space.Spool {
+			facts += "; buffers " + rows(s.Rows)
+		} else {
+			facts += fmt.Sprintf("; built at ingestion, keeps %d panes", s.Node.Panes)
+		}
+		if money {
+			facts += "; " + p.worth(s)
+		}
+		p.linef("      %s", facts)
+		p.tree("      ", s.Inputs[0], "")
+		p.linef("")
+	}
+	p.linef("Queries")
+	for i, f := range p.Facts() {
+		q, result := p.Space.Queries[i], p.Selection.Queries[i]
+		facts := []string{render.Schedule(q.Schedule), "exact"}
+		if e := result.Accuracy; e != nil {
+			facts[1] = fmt.Sprintf("%s error ≤ %.3g with probability %.3g", e.Kind, e.Bound, 1-e.FailureProbability)
+		}
+		if money {
+			latency := fmt.Sprintf("about %s ms", figure(result.LatencyMS))
+			if q.MaxLatency > 0 {
+				latency += fmt.Sprintf(" of %v allowed", q.MaxLatency)
+			}
+			facts = append(facts, latency, explain.Money(result.Cost)+" a month", q.Place)
+		}
+		p.linef("  %s: %s", q.ID, strings.Join(facts, "; "))
+		p.linef("      %s", f.Summary())
+		p.tree("      ", p.Roots[i], "")
+		p.linef("")
+	}
+}
+
+// worth says what a shared result costs, and what running it for each reader would add.
+func (p *printer) worth(s *space.Step) string {
+	var body func(*space.Step) float64
+	body = func(s *space.Step) float64 {
+		if s.Node == nil || slices.Contains(p.shared, s) {
+			return 0
+		}
+		cost := s.Node.Cost
+		for _, in := range s.Below() {
+			cost += body(in)
+		}
+		return cost
+	}
+	once := body(s.Inputs[0]) + s.Node.Cost
+	text := explain.Money(once) + " a month"
+	if n := p.readers[s]; n > 1 {
+		text += fmt.Sprintf(", paid once instead of %d times", n)
+	}
+	return text
+}
+
+// maxIndent keeps a very deep plan from printing mostly spaces.
+const maxIndent = 240
+
+// tree writes s on a line that starts with indent, and its inputs under it.
+func (p *printer) tree(indent string, s *space.Step, role string) {
+	label, below := s.Label, s.Below()
+	if len(s.Inputs) == 1 {
+		if n := slices.Index(p.shared, s.Inputs[0]); n >= 0 {
+			label, below = strings.Replace(label, string(space.ReadSpool), fmt.Sprintf("read [%d]", n+1), 1), below[1:]
+			if s.Kind != space.ReadSpool {
+				label += fmt.Sprintf(" from [%d]", n+1)
+			}
+		}
+	}
+	var notes []string
+	if s.Kind != space.Opaque {
+		notes = append(notes, rows(s.Rows))
+	}
+	if s.Workers > 1 {
+		notes = append(notes, fmt.Sprintf("%d workers, batches of %d", s.Workers, s.Batch))
+	}
+	if len(notes) > 0 {
+		label += "  (" + strings.Join(notes, "; ") + ")"
+	}
+	p.linef("%s%s%s", indent, role, label)
+	indent = strings.NewReplacer("├─ ", "│  ", "└─ ", "   ").Replace(indent)
+	if len(indent) > maxIndent {
+		indent = string([]rune(indent)[:len([]rune(indent))-3])
+	}
+	for i, in := range below {
+		branch, role := "├─ ", ""
+		if i == len(below)-1 {
+			branch = "└─ "
+		}
+		if sub := i - len(below) + len(s.Subqueries); sub >= 0 {
+			if role = "subquery, once: "; len(s.Subqueries[sub].Outer) > 0 {
+				role = "subquery, per row: "
+			}
+		}
+		p.tree(indent+branch, in, role)
+	}
+}
+
+// figure writes a number to three digits.
+func figure(x float64) string {
+	rounded, err := strconv.ParseFloat(fmt.Sprintf("%.3g", x), 64)
+	if err != nil || x >= 1e12 {
+		return fmt.Sprintf("%.3g", x)
+	}
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+func rows(n float64) string {
+	for _, unit := range []struct {
+		size   float64
+		suffix string
+	}{{1e9, "G"}, {1e6, "M"}, {1e3, "k"}} {
+		if n >= unit.size*0.9995 {
+			return figure(n/unit.size) + unit.suffix + " rows"
+		}
+	}
+	return render.Count(int(n+0.5), "row", "rows")
+}
+
+func (p *printer) list(title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	p.linef("%s", title)
+	for _, item := range items {
+		p.linef("  %s", syntax.OneLine(item))
+	}
+	p.linef("")
+}
+
+func (p *printer) costs() {
+	s := p.Selection
+	p.linef("Cost a month of %s, at the prices of %s", render.Count(len(s.Queries), "query", "queries"), p.PriceList)
+	p.linef("  each planned alone %10s", explain.Money(s.AloneCost))
+	if saving := s.AloneCost - s.Cost; saving > 1e-9*s.Cost {
+		p.linef("  planned together   %10s  saves %s", explain.Money(s.Cost), render.Percent(saving, s.AloneCost))
+	} else {
+		p.linef("  planned together   %10s", explain.Money(s.Cost))
+	}
+	p.linef("Status: %s", render.Status(s))
+}

@@ -1,0 +1,70 @@
+package report
+
+import (
+	"io"
+	"slices"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/explain"
+	"github.com/coplan/coplan/internal/render"
+)
+
+// Runs reports whether the plan has a node of the candidate.
+func (r *Report) Runs(candidate string) bool {
+	return slices.ContainsFunc(r.Selection.Nodes, func(n coplan.Node) bool { return n.Candidate == candidate })
+}
+
+// WriteCandidates lists every candidate by its id, marking those that the plan runs.
+func (r *Report) WriteCandidates(w io.Writer) error {
+	p, marks := r.printer(w), map[string]string{}
+	for _, n := range r.Selection.Nodes {
+		marks[n.Candidate] = "*"
+	}
+	p.linef("Candidates (* runs in the plan)")
+	for _, g := range r.Space.Memo.Groups {
+		p.linef("  %s: %s", g.ID, g.Label)
+		for _, c := range g.Candidates {
+			from := ""
+			for _, in := range c.Inputs {
+				from += " ← " + in.Group
+			}
+			p.linef("    %1s %-30s %s%s", marks[c.ID], c.ID, c.Label, from)
+		}
+	}
+	p.linef("")
+	return p.out.Flush()
+}
+
+// WriteWhyNot compares the plan with the one that runs a candidate.
+func (r *Report) WriteWhyNot(w io.Writer, why *explain.WhyNot) error {
+	p := r.printer(w)
+	p.linef("")
+	p.linef("Why not %s?", why.Candidate)
+	switch {
+	case why.Plan == nil:
+		p.linef("  No legal plan runs it: %s", why.Forbidden)
+		return p.out.Flush()
+	case r.Runs(why.Candidate):
+		p.linef("  The plan runs it already.")
+		return p.out.Flush()
+	}
+	extra, direction := why.Plan.Cost-r.Selection.Cost, "more"
+	if extra < 0 {
+		extra, direction = -extra, "less"
+	}
+	p.linef("  With it, the best plan found costs %s a month: %s (%s) %s.",
+		explain.Money(why.Plan.Cost), explain.Money(extra), render.Percent(extra, r.Selection.Cost), direction)
+	if why.Plan.LowerBound > r.Selection.Cost {
+		p.linef("  Every plan that runs it is proven dearer. That plan is:")
+	} else {
+		p.linef("  The search has not told the two apart; a smaller --gap may. That plan is:")
+	}
+	forced, err := New(r.Space, why.Plan)
+	if err != nil {
+		return err
+	}
+	if err := p.out.Flush(); err != nil {
+		return err
+	}
+	return forced.WritePlans(w)
+}

@@ -1,0 +1,181 @@
+// Package space writes every way to run a batch of SQL queries as a memo, and
+// reads a selected plan back as trees of operators.
+//
+// Each occurrence of a subexpression has groups of its own, one per ordering
+// that is asked of it, so nothing is shared for free. Where several occurrences
+// have one shape, each may instead read a spool, which is shareable and costed.
+package space
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/coplan/coplan/frontends/internal/sql/bind"
+	"github.com/coplan/coplan/frontends/internal/sql/estimate"
+	"github.com/coplan/coplan/frontends/internal/sql/rel"
+	"github.com/coplan/coplan/memo"
+)
+
+// Query is a bound query and the demand for it.
+type Query struct {
+	*bind.Query
+	ID string
+	// Text is the query as written, and Place its file and line.
+	Text, Place string
+	Schedule    memo.Schedule
+	// MaxLatency is 0 for no limit.
+	MaxLatency time.Duration
+	// Accuracy is nil for an exact query. It is of relative error.
+	Accuracy *memo.Accuracy
+	// PerValue applies Accuracy to each value rather than to the whole result.
+	PerValue bool
+	// AdHoc is set if no state may be kept for the query ahead of time.
+	AdHoc bool
+	// JoinOrder pins the tables of these aliases, left-deep, before all others.
+	JoinOrder []string
+	// JoinAsWritten pins every join in the order of its FROM clause.
+	JoinAsWritten bool
+}
+
+// Options choose the candidates.
+type Options struct {
+	Prices memo.Prices
+	// NoSharing leaves out spools and roll-ups.
+	NoSharing bool
+	// Exact leaves out sketches.
+	Exact bool
+	// AllowBlocking lets a query that could follow its stream block, if that is cheaper.
+	AllowBlocking bool
+	// MaxWorkers is the most workers that one operator may have.
+	MaxWorkers int
+	// MaxJoinPairs is the most ways to split one join; past it the order is greedy.
+	MaxJoinPairs int
+}
+
+// The defaults of the command.
+const (
+	DefaultMaxWorkers   = 8
+	DefaultMaxJoinPairs = 1500
+)
+
+// Space is the memo of a batch.
+type Space struct {
+	Memo    *memo.Memo
+	Queries []*Query
+	// Assumptions say what was guessed about the data.
+	Assumptions []string
+	// Notes say where the search was narrowed.
+	Notes []string
+
+	choices map[string]choice
+}
+
+// planner builds the groups of one batch.
+type planner struct {
+	Options
+	est   estimate.Estimator
+	canon rel.Canon
+	nodes map[*rel.Rel]*node
+	// groups are in the order completed, so inputs come before their readers.
+	groups []*group
+	// used marks the columns that are read above the scans.
+	used  map[*rel.Column]bool
+	notes []string
+	// owner is what the groups being made belong to.
+	owner *owner
+	// invented counts down, for the IDs of columns that no query has.
+	invented int
+	err      error
+}
+
+// owner is a query, or the body of a spool, whose groups are numbered together.
+type owner struct {
+	name string
+	// query is the one whose pinned joins apply, if any.
+	query *Query
+	root  *group
+	// incremental is set for a query whose candidates must not block.
+	incremental bool
+	pinned      bool
+}
+
+// Build writes the memo for a batch.
+func Build(ctx context.Context, queries []*Query, opts Options) (*Space, error) {
+	p := &planner{Options: opts, nodes: map[*rel.Rel]*node{}, used: map[*rel.Column]bool{}}
+	var owners []*owner
+	for _, q := range queries {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		owners = append(owners, p.plan(q))
+		if p.err != nil {
+			return nil, fmt.Errorf("%s: %w", q.Place, p.err)
+		}
+	}
+	if !opts.NoSharing {
+		p.measureDetours(owners)
+		p.offerRollups()
+		p.offerSpools()
+	}
+	if !opts.Exact {
+		p.offerSketches(owners)
+	}
+	s := &Space{Queries: queries, Assumptions: p.est.Assumptions(), Notes: p.notes}
+	s.Memo, s.choices = p.emit(owners)
+	return s, nil
+}
+
+func (p *planner) plan(q *Query) *owner {
+	o := &owner{name: q.ID, query: q}
+	p.owner = o
+	if q.Opaque != "" {
+		o.root = p.opaque(q)
+		return o
+	}
+	p.markUsed(q.Select)
+	first := len(p.groups)
+	o.root = p.group(p.node(q.Rel), q.Order)
+	if len(q.JoinOrder) > 0 && !o.pinned && p.err == nil {
+		p.err = fmt.Errorf("join-order: no one join has all of %q; use the tables' aliases", q.JoinOrder)
+	}
+	if o.incremental = o.root.node.stream && !p.AllowBlocking && !o.root.blocks(); o.incremental {
+		keepIncremental(p.groups[first:])
+	}
+	return o
+}
+
+// markUsed finds the columns that outlive the conditions on their own table.
+func (p *planner) markUsed(s rel.Select) {
+	mark := func(exprs ...*rel.Expr) {
+		for _, c := range rel.ColumnsOf(exprs...) {
+			p.used[c] = true
+		}
+		for _, sub := range rel.SubqueriesOf(exprs...) {
+			for _, c := range rel.ColumnsOf(sub.Outputs...) {
+				p.used[c] = true
+			}
+		}
+	}
+	mark(s.Outputs...)
+	mark(rel.SortExprs(s.Order)...)
+	s.Rel.Visit(func(r *rel.Rel) {
+		for _, e := range r.Exprs() {
+			if r.Op != rel.Join || e.Has(rel.Nested) || p.est.Join(r).Reads(e).Len() > 1 {
+				mark(e)
+			}
+		}
+	})
+}
+
+// opaque costs a query that runs as written: each table is scanned and joined once.
+func (p *planner) opaque(q *Query) *group {
+	g := p.newGroup(&node{label: q.ID, rows: 1, owner: p.owner}, nil)
+	w := work{cpu: nsRow}
+	for _, t := range q.Tables {
+		rows := p.est.TableRows(t)
+		w = w.plus(scanWork(rows, t.Width(), 0)).plus(work{cpu: rows * nsBuild})
+	}
+	p.add(g, &alt{Operator: Operator{Kind: Opaque, Label: "runs as written: " + q.Opaque, Blocks: true}, work: w})
+	return p.done(g)
+}

@@ -1,0 +1,136 @@
+package syntax
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	pgquery "github.com/wasilibs/go-pgquery"
+)
+
+// Setting is one "key value" of a comment like "-- coplan: every 5m; latency 2s".
+type Setting struct {
+	Key, Value string
+	Offset     int32
+}
+
+var (
+	settingLine = regexp.MustCompile(`(?im)^[-/*\s]*coplan\s*:(.*)$`)
+	settingPair = regexp.MustCompile(`^([^\s=:(]+)[\s=:]*(.*)$`)
+	plainName   = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+)
+
+func (f *File) settings(start, end int32) []Setting {
+	var found []Setting
+	comment := strings.TrimSuffix(f.Text[start:end], "*/")
+	for _, at := range settingLine.FindAllStringSubmatchIndex(comment, -1) {
+		for part := range strings.SplitSeq(comment[at[2]:at[3]], ";") {
+			if m := settingPair.FindStringSubmatch(strings.TrimSpace(part)); m != nil {
+				key := strings.ReplaceAll(strings.ToLower(m[1]), "_", "-")
+				found = append(found, Setting{key, m[2], start + int32(at[2])})
+			}
+		}
+	}
+	return found
+}
+
+var quoted sync.Map // name → its spelling
+
+// Ident spells a name, in quotes if it needs them.
+func Ident(name string) string {
+	if known, ok := quoted.Load(name); ok {
+		return known.(string)
+	}
+	spelling := `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	if plainName.MatchString(name) {
+		scan, err := pgquery.Scan(name)
+		if err == nil && len(scan.Tokens) == 1 && scan.Tokens[0].KeywordKind <= pg.KeywordKind_UNRESERVED_KEYWORD {
+			spelling = name
+		}
+	}
+	quoted.Store(name, spelling)
+	return spelling
+}
+
+// Qualified spells a dotted name, leaving out empty parts.
+func Qualified(parts ...string) string {
+	var spelled []string
+	for _, p := range parts {
+		if p != "" {
+			spelled = append(spelled, Ident(p))
+		}
+	}
+	return strings.Join(spelled, ".")
+}
+
+// Literal spells a string on one line, whatever standard_conforming_strings is.
+func Literal(s string) string {
+	s = strings.ReplaceAll(s, "'", "''")
+	if !strings.ContainsFunc(s, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }) {
+		return "'" + s + "'"
+	}
+	var b strings.Builder
+	for _, r := range s {
+		switch {
+		case r == '\\':
+			b.WriteString(`\\`)
+		case unicode.IsControl(r):
+			fmt.Fprintf(&b, `\u%04x`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return "E'" + b.String() + "'"
+}
+
+// OneLine makes text safe for a "--" comment or a terminal.
+func OneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+// Strings returns the values of a list of string nodes.
+func Strings(nodes []*pg.Node) []string {
+	values := make([]string, len(nodes))
+	for i, n := range nodes {
+		values[i] = n.GetString_().GetSval()
+	}
+	return values
+}
+
+// Last returns the last part of a dotted name.
+func Last(nodes []*pg.Node) string {
+	if len(nodes) == 0 {
+		return ""
+	}
+	return nodes[len(nodes)-1].GetString_().GetSval()
+}
+
+// TypeOf returns a type's internal name without modifiers, such as "int4" or "text[]".
+func TypeOf(t *pg.TypeName) string {
+	names := Strings(t.GetNames())
+	if len(names) > 1 && names[0] == "pg_catalog" {
+		names = names[1:]
+	}
+	name := strings.Join(names, ".")
+	switch name {
+	case "serial", "serial4":
+		name = "int4"
+	case "bigserial", "serial8":
+		name = "int8"
+	case "smallserial", "serial2":
+		name = "int2"
+	}
+	if len(t.GetArrayBounds()) > 0 {
+		name += "[]"
+	}
+	return name
+}
+
+// Descending reads a sort direction, and where it puts NULLs.
+func Descending(dir pg.SortByDir, nulls pg.SortByNulls) (desc, nullsFirst bool) {
+	desc = dir == pg.SortByDir_SORTBY_DESC
+	return desc, nulls == pg.SortByNulls_SORTBY_NULLS_FIRST || desc && nulls != pg.SortByNulls_SORTBY_NULLS_LAST
+}

@@ -1,0 +1,161 @@
+//go:build unix
+
+package sql_test
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/sql/batch"
+	"github.com/coplan/coplan/frontends/internal/sql/pgtest"
+	"github.com/coplan/coplan/frontends/internal/sql/script"
+	"github.com/coplan/coplan/frontends/internal/sql/space"
+	"github.com/coplan/coplan/memo"
+)
+
+var scale = flag.Float64("scale", 0.2, "the scale factor of the benchmark derived from TPC-H")
+
+// foreignKeyIndexes spare the original queries a scan for each outer row.
+const foreignKeyIndexes = `
+CREATE INDEX ON lineitem (l_partkey, l_suppkey);
+CREATE INDEX ON orders (o_custkey);
+CREATE INDEX ON partsupp (ps_suppkey);`
+
+func tpch(t testing.TB) batch.Input {
+	t.Helper()
+	dir := outside(t, "tpch")
+	in := input("", read(t, dir+"/schema.sql"), read(t, dir+"/stats.json"))
+	var err error
+	if in.Queries, err = batch.ReadFiles([]string{dir + "/queries"}, nil, nil); err != nil || len(in.Queries) != 22 {
+		t.Fatalf("%d queries, %v", len(in.Queries), err)
+	}
+	return in
+}
+
+func loadTPCH(t testing.TB, conn *pgx.Conn, in batch.Input, scale float64) {
+	t.Helper()
+	execute(t, conn, string(in.Schemas[0].Text))
+	execute(t, conn, fmt.Sprintf("SET demo.scale = %g; SET session_replication_role = replica", scale))
+	execute(t, conn, read(t, "testdata/tpch-data.sql"))
+	execute(t, conn, foreignKeyIndexes)
+}
+
+// cheapestTree is the textbook bottom-up choice, which is exact when nothing is shared or held.
+func cheapestTree(m *memo.Memo) float64 {
+	best := map[string]float64{}
+	for _, g := range m.Groups {
+		best[g.ID] = math.Inf(1)
+		for _, c := range g.Candidates {
+			cost := c.Usage.CPUOps*m.Prices.CPUOp + c.Usage.ScannedBytes*m.Prices.ScannedByte
+			for _, in := range c.Inputs {
+				cost += best[in.Group]
+			}
+			best[g.ID] = min(best[g.ID], cost)
+		}
+	}
+	return best[m.Queries[0].Outputs[0].Group] * 1000 / float64(m.Queries[0].Schedule.EveryMS)
+}
+
+func TestTPCHPlans(t *testing.T) {
+	all := tpch(t)
+	for _, file := range all.Queries {
+		one := all
+		one.Queries = []batch.File{file}
+		s := build(t, one, unshared())
+		got, want := solve(t, s, 0).Selection.Cost, cheapestTree(s.Memo)
+		if math.Abs(got-want) > 1e-6*want || s.Queries[0].Opaque != "" || len(s.Notes) > 0 {
+			t.Errorf("%s costs %g, want %g; opaque %q, notes %q", file.Name, got, want, s.Queries[0].Opaque, s.Notes)
+		}
+		solve(t, build(t, one, defaults()), 0.01)
+	}
+	if r := solve(t, build(t, all, defaults()), 0.01); r.Selection.Status != coplan.Optimal || len(steps(r, space.Spool)) == 0 {
+		t.Errorf("status %s\n%s", r.Selection.Status, planText(t, r))
+	}
+}
+
+func TestTPCHRows(t *testing.T) {
+	in := tpch(t)
+	conn := pgtest.Start(t, "jit=off", "max_parallel_workers_per_gather=0").Connect(t)
+	loadTPCH(t, conn, in, 0.02)
+	s, results := sameRows(t, conn, in, 0, 0, map[space.Kind]int{})
+	requireRows(t, s, results)
+
+	in.Schemas[0].Text = append(in.Schemas[0].Text, foreignKeyIndexes...)
+	in.Stats[0].Text, in.Queries = []byte(measured(t, conn)), slices.Concat(in.Queries, in.Queries)
+	checkScript(t, conn, solve(t, build(t, in, defaults()), 0.05), slices.Concat(results, results))
+}
+
+// race times the original queries and the script in turn, on the statistics of the server.
+func race(b *testing.B, conn *pgx.Conn, in batch.Input) {
+	execute(b, conn, "VACUUM ANALYZE")
+	in.Stats[0].Text = []byte(measured(b, conn))
+	s := build(b, in, defaults())
+	r := solve(b, s, 1e-3)
+	checkScript(b, conn, r, originals(b, conn, s))
+	planned, _ := scriptOf(b, r)
+	var written script.Script
+	for _, q := range s.Queries {
+		written = append(written, script.Statement{SQL: q.Text, Query: q.ID})
+	}
+	// Each statement counts with its fastest run, which others on the machine disturb least.
+	fastest := [2][]time.Duration{make([]time.Duration, len(written)), make([]time.Duration, len(planned))}
+	for b.Loop() {
+		for side, statements := range []script.Script{written, planned} {
+			for i, stmt := range statements {
+				start := time.Now()
+				execute(b, conn, stmt.SQL)
+				if took := time.Since(start); fastest[side][i] == 0 || took < fastest[side][i] {
+					fastest[side][i] = took
+				}
+			}
+		}
+	}
+	var ms [2]float64
+	for side, times := range fastest {
+		for _, took := range times {
+			ms[side] += took.Seconds() * 1000
+		}
+	}
+	each := ""
+	for i, stmt := range planned {
+		if at := slices.IndexFunc(written, func(w script.Statement) bool { return w.Query == stmt.Query }); at >= 0 {
+			each += fmt.Sprintf(" %s %d/%d", stmt.Query, fastest[0][at].Milliseconds(), fastest[1][i].Milliseconds())
+		}
+	}
+	b.Log("ms, original/script:" + each)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ms[0], "originals-ms")
+	b.ReportMetric(ms[1], "script-ms")
+	b.ReportMetric(ms[0]/ms[1], "speedup")
+}
+
+// withAndWithoutWorkers runs a race on one core, and with the server's default workers.
+func withAndWithoutWorkers(b *testing.B, conn *pgx.Conn, in batch.Input) {
+	for _, workers := range []int{0, 2} {
+		b.Run(fmt.Sprint("workers=", workers), func(b *testing.B) {
+			execute(b, conn, fmt.Sprint("SET max_parallel_workers_per_gather = ", workers))
+			race(b, conn, in)
+		})
+	}
+}
+
+func BenchmarkReports(b *testing.B) {
+	conn := pgtest.Start(b, "shared_buffers=1GB").Connect(b)
+	loadShop(b, conn, 1_000_000)
+	withAndWithoutWorkers(b, conn, shop(b, read(b, examples+"reports.sql")))
+}
+
+func BenchmarkTPCH(b *testing.B) {
+	in := tpch(b)
+	conn := pgtest.Start(b, "shared_buffers=1GB").Connect(b)
+	loadTPCH(b, conn, in, *scale)
+	in.Schemas[0].Text = append(in.Schemas[0].Text, foreignKeyIndexes...)
+	withAndWithoutWorkers(b, conn, in)
+}
