@@ -17,7 +17,6 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/pgstats"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
-	"github.com/coplan/coplan/frontends/internal/sql/script"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
@@ -89,19 +88,6 @@ func originals(t testing.TB, conn *pgx.Conn, s *space.Space) []result {
 		}
 	}
 	return results
-}
-
-func scriptOf(t testing.TB, r *report.Report) (script.Script, string) {
-	t.Helper()
-	s, err := script.New(r.Space.Queries, r.Roots)
-	var text strings.Builder
-	if err == nil {
-		err = s.Write(&text)
-	}
-	if err != nil {
-		t.Fatalf("%v\n%s", err, planText(t, r))
-	}
-	return s, text.String()
 }
 
 // checkScript runs the plan's script, which must give the wanted results.

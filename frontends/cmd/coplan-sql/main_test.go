@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/memo"
+)
+
+const (
+	examples = "../../../examples/sql/"
+	reports  = examples + "reports.sql"
+	schema   = examples + "schema.sql"
+	stats    = examples + "stats.json"
+)
+
+// run runs the command, which must exit with that code, and returns all that it wrote.
+func run(t *testing.T, code int, args ...string) string {
+	t.Helper()
+	var out bytes.Buffer
+	if got := cli.Run(t.Context(), cli.Env{Stdin: strings.NewReader(""), Stdout: &out, Stderr: &out}, "coplan-sql", commands, args); got != code {
+		t.Fatalf("%q exits with %d, want %d:\n%s", args, got, code, &out)
+	}
+	return out.String()
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func write(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%.3000s", part, text)
+		}
+	}
+}
+
+func TestPlan(t *testing.T) {
+	dir := t.TempDir()
+	memoPath, htmlPath := filepath.Join(dir, "memo.json"), filepath.Join(dir, "plan.html")
+	args := []string{"plan", reports, "--schema", schema, "--stats", stats, "--gap", "1e-6"}
+	contains(t, run(t, 0, args...), "Shared results", "roll up by region", "by-region: every 15m", "saves", "Status: optimal")
+
+	var got struct {
+		coplan.Selection
+		SQL []struct{ ID string } `json:"sql_queries"`
+	}
+	if err := json.Unmarshal([]byte(run(t, 0, append(args, "--json", "--emit-memo", memoPath, "--html", htmlPath)...)), &got); err != nil {
+		t.Fatal(err)
+	}
+	m, err := memo.ReadFile(memoPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	again, err := coplan.Select(t.Context(), m, coplan.Options{})
+	if err != nil || math.Abs(again.Cost-got.Cost) > 2e-6*got.Cost || len(got.SQL) != len(m.Queries) {
+		t.Errorf("the memo's plan is %+v (%v), the command's %+v", again, err, got)
+	}
+	contains(t, read(t, htmlPath), "category-ranks")
+
+	unchosen := ""
+	for line := range strings.Lines(run(t, 0, append(args, "--candidates")...)) {
+		if strings.HasPrefix(line, "      by-region/") && strings.Contains(line, "/hash-aggregate") {
+			unchosen = strings.Fields(line)[0]
+		}
+	}
+	contains(t, run(t, 0, append(args, "--why-not", unchosen)...), "Why not "+unchosen, "proven dearer")
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	script := func(change func(string) string) string {
+		queries := write(t, "reports.sql", change(read(t, reports)))
+		out := run(t, 0, "script", queries, "--schema", write(t, "s.sql", change(read(t, schema))), "--stats", write(t, "s.json", change(read(t, stats))))
+		return strings.ReplaceAll(out, queries, "")
+	}
+	want := script(func(s string) string { return s })
+	for name, change := range map[string]func(string) string{
+		"BOM and CRLF": func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":           func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+		"tabs":         func(s string) string { return strings.ReplaceAll(s, "    ", "\t") },
+		"no last ;":    func(s string) string { return strings.TrimRight(s, ";\n") },
+	} {
+		if diff := cmp.Diff(want, script(change)); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+func TestExitCodes(t *testing.T) {
+	bad, own := write(t, "bad.sql", "SELECT 1;\nSELECT amont FROM sales"), write(t, "own.sql", "SELECT 1")
+	contains(t, run(t, cli.ExitBadInput, "plan", bad, "--schema", schema), `bad.sql:2: unknown column "amont"`)
+	contains(t, run(t, cli.ExitBadInput, "plan", reports), "--schema is required")
+	contains(t, run(t, cli.ExitBadInput, "plan", "missing.sql", "--schema", schema), "missing.sql")
+	contains(t, run(t, cli.ExitBadInput, "plan", own, "--schema", schema, "--why-not", "x"), "no candidate")
+	contains(t, run(t, cli.ExitBadInput, "script", own, "--schema", schema, "-o", own), "will not be overwritten")
+	contains(t, run(t, cli.ExitInfeasible, "plan", reports, "--schema", schema, "--latency", "1ms"), "no legal plan")
+	if out := run(t, cli.ExitBadInput, "stats", "--postgres", "postgres://u:sesame@[broken"); strings.Contains(out, "sesame") {
+		t.Errorf("the password is shown: %s", out)
+	}
+	contains(t, run(t, cli.ExitFailure, "stats", "--postgres", "host="+t.TempDir()), "failed to connect")
+}
