@@ -1,13 +1,12 @@
 package contexts
 
-import "slices"
-
 // Flow is a query's graph unfolded into branches. Within one branch a plan
 // meets no group and no source twice, so what its edges need can be added up;
 // that is what makes the flow rows and the bound tight.
 //
 // Inputs that cannot meet again stay in their reader's branch. Of those that
-// can, all but one start a branch of their own.
+// can, all but one start a branch of their own. A group that no plan reaches
+// twice counts as branch 0 wherever it is, and is never left out.
 type Flow struct {
 	Graph
 	// Complete is false if, to keep the size down, some inputs were left out.
@@ -17,7 +16,12 @@ type Flow struct {
 
 	// These lead back to the query's graph, and are nil where Graph is that graph.
 	vertexOf, edgeOf, branch []int32
+	once                     []bool
 }
+
+// Once reports whether no plan reaches a vertex of the query's graph twice. Then
+// at most one of its copies is in a plan, and one is if the vertex is.
+func (f *Flow) Once(vertex int32) bool { return f.once == nil || f.once[vertex] }
 
 // Vertex returns the vertex of the query's graph that v is a copy of.
 func (f *Flow) Vertex(v int32) int32 { return originOf(f.vertexOf, v) }
@@ -27,7 +31,7 @@ func (f *Flow) Edge(e int32) int32 { return originOf(f.edgeOf, e) }
 
 // Branch returns the branch that v is in.
 func (f *Flow) Branch(v int32) int32 {
-	if f.branch == nil {
+	if f.Once(f.Vertex(v)) {
 		return 0
 	}
 	return f.branch[v]
@@ -40,17 +44,13 @@ func originOf(table []int32, i int32) int32 {
 	return table[i]
 }
 
-const (
-	// An unfolding may have flowGrowth times its graph's edges, plus flowSlack.
-	flowGrowth, flowSlack = 4, 2000
-	// maxReachWords bounds the memory spent on telling which inputs can meet.
-	maxReachWords = 1 << 22
-)
+// An unfolding may have flowGrowth times its graph's edges, plus flowSlack.
+const flowGrowth, flowSlack = 4, 2000
 
 // unfold also sets q.overlap and q.tangled.
 func (s *Space) unfold(q *Query) *Flow {
-	u := unfolder{q: q, colour: s.colourInputs(q)}
-	if u.colour == nil {
+	u := unfolder{q: q}
+	if u.colour, u.once = s.colourInputs(q); u.colour == nil {
 		return &Flow{Graph: q.Graph, Complete: true, Branches: 1}
 	}
 	q.overlap, q.tangled = make([]bool, len(q.Vertices)), make([]bool, len(q.Vertices))
@@ -75,100 +75,18 @@ func (s *Space) unfold(q *Query) *Flow {
 	return u.flow
 }
 
-// colourInputs gives each edge out of a run a colour, so that inputs of one
-// colour cannot meet again. It returns nil if every colour is 0.
-func (s *Space) colourInputs(q *Query) []int32 {
-	forks := false
-	for v, vertex := range q.Vertices {
-		forks = forks || !vertex.Port && q.First[v+1]-q.First[v] > 1
-	}
-	if !forks {
-		return nil
-	}
-	reach := s.reachSets(q)
-	colour := make([]int32, len(q.To))
-	var classes []bitset
-	for v, vertex := range q.Vertices {
-		if vertex.Port || q.First[v+1]-q.First[v] < 2 {
-			continue
-		}
-		classes = classes[:0]
-		for e := q.First[v]; e < q.First[v+1]; e++ {
-			set := reach(q.To[e])
-			i := slices.IndexFunc(classes, func(class bitset) bool { return !class.meets(set) })
-			if i < 0 {
-				i, classes = len(classes), append(classes, make(bitset, len(set)))
-			}
-			classes[i].add(set)
-			colour[e] = int32(i)
-		}
-	}
-	if slices.Max(colour) == 0 {
-		return nil
-	}
-	return colour
-}
-
-type bitset []uint64
-
-func (a bitset) add(b bitset) {
-	for i := range a {
-		a[i] |= b[i]
-	}
-}
-
-func (a bitset) meets(b bitset) bool {
-	for i := range a {
-		if a[i]&b[i] != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// reachSets returns the groups and sources at or below each vertex. In a huge
-// graph several share a bit, which only makes more inputs seem to meet.
-func (s *Space) reachSets(q *Query) func(v int32) bitset {
-	bits := map[int32]int{}
-	own := make([]int, len(q.Vertices))
-	for v, vertex := range q.Vertices {
-		var key int32
-		switch {
-		case vertex.Port:
-			key = s.Memo.Inputs[vertex.ID].Group
-		case vertex.IsRun() && s.Memo.Cands[vertex.ID].Scan != nil:
-			key = -1 - s.Memo.Cands[vertex.ID].Source
-		default:
-			own[v] = -1
-			continue
-		}
-		if _, ok := bits[key]; !ok {
-			bits[key] = len(bits)
-		}
-		own[v] = bits[key]
-	}
-	words := max(1, min((len(bits)+63)/64, maxReachWords/len(q.Vertices)))
-	all := make(bitset, words*len(q.Vertices))
-	reach := func(v int32) bitset { return all[int(v)*words:][:words] }
-	for v := range int32(len(q.Vertices)) {
-		set := reach(v)
-		if bit := own[v]; bit >= 0 {
-			set[bit/64%words] |= 1 << (bit % 64)
-		}
-		for _, to := range q.Below(v) {
-			set.add(reach(to))
-		}
-	}
-	return reach
-}
-
 // spawn identifies a branch by where it leaves its parent. Forks of one height
 // in one branch never lie below each other, so they cannot meet either.
 type spawn struct{ parent, colour, height int32 }
 
+// rest takes the place of the branches that do not fit, as far down as they
+// reach nothing twice.
+const rest = -1
+
 type unfolder struct {
 	q              *Query
 	colour, height []int32
+	once           []bool
 	nesting        int32
 
 	flow     *Flow
@@ -178,7 +96,7 @@ type unfolder struct {
 }
 
 func (u *unfolder) run() (fits bool) {
-	u.flow = &Flow{Graph: newGraph(2*len(u.q.Vertices), 2*len(u.q.To)), Complete: true}
+	u.flow = &Flow{Graph: newGraph(2*len(u.q.Vertices), 2*len(u.q.To)), Complete: true, once: u.once}
 	u.copies, u.branches = make(map[[2]int32]int32, 2*len(u.q.Vertices)), map[spawn]int32{}
 	u.visit(u.q.Root(), 0, 0)
 	u.flow.Branches = 1 + len(u.branches)
@@ -195,9 +113,11 @@ func (u *unfolder) visit(v, branch, depth int32) int32 {
 	for e := u.q.First[v]; e < u.q.First[v+1]; e++ {
 		var to int32
 		switch key := (spawn{branch, u.colour[e], u.height[v]}); {
-		case key.colour == 0:
+		case key.colour == 0 && (branch != rest || u.once[u.q.To[e]]):
 			to = u.visit(u.q.To[e], branch, depth)
-		case depth >= u.nesting:
+		case (branch == rest || depth >= u.nesting) && u.once[u.q.To[e]]:
+			to = u.visit(u.q.To[e], rest, depth)
+		case branch == rest || depth >= u.nesting:
 			f.Complete = false
 			continue
 		default:

@@ -15,7 +15,7 @@ func (s *Space) boundLatency(q *Query) {
 	q.Least = make([]float64, len(q.Vertices))
 	through := make([]float64, len(q.To))
 	s.leastThrough(q, nil, through)
-	if !q.Tree() && q.Flow.Complete {
+	if !q.Tree() {
 		s.leastThrough(q, s.branchesByGroup(q), through)
 	}
 	// Rounding must not drop a plan that is exactly at its limit.
@@ -39,6 +39,12 @@ func (s *Space) branchesByGroup(q *Query) map[int32]float64 {
 		if key := [2]int32{s.Memo.Inputs[port.ID].Group, q.Flow.Branch(int32(v))}; !seen[key] {
 			seen[key] = true
 			count[key[0]]++
+		}
+	}
+	// What the flow leaves out may be reached any number of times.
+	for v, port := range q.Vertices {
+		if port.Port && !q.Flow.Complete && !q.Flow.Once(int32(v)) {
+			count[s.Memo.Inputs[port.ID].Group] = math.Inf(1)
 		}
 	}
 	return count

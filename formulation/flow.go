@@ -44,15 +44,17 @@ func (m *Model) markCrowded(q *Query, firstAsker int32) {
 	if !q.Flow.Complete {
 		g = &q.Graph
 	}
+	met := make([]bool, len(q.Vertices))
 	for v, port := range g.Vertices {
 		if !port.Port {
 			continue
 		}
-		s, asker := m.slots[m.Slot(port)], firstAsker
+		s, asker, again := m.slots[m.Slot(port)], firstAsker, true
 		if q.Flow.Complete {
-			asker += q.Flow.Branch(int32(v))
+			origin := q.Flow.Vertex(int32(v))
+			asker, again, met[origin] = asker+q.Flow.Branch(int32(v)), met[origin], true
 		}
-		s.asker, s.crowded = asker, s.crowded || !q.Flow.Complete || s.asker != 0 && s.asker != asker
+		s.asker, s.crowded = asker, s.crowded || again || s.asker != 0 && s.asker != asker
 	}
 }
 
@@ -169,8 +171,8 @@ func (g *gateRows) write(model *lp.Model, name string) {
 //	D[q,κ,c] = OR of f[q,b] through the run
 func (m *Model) dependOnCopies(q *Query, copies [][]lp.Var) {
 	for v, flows := range copies {
-		if len(flows) == 1 {
-			q.depends[v] = flows[0]
+		if len(flows) == 1 || len(flows) > 1 && q.Flow.Once(int32(v)) {
+			q.depends[v] = m.sum(m.RunName("depends", q.runs[v], q), flows)
 		} else if len(flows) > 1 {
 			q.depends[v] = m.LP.Or(m.RunName("depends", q.runs[v], q), lp.Each(flows)...)
 		}

@@ -124,6 +124,10 @@ func (f *follower) dependOnReads(v int32, edges []int32, flows []lp.Var) {
 	if f.q.depends[v] = reads[0]; len(reads) > 1 {
 		f.q.depends[v] = f.LP.Or(name, lp.Each(reads)...)
 	}
+	if f.q.Flow.Once(v) {
+		f.LP.EQ(name, f.q.depends[v], lp.SumOf(flows))
+		return
+	}
 	for _, flow := range flows {
 		f.LP.Implies(name, flow, f.q.depends[v])
 	}

@@ -81,7 +81,9 @@ func (r *Relaxation) foldSlack(q *query, w *scratch) []float64 {
 	}
 	for v := g.Root(); v >= 0; v-- {
 		for e := g.First[v]; e < g.First[v+1]; e++ {
-			slack[e], blind[g.To[e]] = min(slack[e], blind[v]), min(blind[g.To[e]], blind[v])
+			if to := g.To[e]; !f.Once(to) {
+				slack[e], blind[to] = min(slack[e], blind[v]), min(blind[to], blind[v])
+			}
 		}
 	}
 	return slack

@@ -1,0 +1,118 @@
+package contexts
+
+import "slices"
+
+// maxReachWords bounds the memory spent on telling which inputs can meet.
+const maxReachWords = 1 << 22
+
+// colourInputs gives each edge out of a run a colour, so that inputs of one
+// colour cannot meet again. once marks the vertices that no plan reaches
+// twice. Both are nil if every colour is 0.
+func (s *Space) colourInputs(q *Query) (colour []int32, once []bool) {
+	forks := false
+	for v, vertex := range q.Vertices {
+		forks = forks || !vertex.Port && q.First[v+1]-q.First[v] > 1
+	}
+	if !forks {
+		return nil, nil
+	}
+	reach, own := s.reachSets(q)
+	colour = make([]int32, len(q.To))
+	twice := make(bitset, len(reach(0)))
+	var classes []bitset
+	for v, vertex := range q.Vertices {
+		if vertex.Port || q.First[v+1]-q.First[v] < 2 {
+			continue
+		}
+		classes = classes[:0]
+		for e := q.First[v]; e < q.First[v+1]; e++ {
+			set := reach(q.To[e])
+			for _, class := range classes {
+				for w := range twice {
+					twice[w] |= class[w] & set[w]
+				}
+			}
+			i := slices.IndexFunc(classes, func(class bitset) bool { return !class.meets(set) })
+			if i < 0 {
+				i, classes = len(classes), append(classes, make(bitset, len(set)))
+			}
+			classes[i].add(set)
+			colour[e] = int32(i)
+		}
+	}
+	if slices.Max(colour) == 0 {
+		return nil, nil
+	}
+	once = make([]bool, len(q.Vertices))
+	for v := range once {
+		once[v] = own[v] < 0 || !twice.has(own[v])
+	}
+	// A port counts as reached twice if one of its sources is, and so does all below one that is.
+	for v, vertex := range q.Vertices {
+		if vertex.Port {
+			once[v] = once[v] && !slices.ContainsFunc(q.Below(int32(v)), func(run int32) bool { return own[run] >= 0 && twice.has(own[run]) })
+		}
+	}
+	for v := q.Root(); v >= 0; v-- {
+		for _, to := range q.Below(v) {
+			once[to] = once[to] && once[v]
+		}
+	}
+	return colour, once
+}
+
+type bitset []uint64
+
+func (a bitset) set(bit int)      { a[bit/64%len(a)] |= 1 << (bit % 64) }
+func (a bitset) has(bit int) bool { return a[bit/64%len(a)]&(1<<(bit%64)) != 0 }
+
+func (a bitset) add(b bitset) {
+	for i := range a {
+		a[i] |= b[i]
+	}
+}
+
+func (a bitset) meets(b bitset) bool {
+	for i := range a {
+		if a[i]&b[i] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// reachSets returns the groups and sources at or below each vertex, and its own
+// bit or -1. In a huge graph several share a bit, which only makes more inputs seem to meet.
+func (s *Space) reachSets(q *Query) (reach func(v int32) bitset, own []int) {
+	bits := map[int32]int{}
+	own = make([]int, len(q.Vertices))
+	for v, vertex := range q.Vertices {
+		var key int32
+		switch {
+		case vertex.Port:
+			key = s.Memo.Inputs[vertex.ID].Group
+		case vertex.IsRun() && s.Memo.Cands[vertex.ID].Scan != nil:
+			key = -1 - s.Memo.Cands[vertex.ID].Source
+		default:
+			own[v] = -1
+			continue
+		}
+		if _, ok := bits[key]; !ok {
+			bits[key] = len(bits)
+		}
+		own[v] = bits[key]
+	}
+	words := max(1, min((len(bits)+63)/64, maxReachWords/len(q.Vertices)))
+	all := make(bitset, words*len(q.Vertices))
+	reach = func(v int32) bitset { return all[int(v)*words:][:words] }
+	for v := range int32(len(q.Vertices)) {
+		set := reach(v)
+		if bit := own[v]; bit >= 0 {
+			set.set(bit)
+		}
+		for _, to := range q.Below(v) {
+			set.add(reach(to))
+		}
+	}
+	return reach, own
+}
