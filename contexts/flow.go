@@ -45,7 +45,7 @@ func originOf(table []int32, i int32) int32 {
 }
 
 // An unfolding may have flowGrowth times its graph's edges, plus flowSlack.
-const flowGrowth, flowSlack = 4, 2000
+var flowGrowth, flowSlack = 4, 2000
 
 // unfold also sets q.overlap and q.tangled.
 func (s *Space) unfold(q *Query) *Flow {
@@ -68,7 +68,7 @@ func (s *Space) unfold(q *Query) *Flow {
 			q.tangled[to] = q.tangled[to] || q.tangled[v] || q.overlap[v]
 		}
 	}
-	// Nest fewer and fewer branches until the result fits; with none it does.
+	// Nest fewer and fewer branches until the result fits; one with none is always let be.
 	for u.nesting = u.height[q.Root()]; !u.run(); {
 		u.nesting = min(u.nesting-1, 2)
 	}
@@ -103,7 +103,9 @@ func (u *unfolder) run() (fits bool) {
 	return !u.full()
 }
 
-func (u *unfolder) full() bool { return len(u.flow.To) > flowGrowth*len(u.q.To)+flowSlack }
+func (u *unfolder) full() bool {
+	return u.nesting > 0 && len(u.flow.To) > flowGrowth*len(u.q.To)+flowSlack
+}
 
 func (u *unfolder) visit(v, branch, depth int32) int32 {
 	if at, ok := u.copies[[2]int32{v, branch}]; ok || u.full() {

@@ -30,8 +30,8 @@ func (m *Model) addWindows(ctx context.Context) error {
 // scanWindow is the scan window of row 10: from the least near end to the
 // greatest far end of its readers, cut at every end that a reader may ask for.
 //
-//	far[s] ≥ asks that end at or beyond s,  near[s] ≥ asks that start at or before s
-//	covered[s] ≥ far[s] + near[s] − 1
+//	covered[s] ≥ the asks that hold s
+//	covered[s] ≥ (an ask lies before s) + (an ask lies after s) − 1
 func (m *Model) scanWindow(r *Run) {
 	var ends []int64
 	for _, a := range r.Asks {
@@ -46,12 +46,16 @@ func (m *Model) scanWindow(r *Run) {
 			r.BaseMS += s.MS
 			continue
 		}
+		var between lp.Expr
+		older := func(a Ask) bool { return a.OffsetMS >= ends[i] }
+		newer := func(a Ask) bool { return a.FarMS() <= ends[i-1] }
+		straddled := slices.ContainsFunc(r.Asks, older) && slices.ContainsFunc(r.Asks, newer)
+		if straddled {
+			between = lp.Sum(m.Asked(name, r.Asks, older), m.Asked(name, r.Asks, newer), lp.Const(-1))
+		}
 		s.on = m.LP.Continuous(name, 0, 1)
-		m.cover(name, s.on, r.Asks, s.within)
-		beyond := func(a Ask) bool { return a.OffsetMS >= ends[i] }
-		short := func(a Ask) bool { return a.FarMS() <= ends[i-1] }
-		if slices.ContainsFunc(r.Asks, beyond) && slices.ContainsFunc(r.Asks, short) {
-			m.LP.GE(name, s.on, m.Asked(name, r.Asks, beyond).Plus(m.Asked(name, r.Asks, short)).Minus(lp.Const(1)))
+		if m.cover(name, s.on, r.Asks, s.within); straddled {
+			m.LP.GE(name, s.on, between)
 		}
 		r.Segments = append(r.Segments, s)
 	}
