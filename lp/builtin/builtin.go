@@ -14,6 +14,7 @@ package builtin
 
 import (
 	"context"
+	"slices"
 
 	"github.com/coplan/coplan/lp"
 )
@@ -26,8 +27,23 @@ type solver struct{}
 func (solver) Name() string { return "builtin" }
 
 func (solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
+	open := *p
+	open.Lower, open.Upper = opened(p.Lower, -1), opened(p.Upper, 1)
+	open.RowLower, open.RowUpper = opened(p.RowLower, -1), opened(p.RowUpper, 1)
 	if p.IsMIP() {
-		return solveInteger(ctx, p, opts), nil
+		return solveInteger(ctx, &open, opts), nil
 	}
-	return solveLinear(ctx, p, opts), nil
+	return solveLinear(ctx, &open, opts), nil
+}
+
+// opened takes lower (sign -1) or upper (sign 1) bounds from 1e20 on as
+// infinite, as other solvers do and as people who write 1e30 mean.
+func opened(bounds []float64, sign float64) []float64 {
+	bounds = slices.Clone(bounds)
+	for k, b := range bounds {
+		if sign*b >= 1e20 {
+			bounds[k] = sign * lp.Inf
+		}
+	}
+	return bounds
 }

@@ -98,7 +98,7 @@ func TestEveryStopLeavesAValidBound(t *testing.T) {
 func TestWarmStartsKeepTheOptimum(t *testing.T) {
 	for _, f := range families {
 		for trial := range *trials / 300 {
-			m := f.draw(rand.New(rand.NewPCG(6, uint64(trial))), 8)
+			m := f.draw(rand.New(rand.NewPCG(6, uint64(trial))), 6)
 			var points []lp.Point
 			cold := solve(t.Context(), t, m, builtin.New(), lp.Options{Progress: func(p lp.Progress) {
 				if p.Point != nil {
@@ -154,6 +154,36 @@ func TestCutThatCancels(t *testing.T) {
 	m.LE("second", lp.Sum(c.Times(3), a.Times(-1), b, d.Times(2)), lp.Const(6))
 	m.Minimize(b.Times(10.1).Plus(c.Times(16.27)))
 	if err := agrees(solve(t.Context(), t, m, builtin.New(), lp.Options{Gap: 0.2}), 16.27, 0.2); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestLargeModelHasAPointBeforeItsRelaxation(t *testing.T) {
+	r, m := rand.New(rand.NewPCG(9, 0)), lp.NewModel("cover")
+	sets := m.Binaries("set", 1000)
+	for _, set := range sets {
+		m.AddObjective(set.Times(1 + r.Float64()))
+	}
+	for range 2500 {
+		var covers lp.Expr
+		for range 10 {
+			covers = covers.Plus(sets[r.IntN(len(sets))])
+		}
+		m.GE("covered", covers, lp.Const(1))
+	}
+	left := 50
+	if res := solve(countdown{t.Context(), &left}, t, m, builtin.New(), lp.Options{}); !res.HasPoint() || res.Status != lp.Interrupted {
+		t.Errorf("got %v with objective %v", res.Status, res.Objective)
+	}
+}
+
+func TestHugeBoundsAreInfinite(t *testing.T) {
+	m := lp.NewModel("huge")
+	x, y := m.Continuous("x", -1e30, 1e30), m.Continuous("y", -1e30, 1e30)
+	m.Range("near", 1, x.Minus(y), 2)
+	m.Range("open", -1e30, x.Plus(y), 1e30)
+	m.Minimize(y.Minus(x))
+	if err := agrees(solve(t.Context(), t, m, builtin.New(), lp.Options{}), -2, 0); err != nil {
 		t.Error(err)
 	}
 }

@@ -30,6 +30,8 @@ type Change struct {
 type Domain struct {
 	// Lower and Upper are for reading.
 	Lower, Upper []float64
+	// Work counts the entries that propagation has read.
+	Work int
 
 	p      *lp.Problem
 	cols   sparse.Matrix
@@ -48,11 +50,9 @@ func New(p *lp.Problem) *Domain {
 	}
 }
 
-// Mark names the present state, for Undo. The box must be propagated and not empty.
+// Mark names the present state, for Undo; it is the number of changes so far.
+// Undo does not bring back pending propagation or an empty box.
 func (d *Domain) Mark() int { return len(d.trail) }
-
-// Since lists the bounds that changed after a mark, with the values they had.
-func (d *Domain) Since(mark int) []Change { return d.trail[mark:] }
 
 // Undo goes back to a mark.
 func (d *Domain) Undo(mark int) {
@@ -101,12 +101,12 @@ func (d *Domain) Apply(c Change) {
 // Propagate draws the consequences of the changes, within a budget of a few
 // passes over the matrix. It reports false if the box holds no feasible point.
 func (d *Domain) Propagate() bool {
-	budget := 1000 + 4*len(d.p.Index)
-	for next := 0; next < len(d.queue) && !d.empty && budget > 0; next++ {
+	budget := d.Work + 1000 + 4*len(d.p.Index)
+	for next := 0; next < len(d.queue) && !d.empty && d.Work < budget; next++ {
 		i := d.queue[next]
 		d.queued[i] = false
 		index, value := d.p.Row(int(i))
-		budget -= len(index)
+		d.Work += len(index)
 		if side := d.p.RowUpper[i]; side < inf {
 			d.limit(index, value, 1, side)
 		}

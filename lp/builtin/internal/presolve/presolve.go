@@ -56,7 +56,10 @@ type reducer struct {
 // Reduce presolves a minimization. If ctx ends, it returns what it has reached.
 func Reduce(ctx context.Context, p *lp.Problem) *Reduction {
 	r := newReducer(p)
-	for round := 0; round < maxRounds && r.sweep(ctx, round); round++ {
+	for round := range maxRounds {
+		if !r.sweep(ctx, round) {
+			break
+		}
 	}
 	if r.infeasible {
 		return &Reduction{}

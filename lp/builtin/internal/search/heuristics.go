@@ -70,8 +70,8 @@ func opposite(c domain.Change) domain.Change {
 
 // diveAtRoot looks for a first point, and reports whether the search goes on.
 func (s *search) diveAtRoot() bool {
-	s.dive(largestFraction)
-	if s.incumbent == inf {
+	before := s.incumbent
+	if s.dive(largestFraction); s.incumbent == before && s.opts.Guide == nil {
 		s.dive(nearestWhole)
 	}
 	return s.tightenRoot() && s.ctx.Err() == nil
@@ -108,7 +108,8 @@ func (s *search) improveInTree(n *node) {
 func (s *search) dive(rule diveRule) {
 	mark, x, before := s.box.Mark(), s.x, s.lp.Iterations
 	s.lp.Save()
-	s.x = append(s.spare()[:0], x...)
+	s.x = s.spare()
+	copy(s.x, x)
 	budget := 1000 + min(s.lp.Iterations, s.p.NumRows())
 	for round := 0; s.lp.Iterations-before+round < budget; round++ {
 		list := s.fractional(integerTolerance)

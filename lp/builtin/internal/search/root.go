@@ -31,6 +31,9 @@ type rootState struct {
 
 func (s *search) run() Outcome {
 	s.root.bound, s.nodes = -inf, 1
+	if s.incumbent == inf && len(s.p.Index) >= slowRelaxation {
+		s.guess()
+	}
 	status := s.relax(s.opts.iterations)
 	if status == simplex.Unbounded {
 		return Outcome{Bound: -inf, Unbounded: true}

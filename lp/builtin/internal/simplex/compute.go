@@ -66,8 +66,11 @@ func (s *Solver) violation(j int32) float64 {
 
 func (s *Solver) rateRow(i int32) {
 	j := s.head[i]
-	v := s.violation(j)
-	s.candidates.set(i, v*v/s.weight[j])
+	merit := 0.0
+	if v := s.violation(j); v != 0 {
+		merit = v*v/s.weight[j] + 1e-300 // listed even if the weight has overflowed
+	}
+	s.candidates.set(i, merit)
 }
 
 // computePrimals solves for the basic variables, and lists the infeasible rows.

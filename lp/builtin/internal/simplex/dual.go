@@ -146,12 +146,15 @@ func (s *Solver) dualStep(r int32, fresh bool) Status {
 	violation := s.violation(leaving)
 	s.loadRow()
 	q, exhausted := s.chooseEntering(violation, pivotTolerance)
-	if exhausted && s.rowIsInfeasible(leaving, violation) {
-		return Infeasible
-	}
-	if q < 0 && fresh {
-		if q, _ = s.chooseEntering(violation, zeroTolerance); q < 0 {
+	if exhausted {
+		shortfall, noise := s.rowShortfall(leaving, violation)
+		if shortfall > noise {
 			return Infeasible
+		}
+		if q < 0 && fresh {
+			if q, _ = s.chooseEntering(violation, zeroTolerance); q < 0 {
+				return s.excuse(r, math.Abs(violation) <= 2*noise)
+			}
 		}
 	}
 	if q < 0 {
@@ -191,21 +194,37 @@ func (s *Solver) pivotAgrees(r, q int32, fresh bool) bool {
 	return byColumn != 0 && math.Abs(byColumn-byRow) <= allowed*math.Abs(byColumn)
 }
 
-// rowIsInfeasible checks that no point within the bounds satisfies s.row·x = 0.
-// That proves infeasibility however inexact the row of B⁻¹ was.
-func (s *Solver) rowIsInfeasible(leaving int32, violation float64) bool {
-	sign, most, size := math.Copysign(1, violation), 0.0, 0.0
+// rowShortfall is how near to s.row·x = 0 the bounds let a point come. More than
+// noise proves infeasibility, however inexact the row of B⁻¹ was.
+func (s *Solver) rowShortfall(leaving int32, violation float64) (shortfall, noise float64) {
+	sign, size := math.Copysign(1, violation), 0.0
 	for _, j := range s.row.Index {
 		a, x := sign*s.row.Value[j], s.upper[j]
 		if a < 0 {
 			x = s.lower[j]
 		}
-		if math.IsInf(x, 0) && math.Abs(a) <= zeroTolerance {
+		if math.IsInf(x, 0) {
+			if math.Abs(a) > zeroTolerance {
+				shortfall = -inf
+			}
 			x = s.x[j]
 		}
-		most, size = most+a*x, size+math.Abs(a*x)
+		shortfall, size = shortfall-a*x, size+math.Abs(a*x)
 	}
-	return most < -s.tolerance[leaving]-1e-12*size
+	return shortfall, s.tolerance[leaving] + 1e-12*size
+}
+
+// excuse deals with a row that no pivot can repair: if it is off by no more
+// than rounding, its bounds give way.
+func (s *Solver) excuse(r int32, rounding bool) Status {
+	if !rounding {
+		return Infeasible
+	}
+	j := s.head[r]
+	s.lower[j], s.upper[j], s.boundsChanged = min(s.lower[j], s.x[j]), max(s.upper[j], s.x[j]), true
+	s.rateRow(r)
+	s.Iterations++
+	return running
 }
 
 // flipBounds moves the variables that the ratio test passed to their other bounds.
