@@ -141,7 +141,7 @@ func loadWorkload(ctx context.Context, input *workload.Flags, args []string, out
 		return nil, costs, cli.BadInput(err)
 	}
 	for _, output := range outputs {
-		if output != "" && slices.ContainsFunc(w.Files, func(f workload.File) bool { return sameFile(f.Path, output) }) {
+		if output != "" && slices.ContainsFunc(input.Paths(w), func(path string) bool { return sameFile(path, output) }) {
 			return nil, costs, cli.Usagef("%s is an input, and will not be overwritten", output)
 		}
 	}

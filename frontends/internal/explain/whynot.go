@@ -3,6 +3,7 @@ package explain
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/internal/render"
@@ -109,9 +110,32 @@ func (r *Report) WriteCandidates(w io.Writer) error {
 			if chosen[c.ID] {
 				mark = "*"
 			}
-			p.linef("    %s %-30s %s", mark, c.ID, describe(&g.Candidates[i]))
+			p.linef("    %s %-28s %s%s", mark, c.ID, describe(&g.Candidates[i]), p.reads(&g.Candidates[i]))
 		}
 	}
 	p.linef("")
 	return p.out.Flush()
+}
+
+// reads tells a candidate's inputs, and who may read it.
+func (p *printer) reads(c *memo.Candidate) string {
+	var inputs []string
+	for _, in := range c.Inputs {
+		text := in.Group
+		if in.Window != nil {
+			text += "[" + span(in.Window) + "]"
+		}
+		if len(in.Unbounded) > 0 {
+			text += " with no " + strings.Join(in.Unbounded, " or ") + " error"
+		}
+		inputs = append(inputs, text)
+	}
+	text := ""
+	if len(inputs) > 0 {
+		text = " ← " + strings.Join(inputs, ", ")
+	}
+	if allowed := c.Readers.AllowedOutputs; allowed != nil {
+		text += "; only for " + strings.ReplaceAll(p.names(allowed), ".out", "")
+	}
+	return text
 }

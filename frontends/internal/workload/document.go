@@ -24,7 +24,7 @@ func parseDocuments(path string, text []byte) ([]value, error) {
 	}
 	var nodes []*yaml.Node
 	var fault *Error
-	if start := bytes.TrimSpace(text); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
+	if jsonStart.Match(text) {
 		// YAML's flow style starts like JSON, and takes comments and trailing commas.
 		if nodes, fault = parseJSON(text); fault != nil && !jsonComment.Match(text) {
 			if flow, failed := parseYAML(text); failed == nil {
@@ -47,6 +47,7 @@ func parseDocuments(path string, text []byte) ([]value, error) {
 }
 
 var (
+	jsonStart = regexp.MustCompile(`^\s*(\[|\{[^{]|\{$)`)
 	// YAML would read these comments as part of a key.
 	jsonComment = regexp.MustCompile(`(?m)(^|[\s,{\[])(//|/\*)`)
 	yamlLine    = regexp.MustCompile(`^yaml: line (\d+): `)

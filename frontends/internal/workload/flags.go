@@ -107,6 +107,15 @@ func (f *Flags) Load(ctx context.Context, paths []string) (*Workload, Costs, err
 	return w, costs, nil
 }
 
+// Paths lists every file that was read for the workload.
+func (f *Flags) Paths(w *Workload) []string {
+	paths := append([]string{f.costs, f.prices}, f.stats...)
+	for _, file := range w.Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
 func (f *Flags) readCosts() (costs Costs, err error) {
 	if costs = DefaultCosts(); f.costs != "" {
 		costs, err = ReadCosts(f.costs)

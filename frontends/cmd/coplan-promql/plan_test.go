@@ -1,0 +1,180 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/internal/cli"
+	_ "github.com/coplan/coplan/internal/testenv" // finds the solvers
+	"github.com/coplan/coplan/memo"
+)
+
+var updatePlans = flag.Bool("update-plans", false, "rewrite the golden files of plan")
+
+const (
+	exampleDir  = "../../../examples/promql/"
+	pinnedCosts = "../../internal/planner/testdata/costs.yaml"
+)
+
+// invoke runs the program, and fails unless it exits with the code.
+func invoke(t *testing.T, code int, args ...string) (stdout, stderr string) {
+	t.Helper()
+	var out, errs bytes.Buffer
+	if got := cli.Run(t.Context(), cli.Env{Stdout: &out, Stderr: &errs}, "coplan-promql", commands, args); got != code {
+		t.Fatalf("%q exits with %d, want %d:\n%s", args, got, code, &errs)
+	}
+	return out.String(), errs.String()
+}
+
+func tempInput(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "input.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func contentOf(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func mustSay(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+func TestPlanGoldens(t *testing.T) {
+	inputs, err := filepath.Glob("testdata/plans/*.yaml")
+	if err != nil || len(inputs) == 0 {
+		t.Fatal("no inputs", err)
+	}
+	for _, input := range inputs {
+		t.Run(filepath.Base(input), func(t *testing.T) {
+			flags := strings.Fields(regexp.MustCompile(`# flags:(.*)`).FindStringSubmatch(contentOf(t, input))[1])
+			got, _ := invoke(t, 0, append([]string{"plan", input, "--costs", pinnedCosts, "--candidates", "--all", "--gap", "1e-6"}, flags...)...)
+			golden := strings.TrimSuffix(input, ".yaml") + ".txt"
+			if *updatePlans {
+				if err := os.WriteFile(golden, []byte(got), 0o666); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if diff := cmp.Diff(contentOf(t, golden), got); diff != "" {
+				t.Errorf("(-want +got; -update-plans accepts it):\n%s", diff)
+			}
+		})
+	}
+}
+
+var runningExample = []string{"plan", exampleDir + "workload.yaml", "--costs", exampleDir + "costs.yaml"}
+
+func TestPlanTheRunningExample(t *testing.T) {
+	text, _ := invoke(t, 0, runningExample...)
+	mustSay(t, text,
+		"[1] sum by (instance, region) (avg_over_time(data[1m]))\n      computed once for q3, q4",
+		"divide the sum by the count", "one scan of 1m for 2 readers", "roll up ← [1]",
+		"[2] KLL of data, in 10s panes\n      kept for q1, q2", "kept as data arrives", "merge 90 panes of 10s ← [2]", "merge 360 panes of 10s ← [2]",
+		"rank error ≤", "Status: optimal")
+	mustSay(t, contentOf(t, "../../../docs/promql.md"), text)
+}
+
+func TestPlanAgreesWithSelectOnItsMemo(t *testing.T) {
+	memoPath, pagePath := filepath.Join(t.TempDir(), "memo.json"), filepath.Join(t.TempDir(), "plan.html")
+	text, _ := invoke(t, 0, "plan", exampleDir+"mixed.yaml", exampleDir+"rules.yaml", "--json", "--gap", "1e-6", "--emit-memo", memoPath, "--html", pagePath)
+	var got struct {
+		coplan.Selection
+		Assumptions []string
+	}
+	if err := json.Unmarshal([]byte(text), &got); err != nil {
+		t.Fatal(err)
+	}
+	m, err := memo.ReadFile(memoPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := coplan.Check(m, got.Plan(), coplan.Options{}); err != nil {
+		t.Error(err)
+	}
+	want, err := coplan.Select(t.Context(), m, coplan.Options{})
+	if err != nil || math.Abs(got.Cost-want.Cost) > 2e-6*want.Cost {
+		t.Errorf("the plan costs %v; select gives %+v, %v", got.Cost, want, err)
+	}
+	mustSay(t, strings.Join(got.Assumptions, "\n"), "1000 series of http_request")
+	mustSay(t, contentOf(t, pagePath), "17 queries of 2 files", "CheckoutSlow")
+}
+
+func TestPlanWithStatsAssumesNothing(t *testing.T) {
+	text, _ := invoke(t, 0, "plan", exampleDir+"rules.yaml", "--stats", exampleDir+"stats.yaml")
+	if mustSay(t, text, "CheckoutErrors", "rules.yaml:12", ", in checkout"); strings.Contains(text, "Assumed") {
+		t.Errorf("something is assumed:\n%s", text)
+	}
+}
+
+func TestPlanWhyNot(t *testing.T) {
+	for candidate, want := range map[string][]string{
+		"g3/dd0.0476": {"DDSketch", ") more.", "proven dearer", "q2 would change"},
+		"g3/kll90":    {"runs it already"},
+	} {
+		text, _ := invoke(t, 0, append(slices.Clone(runningExample), "--why-not", candidate)...)
+		mustSay(t, text, want...)
+	}
+	hurried := tempInput(t, "queries: [{expr: 'sum(sum_over_time(x[1d]))', max_latency: 5ms}]")
+	text, _ := invoke(t, 0, "plan", hurried, "--costs", pinnedCosts, "--why-not", "g1/exact")
+	mustSay(t, text, "No legal plan runs it", "latency")
+	text, _ = invoke(t, 0, "plan", hurried, "--costs", pinnedCosts, "--why-not", "g1/exact", "--json")
+	mustSay(t, text, `"why_not"`, `"forbidden"`)
+}
+
+func TestPlanFailures(t *testing.T) {
+	good, facts := tempInput(t, "queries: [x]"), tempInput(t, "data: {}")
+	bad := tempInput(t, "groups:\n- name: g\n  rules:\n  - {alert: Good, expr: up}\n  - {alert: Bad, expr: 'rate(up)'}")
+	for _, test := range []struct {
+		code int
+		want string
+		args []string
+	}{
+		{cli.ExitBadInput, "name at least one", nil},
+		{cli.ExitBadInput, "nowhere.yaml: ", []string{"nowhere.yaml"}},
+		{cli.ExitBadInput, `input.yaml:5: "Bad": `, []string{bad}},
+		{cli.ExitBadInput, "fraction below 1", []string{good, "--max-error", "5"}},
+		{cli.ExitBadInput, "will not be overwritten", []string{good, "--emit-memo", good}},
+		{cli.ExitBadInput, "will not be overwritten", []string{good, "--stats", facts, "--html", facts}},
+		{cli.ExitBadInput, `did you mean "g1/exact"`, []string{good, "--why-not", "g1/exakt"}},
+		{cli.ExitInfeasible, "raw data is not retained", []string{good, "--raw-retained=false", "--ingestion-state=false"}},
+		{cli.ExitInfeasible, `"q1"`, []string{tempInput(t, "queries: [{expr: 'deriv(x[1y])', max_latency: 1ms}]")}},
+	} {
+		stdout, stderr := invoke(t, test.code, append([]string{"plan"}, test.args...)...)
+		if mustSay(t, stderr, test.want); stdout != "" {
+			t.Errorf("%q prints %s", test.args, stdout)
+		}
+	}
+	text, _ := invoke(t, 0, "plan", bad, "--skip-invalid")
+	mustSay(t, text, "Good: up", `input.yaml:5: "Bad"`)
+}
+
+func TestPlanTextCannotDriveTheTerminal(t *testing.T) {
+	text, _ := invoke(t, 0, "plan", tempInput(t, `queries: [{name: "a\e[2J\nb", expr: "x{l=\"\e[31m\u202e\"}"}]`), "--candidates")
+	if mustSay(t, text, `a\x1b[2J\nb`); strings.ContainsAny(text, "\x1b\u202e") {
+		t.Errorf("control characters got through: %q", text)
+	}
+}
