@@ -130,6 +130,27 @@ func TestPlanWithStatsAssumesNothing(t *testing.T) {
 	}
 }
 
+func TestPlanTargetsComeFromFlagsAndQueries(t *testing.T) {
+	input := tempInput(t, `queries:
+  - quantile_over_time(0.9, x[1h])
+  - {expr: "quantile_over_time(0.9, x[1h])", max_error: 0.1}
+  - {expr: "quantile_over_time(0.9, x[1h])", max_error: 0}`)
+	for flags, want := range map[string][]*memo.Accuracy{
+		"--failure-probability 0.2": {nil, {MaxError: 0.1, FailureProbability: 0.2}, nil},
+		"--max-error 0.03":          {{MaxError: 0.03, FailureProbability: 0.01}, {MaxError: 0.1, FailureProbability: 0.01}, nil},
+	} {
+		path := filepath.Join(t.TempDir(), "memo.json")
+		invoke(t, 0, append([]string{"plan", input, "--emit-memo", path}, strings.Fields(flags)...)...)
+		m, err := memo.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, []*memo.Accuracy{m.Queries[0].Accuracy, m.Queries[1].Accuracy, m.Queries[2].Accuracy}); diff != "" {
+			t.Errorf("%s: %s", flags, diff)
+		}
+	}
+}
+
 func TestPlanWhyNot(t *testing.T) {
 	for candidate, want := range map[string][]string{
 		"g3/dd0.0476": {"DDSketch", ") more.", "proven dearer", "q2 would change"},
@@ -140,7 +161,7 @@ func TestPlanWhyNot(t *testing.T) {
 	}
 	hurried := tempInput(t, "queries: [{expr: 'sum(sum_over_time(x[1d]))', max_latency: 5ms}]")
 	text, _ := invoke(t, 0, "plan", hurried, "--costs", pinnedCosts, "--why-not", "g1/exact")
-	mustSay(t, text, "No legal plan runs it", "latency")
+	mustSay(t, text, "No legal plan runs it", "too slow")
 	text, _ = invoke(t, 0, "plan", hurried, "--costs", pinnedCosts, "--why-not", "g1/exact", "--json")
 	mustSay(t, text, `"why_not"`, `"forbidden"`)
 }

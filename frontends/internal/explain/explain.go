@@ -179,11 +179,11 @@ func (p *printer) costs() {
 	p.linef("Cost a month of %s, at the prices of %s", render.Count(len(s.Queries), "query", "queries"), p.PriceList)
 	rows := slices.Concat(p.Others, []Amount{{"each planned alone", s.AloneCost}, {"planned together", s.Cost}})
 	width := len(slices.MaxFunc(rows, func(a, b Amount) int { return len(a.Name) - len(b.Name) }).Name)
-	for i, row := range rows {
+	for _, row := range rows {
 		change := ""
-		if first := rows[0].Cost; i > 0 && row.Cost <= first*(1+1e-9) {
-			change = "  saves " + render.Percent(max(0, first-row.Cost), first)
-		} else if i > 0 {
+		if first := rows[0].Cost; row.Cost < first*(1-1e-4) {
+			change = "  saves " + render.Percent(first-row.Cost, first)
+		} else if row.Cost > first*(1+1e-4) {
 			change = "  " + render.Percent(row.Cost-first, first) + " more"
 		}
 		p.linef("  %-*s %10s%s", width, row.Name, Money(row.Cost), change)
@@ -212,7 +212,7 @@ func (p *printer) names(ids []string) string {
 func Money(perSecond float64) string {
 	x := perSecond * page.SecondsPerMonth
 	switch {
-	case x == 0:
+	case x < 1e-12:
 		return "$0"
 	case x < 1e-6 || x >= 1e12:
 		return fmt.Sprintf("$%.2g", x)

@@ -107,9 +107,6 @@ func (l *loader) asapAccuracy(v value) *Accuracy {
 	} else if scope.oneOf("whole_result", "per_value") == "per_value" {
 		a.Values = 1
 	}
-	if a.MaxError == 0 {
-		return nil
-	}
 	return a
 }
 

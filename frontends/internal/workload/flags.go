@@ -14,9 +14,9 @@ import (
 // Flags are the command-line flags that say how to read a workload.
 type Flags struct {
 	Options
-	maxError, failureProbability float64
-	stats                        []string
-	costs, prices                string
+	target        *Accuracy
+	stats         []string
+	costs, prices string
 }
 
 // Register adds the flags that every command needs to read queries.
@@ -49,10 +49,10 @@ func (f *Flags) RegisterCosts(fs *flag.FlagSet) {
 
 // RegisterTargets adds the flags that loosen what queries ask for.
 func (f *Flags) RegisterTargets(fs *flag.FlagSet) {
-	f.failureProbability = DefaultFailureProbability
+	f.target = &Accuracy{FailureProbability: DefaultFailureProbability, Kinds: []string{Relative}}
 	fs.BoolVar(&f.AssumeAligned, "assume-aligned", false, "take all rule groups and dashboards to run in phase")
-	fs.Func("max-error", "error that queries with no target of their own accept, as a `fraction` (default exact)", fraction(&f.maxError))
-	fs.Func("failure-probability", "`chance` that a result may miss --max-error (default 0.01)", fraction(&f.failureProbability))
+	fs.Func("max-error", "error that queries with no target of their own accept, as a `fraction` (default exact)", fraction(&f.target.MaxError))
+	fs.Func("failure-probability", "`chance` that a result may miss its error bound (default 0.01)", fraction(&f.target.FailureProbability))
 	fs.Func("error-kind", "`kinds` of error accepted: relative (default), rank, absolute_stream_l1 or any", func(list string) (err error) {
 		f.ErrorKinds, err = ParseErrorKinds(list)
 		return err
@@ -87,10 +87,9 @@ func (f *Flags) Load(ctx context.Context, paths []string) (*Workload, Costs, err
 		return nil, costs, err
 	}
 	opts := f.Options
-	if f.maxError > 0 {
-		opts.Accuracy = &Accuracy{MaxError: f.maxError, FailureProbability: f.failureProbability, Kinds: f.ErrorKinds}
-		if f.ErrorKinds == nil {
-			opts.Accuracy.Kinds = []string{Relative}
+	if f.target != nil {
+		if opts.Accuracy = new(*f.target); f.ErrorKinds != nil {
+			opts.Accuracy.Kinds = f.ErrorKinds
 		}
 	}
 	w, err := Load(ctx, paths, opts)

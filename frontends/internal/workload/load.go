@@ -37,7 +37,7 @@ type Options struct {
 	AssumeAligned bool
 	// Variables override those of dashboards.
 	Variables map[string]string
-	// Accuracy is for queries that state none; nil means exact.
+	// Accuracy is for queries that state none; nil, or no MaxError, means exact.
 	Accuracy *Accuracy
 	// ErrorKinds are for targets that name no kind. If nil, those of
 	// ASAPPlanner's files accept any kind, and all others Relative.
@@ -221,6 +221,9 @@ func (l *loader) add(q *Query, source value, expression string) {
 	}
 	if source.file.err != nil {
 		return
+	}
+	if q.Accuracy != nil && q.Accuracy.MaxError == 0 {
+		q.Accuracy = nil
 	}
 	var err error
 	if q.Expr, err = ParseExpr(expression); err != nil {

@@ -67,9 +67,6 @@ func (l *loader) nativeAccuracy(o object) *Accuracy {
 	if o.get("error_scope").oneOf("whole_result", "per_value") == "per_value" {
 		a.Values = 1
 	}
-	if a.MaxError == 0 {
-		return nil
-	}
 	return &a
 }
 

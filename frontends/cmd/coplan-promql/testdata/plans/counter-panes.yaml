@@ -4,4 +4,4 @@ queries:
   - {expr: 'rate(x[5m])', interval: 20s}
   - {expr: 'increase(x[10m])', interval: 30s}
 data:
-  x: {series: 1000, sample_interval: 1s, type: counter, non_negative: true, labels: {a: 4, b: 5, c: 10}}
+  x: {series: 1000, sample_interval: 100ms, type: counter, non_negative: true, labels: {a: 4, b: 5, c: 10}}
