@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/explain"
 	"github.com/coplan/coplan/frontends/internal/planner"
+	"github.com/coplan/coplan/frontends/internal/recording"
 	"github.com/coplan/coplan/frontends/internal/workload"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
@@ -66,22 +68,19 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 			return err
 		}
 	}
-	asWritten, err := explain.AsWritten(report.Catalog)
-	if err != nil {
+	if report.AsWritten, err = explain.AsWritten(report.Catalog); err != nil {
 		return err
 	}
 	if report.Selection, err = f.search.Select(ctx, env, start, m, opts); err != nil {
 		return err
 	}
-	if report.PriceList = costs.PriceList; asWritten > 0 {
-		report.Others = append(report.Others, explain.Amount{Name: "as written", Cost: asWritten})
-	}
+	f.priceRules(ctx, start, report, recording.Options{Costs: costs, Select: opts})
 	why, err := f.force(ctx, env, report, opts)
 	if err != nil {
 		return err
 	}
 	if f.search.JSON {
-		err = writePlanJSON(env.Stdout, *report, asWritten, why)
+		err = writePlanJSON(env.Stdout, *report, why)
 	} else {
 		err = f.writeText(env.Stdout, report, why)
 	}
@@ -89,7 +88,7 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 		return err
 	}
 	return page.WriteFile(f.htmlPath, m, report.Selection, page.Options{
-		Dollars: true, AsWritten: asWritten, Notes: slices.Concat(prefixed("assumed: ", report.Assumptions()), report.Workload.Skipped()),
+		Dollars: true, AsWritten: report.AsWritten, Notes: slices.Concat(prefixed("assumed: ", report.Assumptions()), report.Workload.Skipped()),
 	})
 }
 
@@ -123,7 +122,7 @@ func (f *planFlags) build(ctx context.Context, args []string) (*explain.Report, 
 		c.Memo.Label = filepath.Base(w.Files[0].Path)
 	}
 	c.Memo.Label = render.Count(len(w.Queries), "query", "queries") + " of " + c.Memo.Label
-	return &explain.Report{Workload: w, Catalog: c, All: f.all}, costs, nil
+	return &explain.Report{Workload: w, Catalog: c, PriceList: costs.PriceList, All: f.all}, costs, nil
 }
 
 // loadWorkload reads the files that args name, none of which may be an output.
@@ -152,6 +151,30 @@ func sameFile(a, b string) bool {
 	x, errX := os.Stat(a)
 	y, errY := os.Stat(b)
 	return errX == nil && errY == nil && os.SameFile(x, y)
+}
+
+// priceRules adds what the rules command would save, in the time that is left.
+// That is only a remark beside the plan, so a failure is one too.
+func (f *planFlags) priceRules(ctx context.Context, start time.Time, report *explain.Report, opts recording.Options) {
+	w := report.Workload
+	isRule := func(q *workload.Query) bool { return q.Kind == workload.Recording || q.Kind == workload.Alerting }
+	if !f.rawRetained || !slices.ContainsFunc(w.Queries, isRule) {
+		return
+	}
+	if f.search.Deadline > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, start.Add(f.search.Deadline))
+		defer cancel()
+	}
+	opts.EvaluationInterval = f.input.EvaluationInterval
+	opts.Select.Strategy, opts.Select.Formulation = coplan.Exact, coplan.Flow
+	result, err := recording.Rewrite(ctx, w, opts)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		w.Notes = append(w.Notes, fmt.Sprintf("what coplan-promql rules would save is not known: %v", err))
+		return
+	}
+	summary := result.Summarize(nil)
+	report.Rules = &explain.Change{Before: summary.CostBefore, After: summary.CostAfter}
 }
 
 // force answers --why-not, with a deadline of its own.
@@ -188,7 +211,7 @@ func (f *planFlags) writeText(w io.Writer, report *explain.Report, why *explain.
 	return report.WriteWhyNot(w, why)
 }
 
-func writePlanJSON(w io.Writer, report explain.Report, asWritten float64, why *explain.WhyNot) error {
+func writePlanJSON(w io.Writer, report explain.Report, why *explain.WhyNot) error {
 	report.All = true
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
@@ -196,10 +219,11 @@ func writePlanJSON(w io.Writer, report explain.Report, asWritten float64, why *e
 	return encoder.Encode(struct {
 		*coplan.Selection
 		AsWritten   float64         `json:"as_written_cost_per_second,omitempty"`
+		Rules       *explain.Change `json:"rules,omitempty"`
 		Assumptions []string        `json:"assumptions,omitempty"`
 		Notes       []string        `json:"notes,omitempty"`
 		WhyNot      *explain.WhyNot `json:"why_not,omitempty"`
-	}{report.Selection, asWritten, report.Assumptions(), report.Workload.Skipped(), why})
+	}{report.Selection, report.AsWritten, report.Rules, report.Assumptions(), report.Workload.Skipped(), why})
 }
 
 func prefixed(prefix string, lines []string) []string {

@@ -98,6 +98,12 @@ func TestPlanTheRunningExample(t *testing.T) {
 	mustSay(t, contentOf(t, "../../../docs/promql.md"), text)
 }
 
+func TestPlanTheManualsWorkload(t *testing.T) {
+	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(contentOf(t, "../../../docs/promql.md"))[1]
+	text, _ := invoke(t, 0, "plan", tempInput(t, example))
+	mustSay(t, text, "p99: ", "every 30s, over 6h in steps of 1m", "of 5000 allowed")
+}
+
 func TestPlanAgreesWithSelectOnItsMemo(t *testing.T) {
 	memoPath, pagePath := filepath.Join(t.TempDir(), "memo.json"), filepath.Join(t.TempDir(), "plan.html")
 	text, _ := invoke(t, 0, "plan", exampleDir+"mixed.yaml", exampleDir+"rules.yaml", "--json", "--gap", "1e-6", "--emit-memo", memoPath, "--html", pagePath)
@@ -125,7 +131,7 @@ func TestPlanAgreesWithSelectOnItsMemo(t *testing.T) {
 
 func TestPlanWithStatsAssumesNothing(t *testing.T) {
 	text, _ := invoke(t, 0, "plan", exampleDir+"rules.yaml", "--stats", exampleDir+"stats.yaml")
-	if mustSay(t, text, "CheckoutErrors", "rules.yaml:12", ", in checkout"); strings.Contains(text, "Assumed") {
+	if mustSay(t, text, "CheckoutErrors", "rules.yaml:12", ", in checkout", "coplan-promql rules saves "); strings.Contains(text, "Assumed") {
 		t.Errorf("something is assumed:\n%s", text)
 	}
 }

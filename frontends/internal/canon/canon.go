@@ -38,6 +38,12 @@ func Bare(expr parser.Expr) parser.Expr {
 	}
 }
 
+// Fills reports whether the operator makes up values for series with no match.
+func Fills(e *parser.BinaryExpr) bool {
+	m := e.VectorMatching
+	return m != nil && (m.FillValues.LHS != nil || m.FillValues.RHS != nil)
+}
+
 // Any reports whether some node of the tree passes the test.
 func Any(node parser.Node, test func(parser.Node) bool) bool {
 	if test(node) {
@@ -109,11 +115,10 @@ func (c copier) call(e *parser.Call) *parser.Call {
 	for _, arg := range e.Args {
 		call.Args = append(call.Args, c.copy(arg))
 	}
-	if from, to := AbsentSelector(e), AbsentSelector(call); from != nil && to != nil && c.with == nil {
+	from, to := AbsentSelector(e), AbsentSelector(call)
+	if from != nil && to != nil && slices.Equal(to.LabelMatchers, workload.NewSelector(from.LabelMatchers)) { // not replaced
 		to.LabelMatchers = slices.Clone(from.LabelMatchers)
 		slices.SortStableFunc(to.LabelMatchers, func(a, b *labels.Matcher) int { return cmp.Compare(a.Name, b.Name) })
-	} else if from != nil && to != nil && to.Name == from.Name {
-		to.LabelMatchers = slices.Clone(from.LabelMatchers)
 	}
 	if e.Func.Name == "info" && len(call.Args) > 1 {
 		if v, ok := call.Args[1].(*parser.VectorSelector); ok {

@@ -285,6 +285,8 @@ func (e *Estimator) binary(x *parser.BinaryExpr) Shape {
 	switch {
 	case x.ReturnBool:
 		out.NonNegative = true
+	case canon.Fills(x):
+		out.NonNegative = false
 	case x.Op == parser.ADD, x.Op == parser.MUL, x.Op == parser.DIV, x.Op == parser.LOR:
 		out.NonNegative = left.NonNegative && right.NonNegative
 	case x.Op == parser.LAND, x.Op == parser.LUNLESS:

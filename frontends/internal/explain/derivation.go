@@ -12,15 +12,16 @@ import (
 // and stops at shared results, which are told once.
 type tracer struct {
 	*printer
-	self  int
-	seen  map[int]bool
-	queue []int
+	self int
+	// seen holds the nodes queued, and told those spelt out within a line.
+	seen, told map[int]bool
+	queue      []int
 }
 
 // derivation writes a line for each subexpression that is not computed as written.
 // If own, the root is a shared result being told.
 func (p *printer) derivation(root int, own bool) {
-	t := &tracer{printer: p, self: -1, seen: map[int]bool{root: true}, queue: []int{root}}
+	t := &tracer{printer: p, self: -1, seen: map[int]bool{root: true}, told: map[int]bool{}, queue: []int{root}}
 	if own {
 		t.self = root
 	}
@@ -101,8 +102,12 @@ func (t *tracer) steps(id int) string {
 		case t.op(in).Expr != nil:
 			inputs = append(inputs, t.label(in))
 			t.visit(in)
+		case t.elsewhere(in):
+			inputs = append(inputs, t.label(in)+", "+t.steps(in))
+		case t.told[in]:
+			inputs = append(inputs, "the same "+t.label(in))
 		default:
-			inputs = append(inputs, t.steps(in))
+			inputs, t.told[in] = append(inputs, t.steps(in)), true
 		}
 	}
 	if len(inputs) == 0 {

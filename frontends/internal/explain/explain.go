@@ -32,16 +32,23 @@ type Report struct {
 	Catalog   *planner.Catalog
 	Selection *coplan.Selection
 	PriceList string
-	// Others are the costs of other ways to run the workload, shown beside the plan's.
-	Others []Amount
+	// AsWritten is the result of [AsWritten].
+	AsWritten float64
+	// Rules is the cost of the rule files before and after coplan-promql rules, if known.
+	Rules *Change
 	// All shows every query and shared result, with nothing cut short.
 	All bool
 }
 
-// Amount is a named cost per second.
-type Amount struct {
-	Name string
-	Cost float64
+// Change is two costs per second.
+type Change struct {
+	Before float64 `json:"cost_per_second_before"`
+	After  float64 `json:"cost_per_second_after"`
+}
+
+type amount struct {
+	name string
+	cost float64
 }
 
 // AsWritten is the cost of evaluating each query by itself from raw samples, or
@@ -177,21 +184,31 @@ func accuracy(e *memo.Error) string {
 func (p *printer) costs() {
 	s := p.Selection
 	p.linef("Cost a month of %s, at the prices of %s", render.Count(len(s.Queries), "query", "queries"), p.PriceList)
-	rows := slices.Concat(p.Others, []Amount{{"each planned alone", s.AloneCost}, {"planned together", s.Cost}})
-	width := len(slices.MaxFunc(rows, func(a, b Amount) int { return len(a.Name) - len(b.Name) }).Name)
+	rows := []amount{{"as written", p.AsWritten}, {"each planned alone", s.AloneCost}, {"planned together", s.Cost}}
+	if p.AsWritten == 0 {
+		rows = rows[1:]
+	}
 	for _, row := range rows {
-		change := ""
-		if first := rows[0].Cost; row.Cost < first*(1-1e-4) {
-			change = "  saves " + render.Percent(first-row.Cost, first)
-		} else if row.Cost > first*(1+1e-4) {
-			change = "  " + render.Percent(row.Cost-first, first) + " more"
-		}
-		p.linef("  %-*s %10s%s", width, row.Name, Money(row.Cost), change)
+		p.linef("  %-18s %10s%s", row.name, Money(row.cost), Change{rows[0].cost, row.cost}.share("  "))
+	}
+	if r := p.Rules; r != nil {
+		p.linef("  on stock Prometheus, coplan-promql rules%s of the rules' cost", cmp.Or(r.share(" "), " saves none"))
 	}
 	if s.RequestFees > 0 {
 		p.linef("  request fees, beside these: %s", Money(s.RequestFees))
 	}
 	p.linef("Status: %s", page.Status(s))
+}
+
+// share says, after the prefix, how much less or more After is; "" if hardly any.
+func (c Change) share(prefix string) string {
+	switch {
+	case c.After < c.Before*(1-1e-4):
+		return prefix + "saves " + render.Percent(c.Before-c.After, c.Before)
+	case c.After > c.Before*(1+1e-4):
+		return prefix + "adds " + render.Percent(c.After-c.Before, c.Before)
+	}
+	return ""
 }
 
 func (p *printer) short(text string) string {

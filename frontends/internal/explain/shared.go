@@ -99,7 +99,9 @@ func (p *printer) sharedResults() {
 		p.linef("  [%d] %s", i+1, p.short(p.groups[x.node.Group].Label))
 		p.linef("      %s %s%s", when, p.names(x.node.Queries), p.home(x.node.Queries))
 		p.linef("      costs %s and saves %s a month", Money(x.cost), Money(x.saving))
-		p.derivation(x.node.ID, true)
+		if c.Shareable() {
+			p.derivation(x.node.ID, true)
+		}
 	}
 	p.linef("")
 }

@@ -84,7 +84,7 @@ func (b *builder) passedByOperator(t *term, e *parser.BinaryExpr, left bool) kin
 		}
 		return relativeError | rankError
 	case parser.ADD:
-		if b.sizes.Shape(e.LHS).NonNegative && b.sizes.Shape(e.RHS).NonNegative {
+		if t.shape.NonNegative { // and so are both sides
 			return relativeError
 		}
 	case parser.MUL, parser.DIV:

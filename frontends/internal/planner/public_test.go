@@ -58,6 +58,19 @@ func TestEnumerationConfirmsPublicWorkloads(t *testing.T) {
 	}
 }
 
+func TestTwoAveragesUseOneScan(t *testing.T) {
+	for _, path := range append(publicFiles("asap/sharing-issue-923.json"), "") {
+		w := parse(t, each("interval: 10s", "sum by (a, b) (avg_over_time(x[1m]))", "sum by (a) (avg_over_time(x[1m]))"), workload.Options{})
+		if path != "" {
+			w = load(t, path)
+		}
+		c := buildFrom(t, w, planner.Options{NoIngestion: true})
+		if scans := len(nodes(c, solve(t, c, coplan.Options{}), planner.Scan)); scans != 1 {
+			t.Errorf("%s: %d scans", w.Files[0].Path, scans)
+		}
+	}
+}
+
 // BenchmarkPlan builds the memo and proves its plan within 1e-6. plain/flow is how
 // much longer the plain formulation takes on the same memo, cut off at a minute.
 func BenchmarkPlan(b *testing.B) {

@@ -17,7 +17,7 @@ func TestErrorsPassOnlyWhereTheyStayBounded(t *testing.T) {
 		`P90 and y`: "ddsketch kll", `count(P90)`: "ddsketch kll", `label_join(P90, "d", "", "a")`: "ddsketch kll",
 		`P90 / P50`: "ddsketch", `P90 * 1000`: "ddsketch", `P90 + P50`: "ddsketch", `-P90`: "ddsketch",
 		`avg(P90)`: "ddsketch", `sum(P90)`: "ddsketch", `max(SIGNED)`: "ddsketch",
-		`sum(SIGNED)`: "", `SIGNED + 1`: "", `P90 - P50`: "", `P90 > 1`: "", `P90 ^ 2`: "", `topk(3, P90)`: "", `ceil(P90)`: "",
+		`sum(SIGNED)`: "", `SIGNED + 1`: "", `P90 + fill (-1) y`: "", `P90 - P50`: "", `P90 > 1`: "", `P90 ^ 2`: "", `topk(3, P90)`: "", `ceil(P90)`: "",
 		`P90 * P90`: "", `P90 * quantile_over_time(0.9, x{a="1"}[1h])`: "", `P90 > 1 or P90`: "", `max_over_time(P90[1h:])`: "",
 		`topk(3, sum_over_time(x[1h]))`: "count-min", `topk(3, sum by (a) (count_over_time(signed[1h])))`: "count-min",
 		`topk(3, sum_over_time(signed[1h]))`: "", `sum(topk(3, sum_over_time(x[1h])))`: "", `topk(3, rate(x[1h]))`: "",

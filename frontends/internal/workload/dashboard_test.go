@@ -63,6 +63,13 @@ func TestVariablesCanBeOverridden(t *testing.T) {
 	}
 }
 
+func TestTheEndsOfTheTimeRange(t *testing.T) {
+	w := load(t, `{"panels": [{"targets": [{"expr": "x @ ${__to:date:seconds} > $__from"}]}]}`, workload.Options{})
+	if got, want := w.Queries[0].Expr.String(), "x @ end() > (start() * 1000)"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestAVariableWithNoValueSuggestsTheFlag(t *testing.T) {
 	_, err := workload.Parse("f", []byte(strings.Replace(dashboard, "[$window]", "[$pod]", 1)), workload.Options{})
 	if err == nil || !strings.Contains(err.Error(), `f:16: "Coarse"`) || !strings.Contains(err.Error(), "--var") {

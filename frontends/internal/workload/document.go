@@ -76,8 +76,18 @@ func yamlError(text []byte, message string) *Error {
 	message = "bad YAML: " + strings.TrimPrefix(message, "yaml: ")
 	if at := tabIndent.FindIndex(text); at != nil {
 		message += fmt.Sprintf(" (line %d is indented with a tab, which YAML forbids)", 1+bytes.Count(text[:at[0]], []byte("\n")))
-	} else if bytes.Contains(text, []byte("{{-")) {
-		message += " (if this is a Helm template, render it first)"
+		return &Error{Line: line, Err: errors.New(message)}
+	}
+	for _, cause := range [][2]string{
+		{"```", "remove the Markdown fences, ```"},
+		{"\u00a0", "the file has a no-break space, which YAML does not take for a space"},
+		{"\n//", "comments start with #, and JSON has none"},
+		{"{{-", "if this is a Helm template, render it first"},
+	} {
+		if bytes.Contains(append([]byte("\n"), text...), []byte(cause[0])) {
+			message += " (" + cause[1] + ")"
+			break
+		}
 	}
 	return &Error{Line: line, Err: errors.New(message)}
 }

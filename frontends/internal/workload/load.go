@@ -170,6 +170,9 @@ func (l *loader) parse(path string, text []byte) error {
 	if !known && len(unknown) > 0 {
 		return &Error{File: path, Err: errUnknown}
 	}
+	if !known {
+		l.note("%s is empty", path)
+	}
 	for _, doc := range unknown {
 		l.note("skipped %s:%d: the document holds no rules or dashboard", path, doc.line())
 	}

@@ -68,7 +68,7 @@ func readVariable(o object) variable {
 }
 
 // reference matches $name, ${name}, ${name:format} and [[name]].
-var reference = regexp.MustCompile(`\$(\w+)|\$\{(\w+)(?::(\w+))?\}|\[\[(\w+)(?::(\w+))?\]\]`)
+var reference = regexp.MustCompile(`\$(\w+)|\$\{(\w+)(?::([\w:]+))?\}|\[\[(\w+)(?::(\w+))?\]\]`)
 
 // expand fills in variables. Like Grafana, it leaves unknown names alone: "$1"
 // belongs to label_replace.
@@ -92,6 +92,11 @@ func (b *board) lookUp(name, format string, builtin map[string]string) (string, 
 	b.variables[name] = true
 	if value, ok := b.Variables[name]; ok {
 		return value, true
+	}
+	if end, ok := map[string]string{"__from": "start()", "__to": "end()"}[name]; ok && format == "date:seconds" {
+		return end, true
+	} else if ok && format == "" {
+		return "(" + end + " * 1000)", true
 	}
 	if strings.HasPrefix(name, "__auto_interval") {
 		name = "__auto"
