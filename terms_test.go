@@ -84,7 +84,7 @@ func TestCostTerms(t *testing.T) {
 
 func solveExport(t testing.TB, model *coplan.Model, opts lp.Options) *lp.Result {
 	t.Helper()
-	res, err := lp.SolveProblem(t.Context(), model.Problem(), testenv.Solver(t, ""), opts)
+	res, err := lp.Solve(t.Context(), model.Problem().Model(), testenv.Solver(t, ""), opts)
 	if err != nil || res.Status != lp.Optimal {
 		t.Fatalf("result %+v, error %v", res, err)
 	}

@@ -1,0 +1,186 @@
+package memo_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/coplan/coplan/internal/memogen"
+	"github.com/coplan/coplan/memo"
+)
+
+// sample is a version 1 file with every key. It must open in every release.
+func sample(t testing.TB) string {
+	t.Helper()
+	data, err := os.ReadFile("../testdata/every-key.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func written(t testing.TB, m *memo.Memo) string {
+	t.Helper()
+	var out strings.Builder
+	if err := m.Write(&out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func read(t testing.TB, text string) *memo.Memo {
+	t.Helper()
+	m, err := memo.Read(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func TestNothingIsLostInReading(t *testing.T) {
+	var want, got any // any JSON
+	if err := errors.Join(json.Unmarshal([]byte(sample(t)), &want), json.Unmarshal([]byte(written(t, read(t, sample(t)))), &got)); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-file +written):\n%s", diff)
+	}
+}
+
+func TestNothingIsLostInWriting(t *testing.T) {
+	for seed := range uint64(100) {
+		m := memogen.Random(seed)
+		var back memo.Memo
+		if err := json.Unmarshal([]byte(written(t, m)), &back); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(m, &back); diff != "" {
+			t.Fatalf("seed %d (-built +read):\n%s", seed, diff)
+		}
+	}
+}
+
+func zipped(t *testing.T, text string) string {
+	var out bytes.Buffer
+	z := gzip.NewWriter(&out)
+	if _, err := z.Write([]byte(text)); err != nil || z.Close() != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	clean := sample(t)
+	little, big := []byte("\xff\xfe"), []byte("\xfe\xff")
+	for _, unit := range utf16.Encode([]rune(clean)) {
+		little, big = append(little, byte(unit), byte(unit>>8)), append(big, byte(unit>>8), byte(unit))
+	}
+	for name, text := range map[string]string{
+		"BOM": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "gzip": zipped(t, "\ufeff"+clean),
+		"UTF-16LE": string(little), "UTF-16BE": string(big), "1e4 for a time": strings.ReplaceAll(clean, "10000", "1.0e4"),
+		"escapes": strings.ReplaceAll(clean, `"id"`, `"\u0069d"`),
+	} {
+		if diff := cmp.Diff(written(t, read(t, clean)), written(t, read(t, text))); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+	if _, err := memo.Read(strings.NewReader(zipped(t, clean)[:200])); !errors.Is(err, memo.ErrInvalid) || !strings.Contains(err.Error(), "gzip") {
+		t.Errorf("half a gzip file: %v", err)
+	}
+}
+
+func TestErrorsNameThePlaceAndCause(t *testing.T) {
+	// Each edit is reported on the line that it is made in, unless other is given.
+	for _, c := range []struct{ old, edit, says, other string }{
+		{old: `"cpu_ops": 9000,`, edit: `"cpu_op": 9000,`, says: `usage: unknown key "cpu_op" (did you mean "cpu_ops"?)`},
+		{old: `"max_latency_ms"`, edit: `"max_latency"`, says: `did you mean "max_latency_ms"`},
+		{old: `"cpu_ops": 9000,`, edit: `"cpu_ops": 1, "cpu_ops": 2,`, says: `"cpu_ops" is given twice`},
+		{old: `"cpu_ops": 9000,`, edit: `"cpu_ops": -1,`, says: `groups[2].candidates[0].usage.cpu_ops: candidate "kll": must not be negative`},
+		{old: `9000`, edit: `NaN`, says: "not finite"},
+		{old: `9000`, edit: `1e999`, says: "not finite"},
+		{old: `9000`, edit: `1e200`, says: "above the limit"},
+		{old: `9000`, edit: `null`, says: "found null"},
+		{old: `9000`, edit: `"9000"`, says: "expected a number, found a string"},
+		{old: `9000`, edit: `09000`, says: "expected a number"},
+		{old: `9000,`, edit: `9000, // ops`, says: "a comment"},
+		{old: `"bytes_per_pane": 800`, edit: `"bytes_per_pane": 800,`, says: "no comma before '}'"},
+		{old: `"offset_ms": 5000`, edit: `"offset_ms": 0.5`, says: "whole number"},
+		{old: `"id": "exact"`, edit: `"id": "scan"`, says: `duplicate candidate id "scan"`},
+		{old: `"id": "exact"`, edit: `"id": ""`, says: "id is empty"},
+		{old: `"id": "exact",`, edit: ``, says: `key "id" is missing`},
+		{old: `"id": "q2.out"`, edit: `"id": "q1.out"`, says: `duplicate output id`},
+		{old: `{"group": "arrivals"}`, edit: `{"group": "arivals"}`, says: `no group "arivals" (did you mean "arrivals"?)`},
+		{old: `"source": "data"`, edit: `"source": "other"`, says: `no source "other"`},
+		{old: `"allowed_outputs": ["q1.out"`, edit: `"allowed_outputs": ["q9"`, says: `no output "q9"`},
+		{old: `"from": ["kll"]`, edit: `"from": ["scan"]`, says: `"scan" is a candidate of group "samples"`},
+		{old: `"from": []`, edit: `"from": ["ingest"]`, says: `timing forbids a query-time candidate to read "ingest"`},
+		{old: `{"group": "arrivals"}`, edit: `{"group": "p90"}`, says: `cycle: "sketch" -> "p90" -> "sketch"`, other: `"from": ["kll"]`},
+		{old: `, "window": {"width_ms": 900000}`, says: `"window" is missing: "kll"`},
+		{old: `"keep": "always"`, edit: `"keep": "evaluation"`, says: "query time only"},
+		{old: `"keep": "always"`, edit: `"keep": "forever"`, says: "must be one of"},
+		{old: `"bound": 0.017`, edit: `"bound": 1`, says: "below 1"},
+		{old: `"every_ms": 10000,`, edit: `"every_ms": 0,`, says: "must be positive"},
+		{old: `"per_second": 0`, edit: `"per_second": 1, "times": 1`, says: "exactly one of"},
+		{old: `, "span_ms": 0`, says: "both step_ms and span_ms"},
+		{old: `coplan-memo/1`, edit: `coplan-plan/1`, says: "this version reads"},
+		{old: `"cost_model": 1`, edit: `"cost_model": 2`, says: "unsupported cost model 2"},
+	} {
+		clean := sample(t)
+		at := strings.Index(clean, c.old)
+		if c.other != "" {
+			at = strings.Index(clean, c.other)
+		}
+		path := filepath.Join(t.TempDir(), "memo.json")
+		if err := os.WriteFile(path, []byte(strings.Replace(clean, c.old, c.edit, 1)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := memo.ReadFile(path)
+		place := fmt.Sprintf("%s:%d:", path, 1+strings.Count(clean[:at], "\n"))
+		if !errors.As(err, new(*memo.InvalidError)) || !strings.HasPrefix(err.Error(), place) || !strings.Contains(err.Error(), c.says) {
+			t.Errorf("%s: got %v, want %s ... %s", c.edit, err, place, c.says)
+		}
+	}
+}
+
+func TestDepthLimit(t *testing.T) {
+	b := memo.NewBuilder(memo.Prices{})
+	top := b.Group("0").Add(memo.Candidate{ID: "0"})
+	for depth := 2; depth <= 10_001; depth++ {
+		id := fmt.Sprint(depth)
+		if top = b.Group(id).Add(memo.Candidate{ID: id, Inputs: []memo.Input{top.Input()}}); depth < 10_000 {
+			continue
+		}
+		if _, err := b.Build(); (err != nil) != (depth > 10_000) {
+			t.Errorf("depth %d: error %v", depth, err)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(sample(f))
+	f.Add(`{"format": "coplan-memo/1", "meta": [[{"a": null}]], "label": "\ud83d\ude00"}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		m, err := memo.Read(strings.NewReader(text))
+		if err != nil {
+			if !errors.Is(err, memo.ErrInvalid) {
+				t.Fatalf("error %v is not ErrInvalid", err)
+			}
+			return
+		}
+		if strings.HasPrefix(text, "{") && !json.Valid([]byte(text)) {
+			t.Fatal("accepted what is not JSON")
+		}
+		if once := written(t, m); written(t, read(t, once)) != once {
+			t.Fatal("writing and reading changes the memo")
+		}
+	})
+}
