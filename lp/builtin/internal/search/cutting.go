@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	maxCutRounds = 30
+	maxCutRounds = 50
 	cutsPerRound = 200
 	// idleRounds is how many rounds in a row may gain little before cutting ends.
 	idleRounds = 3
@@ -32,9 +32,9 @@ func (s *search) cutRoot() bool {
 		if !s.noteRoot(s.relax(0)) {
 			return false
 		}
-		enough := 0.02 * (s.root.objective - first)
-		if s.incumbent < inf {
-			enough = 0.01 * (s.incumbent - before)
+		enough := 0.002 * (s.root.objective - first)
+		if gap := s.incumbent - before; gap < inf { // a poor incumbent must not end useful rounds
+			enough = min(max(enough, 0.001*gap), 0.01*gap)
 		}
 		if idle++; s.root.objective-before > max(enough, absoluteGap) {
 			idle = 0

@@ -15,7 +15,7 @@ const (
 	// neighbourhoodNodes limits the search of a neighbourhood.
 	neighbourhoodNodes = 200
 	// leastFixedShare is how much of the problem a neighbourhood must fix.
-	leastFixedShare = 0.5
+	leastFixedShare = 0.35
 	maxNesting      = 2
 )
 
@@ -77,8 +77,11 @@ func (s *search) diveAtRoot() bool {
 	return s.tightenRoot() && s.ctx.Err() == nil
 }
 
-// improveAtRoot searches the neighbourhoods of the root's solution.
+// improveAtRoot dives again if cuts have moved the root's solution, and searches its neighbourhoods.
 func (s *search) improveAtRoot() bool {
+	if len(s.root.cuts) > 0 {
+		s.dive(nearestWhole)
+	}
 	for _, guided := range []bool{false, true} {
 		s.searchNear(guided)
 		if !s.tightenRoot() || s.ctx.Err() != nil {
