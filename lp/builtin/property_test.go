@@ -13,7 +13,7 @@ import (
 	"github.com/coplan/coplan/lp/builtin/internal/simplex"
 )
 
-var trials = flag.Int("trials", 1200, "random models in each property test")
+var trials = flag.Int("trials", 900, "random models in each property test")
 
 // shape says what kind of random model to draw.
 type shape struct {

@@ -125,7 +125,7 @@ func (s *Separator) integer(j int32) bool {
 
 // keep takes s.result ≤ side as a cut, if it is sound and deep enough. size is
 // that of the numbers which were added up to give it.
-func (s *Separator) keep(side, size float64) bool {
+func (s *Separator) keep(side, size float64) {
 	v, largest := s.result, 0.0
 	for _, j := range v.Index {
 		if s.lower[j] < s.upper[j] {
@@ -133,7 +133,7 @@ func (s *Separator) keep(side, size float64) bool {
 		}
 	}
 	if largest*maxSpread < size { // what cancellation left is mostly rounding error
-		return false
+		return
 	}
 	c := cut{Row: sparse.Row{Lower: -inf}}
 	for _, j := range v.Index {
@@ -149,10 +149,9 @@ func (s *Separator) keep(side, size float64) bool {
 	c.Upper, c.norm = side/largest, math.Sqrt(c.norm)
 	c.efficacy = (sparse.Dot(c.Index, c.Value, s.x) - c.Upper) / c.norm
 	if len(c.Index) == 0 || len(c.Index) > s.maxLength() || !(c.efficacy > minEfficacy) || math.Abs(c.Upper) > 1e8 {
-		return false
+		return
 	}
 	s.found = append(s.found, c)
-	return true
 }
 
 // maxLength keeps out the dense cuts that would slow every later solve.

@@ -44,20 +44,22 @@ func (s *Separator) fromTableau(rows []int32, weights []float64) {
 	s.cutFromSum()
 }
 
-// fromChain starts from a tight row. While that gives no cut, it adds a tight
-// row that cancels the continuous variable furthest from its bounds.
+// fromChain starts from a tight row. Step by step it adds a tight row that
+// cancels the continuous variable furthest from its bounds.
 func (s *Separator) fromChain(i int32) {
 	if !s.tight(i) || !s.promising(i) {
 		return
 	}
 	s.sum.Clear()
 	s.addRow(i, 1)
-	for length := 1; !s.cutFromSum() && length < maxChain; length++ {
+	s.cutFromSum()
+	for range maxChain - 1 {
 		next, weight := s.nextInChain()
 		if next < 0 {
 			return
 		}
 		s.addRow(next, weight)
+		s.cutFromSum()
 	}
 }
 
@@ -107,19 +109,18 @@ func (s *Separator) nextInChain() (row int32, weight float64) {
 	return row, weight
 }
 
-// cutFromSum reports whether s.sum = 0, read as either inequality, gave a cut.
-func (s *Separator) cutFromSum() (found bool) {
+// cutFromSum looks for cuts in s.sum = 0, read as either inequality.
+func (s *Separator) cutFromSum() {
 	if !s.shiftToBounds() {
-		return false
+		return
 	}
 	for range 2 {
-		if s.cover() && s.keep(s.shiftBack()) {
-			found = true
+		if s.cover() {
+			s.keep(s.shiftBack())
 		}
-		if s.round() && s.keep(s.shiftBack()) {
-			found = true
+		if s.round() {
+			s.keep(s.shiftBack())
 		}
 		s.base.negate()
 	}
-	return found
 }
