@@ -88,7 +88,7 @@ func (s *Space) reduce(ctx context.Context, cut Cut, report bool) (*Space, error
 
 // audience is the queries that may depend on a shareable candidate.
 type audience struct {
-	// groups holds each one's schedule group.
+	// groups holds each one's schedule group, sorted.
 	groups []int
 	// tangled is set if one of them can meet what lies below it by another way.
 	tangled bool
@@ -110,6 +110,9 @@ func (s *Space) users() map[int32]*audience {
 			}
 			a.groups, a.tangled = append(a.groups, group), a.tangled || !q.Tree() && q.tangled[v]
 		}
+	}
+	for _, a := range users {
+		slices.Sort(a.groups)
 	}
 	return users
 }
@@ -139,7 +142,7 @@ func (s *Space) objection(q *Query, port Vertex, e int32, users map[int32]*audie
 		return ""
 	}
 	group := s.Cost.Demand(int(q.ID)).Group
-	if first := slices.Index(a.groups, group); slices.Contains(a.groups[first+1:], group) {
+	if first, _ := slices.BinarySearch(a.groups, group); first+1 < len(a.groups) && a.groups[first+1] == group {
 		return ""
 	}
 	return Dominated

@@ -22,14 +22,14 @@ type Bill struct {
 type Charge struct {
 	Terms
 	PerSecond float64
-	// Panes is how many panes a chain keeps.
+	// PaneCount is how many panes a chain keeps.
 	PaneCount int64
 }
 
 // Bill costs a linked graph. Outside this module, use coplan.Check.
 func (f *Formula) Bill(g *dag.Graph) *Bill {
 	b := &Bill{Nodes: make([]Charge, len(g.Nodes)), LatencyMS: latencies(g)}
-	fastest := make([]float64, len(f.demands))
+	fastest := map[int]float64{}
 	var furthest []int32
 	position := map[int32]int{}
 	for n := range int32(len(g.Nodes)) {
@@ -76,7 +76,10 @@ func (f *Formula) Bill(g *dag.Graph) *Bill {
 
 // rate sums the fastest member of each schedule group. fastest is scratch
 // space, and is left all zero.
-func (f *Formula) rate(queries []int32, fastest []float64) float64 {
+func (f *Formula) rate(queries []int32, fastest map[int]float64) float64 {
+	if len(queries) == 1 {
+		return f.demands[queries[0]].PerSecond
+	}
 	for _, q := range queries {
 		d := f.demands[q]
 		fastest[d.Group] = max(fastest[d.Group], d.PerSecond)
