@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/backends"
+	"github.com/coplan/coplan/internal/dag"
+	"github.com/coplan/coplan/internal/judge"
+	"github.com/coplan/coplan/internal/memogen"
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/memo"
+)
+
+// anatomy is what the parts of the search are worth on one memo.
+type anatomy struct {
+	queries int
+	// Edges before and after the reductions; of those after, how many are in the
+	// largest component, and how many in private subtrees.
+	edges, reduced, largest, private int
+	components                       int
+	flow, plain                      whole
+}
+
+// whole is one formulation's model of a whole memo; rootLP is 0 if not solved.
+type whole struct {
+	variables, rows int
+	rootLP, seconds float64
+}
+
+// ingredients takes the first memo of each size apart.
+func ingredients(sizes []size) ([]anatomy, error) {
+	var list []anatomy
+	for _, s := range sizes {
+		a, m := anatomy{queries: s.queries}, memogen.Dashboard(s.queries, 1)
+		err := a.countEdges(m)
+		if err == nil && s.queries <= 100 {
+			a.flow, err = relaxWhole(m, coplan.Flow, s.deadline)
+		}
+		if err == nil && s.queries <= 30 {
+			a.plain, err = relaxWhole(m, coplan.Plain, s.deadline)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%d queries: %w", s.queries, err)
+		}
+		list = append(list, a)
+	}
+	return list, nil
+}
+
+func (a *anatomy) countEdges(m *memo.Memo) error {
+	j, err := judge.New(m, nil, nil)
+	if err != nil {
+		return err
+	}
+	opts := contexts.Options{Plain: true, Require: -1, Threads: 2}
+	for q := range m.Queries {
+		opts.Queries = append(opts.Queries, int32(q))
+	}
+	space, err := contexts.Build(context.Background(), j, opts)
+	if err != nil {
+		return err
+	}
+	a.edges, opts.Plain = space.Size(), false
+	if space, err = contexts.Build(context.Background(), j, opts); err != nil {
+		return err
+	}
+	components := space.Components()
+	a.reduced, a.components, a.largest = space.Size(), len(components), components[0].Size()
+	for _, q := range space.Queries {
+		a.private += privateEdges(space, q)
+	}
+	return nil
+}
+
+// privateEdges counts the edges of the subtrees that read nothing shareable and
+// no source: those that could be replaced by a few Pareto options.
+func privateEdges(space *contexts.Space, q *contexts.Query) (edges int) {
+	private := make([]bool, len(q.Vertices))
+	for v, vertex := range q.Vertices {
+		private[v] = vertex.Context.Kind() == dag.InQuery && !(vertex.IsRun() && space.Memo.Cands[vertex.ID].Scan != nil)
+		for _, to := range q.Below(int32(v)) {
+			private[v] = private[v] && private[to]
+		}
+		if private[v] {
+			edges += len(q.Below(int32(v)))
+		}
+	}
+	return edges
+}
+
+func relaxWhole(m *memo.Memo, f coplan.Formulation, deadline time.Duration) (whole, error) {
+	model, err := coplan.Export(context.Background(), m, coplan.Options{Formulation: f})
+	if err != nil {
+		return whole{}, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), deadline)
+	defer cancel()
+	p, start := model.Problem(), time.Now()
+	res, err := lp.Solve(ctx, p.Model(), backends.Default(), lp.Options{Relax: true})
+	w := whole{variables: p.NumVars(), rows: p.NumRows(), seconds: time.Since(start).Seconds()}
+	if err == nil && res.Status == lp.Optimal {
+		w.rootLP = res.Objective / p.Scale
+	}
+	return w, err
+}
