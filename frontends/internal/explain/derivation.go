@@ -26,8 +26,8 @@ func (p *printer) derivation(root int, own bool) {
 		t.self = root
 	}
 	lines := 0
-	for i := 0; i < len(t.queue); i++ {
-		id := t.queue[i]
+	for ; len(t.queue) > 0; t.queue = t.queue[1:] {
+		id := t.queue[0]
 		if t.asWritten(id) && (id != root || t.op(id).Kind != planner.Scan) {
 			t.visit(p.Selection.Nodes[id].Inputs...)
 			continue
@@ -36,12 +36,13 @@ func (p *printer) derivation(root int, own bool) {
 			p.linef("      …")
 			return
 		}
-		if id == root && t.elsewhere(id) {
-			p.linef("      the whole result: %s", t.steps(id))
-		} else if id == root {
-			p.linef("      %s", t.steps(id))
-		} else {
+		switch {
+		case id != root:
 			p.linef("      %s: %s", t.label(id), t.steps(id))
+		case t.elsewhere(id):
+			p.linef("      the whole result: %s", t.steps(id))
+		default:
+			p.linef("      %s", t.steps(id))
 		}
 	}
 	if lines == 0 && !own {

@@ -108,7 +108,7 @@ func (ch *chain) add(b *builder, s summary, c *candidate, name, label string, wo
 	if s.Grouping != nil {
 		label = s.Grouping.String() + ", " + label
 	}
-	label = s.State.String() + " " + label
+	label = s.String() + " " + label
 	ch.candidates = append(ch.candidates, b.add(ch.group, name, label, work, c))
 	for _, q := range c.only {
 		ch.users = ch.users.with(q)

@@ -228,7 +228,7 @@ func (b *builder) windowSketches(s summary, readers []*sketchReader, chains []*c
 	if r.vector != nil {
 		work += values * b.costs.Operations.AggregateRow
 	}
-	from := []*candidate{b.add(g, s.slug()+"-build", "build "+s.State.String(), work, build)}
+	from := []*candidate{b.add(g, s.slug()+"-build", "build "+s.String(), work, build)}
 	for _, ch := range chains {
 		if c, label, work := b.merge(ch, s, r.window, users); c != nil {
 			c.bytes = build.bytes

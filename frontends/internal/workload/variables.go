@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Placeholder, followed by its name, stands for a dashboard variable with no value.
+// Placeholder starts the word that stands for a dashboard variable with no value.
 const Placeholder = "var__"
 
 // variable is a dashboard variable and its current values.
