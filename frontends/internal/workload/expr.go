@@ -18,7 +18,8 @@ const (
 	maxExprDepth = 500
 )
 
-// Parser accepts all that Prometheus does with its feature flags on.
+// Parser also accepts experimental functions and modifiers. It wants quotes around
+// names with dots or accents: otherwise it would print them without, too.
 var Parser = parser.NewParser(parser.Options{EnableExperimentalFunctions: true, EnableBinopFillModifiers: true})
 
 // ParseExpr parses PromQL, within the limits on an expression's size.
