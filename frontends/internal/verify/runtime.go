@@ -13,11 +13,9 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/cputime"
-	"github.com/coplan/coplan/frontends/internal/estimate"
 	"github.com/coplan/coplan/frontends/internal/executor"
 	"github.com/coplan/coplan/frontends/internal/memstore"
 	"github.com/coplan/coplan/frontends/internal/planner"
-	"github.com/coplan/coplan/frontends/internal/recording"
 	"github.com/coplan/coplan/frontends/internal/synth"
 	"github.com/coplan/coplan/frontends/internal/workload"
 	"github.com/coplan/coplan/memo"
@@ -77,10 +75,10 @@ func Runtime(ctx context.Context, p Plan, opts Options) (*Report, error) {
 	return report, nil
 }
 
-// Generated data is scaled down to about a hundred series a selector, and a sample a second.
+// Generated data is scaled down to about a hundred series a selector, and ten samples a second.
 const (
 	runtimeShards     = 16
-	minSampleInterval = time.Second
+	minSampleInterval = 100 * time.Millisecond
 )
 
 // sampleInterval is the shortest that the facts give for any selector, or 0.
@@ -186,39 +184,4 @@ func (c *comparison) check(ctx context.Context, a executor.Answer, timed bool) e
 		c.tallies[a.Query].compare(want, got)
 	}
 	return ctx.Err()
-}
-
-// predict is the shares of samples and of CPU that the plan should save, at the
-// size of data that it was made for.
-func (p Plan) predict() (samples, cpu *float64) {
-	written := p.Catalog.AsWritten()
-	if written == nil {
-		return nil, nil
-	}
-	m := *p.Catalog.Memo
-	m.Queries = slices.Clone(m.Queries)
-	for i := range m.Queries {
-		m.Queries[i].MaxLatencyMS = nil
-	}
-	before, err := coplan.Check(&m, written, coplan.Options{})
-	if err != nil {
-		return nil, nil
-	}
-	return new(recording.Saved(p.samples(before), p.samples(p.Selection))), new(recording.Saved(before.CostByTerm.Work, p.Selection.CostByTerm.Work))
-}
-
-// samples is how many a plan reads from storage each second.
-func (p Plan) samples(s *coplan.Selection) (total float64) {
-	sizes := estimate.New(p.Workload)
-	for _, n := range s.Nodes {
-		switch op := p.Catalog.Ops[n.Candidate]; {
-		case op.Kind == planner.Ingest:
-			total += sizes.Series(op.Selector).PerSecond()
-		case op.Kind == planner.Scan && op.Latest:
-			total += sizes.Series(op.Selector).Rows * n.PerSecond
-		case op.Kind == planner.Scan:
-			total += sizes.Series(op.Selector).PerSecond() * float64(n.Window.WidthMS) / 1000 * n.PerSecond
-		}
-	}
-	return total
 }
