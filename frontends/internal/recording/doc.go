@@ -6,8 +6,8 @@
 //
 //  1. site.go finds the subexpressions that may be replaced, and what their
 //     surroundings would notice of it.
-//  2. offer.go lists the results that could be recorded, or already are, and
-//     how each site could read them. shape.go proves which are safe to record.
+//  2. propose.go lists the results that could be recorded, and offer.go how each
+//     site could read those or existing ones. shape.go proves which are safe to record.
 //  3. choose.go writes that as a memo, priced by estimate.go, and selects.
 //  4. emit.go turns the plan into edits.
 //

@@ -3,6 +3,7 @@ package recording
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -85,7 +86,7 @@ func (w *rewriter) read(load *workload.Workload) error {
 		}
 		switch {
 		case has(workload.Recording, workload.Alerting):
-			parsed, err := rulefile.Parse(f.Path, f.Text)
+			parsed, err := rulefile.Parse(f.Path, asSaved(f))
 			if err != nil {
 				return InputError{err}
 			}
@@ -109,6 +110,16 @@ func (w *rewriter) read(load *workload.Workload) error {
 		}
 	}
 	return nil
+}
+
+// asSaved puts back the byte order mark that reading took off.
+func asSaved(f workload.File) []byte {
+	if info, err := os.Stat(f.Path); err == nil && info.Mode().IsRegular() {
+		if saved, err := os.ReadFile(f.Path); err == nil && string(saved) == "\ufeff"+string(f.Text) {
+			return saved
+		}
+	}
+	return f.Text
 }
 
 // InputError is for a file that can be planned but not rewritten.

@@ -116,6 +116,16 @@ func (c *comparison) sketchError(ctx context.Context, query int, promise memo.Er
 	return worst
 }
 
+// parameter is the quantile, or the k, that an estimated expression asks for.
+func parameter(e parser.Expr) float64 {
+	for child := range parser.ChildrenIter(e) {
+		if n, ok := child.(*parser.NumberLiteral); ok {
+			return n.Val
+		}
+	}
+	return math.NaN()
+}
+
 // rankError is the least of some fractions of the bound for which every
 // estimate lies between the engine's quantiles that far below and above.
 func (c *comparison) rankError(ctx context.Context, op *planner.Op, got answer, bound float64) float64 {
@@ -134,7 +144,7 @@ func (c *comparison) rankError(ctx context.Context, op *planner.Op, got answer, 
 		return answerOf(got.at, vector, err)
 	}
 	for _, fraction := range []float64{0, 0.25, 0.5, 1, 2, 4} {
-		low, high := quantile(op.Param-fraction*bound), quantile(op.Param+fraction*bound)
+		low, high := quantile(parameter(op.Expr)-fraction*bound), quantile(parameter(op.Expr)+fraction*bound)
 		outside := func(name string) bool {
 			x, l, h := got.series[name].f, low.series[name].f, high.series[name].f
 			_, known := low.series[name]
@@ -182,7 +192,7 @@ func (c *comparison) streamError(ctx context.Context, op *planner.Op, got promql
 				return math.Inf(1)
 			}
 		}
-		if returned[g] != min(members[g], int(op.Param)) {
+		if returned[g] != min(members[g], int(parameter(top))) {
 			return math.Inf(1)
 		} else if off > 0 {
 			worst = max(worst, off/weight[g])

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ const (
 	DefaultHistory     = 3 * 24 * time.Hour
 	DefaultEvaluations = 20
 	defaultShards      = 4
+	defaultScenarios   = 600
 )
 
 // MaxEvaluations bounds the answers held in memory.
@@ -44,23 +46,16 @@ type Options struct {
 	// that each selector finds on each of six targets.
 	ScrapeInterval time.Duration
 	Shards         int
+	// Scenarios is how many other worlds to try, at most, for a rule that is empty in the first.
+	Scenarios uint64
 	// Variables are the values of dashboards' variables.
 	Variables map[string]string
 }
 
 func (o Options) withDefaults() Options {
-	if o.History == 0 {
-		o.History = DefaultHistory
-	}
-	if o.Evaluations == 0 {
-		o.Evaluations = DefaultEvaluations
-	}
-	if o.ScrapeInterval == 0 {
-		o.ScrapeInterval = workload.DefaultScrapeInterval
-	}
-	if o.Shards == 0 {
-		o.Shards = defaultShards
-	}
+	o.History, o.Evaluations = cmp.Or(o.History, DefaultHistory), cmp.Or(o.Evaluations, DefaultEvaluations)
+	o.ScrapeInterval = cmp.Or(o.ScrapeInterval, workload.DefaultScrapeInterval)
+	o.Shards, o.Scenarios = cmp.Or(o.Shards, defaultShards), cmp.Or(o.Scenarios, defaultScenarios)
 	return o
 }
 

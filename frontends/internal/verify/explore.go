@@ -13,7 +13,6 @@ import (
 // of many in which it is not.
 const (
 	scenariosForAll     = 3
-	scenariosToSearch   = 600
 	scenarioEvaluations = 6
 	// samplesToSearch ends the search early for a rule that reads a lot.
 	samplesToSearch = 1_000_000
@@ -21,7 +20,7 @@ const (
 
 func (t *trial) explore(ctx context.Context) error {
 	probes, read := map[int]deployment{}, map[int]int64{}
-	for scenario := uint64(1); scenario <= scenariosToSearch; scenario++ {
+	for scenario := uint64(1); scenario <= t.Scenarios; scenario++ {
 		s := t.scenario(scenario)
 		var checks []int
 		for i, c := range t.checks {

@@ -181,7 +181,9 @@ func (t *trial) server(ctx context.Context) (server, error) {
 		s.from, s.raw = end.Add(-span), t.TSDB.hiding(written)
 	}
 	s.to = s.from.Add(span)
-	return s, s.backfill(ctx, t.before, t.History, func(*rule) bool { return true })
+	// A rule that is reused as panes has its past already, though no original reads it.
+	newReaders := slices.DeleteFunc(slices.Clone(t.after), func(r *rule) bool { return r.check >= 0 && r.Record+r.Alert != "" })
+	return s, s.backfill(ctx, slices.Concat(t.before, newReaders), t.History, func(r *rule) bool { return r.check >= 0 })
 }
 
 // fresh is the server with a copy of what is recorded, for a run to add to.

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/coplan/coplan/frontends/internal/verify"
+	"github.com/coplan/coplan/frontends/internal/workload"
+)
+
+const repetitive = "\ufeff# Ours.\r\ngroups:\r\n- name: g\r\n  rules:\r\n" +
+	"  - {alert: A, expr: 'sum(rate(x_total[5m])) > 1'}\r\n  - {alert: B, expr: 'sum(rate(x_total[5m])) > 2'}\r\n"
+
+// realize runs a command line, and requires an exit code and some words in what it prints.
+func realize(t *testing.T, code int, words string, args ...string) string {
+	t.Helper()
+	stdout, stderr := invoke(t, code, args...)
+	mustSay(t, stdout+stderr, words)
+	return stdout
+}
+
+func saveRules(t *testing.T, dir string) string {
+	t.Helper()
+	path := filepath.Join(dir, "rules.yaml")
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, []byte(repetitive), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestRulesWritesChecksAndLeavesItsInputAlone(t *testing.T) {
+	in, out := t.TempDir(), t.TempDir()
+	path := saveRules(t, in)
+	realize(t, 2, "-o DIR", "rules", path)
+	realize(t, 2, "is an input", "rules", path, "-o", in)
+	realize(t, 2, "10%", "rules", path, "--check", "150%")
+	realize(t, 1, "more than 10%", "rules", path, "--check", "10%")
+	realize(t, 0, "Results do not change", "rules", path, "--check", "0.9", "-o", out)
+	if text, _ := os.ReadFile(path); string(text) != repetitive {
+		t.Errorf("the input is now\n%s", text)
+	}
+	realize(t, 0, "Nothing here is worth sharing", "rules", out, "--check", "0")
+	realize(t, 0, `"rewritten": 2`, "rules", path, "-o", in, "--overwrite", "--json")
+	if text, _ := os.ReadFile(path); !strings.HasPrefix(string(text), "\ufeff# Ours.\r\n") || strings.Count(string(text), "rate(") != 1 {
+		t.Errorf("got\n%s", text)
+	}
+}
+
+func TestRulesKeepsFilesOfOneNameApart(t *testing.T) {
+	in, out := t.TempDir(), t.TempDir()
+	saveRules(t, filepath.Join(in, "a"))
+	saveRules(t, filepath.Join(in, "b"))
+	realize(t, 0, filepath.Join(out, "b", "rules.yaml"), "rules", in, "-o", out)
+}
+
+func TestVerifyRunsEitherRealizer(t *testing.T) {
+	dir := t.TempDir()
+	path := saveRules(t, dir)
+	for realizer, flag := range map[string]string{"rules": "--runtime=false", "runtime": "--runtime"} {
+		var report verify.Report
+		if err := json.Unmarshal([]byte(realize(t, 0, "", "verify", path, flag, "--json", "--evaluations", "3")), &report); err != nil {
+			t.Fatal(err)
+		}
+		if report.Realizer != realizer || report.Count(verify.Same) != 2 || report.Samples.Measured() < 0.4 {
+			t.Errorf("%+v", report)
+		}
+	}
+	realize(t, 2, "--runtime", "verify", path, "--max-error", "0.1")
+	realize(t, 2, "not for the runtime", "verify", path, "--runtime", "--merge-groups")
+	realize(t, 2, "not a Prometheus data directory", "verify", path, "--tsdb", dir)
+}
+
+func TestPlanTakesWhatCalibrateWrites(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "costs.yaml")
+	realize(t, 0, "", "calibrate", "--each", "1ms", "-o", path)
+	if costs, err := workload.ReadCosts(path); err != nil || costs.Operations == workload.DefaultCosts().Operations || costs.States == workload.DefaultCosts().States {
+		t.Errorf("nothing was measured: %+v, %v", costs, err)
+	}
+	realize(t, 0, "planned together", "plan", saveRules(t, dir), "--costs", path)
+}
