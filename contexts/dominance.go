@@ -10,7 +10,7 @@ import (
 )
 
 // maxRivals keeps dominance linear in a group of very many like candidates.
-const maxRivals = 128
+const maxRivals = 64
 
 // findDominance fills in the catalog for one group. readers lists, for each
 // candidate, the inputs that it may serve.
@@ -38,6 +38,9 @@ func (s *Space) findDominance(cat *catalog, group int32, readers [][]int32) {
 			}
 			for _, rival := range cands[:min(len(cands), maxRivals)] {
 				a, b := &s.Memo.Cands[rival], &s.Memo.Cands[cand]
+				if a.Usage.CPUOps > b.Usage.CPUOps || a.Usage.LatencyMS > b.Usage.LatencyMS {
+					continue // the usual case, and quick to see
+				}
 				// Of two equal candidates the first stays.
 				if rival != cand && s.dominates(a, b) && (rival < cand || !s.dominates(b, a)) {
 					cat.better[cand] = rival

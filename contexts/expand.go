@@ -9,7 +9,7 @@ import (
 	"github.com/coplan/coplan/internal/dag"
 )
 
-// expander builds the graph of one query.
+// expander builds the graphs of queries, one after another in the same memory.
 type expander struct {
 	*Space
 	ctx   context.Context
@@ -24,18 +24,22 @@ type expander struct {
 	counted     int
 }
 
-func (s *Space) expand(ctx context.Context, query int32, size *atomic.Int64) (Graph, error) {
-	x := expander{
-		Space: s, ctx: ctx, query: query, size: size, graph: newGraph(256, 512),
-		runs: make(map[Place]int32, 256), ports: make(map[Place]int32, 128), producers: map[int32][]int32{},
+func (x *expander) expand(query int32) (Graph, error) {
+	// Clearing a map takes as long as the map has ever been large.
+	if x.runs == nil || len(x.graph.Vertices) > 1<<14 {
+		x.runs, x.ports, x.producers = map[Place]int32{}, map[Place]int32{}, map[int32][]int32{}
 	}
-	outputs := s.Memo.Outputs[query]
-	if !x.served(outputs) {
+	clear(x.runs)
+	clear(x.ports)
+	clear(x.producers)
+	x.query, x.counted, x.graph = query, 0, Graph{x.graph.Vertices[:0], append(x.graph.First[:0], 0), x.graph.To[:0]}
+	outputs := x.Memo.Outputs[query]
+	if x.err == nil && !x.served(outputs) {
 		return Graph{}, &UnservedError{query}
 	}
 	x.addRun(Vertex{Context: dag.InQuery.Of(query), ID: -1}, outputs)
 	x.count()
-	return x.graph, x.err
+	return Graph{slices.Clone(x.graph.Vertices), slices.Clone(x.graph.First), slices.Clone(x.graph.To)}, x.err
 }
 
 func (x *expander) served(inputs []int32) bool {
@@ -123,9 +127,14 @@ func (x *expander) pop(base int, v Vertex) int32 {
 func (x *expander) count() {
 	total := x.size.Add(int64(len(x.graph.To) - x.counted))
 	x.counted = len(x.graph.To)
-	if total > maxEdges {
-		x.err = fmt.Errorf("%w: its queries have more than %d ways to read a run, summed over their contexts", ErrTooLarge, maxEdges)
-	} else if x.err == nil {
+	switch {
+	case x.err != nil:
+	case x.counted > maxQueryEdges:
+		x.err = fmt.Errorf("%w: query %q has more than %d ways to read a run, over all its contexts; offer fewer nested materializations",
+			ErrTooLarge, x.Memo.Queries[x.query].ID, maxQueryEdges)
+	case total > maxEdges:
+		x.err = fmt.Errorf("%w: its queries have more than %d ways to read a run, over all their contexts", ErrTooLarge, maxEdges)
+	default:
 		x.err = x.ctx.Err()
 	}
 }

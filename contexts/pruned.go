@@ -1,6 +1,9 @@
 package contexts
 
-import "sync/atomic"
+import (
+	"context"
+	"sync/atomic"
+)
 
 // Reason says why no query may use a candidate.
 type Reason string
@@ -25,7 +28,7 @@ type catalog struct {
 	objections   []atomic.Uint32
 }
 
-func newCatalog(s *Space) *catalog {
+func (s *Space) fillCatalog(ctx context.Context) error {
 	n := len(s.Memo.Cands)
 	cat := &catalog{make([]int32, n), make([]int32, n), make([]atomic.Uint32, n)}
 	readers := make([][]int32, n)
@@ -38,9 +41,13 @@ func newCatalog(s *Space) *catalog {
 		cat.better[cand], cat.twin[cand] = -1, -1
 	}
 	for group := range s.Memo.Groups {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		s.findDominance(cat, int32(group), readers)
 	}
-	return cat
+	s.catalog = cat
+	return nil
 }
 
 func (cat *catalog) note(cand int32, why Reason) {

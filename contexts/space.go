@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/coplan/coplan/internal/dag"
@@ -11,8 +12,8 @@ import (
 	"github.com/coplan/coplan/internal/par"
 )
 
-// maxEdges bounds the sum of the queries' graphs, and so the search's memory.
-const maxEdges = 60_000_000
+// These bound one query's graph and the sum of them all, and so the search's memory.
+const maxQueryEdges, maxEdges = 4_000_000, 30_000_000
 
 // ErrTooLarge is wrapped when a valid memo is past a limit of the search.
 var ErrTooLarge = errors.New("the memo is too large")
@@ -71,12 +72,16 @@ func (q *Query) Overlaps(v int32) bool { return q.overlap != nil && q.overlap[v]
 // candidates. It keeps an optimal plan, if there is one.
 func Build(ctx context.Context, j *judge.Judge, opts Options) (*Space, error) {
 	s := &Space{Judge: j, Queries: make([]*Query, len(opts.Queries)), Plain: opts.Plain, Require: opts.Require}
-	s.catalog = newCatalog(s)
+	if err := s.fillCatalog(ctx); err != nil {
+		return nil, err
+	}
 	var size atomic.Int64
-	errs := make([]error, len(opts.Queries))
+	errs, pool := make([]error, len(opts.Queries)), sync.Pool{New: func() any { return &expander{Space: s, ctx: ctx, size: &size} }}
 	err := par.For(ctx, opts.Threads, len(opts.Queries), func(i int) {
+		x, _ := pool.Get().(*expander)
+		defer pool.Put(x)
 		var g Graph
-		if g, errs[i] = s.expand(ctx, opts.Queries[i], &size); errs[i] == nil {
+		if g, errs[i] = x.expand(opts.Queries[i]); errs[i] == nil {
 			s.Queries[i] = s.analyse(opts.Queries[i], g)
 		}
 	})

@@ -84,7 +84,7 @@ func (r *router) evaluate() {
 		if !q.Vertices[v].Port {
 			value[v] = 0
 			for _, port := range q.Below(v) {
-				value[v] += value[port]
+				value[v] = add(value[v], value[port])
 			}
 			continue
 		}
@@ -99,6 +99,14 @@ func (r *router) evaluate() {
 		}
 		value[v] = best
 	}
+}
+
+// add keeps the sum of a very deep tree finite: infinity means that there is no way.
+func add(a, b float64) float64 {
+	if a+b > 1e307 && !math.IsInf(a, 1) && !math.IsInf(b, 1) {
+		return 1e307
+	}
+	return a + b
 }
 
 func (r *router) penalty(s step) float64 {
