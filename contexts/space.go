@@ -104,13 +104,6 @@ func (s *Space) with(queries []*Query) *Space {
 	return &t
 }
 
-// Alone returns the space of the query at position i, with nothing required.
-func (s *Space) Alone(i int) *Space {
-	t := s.with(s.Queries[i : i+1])
-	t.Require = -1
-	return t
-}
-
 // IDs lists the queries' positions in the memo.
 func (s *Space) IDs() []int32 {
 	ids := make([]int32, len(s.Queries))

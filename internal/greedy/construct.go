@@ -68,7 +68,7 @@ func (p *Planner) finish(ctx context.Context, guide Guide) *Plan {
 			return nil
 		}
 		if len(verdict.Violations) == 0 {
-			if p.Require >= 0 && !slices.ContainsFunc(g.Nodes, func(n dag.Node) bool { return n.Cand == p.Require }) {
+			if p.Require >= 0 && p.required == 0 {
 				return nil
 			}
 			return &Plan{g, verdict.Total()}
@@ -148,13 +148,13 @@ func (p *Planner) cheaper(before float64) bool { return p.total < before*(1-1e-1
 // try routes some queries again, and returns what that saves. The new routes
 // stay if they save something and keep is set.
 func (p *Planner) try(queries []int, guide Guide, keep bool) (saving float64) {
-	before, short := p.total, p.short
+	before, short, required := p.total, p.short, min(p.required, 1)
 	old := make([][]step, len(queries))
 	for k, i := range queries {
 		old[k] = p.remove(i)
 	}
 	placed := !slices.ContainsFunc(queries, func(i int) bool { return !p.insert(i, guide) })
-	if placed && p.short <= short && p.cheaper(before) {
+	if placed && p.short <= short && p.required >= required && p.cheaper(before) {
 		if saving = before - p.total; keep {
 			return saving
 		}

@@ -47,6 +47,8 @@ type Planner struct {
 	// below their minimum_queries.
 	total float64
 	short int
+	// required counts the routes through the candidate that the plan must run.
+	required int
 	// banned holds, by query, the candidates that repair has ruled out.
 	banned []map[int32]bool
 	// effort counts the edges priced, as a clock that is the same on every run.
@@ -112,6 +114,9 @@ func (p *Planner) count(i int, s step, first bool, change int32) {
 	q := p.Queries[i]
 	run := q.To[s.edge]
 	cand := q.Vertices[run].ID
+	if cand == p.Require && first {
+		p.required += int(change)
+	}
 	if slot := p.slots[i][s.port]; slot >= 0 {
 		p.chosen[slot], p.readers[slot] = cand, p.readers[slot]+change
 	}
@@ -173,7 +178,7 @@ func (p *Planner) clear() {
 	clear(p.paid)
 	clear(p.routes)
 	clear(p.banned)
-	p.total, p.short = 0, 0
+	p.total, p.short, p.required = 0, 0, 0
 }
 
 // load makes a plan the planner's own, and reports whether the space has all of it.

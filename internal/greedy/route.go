@@ -79,6 +79,9 @@ func (r *router) evaluate() {
 	if r.guide != nil {
 		r.guide(r.i, price)
 	}
+	if r.Require >= 0 && r.required < max(1, r.Memo.Cands[r.Require].Readers.MinimumQueries) {
+		r.lure(price)
+	}
 	restricted := r.avoid != nil || r.banned[r.i] != nil || r.haste > 0
 	for v := range int32(len(q.Vertices)) {
 		if !q.Vertices[v].Port {
@@ -98,6 +101,21 @@ func (r *router) evaluate() {
 			}
 		}
 		value[v] = best
+	}
+}
+
+// lure makes a route through the required candidate cheaper than any other.
+func (r *router) lure(price []float64) {
+	q, bonus := r.Queries[r.i], math.SmallestNonzeroFloat64
+	for _, p := range price {
+		if !math.IsInf(p, 1) {
+			bonus += 2 * p
+		}
+	}
+	for e, to := range q.To {
+		if v := q.Vertices[to]; v.IsRun() && v.ID == r.Require {
+			price[e] -= bonus
+		}
 	}
 }
 

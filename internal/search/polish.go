@@ -15,8 +15,8 @@ import (
 const (
 	// A part of up to smallMILP edges goes to the solver as it is.
 	smallMILP = 5000
-	// Past largestMILP edges a solver would need many gigabytes, and hours.
-	largestMILP = 600_000
+	// Past largestMILP edges a solver would need several gigabytes.
+	largestMILP = 250_000
 	// firstWidth is the edges, for each node of the plan, of its first neighbourhood.
 	firstWidth = 2
 )

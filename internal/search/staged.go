@@ -135,5 +135,9 @@ func (s *search) advance(ctx context.Context, p *part) ([]*part, error) {
 		s.offer(p, nil, p.cost())
 		return nil, nil
 	}
-	return nil, s.solve(ctx, p, request{gap: p.allowance / p.cost()})
+	err := s.solve(ctx, p, request{gap: p.allowance / p.cost()})
+	if p.gap() <= p.allowance {
+		p.stage = proving // in case the allowance shrinks
+	}
+	return nil, err
 }
