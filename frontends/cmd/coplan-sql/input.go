@@ -15,8 +15,11 @@ import (
 	"github.com/coplan/coplan/internal/render"
 )
 
-// maxWorkers is PostgreSQL's own limit for one query.
-const maxWorkers = 1024
+// The most that the flags may ask for. The first is PostgreSQL's own limit.
+const (
+	maxWorkers   = 1024
+	maxJoinPairs = 100_000
+)
 
 // batchFlags are the flags of the commands that plan.
 type batchFlags struct {
@@ -72,8 +75,8 @@ func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outp
 		return nil, cli.Usagef("name at least one file or folder of queries")
 	case len(f.schemas) == 0:
 		return nil, cli.Usagef("--schema is required; pg_dump --schema-only writes such a file")
-	case f.options.MaxWorkers < 1 || f.options.MaxWorkers > maxWorkers || f.options.MaxJoinPairs < 0:
-		return nil, cli.Usagef("--max-workers must be from 1 to %d, and --max-join-pairs 0 or more", maxWorkers)
+	case f.options.MaxWorkers < 1 || f.options.MaxWorkers > maxWorkers || f.options.MaxJoinPairs < 0 || f.options.MaxJoinPairs > maxJoinPairs:
+		return nil, cli.Usagef("--max-workers must be from 1 to %d, and --max-join-pairs from 0 to %d", maxWorkers, maxJoinPairs)
 	}
 	costs := workload.DefaultCosts()
 	if err := costs.SetPrices(f.prices); err != nil {

@@ -26,6 +26,7 @@ func TestBadInputIsReportedWithItsPlace(t *testing.T) {
 		{"SELECT 1;\nSELECT a\nFROM tt", schema, "", `q.sql:3: unknown table "tt"`},
 		{"SELECT 'é😀',\n\n  amout FROM (SELECT a AS amount FROM t) x", schema, "", `q.sql:3: unknown column "amout" (did you mean "amount"?)`},
 		{"SELECT random()\nFROM t WHERE EXISTS (SELECT\n(ROW(zz)).f1)", schema, "", `q.sql:3: unknown column "zz"`},
+		{"WITH unread AS (\nSELECT z FROM t) SELECT 1", schema, "", `q.sql:2: unknown column "z"`},
 		{"SELECT x.a FROM t", schema, "", `q.sql:1: unknown table "x"`},
 		{"SELECT\na FROM t, u", schema, "", `q.sql:2: column "a" is ambiguous`},
 		{"SELECT * FROM t JOIN\nu USING (b)", schema, "", `q.sql:2: unknown column "b"`},

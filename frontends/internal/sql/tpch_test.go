@@ -3,24 +3,19 @@
 package sql_test
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/pgtest"
-	"github.com/coplan/coplan/frontends/internal/sql/script"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/memo"
 )
-
-var scale = flag.Float64("scale", 0.2, "the scale factor of the benchmark derived from TPC-H")
 
 // foreignKeyIndexes spare the original queries a scan for each outer row.
 const foreignKeyIndexes = `
@@ -90,72 +85,4 @@ func TestTPCHRows(t *testing.T) {
 	in.Schemas[0].Text = append(in.Schemas[0].Text, foreignKeyIndexes...)
 	in.Stats[0].Text, in.Queries = []byte(measured(t, conn)), slices.Concat(in.Queries, in.Queries)
 	checkScript(t, conn, solve(t, build(t, in, defaults()), 0.05), slices.Concat(results, results))
-}
-
-// race times the original queries and the script in turn, on the statistics of the server.
-func race(b *testing.B, conn *pgx.Conn, in batch.Input) {
-	execute(b, conn, "VACUUM ANALYZE")
-	in.Stats[0].Text = []byte(measured(b, conn))
-	s := build(b, in, defaults())
-	r := solve(b, s, 1e-3)
-	checkScript(b, conn, r, originals(b, conn, s))
-	planned, _ := scriptOf(b, r)
-	var written script.Script
-	for _, q := range s.Queries {
-		written = append(written, script.Statement{SQL: q.Text, Query: q.ID})
-	}
-	// Each statement counts with its fastest run, which others on the machine disturb least.
-	fastest := [2][]time.Duration{make([]time.Duration, len(written)), make([]time.Duration, len(planned))}
-	for b.Loop() {
-		for side, statements := range []script.Script{written, planned} {
-			for i, stmt := range statements {
-				start := time.Now()
-				execute(b, conn, stmt.SQL)
-				if took := time.Since(start); fastest[side][i] == 0 || took < fastest[side][i] {
-					fastest[side][i] = took
-				}
-			}
-		}
-	}
-	var ms [2]float64
-	for side, times := range fastest {
-		for _, took := range times {
-			ms[side] += took.Seconds() * 1000
-		}
-	}
-	each := ""
-	for i, stmt := range planned {
-		if at := slices.IndexFunc(written, func(w script.Statement) bool { return w.Query == stmt.Query }); at >= 0 {
-			each += fmt.Sprintf(" %s %d/%d", stmt.Query, fastest[0][at].Milliseconds(), fastest[1][i].Milliseconds())
-		}
-	}
-	b.Log("ms, original/script:" + each)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ms[0], "originals-ms")
-	b.ReportMetric(ms[1], "script-ms")
-	b.ReportMetric(ms[0]/ms[1], "speedup")
-}
-
-// withAndWithoutWorkers runs a race on one core, and with the server's default workers.
-func withAndWithoutWorkers(b *testing.B, conn *pgx.Conn, in batch.Input) {
-	for _, workers := range []int{0, 2} {
-		b.Run(fmt.Sprint("workers=", workers), func(b *testing.B) {
-			execute(b, conn, fmt.Sprint("SET max_parallel_workers_per_gather = ", workers))
-			race(b, conn, in)
-		})
-	}
-}
-
-func BenchmarkReports(b *testing.B) {
-	conn := pgtest.Start(b, "shared_buffers=1GB").Connect(b)
-	loadShop(b, conn, 1_000_000)
-	withAndWithoutWorkers(b, conn, shop(b, read(b, examples+"reports.sql")))
-}
-
-func BenchmarkTPCH(b *testing.B) {
-	in := tpch(b)
-	conn := pgtest.Start(b, "shared_buffers=1GB").Connect(b)
-	loadTPCH(b, conn, in, *scale)
-	in.Schemas[0].Text = append(in.Schemas[0].Text, foreignKeyIndexes...)
-	withAndWithoutWorkers(b, conn, in)
 }

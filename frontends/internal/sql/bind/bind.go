@@ -140,7 +140,9 @@ func (b *binding) statement(s *pg.SelectStmt, outer *scope) rel.Select {
 	if len(s.LockingClause) > 0 {
 		b.giveUp("it locks rows")
 	}
-	outer = b.withClause(s.WithClause, outer)
+	inner := b.withClause(s.WithClause, outer)
+	defer b.checkUnread(inner, outer)
+	outer = inner
 	var out rel.Select
 	switch {
 	case s.Op > pg.SetOperation_SETOP_NONE:

@@ -98,6 +98,11 @@ func (b *binding) aliased(out rel.Select, name string, alias *pg.Alias) side {
 	if alias != nil {
 		name, out.Names = alias.Aliasname, b.renamed(out.Names, syntax.Strings(alias.Colnames), -1)
 	}
+	for i, e := range out.Outputs {
+		if e.Kind == rel.Ref && e.Col.Base == nil && out.Names[i] != anyName {
+			e.Col.Name = out.Names[i]
+		}
+	}
 	r := *out.Rel
 	if r.Alias == "" || r.Op != rel.Scan {
 		r.Alias = name

@@ -140,8 +140,8 @@ type withQuery struct {
 	def *pg.CommonTableExpr
 	// sees is the scope of its body.
 	sees *scope
-	// active is set while its own body is being bound.
-	active bool
+	// active is set while its own body is being bound, and read once it has been.
+	active, read bool
 }
 
 func (b *binding) withClause(clause *pg.WithClause, outer *scope) *scope {
@@ -162,6 +162,16 @@ func (b *binding) withClause(clause *pg.WithClause, outer *scope) *scope {
 	return outer
 }
 
+// checkUnread reports unknown names in the WITH queries from s up to outer that nothing read.
+func (b *binding) checkUnread(s, outer *scope) {
+	for query := b.query; s != outer; s = s.parent {
+		if !s.with.read {
+			b.readWith(s.with)
+			b.query = query
+		}
+	}
+}
+
 func (s *scope) withQuery(name string) *withQuery {
 	for ; s != nil; s = s.parent {
 		if s.with != nil && s.with.def.Ctename == name {
@@ -180,7 +190,7 @@ func (b *binding) readWith(w *withQuery) rel.Select {
 		b.giveUp("WITH %s is declared MATERIALIZED", w.def.Ctename)
 	}
 	b.withReads++
-	w.active = true
+	w.active, w.read = true, true
 	out := b.nested(w.def.Ctequery.GetSelectStmt(), w.sees)
 	w.active = false
 	out.Names = b.renamed(out.Names, syntax.Strings(w.def.Aliascolnames), w.def.Location)

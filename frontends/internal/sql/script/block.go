@@ -41,6 +41,11 @@ type block struct {
 // namer gives out names that differ from each other.
 type namer map[string]bool
 
+// tableNamer avoids the system columns that every table has.
+func tableNamer() namer {
+	return namer{"ctid": true, "xmin": true, "xmax": true, "cmin": true, "cmax": true, "tableoid": true}
+}
+
 var notInName = regexp.MustCompile(`[^a-z0-9_]+`)
 
 // fresh returns a new name like hint, short enough that PostgreSQL keeps all of it.

@@ -76,7 +76,7 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 	w := &writer{spools: map[*space.Step]*spool{}}
 	var spools []*spool
 	for i, s := range Spools(roots) {
-		spools = append(spools, &spool{step: s, name: fmt.Sprint("coplan_spool_", i+1), names: namer{}, spelled: map[*rel.Column]string{}})
+		spools = append(spools, &spool{step: s, name: fmt.Sprint("coplan_spool_", i+1), names: tableNamer(), spelled: map[*rel.Column]string{}})
 		w.spools[s] = spools[i]
 	}
 	// Readers are written first, since they decide which columns a spool has.

@@ -37,6 +37,7 @@ func (p *planner) aggregation(kind Kind, r *rel.Rel, in *group, n *node, open fl
 func (p *planner) addAggregates(g *group) {
 	n, r := g.node, g.node.rel
 	in, keys := p.node(r.Input), rel.DefExprs(r.Keys)
+	in.inPlace = in.inPlace || in.groupedByIndex(keys)
 	switch {
 	case len(keys) == 0 && len(g.order) == 0:
 		p.add(g, p.aggregation(TotalAggregate, r, p.group(in, nil), n, 1))

@@ -13,8 +13,9 @@ const (
 	nsScanPerByte = 0.3
 	nsIndexProbe  = 1200 // per descent of an index
 	nsIndexRow    = 300
-	nsOperator    = 20 // per operator or function in an expression
-	nsRow         = 30 // to hand a row on
+	nsOperator    = 20  // per operator in an expression
+	nsCall        = 100 // per call of a function
+	nsRow         = 30  // to hand a row on
 
 	nsBuild = 150
 	nsProbe = 60
@@ -92,6 +93,8 @@ func nsOf(exprs ...*rel.Expr) float64 {
 			ns += nsMeasure
 		case e.Kind == rel.Over:
 			ns += nsWindow
+		case e.Kind == rel.Call && e.Name != "coalesce" && e.Has(rel.Ref):
+			ns += nsCall
 		case e.Kind != rel.Ref && e.Has(rel.Ref):
 			ns += nsOperator
 		}

@@ -1,6 +1,7 @@
 package space
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
@@ -11,6 +12,8 @@ type finer struct {
 	*planner
 	rel     *rel.Rel
 	columns map[string]*rel.Expr
+	// whole are columns that are keys themselves, so that readers compute what depends on them.
+	whole []*rel.Column
 }
 
 // column returns the finer aggregate's column for e, adding it to defs if it is new.
@@ -31,16 +34,35 @@ func (f *finer) column(defs *[]rel.Def, name string, e *rel.Expr) *rel.Expr {
 	return f.columns[id]
 }
 
-func (f *finer) key(name string, e *rel.Expr) *rel.Expr { return f.column(&f.rel.Keys, name, e) }
+// key returns e as its readers see it, once the aggregate groups finely enough for that.
+func (f *finer) key(name string, e *rel.Expr) *rel.Expr {
+	if !e.Within(f.whole) {
+		return f.column(&f.rel.Keys, name, e)
+	}
+	return e.Replace(func(x *rel.Expr) *rel.Expr {
+		if x.Kind == rel.Ref {
+			return f.column(&f.rel.Keys, name, x)
+		}
+		return nil
+	})
+}
+
+// wholeColumns lists the columns of exprs whose equal values cannot be told apart.
+func wholeColumns(exprs []*rel.Expr) []*rel.Column {
+	return slices.DeleteFunc(rel.ColumnsOf(exprs...), func(c *rel.Column) bool {
+		return !rel.IsTime(c.Type) && !slices.Contains([]string{"int2", "int4", "int8", "text", "varchar", "bool", "uuid"}, c.Type)
+	})
+}
 
 // reading is how one member is computed from the finer aggregate.
 type reading struct {
-	tests []*rel.Expr
-	rel   *rel.Rel
+	// tests read the finer aggregate; shown are the same as the member wrote them.
+	tests, shown []*rel.Expr
+	rel          *rel.Rel
 }
 
 func (f *finer) serve(m *member, onto func(*rel.Expr) *rel.Expr, tests []*rel.Expr) reading {
-	r := reading{rel: &rel.Rel{Op: rel.Aggregate}}
+	r := reading{shown: tests, rel: &rel.Rel{Op: rel.Aggregate}}
 	for _, k := range m.node.rel.Keys {
 		r.rel.Keys = append(r.rel.Keys, rel.Def{Col: k.Col, Expr: f.key(k.Col.Name, onto(k.Expr))})
 	}
@@ -85,14 +107,24 @@ func (f *finer) combine(e *rel.Expr, tests []*rel.Expr) *rel.Expr {
 	return total(e.Name, e.Name)
 }
 
-// addRollup offers one finer aggregate to the members, if it can pay.
-func (p *planner) addRollup(members []*member, name string) bool {
-	first := members[0]
-	all := grainOf(first, first)
+// addRollups offers the members an aggregate by their keys and tests, and one
+// by the columns under those, which has more groups but less to compute per row.
+func (p *planner) addRollups(members []*member) {
+	all := grainOf(members[0], members[0])
 	for _, m := range members[1:] {
-		all = all.merge(grainOf(m, first))
+		all = all.merge(grainOf(m, members[0]))
 	}
-	f := &finer{planner: p, rel: &rel.Rel{Op: rel.Aggregate}, columns: map[string]*rel.Expr{}}
+	plain := wholeColumns(slices.DeleteFunc(all.exprs(), func(e *rel.Expr) bool { return e.Kind != rel.Ref }))
+	p.addRollup(all, plain)
+	if under := wholeColumns(all.exprs()); len(under) > len(plain) {
+		p.addRollup(all, under)
+	}
+}
+
+// addRollup offers one finer aggregate, if it can pay.
+func (p *planner) addRollup(all grain, whole []*rel.Column) {
+	members, first := all.members, all.members[0]
+	f := &finer{p, &rel.Rel{Op: rel.Aggregate}, map[string]*rel.Expr{}, whole}
 	var readings []reading
 	var wanted []*rel.Expr
 	for _, m := range members {
@@ -112,15 +144,14 @@ func (p *planner) addRollup(members []*member, name string) bool {
 		input.Where = slices.Concat(input.Where, conds)
 		f.rel.Input = &input
 	}
-	if len(f.rel.Keys)+len(f.rel.Defs) == 0 || p.est.Rows(f.rel) > maxFinerShare*p.est.Rows(f.rel.Input) {
-		return false
+	if len(f.rel.Keys)+len(f.rel.Defs) > 0 && p.est.Rows(f.rel) <= maxFinerShare*p.est.Rows(f.rel.Input) {
+		p.offerFiner(f.rel, members, readings)
 	}
-	return p.offerFiner(f.rel, members, readings, name)
 }
 
-func (p *planner) offerFiner(r *rel.Rel, members []*member, readings []reading, name string) bool {
+func (p *planner) offerFiner(r *rel.Rel, members []*member, readings []reading) {
 	notes := p.notes
-	p.owner = &owner{name: name, query: members[0].node.owner.query}
+	p.owner = &owner{name: fmt.Sprint("rollup", p.rollups+1), query: members[0].node.owner.query}
 	body := p.group(p.node(r), nil)
 	p.notes = notes
 	n := body.node
@@ -135,19 +166,16 @@ func (p *planner) offerFiner(r *rel.Rel, members []*member, readings []reading, 
 	alts := make([]*alt, len(members))
 	for i, m := range members {
 		from := p.newGroup(&node{owner: m.node.owner, label: n.label, rows: n.rows, width: n.width, stream: n.stream}, nil)
-		op := Operator{Kind: ReadSpool, Label: "read spool", Columns: same, Filter: readings[i].tests}
-		for _, t := range readings[i].tests {
-			op.Label += where([]*rel.Expr{t.Col.Def})
-		}
-		from.offer(&alt{Operator: op, work: read, inputs: []*group{kept}})
+		op := Operator{Kind: ReadSpool, Label: string(ReadSpool) + where(readings[i].shown), Columns: same, Filter: readings[i].tests}
+		from.offer(p.evaluating(&alt{Operator: op, work: read, inputs: []*group{kept}}, n.rows, op.Filter...))
 		alts[i] = p.aggregation(HashAggregate, readings[i].rel, from, m.node, m.node.rows)
 		alts[i].Kind, alts[i].Label = Rollup, string(Rollup)+by(rel.DefExprs(m.node.rel.Keys))
-		gain += p.saving(m.group, read.plus(alts[i].work))
+		gain += p.saving(m.group, from.alts[0].work.plus(alts[i].work))
 	}
-	for i, m := range members {
-		if gain > 0 {
+	if gain > 0 {
+		p.rollups++
+		for i, m := range members {
 			m.offer(alts[i])
 		}
 	}
-	return gain > 0
 }

@@ -30,7 +30,9 @@ type node struct {
 	// ordered is set if some order may come without a sort, and stream if the
 	// node reads a table whose rows arrive in order.
 	ordered, stream bool
-	groups          map[string]*group
+	// inPlace is set for a table that PostgreSQL can group through an index, which a spool would lack.
+	inPlace bool
+	groups  map[string]*group
 }
 
 // group is the ways to give a node's rows in one order.
@@ -56,8 +58,9 @@ type alt struct {
 	// subqueries run once.
 	subqueries []*rel.Subquery
 	perRow     []correlated
-	// lookup is the right side of an index join.
-	lookup *alt
+	// lookup is the side of an index join that is not an input.
+	lookup       *alt
+	lookupIsLeft bool
 	// total includes the best ways to compute the inputs.
 	total work
 	// traits has the fields of the candidate that are not usage or inputs.

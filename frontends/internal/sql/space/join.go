@@ -91,6 +91,7 @@ func (p *planner) addJoins(g *group) {
 				p.addHeldJoin(g, x, left)
 			}
 			p.addIndexJoin(g, x, left)
+			p.addReversedSemiJoin(g, x)
 			p.addMergeJoins(g, x)
 		}
 	}
@@ -146,40 +147,6 @@ func (p *planner) addHeldJoin(g *group, x pairing, left *group) {
 	}
 	// A stream may follow once a table at rest has been loaded.
 	a.Blocks = a.Blocks || !x.left.stream || x.right.stream
-	p.add(g, a)
-}
-
-// addIndexJoin offers to look each left row up in an index of the right table.
-func (p *planner) addIndexJoin(g *group, x pairing, left *group) {
-	once := func(s *rel.Subquery) bool { return len(s.Outer) == 0 }
-	if x.right.scan == nil || x.kind == rel.Full || slices.ContainsFunc(rel.SubqueriesOf(x.right.filter...), once) {
-		return
-	}
-	t, equalities := x.right.scan.Table, x.equalities()
-	rows := p.est.TableRows(t)
-	matches, usable := rows, false
-	for _, index := range t.Indexes {
-		found := rows
-		for _, part := range index.Columns {
-			i := slices.IndexFunc(equalities, func(c *rel.Expr) bool { return c.Args[1].Kind == rel.Ref && c.Args[1].Col.Base == part.Column })
-			if i < 0 {
-				break
-			}
-			found = max(1, found/p.est.Distinct(equalities[i].Args[1]))
-			matches, usable = min(matches, found), true
-		}
-	}
-	if !usable {
-		return
-	}
-	if x.kind == rel.Semi || x.kind == rel.Anti { // The first match settles it.
-		matches = min(matches, 2*rows/x.right.rows)
-	}
-	lookup := &alt{Operator: x.right.scanOperator(IndexLookup), work: indexWork(x.left.rows, matches, t.Width())}
-	lookup.Rows = max(1, x.left.rows*matches*x.right.rows/rows)
-	p.filtering(lookup, x.right.join, x.left.rows*matches, x.right.filter)
-	a := p.joinAlt(x, IndexJoin, lookup.work.plus(work{cpu: g.node.rows * nsRow}), x.matches(g.node.rows), left)
-	a.lookup, a.Blocks = lookup, a.Blocks || x.right.stream
 	p.add(g, a)
 }
 

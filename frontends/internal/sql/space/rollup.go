@@ -1,7 +1,6 @@
 package space
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -35,13 +34,10 @@ func (p *planner) offerRollups() {
 			}
 		}
 	}
-	number := 0
 	for _, all := range groupBy(members, func(m *member) string { return m.shape.Key + p.pins(m.node) }) {
 		for cluster := range slices.Chunk(all, maxCluster) {
 			for _, readers := range p.readerSets(cluster) {
-				if p.addRollup(readers, fmt.Sprint("rollup", number+1)) {
-					number++
-				}
+				p.addRollups(readers)
 			}
 		}
 	}

@@ -86,6 +86,7 @@ type planner struct {
 	owner *owner
 	// invented counts down, for the IDs of columns that no query has.
 	invented int
+	rollups  int
 	err      error
 }
 

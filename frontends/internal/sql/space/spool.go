@@ -71,7 +71,7 @@ func (p *planner) offerSpools() {
 	var keys []string
 	equal := map[string][]occurrence{}
 	for _, g := range p.groups {
-		if math.IsInf(g.detour, 1) || len(g.order) > 0 && !g.free {
+		if math.IsInf(g.detour, 1) || g.node.inPlace || len(g.order) > 0 && !g.free {
 			continue
 		}
 		shape := p.shape(g.node)

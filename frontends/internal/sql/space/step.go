@@ -153,7 +153,9 @@ func (a *alt) step(inputs []*Step) *Step {
 	for _, sub := range a.perRow {
 		s.Subqueries = append(s.Subqueries, SubqueryPlan{sub.Subquery, sub.group.bestStep()})
 	}
-	if a.lookup != nil {
+	if a.lookupIsLeft {
+		s.Inputs = slices.Insert(s.Inputs, 0, a.lookup.step(nil))
+	} else if a.lookup != nil {
 		s.Inputs = append(s.Inputs, a.lookup.step(nil))
 	}
 	s.Stream = a.Rel != nil && a.Rel.Op == rel.Scan && a.Rel.Table.Stream || slices.ContainsFunc(s.Below(), func(in *Step) bool { return in.Stream })

@@ -24,6 +24,9 @@ SELECT NULL, '7' FROM stores UNION ALL SELECT id, id FROM products;
 SELECT d FROM (SELECT '2015-3-3' AS d, opened FROM stores) x WHERE d <> opened::text;
 SELECT id FROM stores EXCEPT SELECT store FROM sales UNION ALL (SELECT home FROM customers INTERSECT ALL SELECT store FROM sales) ORDER BY id;
 
+-- A table cannot have columns of these names.
+SELECT store, min(amount) AS xmin, stddev(amount) AS xmax FROM sales GROUP BY store ORDER BY 1 LIMIT 9 OFFSET 0;
+
 -- Grouping.
 SELECT 'all', count(*) FROM sales GROUP BY 1;
 SELECT count(*) FROM (SELECT 1 AS k, count(*) FROM sales WHERE quantity > 99 GROUP BY 1) nothing;
