@@ -37,6 +37,21 @@ SELECT region, category, revenue, rank() OVER (PARTITION BY region ORDER BY reve
 FROM totals
 ORDER BY region, rank;
 
+-- coplan: name channel-mix; every 15m
+SELECT st.region, count(*) FILTER (WHERE s.channel = 'web') AS web, count(*) AS sales, avg(s.amount) AS mean_sale
+FROM stores st JOIN sales s ON s.store = st.id JOIN products p ON p.id = s.product
+WHERE s.day >= date '2025-01-01'
+GROUP BY st.region
+ORDER BY st.region;
+
+-- coplan: name thin-margins; every 15m
+SELECT p.category, s.channel, sum(s.amount - s.quantity * p.cost) AS margin
+FROM sales s JOIN products p ON p.id = s.product JOIN stores st ON st.id = s.store
+WHERE s.day >= date '2025-01-01'
+GROUP BY p.category, s.channel
+HAVING sum(s.amount - s.quantity * p.cost) < 0.45 * sum(s.amount)
+ORDER BY p.category, s.channel;
+
 -- coplan: name best-customers; every 15m
 WITH spending AS (
     SELECT customer, sum(amount) AS total FROM sales WHERE customer IS NOT NULL GROUP BY customer

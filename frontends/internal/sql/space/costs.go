@@ -14,7 +14,8 @@ const (
 	nsIndexProbe  = 1200 // per descent of an index
 	nsIndexRow    = 300
 	nsOperator    = 20  // per operator in an expression
-	nsCall        = 100 // per call of a function
+	nsCall        = 250 // per call of a function
+	nsNumeric     = 60  // per arithmetic operator on numeric
 	nsRow         = 30  // to hand a row on
 
 	nsBuild = 150
@@ -25,7 +26,7 @@ const (
 	nsHashGroup    = 60
 	nsPartialGroup = 45
 	nsStreamGroup  = 20
-	nsKey          = 20
+	nsKey          = 40
 	nsNewGroup     = 150 // per group in a hash table
 	nsMeasure      = 30
 	nsDistinct     = 250 // per row, for an aggregate with DISTINCT
@@ -44,7 +45,7 @@ const (
 	nsSpillPerByte  = 2
 	// A spool between statements is a table, which is created and analyzed.
 	nsTableCreate  = 3e6 // per table
-	nsTableWrite   = 200
+	nsTableWrite   = 300
 	nsTablePerByte = 1
 	nsAnalyze      = 400 // per sampled value
 
@@ -95,6 +96,8 @@ func nsOf(exprs ...*rel.Expr) float64 {
 			ns += nsWindow
 		case e.Kind == rel.Call && e.Name != "coalesce" && e.Has(rel.Ref):
 			ns += nsCall
+		case e.Kind == rel.Operator && e.Type == "numeric" && e.Name != "case" && e.Has(rel.Ref):
+			ns += nsNumeric
 		case e.Kind != rel.Ref && e.Has(rel.Ref):
 			ns += nsOperator
 		}
