@@ -31,12 +31,7 @@ func (b *binding) block(s *pg.SelectStmt, outer *scope) rel.Select {
 		having = b.expr(s.HavingClause, in)
 	}
 	out.Order = b.orderBy(s.SortClause, out, in)
-	if len(s.DistinctClause) > 0 && s.DistinctClause[0].GetNode() != nil {
-		b.giveUp("it uses DISTINCT ON")
-		for _, n := range s.DistinctClause {
-			b.sortKey(n, out, in)
-		}
-	}
+	distinctOn := b.distinctOn(s.DistinctClause, out, in)
 	aggregates := slices.ContainsFunc(evaluated(out), func(e *rel.Expr) bool { return e.Has(rel.Agg) })
 	if b.building() && (len(keys) > 0 || having != nil || aggregates) {
 		out = b.aggregate(out, dependents(keys, out, having, from.items), having)
@@ -44,7 +39,9 @@ func (b *binding) block(s *pg.SelectStmt, outer *scope) rel.Select {
 	if b.building() {
 		out = b.computeApart(b.windows(out))
 	}
-	if b.building() && len(s.DistinctClause) > 0 {
+	if b.building() && distinctOn > 0 {
+		out.Rel = b.firstOfEach(out, distinctOn)
+	} else if b.building() && len(s.DistinctClause) > 0 {
 		for i, e := range out.Outputs {
 			out.Outputs[i] = typed(e)
 		}

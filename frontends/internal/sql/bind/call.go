@@ -141,6 +141,14 @@ func orderedCall(f *pg.FuncCall, args []*rel.Expr, order []rel.SortKey, filter *
 func (b *binding) over(call *rel.Expr, class functionClass, def *pg.WindowDef, in *scope) *rel.Expr {
 	def = b.namedWindow(def, in, 0)
 	partition, order := b.exprs(def.PartitionClause, in), b.sortList(def.OrderClause, in)
+	frame := b.frame(def, in)
+	if len(order) == 0 && (class != aggregate || strings.Contains(frame, "ROWS")) {
+		b.giveUp("%s() over a window without ORDER BY depends on the order of rows", call.Name)
+	}
+	return windowed(call, partition, order, frame)
+}
+
+func windowed(call *rel.Expr, partition []*rel.Expr, order []rel.SortKey, frame string) *rel.Expr {
 	w := &rel.WindowCall{Partitions: len(partition)}
 	e := &rel.Expr{Kind: rel.Over, Name: call.Name, Type: call.Type, Text: call.Text, Args: call.Args, Window: w}
 	appendText(e, " OVER (")
@@ -153,13 +161,9 @@ func (b *binding) over(call *rel.Expr, class functionClass, def *pg.WindowDef, i
 	for _, k := range order {
 		w.Order = append(w.Order, k.Direction)
 	}
-	frame := b.frame(def, in)
 	appendText(e, frame+")")
 	w.LooksAhead = strings.Contains(frame, "FOLLOWING") || len(order) == 0 ||
 		slices.Contains([]string{"lead", "ntile", "percent_rank", "cume_dist"}, e.Name)
-	if len(order) == 0 && (class != aggregate || strings.Contains(frame, "ROWS")) {
-		b.giveUp("%s() over a window without ORDER BY depends on the order of rows", e.Name)
-	}
 	return e
 }
 

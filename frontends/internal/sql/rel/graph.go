@@ -27,7 +27,8 @@ func (s Set) Covers(other Set) bool { return other&^s == 0 }
 // All yields the leaves in order.
 func (s Set) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; s != 0 && yield(s.First()); s &= s - 1 {
+		for rest := s; rest != 0 && yield(rest.First()); {
+			rest &= rest - 1
 		}
 	}
 }

@@ -75,6 +75,8 @@ type printer struct {
 	// shared lists the steps that are kept, and readers counts their direct readers.
 	shared  []*space.Step
 	readers map[*space.Step]int
+	// sharers are the steps that stand in for work by reading a shared result.
+	sharers []*space.Step
 }
 
 func (r *Report) printer(w io.Writer) *printer {
@@ -84,6 +86,9 @@ func (r *Report) printer(w io.Writer) *printer {
 		root.Walk(seen, func(s *space.Step) {
 			if s.Kind == space.Spool || s.Kind == space.Panes {
 				p.shared = append(p.shared, s)
+			}
+			if s.Replaces > 0 {
+				p.sharers = append(p.sharers, s)
 			}
 			for _, in := range s.Inputs {
 				p.readers[in]++
@@ -154,25 +159,31 @@ func (p *printer) plans(money bool) {
 	}
 }
 
-// worth says what a shared result costs, and what running it for each reader would add.
-func (p *printer) worth(s *space.Step) string {
-	var body func(*space.Step) float64
-	body = func(s *space.Step) float64 {
-		if s.Node == nil || slices.Contains(p.shared, s) {
-			return 0
+// worth says what a shared result costs, and what its readers would pay more without it.
+func (p *printer) worth(shared *space.Step) string {
+	cost, instead := p.ownCost(shared, shared), 0.0
+	for _, s := range p.sharers {
+		reading, from := 0.0, s
+		for ; !slices.Contains(p.shared, from); from = from.Inputs[0] {
+			reading += from.Node.Cost
 		}
-		cost := s.Node.Cost
-		for _, in := range s.Below() {
-			cost += body(in)
+		if from == shared {
+			instead += s.Replaces - reading
 		}
-		return cost
 	}
-	once := body(s.Inputs[0]) + s.Node.Cost
-	text := explain.Money(once) + " a month"
-	if n := p.readers[s]; n > 1 {
-		text += fmt.Sprintf(", paid once instead of %d times", n)
+	return fmt.Sprintf("costs %s and saves %s a month", explain.Money(cost), explain.Money(max(0, instead-cost)))
+}
+
+// ownCost is the cost of s within a shared result, as if that read no other.
+func (p *printer) ownCost(s, shared *space.Step) float64 {
+	if s.Node == nil || s.Replaces > 0 || s != shared && slices.Contains(p.shared, s) {
+		return s.Replaces
 	}
-	return text
+	cost := s.Node.Cost
+	for _, in := range s.Below() {
+		cost += p.ownCost(in, shared)
+	}
+	return cost
 }
 
 // maxIndent keeps a very deep plan from printing mostly spaces.

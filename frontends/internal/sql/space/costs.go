@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
+	"github.com/coplan/coplan/memo"
 )
 
 // Nanoseconds of CPU per row, unless named otherwise. They are round figures
@@ -80,6 +81,8 @@ func (w work) plus(o work) work {
 func (w work) times(n float64) work {
 	return work{min(w.cpu*n, maxWork), min(w.scanned*n, maxWork), w.memory}
 }
+
+func (w work) price(p memo.Prices) float64 { return w.cpu*p.CPUOp + w.scanned*p.ScannedByte }
 
 func (w work) latencyMS() float64 { return (w.cpu + w.scanned*nsPerScannedByte) / 1e6 }
 

@@ -63,6 +63,8 @@ type alt struct {
 	lookupIsLeft bool
 	// total includes the best ways to compute the inputs.
 	total work
+	// replaces is the work of the best way without sharing, for a way with it.
+	replaces work
 	// traits has the fields of the candidate that are not usage or inputs.
 	traits memo.Candidate
 	// window is what is read of the inputs, if they are panes.
@@ -235,11 +237,13 @@ func (p *planner) add(g *group, a *alt) {
 
 // offer adds a way that pays only if others take it too, so it is never best.
 func (g *group) offer(a *alt) {
-	a.Rows = g.node.rows
+	if a.Rows = g.node.rows; g.best != nil {
+		a.replaces = g.best.total
+	}
 	g.alts = append(g.alts, a)
 }
 
-func (p *planner) price(w work) float64 { return w.cpu*p.Prices.CPUOp + w.scanned*p.Prices.ScannedByte }
+func (p *planner) price(w work) float64 { return w.price(p.Prices) }
 
 func (p *planner) cost(g *group) float64 { return p.price(g.best.total) }
 

@@ -78,6 +78,9 @@ type Step struct {
 	Node *coplan.Node
 	// Workers is at least 1. Batch is 0 for one worker.
 	Workers, Batch int
+	// Replaces is, for a step that reads a shared result, the cost per second of
+	// the work that would give its rows without any.
+	Replaces float64
 	// Stream is set if it reads a table whose rows arrive in order.
 	Stream bool
 }
@@ -136,6 +139,7 @@ func (s *Space) Steps(selected *coplan.Selection) ([]*Step, error) {
 		}
 		steps[i] = c.step(inputs)
 		steps[i].Node, steps[i].Workers, steps[i].Batch = n, c.workers, c.batch
+		steps[i].Replaces = n.PerSecond * c.replaces.price(s.Memo.Prices)
 	}
 	roots := make([]*Step, len(s.Queries))
 	for i, q := range s.Memo.Queries {

@@ -38,6 +38,8 @@ SELECT s.id, s.name, s.region, count(x.id) FROM stores s LEFT JOIN sales x ON x.
 SELECT quantity % 2 AS quantity, count(*) FROM sales GROUP BY quantity ORDER BY quantity;
 SELECT both_hold AND n > 1 FROM (SELECT quantity > 1 AND amount > 9 AS both_hold, count(*) AS n FROM sales GROUP BY 1) x;
 SELECT DISTINCT 1, channel FROM sales ORDER BY 2;
+SELECT DISTINCT ON (channel, 1) customer, channel, amount FROM sales ORDER BY customer DESC, channel, amount DESC NULLS LAST, id LIMIT 30;
+SELECT * FROM (SELECT DISTINCT ON (store) store, channel, count(*), rank() OVER (ORDER BY count(*)) FROM sales GROUP BY 1, 2 ORDER BY 1, 4, 2) x WHERE store > 2 AND channel <> 'web';
 SELECT DISTINCT count(*) > 30 FROM sales GROUP BY store;
 SELECT store, (SELECT name FROM stores WHERE id = store), count(*) FROM sales GROUP BY store HAVING count(*) > (SELECT count(*) FROM customers WHERE home = store);
 SELECT n, (SELECT count(*) FROM stores WHERE id < n) FROM (SELECT count(*) AS n FROM sales GROUP BY customer) x WHERE EXISTS (SELECT FROM stores WHERE id = n OR id > 99);

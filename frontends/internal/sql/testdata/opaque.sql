@@ -1,7 +1,7 @@
 -- Queries that run as written.
 SELECT count(*) FROM sales WHERE random() < 2;
 SELECT undeclared(id) FROM stores;
-SELECT DISTINCT ON (store) store, id FROM sales ORDER BY store, id;
+SELECT DISTINCT ON (store) store FROM sales ORDER BY store;
 SELECT channel, store AS s, grouping(channel), count(*) FROM sales GROUP BY ROLLUP (channel, s);
 WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5) SELECT i FROM n;
 WITH w AS MATERIALIZED (SELECT id FROM stores) SELECT * FROM w;
