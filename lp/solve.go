@@ -83,13 +83,13 @@ func solveScaled(ctx context.Context, p *Problem, solver Solver, opts Options) (
 	if res := solveTrivial(p); res != nil {
 		return res, nil
 	}
-	res := &Result{Status: StopStatus(ctx), Bound: -Inf}
-	if ctx.Err() == nil {
-		opts.Progress = checkedProgress(p, opts.Progress)
-		var err error
-		if res, err = solver.Solve(ctx, p, opts); err != nil {
-			return nil, err
-		}
+	if ctx.Err() != nil {
+		return verify(ctx, p, solver, opts, &Result{Status: StopStatus(ctx), Bound: -Inf})
+	}
+	opts.Progress = checkedProgress(p, opts.Progress)
+	res, err := solver.Solve(ctx, p, opts)
+	if err != nil {
+		return nil, err
 	}
 	return verify(ctx, p, solver, opts, res)
 }

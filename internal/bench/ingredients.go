@@ -81,7 +81,7 @@ func (a *anatomy) countEdges(m *memo.Memo) error {
 func privateEdges(space *contexts.Space, q *contexts.Query) (edges int) {
 	private := make([]bool, len(q.Vertices))
 	for v, vertex := range q.Vertices {
-		private[v] = vertex.Context.Kind() == dag.InQuery && !(vertex.IsRun() && space.Memo.Cands[vertex.ID].Scan != nil)
+		private[v] = vertex.Context.Kind() == dag.InQuery && (!vertex.IsRun() || space.Memo.Cands[vertex.ID].Scan == nil)
 		for _, to := range q.Below(int32(v)) {
 			private[v] = private[v] && private[to]
 		}

@@ -171,7 +171,7 @@ func New(m *memo.Memo, proven func(g *memo.Group, fact string) bool) (*Memo, err
 		b.Outputs = append(b.Outputs, outputs)
 	}
 	b.prepareUnbounded()
-	b.heights = sync.OnceValue(b.Memo.findHeights)
+	b.heights = sync.OnceValue(b.findHeights)
 	if b.err != nil {
 		return nil, b.err
 	}

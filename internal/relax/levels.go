@@ -153,4 +153,3 @@ func (b *builder) addEntries(i int) {
 	}
 	b.queries[i], b.claims[i], b.claimOf[i] = q, nil, nil
 }
-

@@ -95,7 +95,7 @@ type unzipped struct{ z *gzip.Reader }
 
 func (u unzipped) Read(p []byte) (int, error) {
 	n, err := u.z.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf("broken gzip data: %w", err)
 	}
 	return n, err
@@ -131,7 +131,7 @@ func (u *utf16Reader) unit() rune {
 	if first, u.err = u.in.ReadByte(); u.err != nil {
 		return 0
 	}
-	if second, u.err = u.in.ReadByte(); u.err == io.EOF {
+	if second, u.err = u.in.ReadByte(); errors.Is(u.err, io.EOF) {
 		u.err = errors.New("UTF-16 text ends in the middle of a character")
 	}
 	if u.bigEndian {
