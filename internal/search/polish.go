@@ -17,16 +17,17 @@ const (
 	smallMILP = 5000
 	// Past largestMILP edges a solver would need several gigabytes.
 	largestMILP = 250_000
-	// firstWidth is the edges, for each node of the plan, of its first neighbourhood.
-	firstWidth = 2
+	// The first neighbourhood has firstWidth edges for each node of the plan, and
+	// each is wider than the last by widening.
+	firstWidth, widening = 2, 3
 )
 
 // polish solves the MILP of a neighbourhood: the best plan, and the edges with
 // the least slack. That falls apart even where the whole part does not. Each
-// call takes twice as many edges, until that is much of the part.
+// call takes more edges, until that is much of the part.
 func (s *search) polish(ctx context.Context, p *part) ([]*part, error) {
 	start, before := time.Now(), p.gap()
-	p.width = max(firstWidth, 2*p.width)
+	p.width = max(firstWidth, widening*p.width)
 	var slacks []float64
 	for i, q := range p.space.Queries {
 		for v, vertex := range q.Vertices {
@@ -46,7 +47,7 @@ func (s *search) polish(ctx context.Context, p *part) ([]*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	if 2*near.Size() > p.cut.Size() {
+	if widening*near.Size() > p.cut.Size() {
 		p.space, p.stage = p.cut, proving
 		return nil, nil
 	}

@@ -13,9 +13,12 @@ import (
 const (
 	// The temperature starts at firstHeat times a query's mean cost, and falls by
 	// cooling with each step. After each run of steps comes a guided plan.
-	firstHeat, cooling = 0.05, 0.9
+	firstHeat, cooling = 0.05, 0.93
 	stepsPerRun        = 12
-	maxRuns            = 16
+	maxRuns            = 24
+	// The bound has stalled once a run gains, and the temperature could still
+	// hide, less than stalled times the gap.
+	stalled = 0.04
 	// A part is bounded again if no more than worthAnother of its edges are left.
 	worthAnother = 0.8
 	// A smaller relative gap than worthBranching is left to edge fixing and the solver.
@@ -100,7 +103,7 @@ func (s *search) anneal(ctx context.Context, p *part, r *relax.Relaxation, plann
 		}
 		s.offer(p, planner.Improve(ctx, planner.Construct(ctx, r.Guide)), 0)
 		gap := p.cost() - r.Bound()
-		if p.gap() <= p.allowance || r.Settled() || r.Bound()-before < gap/10 && temperature*queries < gap/2 {
+		if p.gap() <= p.allowance || r.Settled() || max(r.Bound()-before, temperature*queries) < stalled*gap {
 			break
 		}
 	}
