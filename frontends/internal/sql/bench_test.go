@@ -17,7 +17,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/script"
 )
 
-var scale = flag.Float64("scale", 0.2, "the scale factor of the benchmark derived from TPC-H")
+var scale = flag.Float64("scale", 0.1, "the scale factor of the benchmark derived from TPC-H")
 
 // clock reads a time that only goes up.
 type clock func() time.Duration

@@ -96,6 +96,7 @@ func Start(t testing.TB, settings ...string) *Server {
 		args = append(args, "-c", s)
 	}
 	server := command("postgres", args...)
+	endWithParent(server.SysProcAttr)
 	var log bytes.Buffer
 	server.Stdout, server.Stderr = &log, &log
 	if err := server.Start(); err != nil {
