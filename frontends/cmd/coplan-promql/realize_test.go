@@ -57,6 +57,13 @@ func TestRulesKeepsFilesOfOneNameApart(t *testing.T) {
 	realize(t, 0, filepath.Join(out, "b", "rules.yaml"), "rules", in, "-o", out)
 }
 
+func TestRulesLeavesItsOwnRolloutAlone(t *testing.T) {
+	out := t.TempDir()
+	path := tempInput(t, "groups: [{name: g, rules: [{record: a, expr: 'sum(rate(x_total[3d]))'}]}]")
+	realize(t, 0, filepath.Join(out, "step-1"), "rules", path, "--long-windows", "1d", "-o", out)
+	realize(t, 0, "Nothing here is worth sharing", "rules", out, "--long-windows", "1d", "--check", "0")
+}
+
 func TestVerifyRunsEitherRealizer(t *testing.T) {
 	dir := t.TempDir()
 	path := saveRules(t, dir)

@@ -35,7 +35,7 @@ func verifyCommand(fs *flag.FlagSet) cli.Action {
 	fs.BoolVar(&f.ingestionState, "ingestion-state", true, "for the runtime: state can be built as data arrives")
 	fs.BoolVar(&f.keptState, "kept-state", true, "for the runtime: state can be kept from one evaluation to the next")
 	fs.StringVar(&f.tsdb, "tsdb", "", "use the newest data in this Prometheus data `folder`, read-only, in place of generated data")
-	fs.Func("history", "the most data before the first evaluation, as a `duration` (default 3d)", workload.PositiveDuration(&f.data.History))
+	fs.Func("history", "the most data before the first evaluation, as a `duration` (default 3d; 6h for rules with no long window)", workload.PositiveDuration(&f.data.History))
 	fs.IntVar(&f.data.Evaluations, "evaluations", verify.DefaultEvaluations, "how many intervals to compare")
 	return f.run
 }

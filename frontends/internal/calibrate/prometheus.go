@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb"
@@ -27,10 +28,10 @@ const (
 	shortWindow = 4
 )
 
-func seriesLabels(name string) []labels.Labels {
+func seriesLabels() []labels.Labels {
 	all := make([]labels.Labels, seriesCount)
 	for i := range all {
-		all[i] = labels.FromStrings(labels.MetricName, name, "job", "api-server", "namespace", "production",
+		all[i] = labels.FromStrings(model.MetricNameLabel, "m", "job", "api-server", "namespace", "production",
 			"region", "region-"+strconv.Itoa(i%10), "instance", "10.0.0."+strconv.Itoa(i/10)+":9090", "path", "/api/v1/"+strconv.Itoa(i))
 	}
 	return all
@@ -38,7 +39,7 @@ func seriesLabels(name string) []labels.Labels {
 
 // fill calls add with a counter's samples for each series, one scrape at a time.
 func fill(add func(ls labels.Labels, t int64, v float64) error) error {
-	series, values, random := seriesLabels("m"), make([]float64, seriesCount), rand.New(rand.NewPCG(1, 1))
+	series, values, random := seriesLabels(), make([]float64, seriesCount), rand.New(rand.NewPCG(1, 1))
 	for t := int64(intervalMS); t <= endMS; t += intervalMS {
 		for i, ls := range series {
 			values[i] += float64(random.IntN(100))
@@ -77,12 +78,12 @@ func (b *bench) storage(op *workload.Operations) {
 	}
 	op.ScanSeries, op.ScanSample = line(shortWindow, scan(shortWindow), sampleCount/2, scan(sampleCount/2))
 
-	t, series := int64(endMS), seriesLabels("m")
+	t, series := int64(endMS), seriesLabels()
 	op.RecordSample = tidy(b.time(func() error {
 		t++
 		app := db.Appender(b.ctx)
 		for _, ls := range series {
-			if _, err := app.Append(0, labels.NewBuilder(ls).Set(labels.MetricName, "level:m:rate").Labels(), t, float64(t)/7); err != nil {
+			if _, err := app.Append(0, labels.NewBuilder(ls).Set(model.MetricNameLabel, "level:m:rate").Labels(), t, float64(t)/7); err != nil {
 				return errors.Join(err, app.Rollback())
 			}
 		}
@@ -95,7 +96,7 @@ func (b *bench) scan(db storage.Queryable, from, to int64) error {
 	if err != nil {
 		return err
 	}
-	set := q.Select(b.ctx, false, nil, labels.MustNewMatcher(labels.MatchEqual, labels.MetricName, "m"))
+	set := q.Select(b.ctx, false, nil, labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, "m"))
 	var it chunkenc.Iterator
 	for set.Next() {
 		for it = set.At().Iterator(it); it.Next() != chunkenc.ValNone; {

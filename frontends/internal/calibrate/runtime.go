@@ -26,7 +26,7 @@ func points(n int) []memstore.Point {
 
 // sharing measures handing a result to another reader.
 func (b *bench) sharing(op *workload.Operations) {
-	series := seriesLabels("m")
+	series := seriesLabels()
 	matchers := []*labels.Matcher{labels.MustNewMatcher(labels.MatchRegexp, "region", "region-1|region-2")}
 	op.FilterRow = tidy(b.time(func() error {
 		for _, ls := range series {
@@ -78,7 +78,7 @@ const manySamples = 1000
 
 // state measures all but merging.
 func (b *bench) state(spec planner.State) (costs workload.State) {
-	series := seriesLabels("m")[:batch]
+	series := seriesLabels()[:batch]
 	var built []summary.State
 	building := func(samples []memstore.Point) float64 {
 		return b.time(func() (err error) {
@@ -116,7 +116,7 @@ func read(states []summary.State, one []memstore.Point) error {
 // merging is the time to merge one pane's state of so many samples.
 func (b *bench) merging(spec planner.State, samples int) float64 {
 	const panes = 30
-	merge, err := executor.Merger(spec, seriesLabels("m")[:batch], points(samples), panes)
+	merge, err := executor.Merger(spec, seriesLabels()[:batch], points(samples), panes)
 	if err != nil {
 		b.err = err
 		return 0

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/histogram"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/model/value"
@@ -63,7 +64,7 @@ func (s *Store) Add(ls labels.Labels, t int64, f float64, h *histogram.FloatHist
 	one := s.byLabels[string(key)]
 	if one == nil {
 		one = &series{labels: ls}
-		name := ls.Get(labels.MetricName)
+		name := ls.Get(model.MetricNameLabel)
 		s.byLabels[string(key)], s.byName[name], s.all = one, append(s.byName[name], one), append(s.all, one)
 	}
 	if n := len(one.points); n > 0 {
@@ -85,7 +86,7 @@ func (s *Store) Clone() *Store {
 	c := New()
 	for _, old := range s.all {
 		one := &series{old.labels, slices.Clip(old.points)}
-		name := one.labels.Get(labels.MetricName)
+		name := one.labels.Get(model.MetricNameLabel)
 		c.byLabels[string(one.labels.Bytes(nil))], c.byName[name], c.all = one, append(c.byName[name], one), append(c.all, one)
 	}
 	return c

@@ -65,15 +65,15 @@ func (s *scope) choose(ctx context.Context) error {
 		defer cancel()
 	}
 	selection, err := coplan.Select(ctx, m, s.opts.Select)
-	if errors.Is(ctx.Err(), context.Canceled) {
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
 		return ctx.Err()
-	} else if errors.Is(err, coplan.ErrNoPlan) {
+	case errors.Is(err, coplan.ErrNoPlan):
 		s.note("the deadline came before every group was planned; a second run may share more")
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("planning recording rules: %w", err)
-	}
-	if selection.Status != coplan.Optimal {
+	case selection.Status != coplan.Optimal:
 		s.note("the plan is not proven the cheapest; a second run may share more")
 	}
 	for _, node := range selection.Nodes {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
@@ -103,7 +104,7 @@ func derive(at *site, res *result) *option {
 
 // selector selects the result's series, and no other rule's of the same name.
 func (res *result) selector(extra []*labels.Matcher) *parser.VectorSelector {
-	matchers := append(slices.Clone(extra), labels.MustNewMatcher(labels.MatchEqual, labels.MetricName, res.name))
+	matchers := append(slices.Clone(extra), labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, res.name))
 	for name, value := range res.static {
 		if res.exists {
 			matchers = append(matchers, labels.MustNewMatcher(labels.MatchEqual, name, value))

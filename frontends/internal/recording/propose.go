@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
@@ -61,7 +62,7 @@ const maxGroupings = 16
 
 // propose returns the result that would record an expression, or nil if none may.
 func (s *scope) propose(e parser.Expr, position int) *result {
-	if s.stripsLabels(e) {
+	if s.stripsLabels(e) || s.reach == fromDashboards && s.readsDashboardRules(e) {
 		return nil
 	}
 	key := s.keyAt(e, position)
@@ -96,11 +97,21 @@ func (s *scope) stripsLabels(e parser.Expr) bool {
 	})
 }
 
+// readsDashboardRules reports whether e reads a rule of the dashboards' own file.
+// New rules go to the top of it, where they would run too early for that.
+func (s *scope) readsDashboardRules(e parser.Expr) bool {
+	return slices.ContainsFunc(parser.ExtractSelectors(e), func(selector []*labels.Matcher) bool {
+		return slices.ContainsFunc(s.writers[memstore.Name(selector)], func(writer int) bool {
+			return baseName(s.rules[writer].rule.Group.File.Path) == DashboardRules
+		})
+	})
+}
+
 // wouldBeSelected reports whether a selector with no fixed name might start to
 // see the new series.
 func (s *scope) wouldBeSelected(res *result, sh shape) bool {
 	excludes := func(m *labels.Matcher) bool {
-		if m.Name == labels.MetricName {
+		if m.Name == model.MetricNameLabel {
 			return !m.Matches(res.name)
 		}
 		return !sh.labels.Has(m.Name) && !m.Matches(res.static[m.Name])

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/prometheus/promql/parser"
@@ -85,6 +87,8 @@ func (w *rewriter) read(load *workload.Workload) error {
 			return slices.ContainsFunc(queries, func(q *workload.Query) bool { return slices.Contains(kinds, q.Kind) })
 		}
 		switch {
+		case isFirstStep(f.Path, load.Files):
+			w.note("%s is the first step of another input's rollout, and is left out", f.Path)
 		case has(workload.Recording, workload.Alerting):
 			parsed, err := rulefile.Parse(f.Path, asSaved(f))
 			if err != nil {
@@ -110,6 +114,15 @@ func (w *rewriter) read(load *workload.Workload) error {
 		}
 	}
 	return nil
+}
+
+// isFirstStep reports whether a file is the earlier version of another one, as
+// when a whole output folder is read again.
+func isFirstStep(path string, all []workload.File) bool {
+	separator := string(filepath.Separator)
+	final := strings.Replace(separator+filepath.Clean(path), separator+FirstStepFolder+separator, separator, 1)
+	return final != separator+filepath.Clean(path) &&
+		slices.ContainsFunc(all, func(f workload.File) bool { return separator+filepath.Clean(f.Path) == final })
 }
 
 // asSaved puts back the byte order mark that reading took off.

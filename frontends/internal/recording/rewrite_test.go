@@ -70,7 +70,7 @@ func TestWhatIsSharedAndWhatIsNot(t *testing.T) {
 		{"a roll-up of counts", "", "a: count by (j, k) (rate(x[1h]))\nb: count(rate(x{k=\"1\"}[1h]))", "a: count by (j, k) (rate(x[1h]))\nb: sum(a{k=\"1\"})"},
 		{"a filter", "", "a: rate(x[1h])\nb: rate(x{k=\"1\"}[1h])", "a: rate(x[1h])\nb: a{k=\"1\"}"},
 		{"no roll-up of averages", "", "a: avg by (j) (rate(x[1h]))\nb: avg(irate(x[1h]))\nc: avg by (k) (deriv(x[1h]))", same},
-		{"no reordered sum where it cancels", "", "a: S\nb: y - sum(rate(x[1h]))", "a: S\nb: y - sum(rate(x[1h]))"},
+		{"no reordered sum where it cancels", "", "a: S\nb: y - sum(rate(x[1h]))", same},
 		{"nor where a later rule cancels it", "", "a: S\nb: sum(rate(x[1h]))\nc: y - b", same},
 		{"too little to gain", "", "a: rate(x[1m]) > 1\nb: rate(x[1m]) > 2", same},
 		{"an alert that shows the name", "", "a: S\nB: S > 2" + allLabels, "a: S\nB: (a * 1) > 2"},
@@ -98,10 +98,6 @@ func TestWhatIsSharedAndWhatIsNot(t *testing.T) {
 			c.want = listing(res, res.Original)
 		}
 		got := listing(res, res.Files)
-		// Where a roll-up is ruled out, the rates below it may still be shared.
-		if strings.Contains(c.name, "cancels") && !strings.Contains(got, "sum(a)") && strings.HasPrefix(got, "NEW: rate(x[1h])\n") {
-			continue
-		}
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s:\n%s", c.name, diff)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
@@ -42,7 +43,7 @@ func (s shape) keeping(kept labelset.Set) shape {
 }
 
 func (s shape) adding(added labelset.Set) shape {
-	s.fallible = s.fallible || !s.key.And(added).Empty() || added.Has(labels.MetricName)
+	s.fallible = s.fallible || !s.key.And(added).Empty() || added.Has(model.MetricNameLabel)
 	s.labels, s.varying = s.labels.Or(added), s.varying.Or(added)
 	return s
 }
@@ -100,7 +101,7 @@ func selectorShape(e *parser.VectorSelector) shape {
 
 func aggregateShape(e *parser.AggregateExpr) shape {
 	s, kept := shapeOf(e.Expr), labelset.Grouping(e)
-	s.fallible = s.fallible || !e.Without && kept.Has(labels.MetricName)
+	s.fallible = s.fallible || !e.Without && kept.Has(model.MetricNameLabel)
 	k, literal := e.Param.(*parser.NumberLiteral)
 	switch {
 	case e.Param == nil, e.Op == parser.QUANTILE && literal:
@@ -152,7 +153,7 @@ func binaryShape(e *parser.BinaryExpr) shape {
 }
 
 func matchesOnName(vm *parser.VectorMatching) bool {
-	return vm != nil && slices.Contains(slices.Concat(vm.MatchingLabels, vm.Include), labels.MetricName)
+	return vm != nil && slices.Contains(slices.Concat(vm.MatchingLabels, vm.Include), model.MetricNameLabel)
 }
 
 func callShape(e *parser.Call) shape {

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/memstore"
@@ -152,7 +152,7 @@ func operands(e parser.Expr, around surroundings) []operand {
 
 func aggregateOperands(e *parser.AggregateExpr, around surroundings) []operand {
 	o := operand{expr: e.Expr}
-	if !e.Without && slices.Contains(e.Grouping, labels.MetricName) {
+	if !e.Without && slices.Contains(e.Grouping, model.MetricNameLabel) {
 		o.name = nameSeen
 	}
 	o.closed = e.Param != nil && e.Op != parser.QUANTILE

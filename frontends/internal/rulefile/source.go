@@ -1,7 +1,6 @@
 package rulefile
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -35,14 +34,6 @@ func (s source) blank(i int) bool     { return strings.TrimSpace(s.line(i)) == "
 func (s source) comment(i int) bool   { return strings.HasPrefix(strings.TrimSpace(s.line(i)), "#") }
 func (s source) indentOf(i int) int   { return len(s.line(i)) - len(strings.TrimLeft(s.line(i), " ")) }
 func (s source) span(i, j int) string { return s.text[s.starts[i]:s.starts[j]] }
-
-func (s source) lineAt(offset int) int {
-	i, exact := slices.BinarySearch(s.starts, offset)
-	if exact {
-		return i
-	}
-	return i - 1
-}
 
 // offset is where a node starts. The decoder counts columns in characters.
 func (s source) offset(n *yaml.Node) int {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/coplan/coplan/frontends/internal/canon"
@@ -41,7 +42,7 @@ func Group(series labels.Labels, g *canon.Grouping) labels.Labels {
 	} else if g != nil {
 		b.Keep(g.Labels...)
 	}
-	return b.Del(labels.MetricName).Labels()
+	return b.Del(model.MetricNameLabel).Labels()
 }
 
 func newTop(spec planner.State) (State, error) {

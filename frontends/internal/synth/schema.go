@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
@@ -133,11 +134,11 @@ func (w *walker) children(e parser.Expr) (all []source) {
 }
 
 func (w *walker) selector(e *parser.VectorSelector) (all []source) {
-	onName := func(m *labels.Matcher) bool { return m.Name == labels.MetricName }
+	onName := func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel }
 	others := slices.DeleteFunc(slices.Clone(e.LabelMatchers), onName)
 	names := []string{memstore.Name(e.LabelMatchers)}
 	if names[0] == "" {
-		names = satisfying(labels.MetricName, e.LabelMatchers, []string{"any_metric"})
+		names = satisfying(model.MetricNameLabel, e.LabelMatchers, []string{"any_metric"})
 	}
 	for _, name := range names {
 		switch {
@@ -259,7 +260,7 @@ func (w *walker) binary(e *parser.BinaryExpr) []source {
 func need(sources []source, names []string) {
 	for _, src := range sources {
 		for _, name := range names {
-			if name != "" && name != labels.MetricName && src.kept.Has(name) {
+			if name != "" && name != model.MetricNameLabel && src.kept.Has(name) {
 				src.metric.labels[name] = true
 			}
 		}

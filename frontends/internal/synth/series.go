@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/coplan/coplan/frontends/internal/labelset"
@@ -138,9 +139,9 @@ func (b *seriesBuilder) add(pinned pinning, target, shard int) {
 
 func (b *seriesBuilder) addBuckets(set *labels.Builder, target int, kind uint64) {
 	family := hash(strings.TrimSuffix(strings.TrimSuffix(b.name, "_bucket"), "_count"))
-	self := hash(set.Del(labels.BucketLabel, labels.MetricName).Labels().String())
+	self := hash(set.Del(labels.BucketLabel, model.MetricNameLabel).Labels().String())
 	id := seriesID{target: target, self: self ^ family, kind: kind ^ family, family: family}
-	set.Set(labels.MetricName, b.name)
+	set.Set(model.MetricNameLabel, b.name)
 	if b.buckets == nil {
 		id.labels = set.Labels()
 		b.admit(id)

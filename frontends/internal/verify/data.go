@@ -22,10 +22,11 @@ import (
 
 // The settings of generated data, where the options give none.
 const (
-	DefaultHistory     = 3 * 24 * time.Hour
-	DefaultEvaluations = 20
-	defaultShards      = 4
-	defaultScenarios   = 600
+	// An exact rewrite is as well tested on short history, and far sooner.
+	shortHistory, longHistory = 6 * time.Hour, 3 * 24 * time.Hour
+	DefaultEvaluations        = 20
+	defaultShards             = 4
+	defaultScenarios          = 600
 )
 
 // MaxEvaluations bounds the answers held in memory.
@@ -53,7 +54,7 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	o.History, o.Evaluations = cmp.Or(o.History, DefaultHistory), cmp.Or(o.Evaluations, DefaultEvaluations)
+	o.History, o.Evaluations = cmp.Or(o.History, longHistory), cmp.Or(o.Evaluations, DefaultEvaluations)
 	o.ScrapeInterval = cmp.Or(o.ScrapeInterval, workload.DefaultScrapeInterval)
 	o.Shards, o.Scenarios = cmp.Or(o.Shards, defaultShards), cmp.Or(o.Scenarios, defaultScenarios)
 	return o
@@ -175,7 +176,7 @@ type visible struct {
 
 func (v visible) Next() bool {
 	for v.SeriesSet.Next() {
-		if !v.hidden[v.At().Labels().Get(labels.MetricName)] {
+		if !v.hidden[v.At().Labels().Get(model.MetricNameLabel)] {
 			return true
 		}
 	}

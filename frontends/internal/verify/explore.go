@@ -51,7 +51,9 @@ func (t *trial) explore(ctx context.Context) error {
 func (t *trial) scenario(n uint64) server {
 	from := epoch.Add(time.Duration(n) * 7 * time.Hour) // Some rules ask for the hour or the day.
 	to := from.Add(scenarioEvaluations * t.interval())
-	return server{engine: t.engine, raw: t.generate(t.schema, n, from, to), recorded: memstore.New(), from: from, to: to, aligned: true}
+	data := t.generate(t.schema, n, from, to)
+	data.Start = from.Add(-t.scenarioHistory).UnixMilli()
+	return server{engine: t.engine, raw: data, recorded: memstore.New(), from: from, to: to, aligned: true}
 }
 
 // probe runs just long enough for a check's rule to have its inputs.

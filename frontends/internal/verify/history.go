@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/model/value"
 	"github.com/prometheus/prometheus/promql"
@@ -99,7 +100,7 @@ func (s server) record(ctx context.Context, r *rule, end time.Time, span time.Du
 		}
 		matrix, _ := q.Exec(ctx).Matrix()
 		for _, one := range matrix {
-			set := labels.NewBuilder(one.Metric).Set(labels.MetricName, r.Record)
+			set := labels.NewBuilder(one.Metric).Set(model.MetricNameLabel, r.Record)
 			for name, value := range r.Labels {
 				set.Set(name, value)
 			}

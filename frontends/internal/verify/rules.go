@@ -22,6 +22,8 @@ type trial struct {
 	rewrite *recording.Result
 	engine  *promql.Engine
 	schema  *synth.Schema
+	// scenarioHistory may be longer than History, since a scenario's past is thin.
+	scenarioHistory time.Duration
 	// before is the baseline that after must equal; original differs from it by merges.
 	original, before, after deployment
 	checks                  []Check
@@ -34,6 +36,9 @@ type trial struct {
 // rule groups and engine.
 func Rules(ctx context.Context, rewrite *recording.Result, opts Options) (*Report, error) {
 	t := &trial{Options: opts.withDefaults(), rewrite: rewrite, engine: memstore.NewEngine(rewrite.Options.EvaluationInterval)}
+	if t.scenarioHistory = t.History; opts.History == 0 && len(rewrite.Windows) == 0 {
+		t.History = shortHistory
+	}
 	if err := t.deploy(); err != nil {
 		return nil, err
 	}
@@ -77,6 +82,7 @@ func (t *trial) deploy() error {
 		baseline[i], t.checks[i].Place = nil, fmt.Sprintf("%s:%d", r.Group.File.Path, r.Line)
 		return i
 	})
+	t.dropIdleAnnotations()
 	if err := t.deployProbes(); err != nil {
 		return err
 	}
@@ -102,6 +108,20 @@ func (t *trial) deployment(files []*rulefile.File, check func(*rulefile.Rule) in
 		d = append(d, deployed)
 	}
 	return d
+}
+
+// dropIdleAnnotations spares the rules that are not edited their templates, which
+// take most of an alert's time, and can differ only if its series do.
+func (t *trial) dropIdleAnnotations() {
+	edited := map[int]bool{}
+	for _, r := range t.after {
+		edited[r.check] = r.check >= 0 && !reflect.DeepEqual(r.Rule, t.before[r.check].Rule)
+	}
+	for _, r := range slices.Concat(t.original, t.before, t.after) {
+		if !edited[r.check] {
+			r.Annotations = nil
+		}
+	}
 }
 
 func (t *trial) interval() time.Duration { return t.rewrite.Options.EvaluationInterval }

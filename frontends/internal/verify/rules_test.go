@@ -191,6 +191,16 @@ func TestDashboardsAnswerTheSameInStep(t *testing.T) {
 	}
 }
 
+func TestPublishedDashboardsAnswerTheSameInStep(t *testing.T) {
+	opts, data := standard(), small
+	opts.Dashboards, data.Evaluations, data.Scenarios = true, 2, 1
+	res := rewrite(t, load(t, corpus(t, "rules/dashboard-*[rs].json")...), opts)
+	if requireRight(t, verifyRules(t, res, data), ""); res.Rewritten == 0 {
+		t.Error("nothing was rewritten")
+	}
+	requireSettled(t, res)
+}
+
 // The data has native histograms, which generated data lacks.
 func TestOnATSDBDirectory(t *testing.T) {
 	dir := t.TempDir()
