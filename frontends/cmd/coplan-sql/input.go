@@ -66,7 +66,7 @@ type planning struct {
 
 // build reads the inputs, none of which may be among the outputs, and makes the memo.
 func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outputs ...string) (*planning, error) {
-	p := &planning{batchFlags: f, start: time.Now()}
+	p := &planning{batchFlags: f}
 	var err error
 	switch p.opts, err = f.search.Options(); {
 	case err != nil:
@@ -86,6 +86,7 @@ func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outp
 	if err = f.read(env, args, outputs); err == nil {
 		p.batch, err = batch.Load(ctx, f.input)
 	}
+	p.start = time.Now() // Loading the parser would use up a short deadline.
 	if err == nil {
 		p.space, err = space.Build(ctx, p.batch.Queries, f.options)
 	}
