@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -117,8 +118,13 @@ func (s *scope) wouldBeSelected(res *result, sh shape) bool {
 		return !sh.labels.Has(m.Name) && !m.Matches(res.static[m.Name])
 	}
 	for _, selector := range s.broad {
-		if !slices.ContainsFunc(selector, excludes) {
-			s.note("some results are not shared, because %s would select the new series too", &parser.VectorSelector{LabelMatchers: selector})
+		if !slices.ContainsFunc(selector.matchers, excludes) {
+			place := "a query"
+			if r := selector.rule; r != nil {
+				place = fmt.Sprintf("%s (%s:%d)", r.Name(), r.Group.File.Path, r.Line)
+			}
+			s.note("%s in %s would select new series too, so those are not recorded; leave its file out if its result may change",
+				&parser.VectorSelector{LabelMatchers: selector.matchers}, place)
 			return true
 		}
 	}

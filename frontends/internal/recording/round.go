@@ -38,10 +38,16 @@ type round struct {
 	writers map[string][]int
 	// taken holds the metric names in use; broad, the selectors with no one name.
 	taken map[string]bool
-	broad [][]*labels.Matcher
+	broad []broadSelector
 	// fragile and crossed hold the names read in fragile surroundings, and those
 	// read from outside the group that writes them.
 	fragile, crossed map[string]bool
+}
+
+type broadSelector struct {
+	matchers []*labels.Matcher
+	// rule is nil for a dashboard's or a plain query's.
+	rule *rulefile.Rule
 }
 
 // scope is readers that may share results, and those results.
@@ -106,7 +112,7 @@ func (r *round) noteSelectors(rd *reader) {
 	for _, selector := range parser.ExtractSelectors(rd.root) {
 		name := memstore.Name(selector)
 		if r.taken[name] = true; name == "" {
-			r.broad = append(r.broad, selector)
+			r.broad = append(r.broad, broadSelector{selector, rd.rule})
 		}
 		for _, writer := range r.writers[name] {
 			r.crossed[name] = r.crossed[name] || rd.rule != nil && r.rules[writer].rule.Group != rd.rule.Group

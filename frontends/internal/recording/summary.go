@@ -176,9 +176,12 @@ func (s *Summary) Write(w io.Writer) {
 		line("      = %s", a.Expr)
 		line("      read by %s", estimate.List(a.Readers, readersShown))
 	}
-	if s.Rewritten == 0 {
+	switch {
+	case s.Rewritten == 0 && len(s.Notes) > 0:
+		line("Nothing here is worth sharing, or safe to: see the notes.")
+	case s.Rewritten == 0:
 		line("Nothing here is worth sharing.")
-	} else {
+	default:
 		line("%s added, %s rewritten.", render.Count(len(s.Added), "recording rule", "recording rules"), render.Count(s.Rewritten, "expression", "expressions"))
 		line("Predicted: %.1f%% fewer samples read, and %.1f%% less cost with the new series stored ($%.3g to $%.3g a month).",
 			100*s.SampleSaving, 100*s.Saving, s.CostBefore*secondsPerMonth, s.CostAfter*secondsPerMonth)
