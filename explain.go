@@ -21,7 +21,7 @@ func (j *job) explain(ctx context.Context, queries []int32, how search.Options) 
 	}
 	cause := search.Diagnose(ctx, j.Judge, queries, how)
 	if cause == nil {
-		return &InfeasibleError{Detail: "time ran out before the cause was found among " + j.listQueries(queries)}
+		return &InfeasibleError{Detail: "the search for the cause ended undecided, among " + j.listQueries(queries)}
 	}
 	if cause.Query < 0 {
 		detail := j.listQueries(queries) + " each have a plan, but not together"
@@ -37,9 +37,9 @@ func (j *job) explain(ctx context.Context, queries []int32, how search.Options) 
 	var unmet []string
 	for _, limit := range cause.Limits {
 		switch {
-		case limit == dag.MaxLatency:
+		case limit == dag.MaxLatency && q.MaxLatencyMS != nil:
 			unmet = append(unmet, fmt.Sprintf("its max_latency_ms of %g", *q.MaxLatencyMS))
-		case limit == search.Readers:
+		case limit != dag.Accuracy:
 			unmet = append(unmet, "the reader constraints of the candidates that it needs")
 		case q.Accuracy == nil:
 			unmet = append(unmet, "its accuracy, which is exact")

@@ -71,7 +71,7 @@ func near(a, b float64) bool { return math.Abs(a-b) <= 2e-6*max(a, b) }
 // objective is its cost; and the model's optimum is the true one.
 func checkModel(t *testing.T, c *oracle.Case, space *contexts.Space) {
 	t.Helper()
-	m, err := formulation.Build(t.Context(), space, true)
+	m, err := formulation.Build(t.Context(), space, formulation.Options{Names: true})
 	if err == nil {
 		err = costterms.Add(t.Context(), m, 0)
 	}

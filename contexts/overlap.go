@@ -47,18 +47,33 @@ func (s *Space) colourInputs(q *Query) (colour []int32, once []bool) {
 	for v := range once {
 		once[v] = own[v] < 0 || !twice.has(own[v])
 	}
-	// A port counts as reached twice if one of its sources is, and so does all below one that is.
+	// A port counts as reached twice if one of its sources is.
 	for v, vertex := range q.Vertices {
 		if vertex.Port {
 			once[v] = once[v] && !slices.ContainsFunc(q.Below(int32(v)), func(run int32) bool { return own[run] >= 0 && twice.has(own[run]) })
 		}
 	}
-	for v := q.Root(); v >= 0; v-- {
-		for _, to := range q.Below(v) {
-			once[to] = once[to] && once[v]
+	closeOnce(q, once)
+	return colour, once
+}
+
+// closeOnce unmarks all that is below an unmarked vertex, and each port that has
+// an unmarked run: a flow follows a marked port with all of its runs, or it
+// would lose alternatives.
+func closeOnce(q *Query, once []bool) {
+	for changed := true; changed; {
+		changed = false
+		for v := q.Root(); v >= 0; v-- {
+			if once[v] && q.Vertices[v].Port && slices.ContainsFunc(q.Below(v), func(run int32) bool { return !once[run] }) {
+				once[v], changed = false, true
+			}
+			for _, to := range q.Below(v) {
+				if once[to] && !once[v] {
+					once[to], changed = false, true
+				}
+			}
 		}
 	}
-	return colour, once
 }
 
 type bitset []uint64

@@ -104,6 +104,14 @@ func (s *Space) with(queries []*Query) *Space {
 	return &t
 }
 
+// Single returns the space of the query at position i by itself, under a judge
+// whose memo differs only in its limits, and with nothing required.
+func (s *Space) Single(i int, j *judge.Judge) *Space {
+	t := s.with(s.Queries[i : i+1])
+	t.Judge, t.Require = j, -1
+	return t
+}
+
 // IDs lists the queries' positions in the memo.
 func (s *Space) IDs() []int32 {
 	ids := make([]int32, len(s.Queries))

@@ -55,20 +55,27 @@ func (m *Model) slowestPlan(q *Query) float64 {
 	if q.slowest == 0 {
 		compaction := 0.0
 		q.slowest = q.most(func(r *Run) float64 {
-			compaction = max(compaction, r.CompactionMS)
-			return r.mostLatency()
+			compaction = max(compaction, m.clip(r.CompactionMS))
+			return m.mostDelay(r)
 		})
 		q.slowest = (q.slowest + compaction) * (1 + 1e-12)
 	}
 	return q.slowest
 }
 
-func (r *Run) mostLatency() float64 {
-	ms := r.BaseMS
+func (m *Model) mostDelay(r *Run) float64 {
+	ms := m.clip(cost.Latency(r.Candidate.Candidate, r.BaseMS))
 	for _, s := range r.Segments {
-		ms += s.MS
+		ms += m.clip(cost.ScanLatency(r.Scan, s.MS))
 	}
-	return cost.Latency(r.Candidate.Candidate, ms)
+	return ms
+}
+
+func (m *Model) clip(ms float64) float64 {
+	if m.opts.LongestMS > 0 {
+		return min(ms, m.opts.LongestMS)
+	}
+	return ms
 }
 
 // most bounds the sum of a weight over the runs of any one plan of the query.
@@ -114,10 +121,10 @@ func (m *Model) Latency(q *Query) *Duration {
 		switch {
 		case r == nil:
 		case r.CompactionMS > 0:
-			compactions = append(compactions, q.depends[v].Times(capped(r.CompactionMS, most)))
+			compactions = append(compactions, q.depends[v].Times(m.capped(r.CompactionMS, most)))
 		case !r.AtQuery():
 		case !m.Plain || r.owner == nil:
-			total = total.Plus(r.delay(q, q.depends[v], most))
+			total = total.Plus(m.delay(r, q, q.depends[v], most))
 		case r == r.owner:
 			total = total.Plus(m.waitFor(q, r, q.depends[v]).MS())
 		}
@@ -137,8 +144,8 @@ func (m *Model) Latency(q *Query) *Duration {
 }
 
 // capped keeps a coefficient in scale: anything past the limit breaks it alike.
-func capped(ms, most float64) float64 {
-	if ms <= most {
+func (m *Model) capped(ms, most float64) float64 {
+	if ms = m.clip(ms); ms <= most {
 		return ms
 	}
 	if most == 0 {
@@ -148,14 +155,14 @@ func capped(ms, most float64) float64 {
 }
 
 // delay is what the run adds to a latency of at most most, while on.
-func (r *Run) delay(q *Query, on lp.Var, most float64) lp.Expr {
-	total := lp.Sum(on.Times(capped(cost.Latency(r.Candidate.Candidate, r.BaseMS), most)))
+func (m *Model) delay(r *Run, q *Query, on lp.Var, most float64) lp.Expr {
+	total := lp.Sum(on.Times(m.capped(cost.Latency(r.Candidate.Candidate, r.BaseMS), most)))
+	user := 0
 	for _, s := range r.Segments {
-		user := 0
 		for len(s.depends) > 1 && r.Users[user].Query != q {
 			user++
 		}
-		total = total.Plus(s.depends[user].Times(capped(cost.ScanLatency(r.Scan, s.MS), most)))
+		total = total.Plus(s.depends[user].Times(m.capped(cost.ScanLatency(r.Scan, s.MS), most)))
 	}
 	return total
 }
@@ -168,8 +175,8 @@ func (m *Model) waitFor(q *Query, r *Run, depends lp.Var) *Duration {
 		var total lp.Expr
 		byGroup, most := map[int32]float64{}, 0.0
 		for _, member := range r.members {
-			total = total.Plus(member.delay(nil, member.on, math.Inf(1)))
-			if ms := member.mostLatency(); ms > byGroup[member.Group] {
+			total = total.Plus(m.delay(member, nil, member.on, math.Inf(1)))
+			if ms := m.mostDelay(member); ms > byGroup[member.Group] {
 				most, byGroup[member.Group] = most+ms-byGroup[member.Group], ms
 			}
 		}

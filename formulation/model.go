@@ -17,7 +17,7 @@ type Model struct {
 	// Runs lists every candidate in every context where it may run.
 	Runs []*Run
 
-	names   bool
+	opts    Options
 	queries []*Query
 	runs    map[contexts.Place]*Run
 	slots   map[dag.Slot]*slot
@@ -91,10 +91,22 @@ type reader struct {
 	reads   lp.Var
 }
 
-// Build writes the model. With names, variables and rows are named by the ids
-// that they are about, which takes time and memory; without, by kind only.
-func Build(ctx context.Context, s *contexts.Space, names bool) (*Model, error) {
-	m := &Model{Space: s, LP: lp.NewModel("coplan"), names: names, runs: map[contexts.Place]*Run{}, slots: map[dag.Slot]*slot{}}
+// Options steer Build. The zero value gives the exact model, with short names.
+type Options struct {
+	// Names names variables and rows by the ids that they are about, which takes
+	// time and memory; without, they are named by kind only.
+	Names bool
+	// LongestMS, unless 0, is the most latency that one step counts for. That keeps
+	// a very slow candidate from drowning the others in a big-M. The model is then
+	// exact for plans with no slower step, and a relaxation for the rest.
+	LongestMS float64
+	// MaxRows, unless 0, makes Build give up past that size, with contexts.ErrTooLarge.
+	MaxRows int
+}
+
+// Build writes the model.
+func Build(ctx context.Context, s *contexts.Space, opts Options) (*Model, error) {
+	m := &Model{Space: s, LP: lp.NewModel("coplan"), opts: opts, runs: map[contexts.Place]*Run{}, slots: map[dag.Slot]*slot{}}
 	steps := []func(context.Context) error{m.collect, m.addFlows, m.addWindows, m.addLimits, m.addReaderRules}
 	if s.Plain {
 		steps[1] = m.addPlain

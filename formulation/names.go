@@ -9,7 +9,7 @@ import (
 
 // Name returns kind[key,...], or kind alone if the model has no names.
 func (m *Model) Name(kind string, keys ...string) string {
-	if !m.names {
+	if !m.opts.Names {
 		return kind
 	}
 	return kind + "[" + strings.Join(keys, ",") + "]"
@@ -21,7 +21,7 @@ func (m *Model) RunName(kind string, r *Run, q *Query) string {
 }
 
 func (m *Model) placeName(kind string, q *Query, k dag.Context, id string) string {
-	if !m.names {
+	if !m.opts.Names {
 		return kind
 	}
 	var keys []string

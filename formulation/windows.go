@@ -2,8 +2,10 @@ package formulation
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/memo"
 )
@@ -20,11 +22,15 @@ type Segment struct {
 }
 
 func (m *Model) addWindows(ctx context.Context) error {
-	return Each(ctx, m.Runs, func(r *Run) {
-		if r.Scan != nil {
-			m.scanWindow(r)
+	for _, r := range m.Runs {
+		if r.Scan == nil {
+			continue
 		}
-	})
+		if err := m.scanWindow(ctx, r); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // scanWindow is the scan window of row 10: from the least near end to the
@@ -32,7 +38,7 @@ func (m *Model) addWindows(ctx context.Context) error {
 //
 //	covered[s] ≥ the asks that hold s
 //	covered[s] ≥ (an ask lies before s) + (an ask lies after s) − 1
-func (m *Model) scanWindow(r *Run) {
+func (m *Model) scanWindow(ctx context.Context, r *Run) error {
 	var ends []int64
 	for _, a := range r.Asks {
 		ends = append(ends, a.OffsetMS, a.FarMS())
@@ -40,7 +46,12 @@ func (m *Model) scanWindow(r *Run) {
 	slices.Sort(ends)
 	ends = slices.Compact(ends)
 	name := m.RunName("scan_window", r, nil)
-	for i := 1; i < len(ends); i++ {
+	// Each segment has rows for each ask, so this is where a model can be far
+	// larger than its space.
+	if m.opts.MaxRows > 0 && m.LP.NumRows()+3*len(ends)*len(r.Asks) > m.opts.MaxRows {
+		return fmt.Errorf("%w: scan %q has too many different windows", contexts.ErrTooLarge, r.ID)
+	}
+	for i := 1; i < len(ends) && ctx.Err() == nil; i++ {
 		s := &Segment{MS: ends[i] - ends[i-1], window: memo.Window{OffsetMS: ends[i-1], WidthMS: ends[i] - ends[i-1]}}
 		if !slices.ContainsFunc(r.Asks, func(a Ask) bool { return !s.within(a) }) {
 			r.BaseMS += s.MS
@@ -59,9 +70,14 @@ func (m *Model) scanWindow(r *Run) {
 		}
 		r.Segments = append(r.Segments, s)
 	}
-	for _, s := range r.Segments {
-		m.dependOnSegment(r, s)
+	own := map[*Query][]Ask{}
+	for _, a := range r.Asks {
+		own[a.query] = append(own[a.query], a)
 	}
+	if err := Each(ctx, r.Segments, func(s *Segment) { m.dependOnSegment(r, s, own) }); err != nil {
+		return err
+	}
+	return ctx.Err()
 }
 
 func (s *Segment) within(a Ask) bool {
@@ -72,7 +88,7 @@ func (s *Segment) within(a Ask) bool {
 // whoever asked for it.
 //
 //	D[q,s] ≥ covered[s] + D[q,scan] − x[m],  D[q,s] ≥ q's own asks for s
-func (m *Model) dependOnSegment(r *Run, s *Segment) {
+func (m *Model) dependOnSegment(r *Run, s *Segment, own map[*Query][]Ask) {
 	if len(r.Users) == 1 || m.Plain {
 		s.depends = []lp.Var{s.on}
 		return
@@ -81,7 +97,7 @@ func (m *Model) dependOnSegment(r *Run, s *Segment) {
 		name := m.RunName("waits_for_scan", r, u.Query)
 		d := m.LP.Continuous(name, 0, 1)
 		m.LP.GE(name, d.Plus(r.owner.on), s.on.Plus(m.Depends(u)))
-		m.cover(name, d, r.Asks, func(a Ask) bool { return a.query == u.Query && s.within(a) })
+		m.cover(name, d, own[u.Query], s.within)
 		s.depends = append(s.depends, d)
 	}
 }

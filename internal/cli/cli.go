@@ -99,6 +99,8 @@ func (c Command) run(ctx context.Context, env Env, program string, args []string
 		hint := ""
 		if name, ok := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); ok {
 			hint = suggest.Hint(name, names)
+		} else if strings.HasSuffix(err.Error(), "-deadline: parse error") {
+			hint = " (it needs a unit, as in 10s)"
 		}
 		return Usagef("%v%s; see %s help %s", err, hint, program, c.Name)
 	}

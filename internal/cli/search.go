@@ -35,7 +35,7 @@ func SearchFlags(fs *flag.FlagSet, gap float64, deadline time.Duration) *Search 
 	fs.BoolVar(&s.JSON, "json", false, "print the plan as JSON, and nothing else")
 	fs.StringVar(&s.solver, "solver", "auto", "the back end: auto, "+strings.Join(backends.Names(), ", "))
 	fs.DurationVar(&s.Deadline, "deadline", deadline, "return the best plan so far after this long; 0 for no deadline")
-	fs.Float64Var(&s.gap, "gap", gap, "stop once the plan is proven within this relative gap")
+	fs.Float64Var(&s.gap, "gap", gap, "stop once the plan is proven within this relative gap; 0 means 1e-6")
 	fs.StringVar(&s.formulation, "formulation", string(coplan.Flow), "flow, or plain for the unstrengthened baseline")
 	fs.StringVar(&s.strategy, "strategy", string(coplan.Exact), "exact, or a baseline: alone, greedy, labelling, exhaustive")
 	fs.IntVar(&s.threads, "threads", 0, "how many threads search; 0 for one per core")

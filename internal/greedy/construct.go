@@ -37,7 +37,7 @@ func (p *Planner) place(ctx context.Context, waiting []int, guide Guide) bool {
 		for j := range routes {
 			routes[j] = p.remove(j)
 		}
-		if evictions++; evictions > 8+len(p.Queries)/4 || !p.insert(i, guide) {
+		if evictions++; evictions > 8+len(p.Queries) || !p.insert(i, guide) && (p.Rescue == nil || !p.adopt(i, p.Rescue(i))) {
 			return false
 		}
 		for j, route := range routes {

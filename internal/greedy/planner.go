@@ -33,6 +33,10 @@ type holder struct {
 // Planner is a plan under construction. It is not safe for concurrent use.
 type Planner struct {
 	*tariff.Tariff
+	// Rescue, if set, returns a plan that serves a query for which no route is
+	// found, or nil.
+	Rescue func(query int) dag.Choice
+
 	// routes is by query; an empty one is not planned.
 	routes [][]step
 	// slots numbers, by query and vertex, the slot of a port or a stateless run,
@@ -185,14 +189,22 @@ func (p *Planner) clear() {
 func (p *Planner) load(plan *Plan) bool {
 	p.clear()
 	choice := plan.Choice()
-	for i, q := range p.Queries {
-		var route []step
-		if !p.Follow(&q.Graph, choice, func(port, e int32) { route = append(route, step{port, e}) }) {
+	for i := range p.Queries {
+		if !p.adopt(i, choice) {
 			return false
 		}
-		p.restore(i, route)
 	}
 	return true
+}
+
+// adopt gives a query the route that a plan has for it, if the space has all of that.
+func (p *Planner) adopt(i int, plan dag.Choice) bool {
+	var route []step
+	whole := p.Follow(&p.Queries[i].Graph, plan, func(port, e int32) { route = append(route, step{port, e}) })
+	if whole {
+		p.restore(i, route)
+	}
+	return whole
 }
 
 // graph returns the routes of some queries as an unlinked graph.

@@ -2,6 +2,7 @@ package greedy
 
 import (
 	"math"
+	"slices"
 
 	"github.com/coplan/coplan/accuracy"
 	"github.com/coplan/coplan/cost"
@@ -27,7 +28,11 @@ type router struct {
 	guide Guide
 	// haste is the price of a ms, raised until the latency limit is met.
 	haste float64
-	avoid func(cand int32) bool
+	// avoid holds the candidates that this route may not use, and shun the
+	// guarantees that it uses only where it must, at a surcharge.
+	avoid     []int32
+	shun      []memo.Error
+	surcharge float64
 	// budget is the effort up to which the route may be priced again.
 	budget int
 	// clash is the candidate that left an input with no producer, or -1.
@@ -50,19 +55,11 @@ func (p *Planner) insert(i int, guide Guide) bool {
 			return true
 		}
 		p.remove(i)
-		if clash := r.clash; clash >= 0 {
-			r.alsoAvoid(func(cand int32) bool { return cand == clash })
+		if r.clash >= 0 {
+			r.avoid = append(r.avoid, r.clash)
 		}
 	}
 	return false
-}
-
-func (r *router) alsoAvoid(more func(cand int32) bool) {
-	if earlier := r.avoid; earlier != nil {
-		r.avoid = func(cand int32) bool { return earlier(cand) || more(cand) }
-	} else {
-		r.avoid = more
-	}
 }
 
 // evaluate prices each edge, then each vertex's cheapest tree.
@@ -82,7 +79,7 @@ func (r *router) evaluate() {
 	if r.Require >= 0 && r.required < max(1, r.Memo.Cands[r.Require].Readers.MinimumQueries) {
 		r.lure(price)
 	}
-	restricted := r.avoid != nil || r.banned[r.i] != nil || r.haste > 0
+	restricted := r.avoid != nil || r.shun != nil || r.banned[r.i] != nil || r.haste > 0
 	for v := range int32(len(q.Vertices)) {
 		if !q.Vertices[v].Port {
 			value[v] = 0
@@ -130,11 +127,15 @@ func add(a, b float64) float64 {
 func (r *router) penalty(s step) float64 {
 	q := r.Queries[r.i]
 	cand := q.Vertices[q.To[s.edge]].ID
-	if r.banned[r.i][cand] || r.avoid != nil && r.avoid(cand) {
+	if r.banned[r.i][cand] || slices.Contains(r.avoid, cand) {
 		return math.Inf(1)
 	}
 	c := r.Memo.Cands[cand].Candidate
-	return r.haste * (cost.Latency(c, r.Memo.Inputs[q.Vertices[s.port].ID].Window.WidthMS) + c.CompactionMS)
+	penalty := r.haste * (cost.Latency(c, r.Memo.Inputs[q.Vertices[s.port].ID].Window.WidthMS) + c.CompactionMS)
+	if c.Error != nil && slices.Contains(r.shun, *c.Error) {
+		penalty += r.surcharge
+	}
+	return penalty
 }
 
 // agrees reports whether a step reads what its slots already do, if anything.
@@ -179,6 +180,14 @@ func (r *router) descend(run int32) bool {
 	return true
 }
 
+// shunOneOf shuns the first of the values that is not yet, or else all more strongly.
+func (r *router) shunOneOf(values []accuracy.Value, price float64) {
+	r.surcharge = max(10*r.surcharge, 1e3*max(price, r.total, 1e-200))
+	if k := slices.IndexFunc(values, func(v accuracy.Value) bool { return !slices.Contains(r.shun, v.Error) }); k >= 0 {
+		r.shun = append(r.shun, values[k].Error)
+	}
+}
+
 // withinLimits checks the route by itself; if it fails, the next will differ.
 func (r *router) withinLimits(price float64) bool {
 	q := r.Queries[r.i]
@@ -204,7 +213,7 @@ func (r *router) withinLimits(price float64) bool {
 	})
 	if len(values) > 1 {
 		if k := r.Rejected(q.ID, values); k >= 0 {
-			r.alsoAvoid(func(cand int32) bool { e := r.Memo.Cands[cand].Error; return e != nil && *e == values[k].Error })
+			r.shunOneOf(slices.Concat(values[k:], values[:k]), price)
 			return false
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"time"
 
@@ -157,7 +158,7 @@ func (p *printer) summary() {
 func Status(s *coplan.Selection) string {
 	text := strings.ReplaceAll(string(s.Status), "_", " ")
 	if s.LowerBound > 0 || s.Status == coplan.Optimal {
-		text += fmt.Sprintf(": gap %s to the lower bound %.6g", Percent(s.Gap(), 1), s.LowerBound)
+		text += fmt.Sprintf(": gap %s to the lower bound %.6g", Percent(math.Round(s.Gap()*1e10), 1e10), s.LowerBound)
 	} else {
 		text += ": no lower bound is proven"
 	}

@@ -31,7 +31,10 @@ func (s *search) baseline(ctx context.Context, space *contexts.Space) error {
 	}
 	planner := greedy.New(t)
 	s.noteSolo(ctx, planner)
-	s.offer(p, planner.Alone(ctx), 0)
+	failure := s.rescue(ctx, planner)
+	if s.offer(p, planner.Alone(ctx), 0); *failure != nil {
+		return *failure
+	}
 	switch s.Method {
 	case Greedy:
 		s.offer(p, planner.Share(ctx, p.best, math.MaxInt32), 0)

@@ -22,47 +22,47 @@ type Cause struct {
 // Readers stands for all four reader constraints in a Cause.
 const Readers dag.Rule = "readers"
 
+// solitary is the judge of a query by itself, which would lack the company that
+// two of the reader constraints ask for.
+func solitary(j judge.Judge) *judge.Judge {
+	j.Memo = j.Memo.WithoutReaderRules(false)
+	return &j
+}
+
 // Diagnose looks for one query, and the fewest kinds of limit, that make the
-// queries infeasible. It returns nil if ctx ends first.
+// queries infeasible. It returns nil if a search on the way ends undecided.
 func Diagnose(ctx context.Context, j *judge.Judge, queries []int32, opts Options) *Cause {
 	opts.Method, opts.Progress, opts.Require = Alone, nil, -1
-	infeasible := func(j *judge.Judge, queries ...int32) bool {
-		var no *InfeasibleError
-		_, err := Run(ctx, j, queries, opts)
-		return errors.As(err, &no)
+	undecided := false
+	// stuck returns some of the queries that have no plan together, or nil.
+	stuck := func(j *judge.Judge, queries ...int32) []int32 {
+		out, err := Run(ctx, j, queries, opts)
+		if no := (*InfeasibleError)(nil); errors.As(err, &no) {
+			return no.Queries
+		}
+		undecided = undecided || err != nil || out.Plan == nil
+		return nil
 	}
-	// By itself a query would lack the company that two of the rules ask for.
-	single := *j
-	single.Memo = j.Memo.WithoutReaderRules(false)
-	cause := &Cause{Query: -1}
-	for _, q := range queries {
-		if infeasible(&single, q) {
-			cause.Query = q
-			break
+	cause, single := &Cause{Query: -1}, solitary(*j)
+	suspects := stuck(single, queries...)
+	for i := 0; i < len(suspects) && cause.Query < 0 && !undecided; i++ {
+		if stuck(single, suspects[i]) != nil {
+			cause.Query, j, queries = suspects[i], single, suspects[i:i+1]
 		}
 	}
 	if cause.Query < 0 && len(queries) == 1 {
-		cause.Query = queries[0]
-	} else if cause.Query >= 0 {
-		j, queries = &single, []int32{cause.Query}
-	}
-	if cause.Query >= 0 && j != &single {
-		cause.Limits = []dag.Rule{Readers}
+		cause.Query, cause.Limits = queries[0], []dag.Rule{Readers}
 	}
 	const latency = dag.MaxLatency
-	waivers := [][]dag.Rule{
+	for _, limits := range [][]dag.Rule{
 		{latency}, {dag.Accuracy}, {Readers},
 		{latency, dag.Accuracy}, {latency, Readers}, {dag.Accuracy, Readers}, {latency, dag.Accuracy, Readers},
-	}
-	if cause.Limits == nil {
-		for _, limits := range waivers {
-			if !infeasible(waive(*j, limits), queries...) {
-				cause.Limits = limits
-				break
-			}
+	} {
+		if cause.Limits == nil && !undecided && stuck(waive(*j, limits), queries...) == nil {
+			cause.Limits = limits
 		}
 	}
-	if ctx.Err() != nil {
+	if undecided {
 		return nil
 	}
 	return cause

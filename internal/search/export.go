@@ -37,7 +37,7 @@ func Export(ctx context.Context, j *judge.Judge, queries []int32, opts Options) 
 	s, planner := &search{out: Outcome{Solo: map[int32]float64{}}}, greedy.New(t)
 	s.noteSolo(ctx, planner)
 	reference := planner.Improve(ctx, planner.Alone(ctx))
-	m, err := model(ctx, space, true, 0)
+	m, err := model(ctx, space, formulation.Options{Names: true}, 0)
 	if err != nil {
 		return nil, err
 	}

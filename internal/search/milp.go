@@ -2,12 +2,14 @@ package search
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/cost"
 	"github.com/coplan/coplan/costterms"
 	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
@@ -22,15 +24,19 @@ type request struct {
 	gap float64
 	// noBound asks for a plan only.
 	noBound bool
+	// longestMS is as in formulation.Options.
+	longestMS float64
 }
+
+const latencyRange = 100
 
 // maxCuts bounds the plans excluded, one by one, where a solver's tolerances
 // have let it past a limit or a cost.
 const maxCuts = 50
 
 // model builds the exact MILP of a space. See costterms.Add for negligible.
-func model(ctx context.Context, space *contexts.Space, names bool, negligible float64) (*formulation.Model, error) {
-	m, err := formulation.Build(ctx, space, names)
+func model(ctx context.Context, space *contexts.Space, opts formulation.Options, negligible float64) (*formulation.Model, error) {
+	m, err := formulation.Build(ctx, space, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -39,24 +45,61 @@ func model(ctx context.Context, space *contexts.Space, names bool, negligible fl
 
 // solve solves a part's MILP, from its best plan, and offers it what comes out.
 func (s *search) solve(ctx context.Context, p *part, req request) error {
+	slowest := 0.0
+	for _, q := range p.space.Queries {
+		slowest = max(slowest, q.Least[q.Root()])
+	}
+	if p.best != nil {
+		slowest = slowestQuery(p.space.Cost.Bill(p.best.Graph))
+	}
+	// Latencies count up to a multiple of the slowest known to matter. A solution
+	// with more than that makes it the slowest.
+	for req.longestMS = latencyRange * slowest; ; {
+		slower, err := s.solveModel(ctx, p, req)
+		if slower == 0 || err != nil {
+			return err
+		}
+		req.longestMS = latencyRange * slower
+	}
+}
+
+func slowestQuery(bill *cost.Bill) (ms float64) {
+	for _, latency := range bill.LatencyMS {
+		ms = max(ms, latency)
+	}
+	return ms
+}
+
+// solveModel returns a latency if the model must be built again to count it.
+func (s *search) solveModel(ctx context.Context, p *part, req request) (slower float64, err error) {
 	start, negligible := time.Now(), 0.0
 	if p.best != nil && !p.space.Plain {
 		// A tenth of the gap, spread over twice the nodes that a plan has.
 		negligible = req.gap * p.bound / float64(20*len(p.best.Nodes)+1)
 	}
 	named, ok := s.Solver.(lp.NameUser)
-	m, err := model(ctx, p.space, ok && named.UsesNames(), negligible)
-	if err != nil {
-		return err
+	opts := formulation.Options{Names: ok && named.UsesNames(), LongestMS: req.longestMS}
+	if p.best != nil && !p.space.Plain {
+		opts.MaxRows = 4 * largestMILP
+	}
+	m, err := model(ctx, p.space, opts, negligible)
+	if errors.Is(err, contexts.ErrTooLarge) {
+		return 0, nil // the part keeps its plan and its gap
+	} else if err != nil {
+		return 0, err
 	}
 	s.count(m, start)
 	for range maxCuts {
-		again, err := s.solveOnce(ctx, p, m, req)
-		if err != nil || !again {
-			return err
+		g, verdict, err := s.solveOnce(ctx, p, m, req)
+		if err != nil || g == nil {
+			return 0, err
 		}
+		if slower = slowestQuery(verdict.Bill); req.longestMS > 0 && slower > req.longestMS {
+			return slower, nil
+		}
+		m.Exclude(g.Choice(), culprits(g, verdict, p.space.IDs()))
 	}
-	return nil
+	return 0, nil
 }
 
 func (s *search) count(m *formulation.Model, since time.Time) {
@@ -68,9 +111,9 @@ func (s *search) count(m *formulation.Model, since time.Time) {
 	}
 }
 
-// solveOnce reports whether it has excluded the solver's plan, so that the
-// model must be solved again.
-func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, req request) (again bool, err error) {
+// solveOnce returns the solver's plan if that is illegal or leaves the gap open,
+// although the solver is done.
+func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, req request) (*dag.Graph, *judge.Verdict, error) {
 	start := time.Now()
 	defer s.spent(&s.out.Solve, start)
 	// Excluded plans are illegal or no better than the best, so a bound holds up to that.
@@ -99,34 +142,33 @@ func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, r
 	}
 	res, err := lp.Solve(ctx, m.LP, s.Solver, opts)
 	if err != nil {
-		return false, err
+		return nil, nil, err
 	}
 	s.Logger.Debug("milp", "queries", len(p.space.Queries), "edges", p.space.Size(), "variables", m.LP.NumVars(), "rows", m.LP.NumRows(),
 		"status", res.Status, "from", p.cost(), "objective", res.Objective, "bound", res.Bound, "took", time.Since(start))
 	if res.Status == lp.Infeasible || res.Status == lp.InfeasibleOrUnbounded {
 		if p.best == nil {
-			return false, &InfeasibleError{p.space.IDs()}
+			return nil, nil, &InfeasibleError{p.space.IDs()}
 		}
 		offer(nil, p.cost()) // only an excluded start lets lp.Solve say so
-		return false, nil
+		return nil, nil, nil
 	}
 	if !res.HasPoint() {
 		offer(nil, res.Bound)
-		return false, nil
+		return nil, nil, nil
 	}
 	g, verdict, err := decode.Plan(m, res.Point)
 	if err != nil {
-		return false, err
+		return nil, nil, err
 	}
 	if verdict.Total() < res.Bound*(1-1e-5) && len(verdict.Violations) == 0 {
-		return false, fmt.Errorf("the model's bound %g is above the cost %g of its own plan", res.Bound, verdict.Total())
+		return nil, nil, fmt.Errorf("the model's bound %g is above the cost %g of its own plan", res.Bound, verdict.Total())
 	}
 	offer(legal(g, verdict), res.Bound)
 	if res.Status != lp.Optimal && res.Status != lp.Inexact || p.best != nil && (req.noBound || p.gap() <= req.gap*p.cost()) {
-		return false, nil
+		return nil, nil, nil
 	}
-	m.Exclude(g.Choice(), culprits(g, verdict, p.space.IDs()))
-	return true, nil
+	return g, verdict, nil
 }
 
 func legal(g *dag.Graph, v *judge.Verdict) *greedy.Plan {

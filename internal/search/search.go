@@ -105,6 +105,8 @@ func (p *part) gap() float64 { return max(0, p.cost()-p.bound) }
 type search struct {
 	Options
 	judge *judge.Judge
+	// solitary is the judge of a query by itself.
+	solitary func() *judge.Judge
 
 	// mu guards what follows, and the plan and bound of every part.
 	mu    sync.Mutex
@@ -116,6 +118,7 @@ type search struct {
 // Run searches until the gap is closed or ctx ends, which is no error.
 func Run(ctx context.Context, j *judge.Judge, queries []int32, opts Options) (*Outcome, error) {
 	s := &search{Options: opts, judge: j, out: Outcome{Cost: math.Inf(1), Solo: map[int32]float64{}}}
+	s.solitary = sync.OnceValue(func() *judge.Judge { return solitary(*j) })
 	err := s.run(ctx, queries)
 	var unserved *contexts.UnservedError
 	switch {

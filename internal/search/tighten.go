@@ -2,9 +2,12 @@ package search
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"time"
 
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/dag"
 	"github.com/coplan/coplan/internal/greedy"
 	"github.com/coplan/coplan/internal/relax"
 	"github.com/coplan/coplan/internal/tariff"
@@ -33,9 +36,13 @@ func (s *search) start(ctx context.Context, p *part) error {
 		return err
 	}
 	p.planner = greedy.New(t)
+	failure := s.rescue(ctx, p.planner)
 	s.offer(p, p.planner.Construct(ctx, nil), 0)
-	if p.best == nil {
+	if p.best == nil && *failure == nil {
 		s.offer(p, p.planner.Alone(ctx), 0)
+	}
+	if *failure != nil {
+		return *failure
 	}
 	s.noteSolo(ctx, p.planner)
 	if p.best == nil {
@@ -43,6 +50,23 @@ func (s *search) start(ctx context.Context, p *part) error {
 		return s.solve(ctx, p, request{gap: 1})
 	}
 	return nil
+}
+
+// rescue lets a planner call the solver for a single query that it cannot route.
+// It returns where the first error goes; a query that has no plan at all gives one.
+func (s *search) rescue(ctx context.Context, planner *greedy.Planner) *error {
+	failure := new(error)
+	planner.Rescue = func(i int) dag.Choice {
+		single := &part{space: planner.Single(i, s.solitary())}
+		if *failure == nil {
+			*failure = s.solve(ctx, single, request{gap: 1, noBound: true})
+		}
+		if single.best == nil {
+			return nil
+		}
+		return single.best.Choice()
+	}
+	return failure
 }
 
 // tighten bounds a part, and cuts it down to what could be in a better plan.
@@ -60,6 +84,9 @@ func (s *search) tighten(ctx context.Context, p *part) ([]*part, error) {
 		}
 		planner = greedy.New(t)
 	}
+	// What the plan does for a query will always do, if routing finds nothing.
+	choice := sync.OnceValue(p.best.Choice)
+	planner.Rescue = func(int) dag.Choice { return choice() }
 	r, err := relax.New(ctx, planner.Tariff, s.Threads)
 	if err != nil {
 		return nil, err
@@ -92,6 +119,9 @@ func (s *search) anneal(ctx context.Context, p *part, r *relax.Relaxation, plann
 		for range stepsPerRun {
 			if err := r.Step(ctx, temperature); err != nil {
 				return steps, err
+			}
+			if r.Bound() > p.cost()*(1+1e-9) {
+				return steps, fmt.Errorf("the relaxation's bound %g is above the cost %g of a legal plan", r.Bound(), p.cost())
 			}
 			steps, temperature = steps+1, temperature*cooling
 			if s.offer(p, nil, r.Bound()); p.gap() <= p.allowance {
