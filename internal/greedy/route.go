@@ -101,14 +101,20 @@ func (r *router) evaluate() {
 	}
 }
 
-// lure makes a route through the required candidate cheaper than any other.
-func (r *router) lure(price []float64) {
-	q, bonus := r.Queries[r.i], math.SmallestNonzeroFloat64
-	for _, p := range price {
+// prohibitive is more than any route costs at the present prices.
+func (r *router) prohibitive() float64 {
+	total := 1e-200
+	for _, p := range r.price[:len(r.Queries[r.i].To)] {
 		if !math.IsInf(p, 1) {
-			bonus += 2 * p
+			total += 2 * math.Abs(p)
 		}
 	}
+	return total
+}
+
+// lure makes a route through the required candidate cheaper than any other.
+func (r *router) lure(price []float64) {
+	q, bonus := r.Queries[r.i], r.prohibitive()
 	for e, to := range q.To {
 		if v := q.Vertices[to]; v.IsRun() && v.ID == r.Require {
 			price[e] -= bonus
@@ -180,9 +186,9 @@ func (r *router) descend(run int32) bool {
 	return true
 }
 
-// shunOneOf shuns the first of the values that is not yet, or else all more strongly.
-func (r *router) shunOneOf(values []accuracy.Value, price float64) {
-	r.surcharge = max(10*r.surcharge, 1e3*max(price, r.total, 1e-200))
+// shunOneOf shuns the first of the values that is not yet.
+func (r *router) shunOneOf(values []accuracy.Value) {
+	r.surcharge = max(r.surcharge, r.prohibitive())
 	if k := slices.IndexFunc(values, func(v accuracy.Value) bool { return !slices.Contains(r.shun, v.Error) }); k >= 0 {
 		r.shun = append(r.shun, values[k].Error)
 	}
@@ -213,12 +219,12 @@ func (r *router) withinLimits(price float64) bool {
 	})
 	if len(values) > 1 {
 		if k := r.Rejected(q.ID, values); k >= 0 {
-			r.shunOneOf(slices.Concat(values[k:], values[:k]), price)
+			r.shunOneOf(slices.Concat(values[k:], values[:k]))
 			return false
 		}
 	}
 	if latency += compaction; latency > r.LatencyLimit(q.ID) {
-		r.haste = max(6*r.haste, max(price, 1e-9*r.total, 1e-200)/latency/16)
+		r.haste = max(6*r.haste, max(price, 1e-9*r.prohibitive())/latency/16)
 		return false
 	}
 	return true
