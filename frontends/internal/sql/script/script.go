@@ -55,6 +55,8 @@ type statement struct {
 	aliases namer
 	with    []*spool
 	workers int
+	// hashed is set if it should group by hashing, and needs no sort.
+	hashed bool
 }
 
 // Spools lists the spools of a plan, those that others read first.
@@ -91,6 +93,7 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 	for _, s := range slices.Backward(spools) {
 		if s.table() {
 			tables[s] = w.begin()
+			tables[s].hashed = hashesOnly(s.step)
 		} else {
 			w.statement = s.readers[0]
 			w.with = slices.Insert(w.with, 0, s)
@@ -122,6 +125,24 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 	return append(out.Script, Statement{Comment: "This drops the temporary tables.", SQL: "COMMIT"}), nil
 }
 
+// hashesOnly reports whether a plan has a hash aggregate, and nothing that could
+// need a sort. PostgreSQL has no statistics for the expressions in a roll-up's
+// key, expects far too many groups, and would sort its whole input.
+func hashesOnly(plan *space.Step) bool {
+	hashes, other := false, false
+	plan.Walk(map[*space.Step]bool{}, func(s *space.Step) {
+		switch s.Kind {
+		case space.HashAggregate:
+			hashes = true
+		case space.Scan, space.IndexScan, space.IndexLookup, space.Filter, space.Compute,
+			space.HashJoin, space.LoopJoin, space.IndexJoin, space.Spool, space.ReadSpool:
+		default:
+			other = true
+		}
+	})
+	return hashes && !other
+}
+
 // table reports whether the spool must outlive one run of one statement.
 func (s *spool) table() bool { return len(s.readers) > 1 }
 
@@ -147,10 +168,11 @@ func (a *assembly) add(sql, query string) {
 	a.Script, a.comment = append(a.Script, Statement{a.comment, sql, query}), ""
 }
 
-// configure makes PostgreSQL keep the join order of a planned statement, and
-// gives one with a latency bound its workers.
+// configure makes PostgreSQL keep the join order of a planned statement, and its
+// hashing where that is known to matter, and gives one with a latency bound its workers.
 func (a *assembly) configure(s *statement, planned, hurried bool) {
 	a.set("join_collapse_limit", planned, 1)
+	a.set("enable_sort", s.hashed, 0)
 	a.set("max_parallel_workers_per_gather", hurried, s.workers-1)
 }
 
