@@ -188,15 +188,7 @@ func (f *planFlags) force(ctx context.Context, env cli.Env, report *explain.Repo
 		return why, nil
 	}
 	opts.Require = f.whyNot
-	forced, err := f.search.Select(ctx, env, time.Now(), report.Catalog.Memo, opts)
-	if infeasible, ok := errors.AsType[*coplan.InfeasibleError](err); ok {
-		if why.Forbidden = infeasible.Detail; infeasible.Query != "" {
-			why.Forbidden = fmt.Sprintf("%s: %s", infeasible.Query, infeasible.Detail)
-		}
-		return why, nil
-	}
-	why.Plan = forced
-	return why, err
+	return why, why.Forced(f.search.Select(ctx, env, time.Now(), report.Catalog.Memo, opts))
 }
 
 func (f *planFlags) writeText(w io.Writer, report *explain.Report, why *explain.WhyNot) error {

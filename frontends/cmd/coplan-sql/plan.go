@@ -3,11 +3,9 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/coplan/coplan"
@@ -102,12 +100,7 @@ func (f *planFlags) force(ctx context.Context, env cli.Env, p *planning, r *repo
 	}
 	opts := p.opts
 	opts.Require = f.whyNot
-	var err error
-	why.Plan, err = f.search.Select(ctx, env, time.Now(), p.space.Memo, opts)
-	if infeasible, ok := errors.AsType[*coplan.InfeasibleError](err); ok {
-		why.Forbidden, err = strings.TrimPrefix(infeasible.Query+": "+infeasible.Detail, ": "), nil
-	}
-	return why, err
+	return why, why.Forced(f.search.Select(ctx, env, time.Now(), p.space.Memo, opts))
 }
 
 func (f *planFlags) writeText(w io.Writer, r *report.Report, why *explain.WhyNot) error {

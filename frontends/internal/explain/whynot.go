@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -16,6 +17,19 @@ type WhyNot struct {
 	// Forbidden says what rules the candidate out. If it is empty, Plan runs it.
 	Forbidden string            `json:"forbidden,omitempty"`
 	Plan      *coplan.Selection `json:"plan,omitempty"`
+}
+
+// Forced records how the search with the candidate required ended. That no such
+// plan exists is an answer, not an error.
+func (why *WhyNot) Forced(plan *coplan.Selection, err error) error {
+	why.Plan = plan
+	if infeasible, ok := errors.AsType[*coplan.InfeasibleError](err); ok {
+		if why.Forbidden = infeasible.Detail; infeasible.Query != "" {
+			why.Forbidden = infeasible.Query + ": " + infeasible.Detail
+		}
+		return nil
+	}
+	return err
 }
 
 // Runs reports whether the plan has a node of the candidate.
