@@ -119,7 +119,7 @@ func (c *comparison) run(ctx context.Context, stdout io.Writer) error {
 	faults := c.disagreements(attempts)
 	err := table.Flush()
 	if c.flags.json {
-		err = writeIndented(stdout, struct {
+		err = cli.WriteJSON(stdout, struct {
 			Solvers       []answerJSON `json:"solvers"`
 			Disagreements []string     `json:"disagreements"`
 		}{answers, faults})

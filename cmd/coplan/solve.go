@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -112,13 +111,6 @@ func orDash(x *float64, digits int) string {
 	return strconv.FormatFloat(*x, 'g', digits, 64)
 }
 
-func writeIndented[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(value)
-}
-
 // withInput calls read on the one file that args name; "-" is standard input.
 func withInput(env cli.Env, args []string, read func(io.Reader) error) error {
 	if len(args) != 1 {
@@ -181,7 +173,7 @@ func writeSolutionJSON(w io.Writer, p *lp.Problem, a attempt) error {
 		}
 		return named
 	}
-	return writeIndented(w, struct {
+	return cli.WriteJSON(w, struct {
 		answerJSON
 		Values map[string]float64 `json:"values"`
 		Duals  map[string]float64 `json:"duals,omitempty"`

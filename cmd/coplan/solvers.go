@@ -30,7 +30,7 @@ func solversCommand(fs *flag.FlagSet) cli.Action {
 		}
 		found := findSolvers()
 		if *asJSON {
-			return writeIndented(env.Stdout, found)
+			return cli.WriteJSON(env.Stdout, found)
 		}
 		w := bufio.NewWriter(env.Stdout)
 		for _, s := range found {

@@ -70,12 +70,12 @@ func (s *Search) Select(ctx context.Context, env Env, start time.Time, m *memo.M
 	return coplan.Select(ctx, m, opts)
 }
 
-// WriteJSON writes a plan file.
-func WriteJSON(w io.Writer, s *coplan.Selection) error {
+// WriteJSON writes what --json prints, in every command.
+func WriteJSON[T any](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", " ")
-	return encoder.Encode(s)
+	return encoder.Encode(value)
 }
 
 func terminal(w io.Writer) bool {

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -205,10 +204,7 @@ func (f *planFlags) writeText(w io.Writer, report *explain.Report, why *explain.
 
 func writePlanJSON(w io.Writer, report explain.Report, why *explain.WhyNot) error {
 	report.All = true
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(struct {
+	return cli.WriteJSON(w, struct {
 		*coplan.Selection
 		AsWritten   float64         `json:"as_written_cost_per_second,omitempty"`
 		Rules       *explain.Change `json:"rules,omitempty"`

@@ -105,7 +105,7 @@ func (f *rulesFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	}
 	summary := res.Summarize(written)
 	if f.search.JSON {
-		err = writeJSON(env.Stdout, summary)
+		err = cli.WriteJSON(env.Stdout, summary)
 	} else {
 		summary.Write(env.Stdout)
 	}

@@ -2,18 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/executor"
 	"github.com/coplan/coplan/frontends/internal/planner"
-	"github.com/coplan/coplan/frontends/internal/recording"
 	"github.com/coplan/coplan/frontends/internal/verify"
 	"github.com/coplan/coplan/frontends/internal/workload"
 	"github.com/coplan/coplan/internal/cli"
@@ -66,7 +63,7 @@ func (f *verifyFlags) run(ctx context.Context, env cli.Env, args []string) (err 
 		return err
 	}
 	if f.search.JSON {
-		err = writeJSON(env.Stdout, report)
+		err = cli.WriteJSON(env.Stdout, report)
 	} else {
 		report.Write(env.Stdout)
 	}
@@ -115,11 +112,4 @@ func (f *verifyFlags) plan(ctx context.Context, env cli.Env, w *workload.Workloa
 		return nil, err
 	}
 	return verify.Runtime(ctx, p, f.data)
-}
-
-func writeJSON[T *verify.Report | *recording.Summary](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(value)
 }

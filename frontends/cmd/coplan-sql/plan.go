@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"io"
 	"slices"
@@ -116,10 +115,7 @@ func (f *planFlags) writeText(w io.Writer, r *report.Report, why *explain.WhyNot
 }
 
 func writeJSON(w io.Writer, r *report.Report, why *explain.WhyNot) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(struct {
+	return cli.WriteJSON(w, struct {
 		*coplan.Selection
 		SQL         []report.QueryFacts `json:"sql_queries"`
 		Assumptions []string            `json:"assumptions,omitempty"`
