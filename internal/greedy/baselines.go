@@ -30,12 +30,12 @@ func (p *Planner) fullPrice(i int, prices []float64) {
 func (p *Planner) Alone(ctx context.Context) *Plan { return p.Construct(ctx, p.fullPrice) }
 
 // Solo is the cost of the cheapest plan found for each query deployed by
-// itself, or +Inf. No candidate that needs several queries is used.
-func (p *Planner) Solo(ctx context.Context) []float64 {
+// itself, or +Inf, by the query's position in the memo. No candidate that needs several queries is used.
+func (p *Planner) Solo(ctx context.Context) map[int32]float64 {
 	p.clear()
-	costs := make([]float64, len(p.Queries))
+	costs := make(map[int32]float64, len(p.Queries))
 	for i, q := range p.Queries {
-		costs[i] = math.Inf(1)
+		costs[q.ID] = math.Inf(1)
 		guide := func(_ int, prices []float64) {
 			for e, to := range q.To {
 				if run := q.Vertices[to]; run.IsRun() && p.Memo.Cands[run.ID].Readers.MinimumQueries > 1 {
@@ -48,7 +48,7 @@ func (p *Planner) Solo(ctx context.Context) []float64 {
 		}
 		if g, err := p.graph(i); err == nil {
 			if verdict, err := p.Check(g); err == nil {
-				costs[i] = verdict.Total()
+				costs[q.ID] = verdict.Total()
 			}
 		}
 		p.remove(i)

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -58,9 +59,7 @@ func (s *search) noteSolo(ctx context.Context, planner *greedy.Planner) {
 	costs := planner.Solo(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for i, cost := range costs {
-		s.out.Solo[planner.Queries[i].ID] = cost
-	}
+	maps.Copy(s.out.Solo, costs)
 }
 
 func (s *search) exhaust(ctx context.Context, queries []int32) error {
@@ -81,7 +80,7 @@ func (s *search) exhaust(ctx context.Context, queries []int32) error {
 	}
 	s.offer(p, nil, p.cost())
 	// For the report only: what each query would cost by itself.
-	space, err := contexts.Build(ctx, s.judge, contexts.Options{Queries: queries, Require: s.Require, Threads: s.Threads})
+	space, err := buildSpace(ctx, s.judge, queries, s.Options)
 	if err != nil {
 		return err
 	}

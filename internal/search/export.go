@@ -2,9 +2,7 @@ package search
 
 import (
 	"context"
-	"errors"
 
-	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
 	"github.com/coplan/coplan/internal/greedy"
@@ -24,24 +22,22 @@ type Whole struct {
 
 // Export builds the whole model, the same however long it takes.
 func Export(ctx context.Context, j *judge.Judge, queries []int32, opts Options) (*Whole, error) {
-	space, err := contexts.Build(ctx, j, contexts.Options{Queries: queries, Plain: opts.Method == Plain, Require: opts.Require, Threads: opts.Threads})
-	if unserved := (*contexts.UnservedError)(nil); errors.As(err, &unserved) {
-		return nil, &InfeasibleError{[]int32{unserved.Query}}
-	} else if err != nil {
+	space, err := buildSpace(ctx, j, queries, opts)
+	if err != nil {
 		return nil, err
 	}
 	t, err := tariff.New(ctx, space)
 	if err != nil {
 		return nil, err
 	}
-	s, planner := &search{out: Outcome{Solo: map[int32]float64{}}}, greedy.New(t)
-	s.noteSolo(ctx, planner)
+	planner := greedy.New(t)
+	solo := planner.Solo(ctx)
 	reference := planner.Improve(ctx, planner.Alone(ctx))
 	m, err := model(ctx, space, formulation.Options{Names: true}, 0)
 	if err != nil {
 		return nil, err
 	}
-	whole := &Whole{Model: m, Solo: s.out.Solo}
+	whole := &Whole{Model: m, Solo: solo}
 	if reference != nil {
 		whole.Start = decode.Start(m, reference.Graph)
 	}

@@ -119,12 +119,7 @@ type search struct {
 func Run(ctx context.Context, j *judge.Judge, queries []int32, opts Options) (*Outcome, error) {
 	s := &search{Options: opts, judge: j, out: Outcome{Cost: math.Inf(1), Solo: map[int32]float64{}}}
 	s.solitary = sync.OnceValue(func() *judge.Judge { return solitary(*j) })
-	err := s.run(ctx, queries)
-	var unserved *contexts.UnservedError
-	switch {
-	case errors.As(err, &unserved):
-		return nil, &InfeasibleError{[]int32{unserved.Query}}
-	case err != nil && !errors.Is(err, ctx.Err()):
+	if err := s.run(ctx, queries); err != nil && !errors.Is(err, ctx.Err()) {
 		return nil, err
 	}
 	if s.parts != nil {
@@ -141,7 +136,7 @@ func (s *search) run(ctx context.Context, queries []int32) error {
 		return s.exhaust(ctx, queries)
 	}
 	start := time.Now()
-	space, err := contexts.Build(ctx, s.judge, contexts.Options{Queries: queries, Plain: s.Method == Plain, Require: s.Require, Threads: s.Threads})
+	space, err := buildSpace(ctx, s.judge, queries, s.Options)
 	if err != nil {
 		return err
 	}
@@ -152,6 +147,15 @@ func (s *search) run(ctx context.Context, queries []int32) error {
 		return s.staged(ctx, space)
 	}
 	return s.baseline(ctx, space)
+}
+
+// buildSpace returns an InfeasibleError for a query that is left with no plan.
+func buildSpace(ctx context.Context, j *judge.Judge, queries []int32, opts Options) (*contexts.Space, error) {
+	space, err := contexts.Build(ctx, j, contexts.Options{Queries: queries, Plain: opts.Method == Plain, Require: opts.Require, Threads: opts.Threads})
+	if unserved := (*contexts.UnservedError)(nil); errors.As(err, &unserved) {
+		return nil, &InfeasibleError{[]int32{unserved.Query}}
+	}
+	return space, err
 }
 
 func (s *search) spent(on *time.Duration, since time.Time) {

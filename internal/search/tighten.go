@@ -144,12 +144,17 @@ func (s *search) anneal(ctx context.Context, p *part, r *relax.Relaxation, plann
 // nearly all of it. Solvers are slow at this: each LP costs them as much as
 // hundreds of steps.
 func (s *search) branch(ctx context.Context, p *part, r *relax.Relaxation, planner *greedy.Planner) error {
-	if gap := p.gap(); p.branched || gap <= p.allowance || gap < worthBranching*p.cost() || !r.Complete() || p.cost()-planner.Tally(p.best) > gap/10 {
+	gap := p.gap()
+	if p.branched || gap <= p.allowance || gap < worthBranching*p.cost() || !r.Complete() {
+		return nil
+	}
+	tally := planner.Tally(p.best)
+	if p.cost()-tally > gap/10 {
 		return nil
 	}
 	p.branched = true
 	start := time.Now()
-	nodes, err := r.Branch(ctx, planner.Tally(p.best), p.allowance/2, relax.Watcher{
+	nodes, err := r.Branch(ctx, tally, p.allowance/2, relax.Watcher{
 		Found: func() { s.offer(p, planner.Improve(ctx, planner.Construct(ctx, r.Guide)), 0) },
 		Bound: func(bound float64) { s.offer(p, nil, bound) },
 	})
