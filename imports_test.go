@@ -9,7 +9,7 @@ import (
 
 // Data moves one way: a package may import only from the layers before its own.
 var layers = [][]string{
-	{"internal/suggest", "internal/textfile", "internal/atomicfile", "internal/par", "internal/dynlib"},
+	{"internal/human", "internal/suggest", "internal/textfile", "internal/atomicfile", "internal/par", "internal/dynlib"},
 	{"memo"}, {"plan", "accuracy", "internal/index", "internal/memogen"}, {"internal/dag"}, {"cost"}, {"internal/judge"}, {"contexts"},
 	{"internal/tariff", "internal/enumerate"}, {"internal/greedy", "internal/relax"},
 	{"lp"}, {"formulation"}, {"costterms", "decode"}, {"internal/search"},

@@ -8,8 +8,8 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/render"
-	"github.com/coplan/coplan/internal/render/page"
+	"github.com/coplan/coplan/internal/report"
+	"github.com/coplan/coplan/internal/report/page"
 	"github.com/coplan/coplan/internal/textfile"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
@@ -47,7 +47,7 @@ func selectCommand(fs *flag.FlagSet) cli.Action {
 		if search.JSON {
 			return cli.WriteJSON(env.Stdout, s)
 		}
-		return render.Text(env.Stdout, m, s)
+		return report.Text(env.Stdout, m, s)
 	}
 }
 

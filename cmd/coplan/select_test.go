@@ -14,7 +14,7 @@ import (
 	"github.com/coplan/coplan/plan"
 )
 
-var rewrite = flag.Bool("rewrite", false, "rewrite the golden files")
+var update = flag.Bool("update", false, "rewrite the golden files")
 
 const runningExample = "../../examples/running/memo.json"
 
@@ -22,7 +22,7 @@ func TestSelectPrintsThePlan(t *testing.T) {
 	for golden, input := range map[string]string{"running.txt": runningExample, "every-key.txt": "../../testdata/every-key.json"} {
 		code, stdout, stderr := piped(t, "", "select", input)
 		got := regexp.MustCompile(`optimal: gap .*`).ReplaceAllString(stdout, "optimal: ...")
-		if golden = "../../testdata/" + golden; *rewrite {
+		if golden = "../../testdata/" + golden; *update {
 			if err := os.WriteFile(golden, []byte(got), 0o600); err != nil {
 				t.Fatal(err)
 			}

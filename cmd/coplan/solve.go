@@ -15,7 +15,7 @@ import (
 
 	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
 )
@@ -192,7 +192,7 @@ func writeSolution(out io.Writer, p *lp.Problem, a attempt) error {
 	}
 	for j, x := range a.Point {
 		if x != 0 {
-			fmt.Fprintf(w, "  %-24s %.12g\n", render.Plain(p.VarNames[j]), x)
+			fmt.Fprintf(w, "  %-24s %.12g\n", human.Plain(p.VarNames[j]), x)
 		}
 	}
 	return w.Flush()

@@ -9,7 +9,7 @@ import (
 
 	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/lp"
 )
 
@@ -38,12 +38,12 @@ func solversCommand(fs *flag.FlagSet) cli.Action {
 			case !s.Available:
 				fmt.Fprintf(w, "%-8s  not found\n", s.Name)
 				for part := range strings.SplitSeq(s.Advice, "; ") {
-					fmt.Fprintf(w, "%-8s  %s\n", "", render.Plain(part))
+					fmt.Fprintf(w, "%-8s  %s\n", "", human.Plain(part))
 				}
 			case s.Default:
-				fmt.Fprintf(w, "%-8s  %s (the default)\n", s.Name, render.Plain(s.Version))
+				fmt.Fprintf(w, "%-8s  %s (the default)\n", s.Name, human.Plain(s.Version))
 			default:
-				fmt.Fprintf(w, "%-8s  %s\n", s.Name, render.Plain(s.Version))
+				fmt.Fprintf(w, "%-8s  %s\n", s.Name, human.Plain(s.Version))
 			}
 		}
 		return w.Flush()

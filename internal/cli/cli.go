@@ -15,7 +15,7 @@ import (
 	"syscall"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/internal/suggest"
 )
 
@@ -145,7 +145,7 @@ func report(env Env, program string, err error) int {
 		if i == 0 {
 			line = program + ": " + line
 		}
-		fmt.Fprintln(env.Stderr, render.Plain(line))
+		fmt.Fprintln(env.Stderr, human.Plain(line))
 	}
 	is := func(targets ...error) bool {
 		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })

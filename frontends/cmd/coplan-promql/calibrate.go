@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/coplan/coplan/frontends/internal/calibrate"
+	"github.com/coplan/coplan/frontends/internal/promql/calibrate"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
 )

@@ -14,14 +14,14 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/explain"
-	"github.com/coplan/coplan/frontends/internal/planner"
-	"github.com/coplan/coplan/frontends/internal/recording"
-	"github.com/coplan/coplan/frontends/internal/workload"
+	"github.com/coplan/coplan/frontends/internal/promql/explain"
+	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/recording"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/render"
-	"github.com/coplan/coplan/internal/render/page"
+	"github.com/coplan/coplan/internal/human"
+	"github.com/coplan/coplan/internal/report/page"
 	"github.com/coplan/coplan/internal/suggest"
 )
 
@@ -117,10 +117,10 @@ func (f *planFlags) build(ctx context.Context, args []string) (*explain.Report, 
 	case f.whyNot != "" && c.Ops[f.whyNot] == nil:
 		return nil, costs, cli.Usagef("there is no candidate %q%s; --candidates lists them", f.whyNot, suggest.Hint(f.whyNot, slices.Sorted(maps.Keys(c.Ops))))
 	}
-	if c.Memo.Label = render.Count(len(w.Files), "file", "files"); len(w.Files) == 1 {
+	if c.Memo.Label = human.Count(len(w.Files), "file", "files"); len(w.Files) == 1 {
 		c.Memo.Label = filepath.Base(w.Files[0].Path)
 	}
-	c.Memo.Label = render.Count(len(w.Queries), "query", "queries") + " of " + c.Memo.Label
+	c.Memo.Label = human.Count(len(w.Queries), "query", "queries") + " of " + c.Memo.Label
 	return &explain.Report{Workload: w, Catalog: c, PriceList: costs.PriceList, All: f.all}, costs, nil
 }
 

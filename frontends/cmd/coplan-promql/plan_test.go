@@ -20,11 +20,11 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-var updatePlans = flag.Bool("update-plans", false, "rewrite the golden files of plan")
+var update = flag.Bool("update", false, "rewrite the golden files of plan")
 
 const (
 	exampleDir  = "../../../examples/promql/"
-	pinnedCosts = "../../internal/planner/testdata/costs.yaml"
+	pinnedCosts = "../../internal/promql/planner/testdata/costs.yaml"
 )
 
 // invoke runs the program, and fails unless it exits with the code.
@@ -74,13 +74,13 @@ func TestPlanGoldens(t *testing.T) {
 			flags := strings.Fields(regexp.MustCompile(`# flags:(.*)`).FindStringSubmatch(contentOf(t, input))[1])
 			got, _ := invoke(t, 0, append([]string{"plan", input, "--costs", pinnedCosts, "--candidates", "--all", "--gap", "1e-6"}, flags...)...)
 			golden := strings.TrimSuffix(input, ".yaml") + ".txt"
-			if *updatePlans {
+			if *update {
 				if err := os.WriteFile(golden, []byte(got), 0o666); err != nil {
 					t.Fatal(err)
 				}
 			}
 			if diff := cmp.Diff(contentOf(t, golden), got); diff != "" {
-				t.Errorf("(-want +got; -update-plans accepts it):\n%s", diff)
+				t.Errorf("(-want +got; -update accepts it):\n%s", diff)
 			}
 		})
 	}

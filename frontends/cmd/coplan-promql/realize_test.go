@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/frontends/internal/verify"
-	"github.com/coplan/coplan/frontends/internal/workload"
+	"github.com/coplan/coplan/frontends/internal/promql/verify"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 const repetitive = "\ufeff# Ours.\r\ngroups:\r\n- name: g\r\n  rules:\r\n" +

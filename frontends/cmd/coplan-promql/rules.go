@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coplan/coplan/frontends/internal/recording"
-	"github.com/coplan/coplan/frontends/internal/workload"
+	"github.com/coplan/coplan/frontends/internal/promql/recording"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
 )

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coplan/coplan/frontends/internal/measure"
-	"github.com/coplan/coplan/frontends/internal/workload"
+	"github.com/coplan/coplan/frontends/internal/promql/measure"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
 )
 
 type statsFlags struct {
@@ -67,7 +67,7 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 		return err
 	}
 	for _, note := range w.Skipped() {
-		fmt.Fprintln(env.Stderr, render.Plain(note))
+		fmt.Fprintln(env.Stderr, human.Plain(note))
 	}
 	result, err := server.Workload(ctx, w, f.concurrency)
 	if err != nil {
@@ -91,7 +91,7 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 			empty++
 		}
 	}
-	fmt.Fprintf(env.Stderr, "Measured %s, of which %d had no series.\n", render.Count(len(result.Stats), "selector", "selectors"), empty)
+	fmt.Fprintf(env.Stderr, "Measured %s, of which %d had no series.\n", human.Count(len(result.Stats), "selector", "selectors"), empty)
 	if len(result.Failures) > 0 {
 		return fmt.Errorf("these selectors are left out:\n%w", errors.Join(result.Failures...))
 	}

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/executor"
-	"github.com/coplan/coplan/frontends/internal/planner"
-	"github.com/coplan/coplan/frontends/internal/verify"
-	"github.com/coplan/coplan/frontends/internal/workload"
+	"github.com/coplan/coplan/frontends/internal/promql/executor"
+	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/verify"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/cli"
 )
 

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
-	"github.com/coplan/coplan/frontends/internal/workload"
 	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
 )
 
 // The most that the flags may ask for. The first is PostgreSQL's own limit.
@@ -95,7 +95,7 @@ func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outp
 	} else if err != nil {
 		return nil, cli.BadInput(err)
 	}
-	p.space.Memo.Label = render.Count(len(p.batch.Queries), "SQL query", "SQL queries")
+	p.space.Memo.Label = human.Count(len(p.batch.Queries), "SQL query", "SQL queries")
 	return p, nil
 }
 

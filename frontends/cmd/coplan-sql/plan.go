@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/explain"
+	"github.com/coplan/coplan/frontends/internal/promql/explain"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/render/page"
+	"github.com/coplan/coplan/internal/report/page"
 	"github.com/coplan/coplan/internal/suggest"
 	"github.com/coplan/coplan/memo"
 )

@@ -15,7 +15,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/pgstats"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
 )
 
 type statsFlags struct {
@@ -57,7 +57,7 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 		return fmt.Errorf("reading statistics: %w", err)
 	}
 	for _, note := range notes {
-		fmt.Fprintln(env.Stderr, render.Plain(note))
+		fmt.Fprintln(env.Stderr, human.Plain(note))
 	}
 	write := func(w io.Writer) error {
 		encoder := json.NewEncoder(w)

@@ -10,10 +10,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
-	"github.com/coplan/coplan/frontends/internal/workload"
 	_ "github.com/coplan/coplan/internal/testenv"
 )
 

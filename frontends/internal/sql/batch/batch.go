@@ -19,7 +19,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/internal/textfile"
 	"github.com/coplan/coplan/memo"
 )
@@ -182,7 +182,7 @@ func Load(ctx context.Context, in Input) (*Batch, error) {
 		return nil, errors.New("found no query to plan")
 	}
 	if len(b.unscheduled) > 0 && in.Every == 0 {
-		b.Assumptions = append(b.Assumptions, fmt.Sprintf("a run every %s of: %s", render.Span(DefaultEvery.Milliseconds()), render.Names(b.unscheduled)))
+		b.Assumptions = append(b.Assumptions, fmt.Sprintf("a run every %s of: %s", human.Span(DefaultEvery.Milliseconds()), human.Names(b.unscheduled)))
 	}
 	return b, nil
 }

@@ -10,10 +10,11 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/explain"
+	"github.com/coplan/coplan/frontends/internal/promql/explain"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
+	planreport "github.com/coplan/coplan/internal/report"
 )
 
 // Report is a plan and what it was made from.
@@ -99,7 +100,7 @@ func (r *Report) printer(w io.Writer) *printer {
 }
 
 func (p *printer) linef(format string, args ...any) {
-	fmt.Fprintln(p.out, render.Plain(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p.out, human.Plain(fmt.Sprintf(format, args...)))
 }
 
 // Write writes the report as text.
@@ -125,7 +126,7 @@ func (p *printer) plans(money bool) {
 	}
 	for i, s := range p.shared {
 		p.linef("  [%d] %s", i+1, s.Label)
-		facts := fmt.Sprintf("for %s; %s", strings.Join(s.Node.Queries, ", "), render.Count(p.readers[s], "reader", "readers"))
+		facts := fmt.Sprintf("for %s; %s", strings.Join(s.Node.Queries, ", "), human.Count(p.readers[s], "reader", "readers"))
 		if s.Kind == space.Spool {
 			facts += "; buffers " + rows(s.Rows)
 		} else {
@@ -141,7 +142,7 @@ func (p *printer) plans(money bool) {
 	p.linef("Queries")
 	for i, f := range p.Facts() {
 		q, result := p.Space.Queries[i], p.Selection.Queries[i]
-		facts := []string{render.Schedule(q.Schedule), "exact"}
+		facts := []string{planreport.Schedule(q.Schedule), "exact"}
 		if e := result.Accuracy; e != nil {
 			facts[1] = fmt.Sprintf("%s error ≤ %.3g with probability %.3g", e.Kind, e.Bound, 1-e.FailureProbability)
 		}
@@ -247,7 +248,7 @@ func rows(n float64) string {
 			return figure(n/unit.size) + unit.suffix + " rows"
 		}
 	}
-	return render.Count(int(n+0.5), "row", "rows")
+	return human.Count(int(n+0.5), "row", "rows")
 }
 
 func (p *printer) list(title string, items []string) {
@@ -263,12 +264,12 @@ func (p *printer) list(title string, items []string) {
 
 func (p *printer) costs() {
 	s := p.Selection
-	p.linef("Cost a month of %s, at the prices of %s", render.Count(len(s.Queries), "query", "queries"), p.PriceList)
+	p.linef("Cost a month of %s, at the prices of %s", human.Count(len(s.Queries), "query", "queries"), p.PriceList)
 	p.linef("  each planned alone %10s", explain.Money(s.AloneCost))
 	if saving := s.AloneCost - s.Cost; saving > 1e-9*s.Cost {
-		p.linef("  planned together   %10s  saves %s", explain.Money(s.Cost), render.Percent(saving, s.AloneCost))
+		p.linef("  planned together   %10s  saves %s", explain.Money(s.Cost), human.Percent(saving, s.AloneCost))
 	} else {
 		p.linef("  planned together   %10s", explain.Money(s.Cost))
 	}
-	p.linef("Status: %s", render.Status(s))
+	p.linef("Status: %s", planreport.Status(s))
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/explain"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/frontends/internal/promql/explain"
+	"github.com/coplan/coplan/internal/human"
 )
 
 // Runs reports whether the plan has a node of the candidate.
@@ -53,7 +53,7 @@ func (r *Report) WriteWhyNot(w io.Writer, why *explain.WhyNot) error {
 		extra, direction = -extra, "less"
 	}
 	p.linef("  With it, the best plan found costs %s a month: %s (%s) %s.",
-		explain.Money(why.Plan.Cost), explain.Money(extra), render.Percent(extra, r.Selection.Cost), direction)
+		explain.Money(why.Plan.Cost), explain.Money(extra), human.Percent(extra, r.Selection.Cost), direction)
 	if why.Plan.LowerBound > r.Selection.Cost {
 		p.linef("  Every plan that runs it is proven dearer. That plan is:")
 	} else {

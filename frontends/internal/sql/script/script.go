@@ -11,7 +11,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
 )
 
 // Statement is one statement of a script.
@@ -30,7 +30,7 @@ func (s Script) Write(w io.Writer) error {
 	b.WriteString("-- Written by coplan-sql. Run it with: psql -X -q -v ON_ERROR_STOP=1 -f FILE\n")
 	for _, stmt := range s {
 		if stmt.Comment != "" {
-			fmt.Fprintf(&b, "\n-- %s\n", render.Plain(syntax.OneLine(stmt.Comment)))
+			fmt.Fprintf(&b, "\n-- %s\n", human.Plain(syntax.OneLine(stmt.Comment)))
 		}
 		b.WriteString(stmt.SQL + ";\n")
 	}

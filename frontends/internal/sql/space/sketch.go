@@ -7,7 +7,7 @@ import (
 	"sort"
 
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
-	"github.com/coplan/coplan/internal/render"
+	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -168,7 +168,7 @@ func (p *planner) addChain(arrivals *group, readers []*counter, keys []*rel.Expr
 	rows, counted := arrivals.node.rows*seconds, readers[0].counted
 	states := p.est.Groups(keys, rows)
 	kept := min(float64(hashes), max(1, rows/states), p.est.Distinct(counted))
-	label := fmt.Sprintf("KMV sketches (k=%d) of %s%s, in panes of %s", hashes, short(counted.String()), by(keys), render.Span(widthMS))
+	label := fmt.Sprintf("KMV sketches (k=%d) of %s%s, in panes of %s", hashes, short(counted.String()), by(keys), human.Span(widthMS))
 	chain := p.newGroup(&node{owner: p.owner, label: label, rows: states}, nil)
 	build := &alt{Operator: Operator{Kind: Panes, Label: label}, inputs: []*group{arrivals}}
 	build.work.cpu = arrivals.node.rows*(nsSketchInsert+nsHashGroup+nsKey*float64(len(keys))) + states*nsSketchState/seconds
@@ -183,7 +183,7 @@ func (p *planner) addChain(arrivals *group, readers []*counter, keys []*rel.Expr
 		}
 		merged := states * float64(c.scan.windowMS/widthMS)
 		merge := &alt{
-			Operator: Operator{Kind: MergePanes, Label: fmt.Sprintf("merge the last %s of sketches%s", render.Span(c.scan.windowMS), by(termExprs(c.keys)))},
+			Operator: Operator{Kind: MergePanes, Label: fmt.Sprintf("merge the last %s of sketches%s", human.Span(c.scan.windowMS), by(termExprs(c.keys)))},
 			work:     work{cpu: merged * (nsSketchState + kept*nsSketchMerge), memory: c.node.rows * float64(hashes) * bytesPerHash},
 			inputs:   []*group{chain},
 			window:   &memo.Window{WidthMS: c.scan.windowMS},

@@ -1,0 +1,212 @@
+// Package canon puts PromQL into a form in which equal expressions print alike.
+package canon
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql"
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+)
+
+// Form returns a copy of expr with matchers and labels sorted, durations worked
+// out, and only the parentheses it needs. Step and span are the range query's.
+func Form(expr parser.Expr, step, span time.Duration) parser.Expr {
+	return copier{step: step, span: span}.copy(expr)
+}
+
+// Replace returns a copy of a canonical expression, in which each node for
+// which with returns something is replaced by that.
+func Replace(expr parser.Expr, with func(parser.Expr) parser.Expr) parser.Expr {
+	return copier{with: with}.copy(expr)
+}
+
+// Bare strips outer parentheses.
+func Bare(expr parser.Expr) parser.Expr {
+	for {
+		paren, ok := expr.(*parser.ParenExpr)
+		if !ok {
+			return expr
+		}
+		expr = paren.Expr
+	}
+}
+
+// Fills reports whether the operator makes up values for series with no match.
+func Fills(e *parser.BinaryExpr) bool {
+	m := e.VectorMatching
+	return m != nil && (m.FillValues.LHS != nil || m.FillValues.RHS != nil)
+}
+
+// Any reports whether some node of the tree passes the test.
+func Any(node parser.Node, test func(parser.Node) bool) bool {
+	if test(node) {
+		return true
+	}
+	for child := range parser.ChildrenIter(node) {
+		if Any(child, test) {
+			return true
+		}
+	}
+	return false
+}
+
+type copier struct {
+	step, span time.Duration
+	with       func(parser.Expr) parser.Expr
+}
+
+func (c copier) copy(expr parser.Expr) parser.Expr {
+	if expr = Bare(expr); c.with != nil && expr != nil {
+		if other := c.with(expr); other != nil {
+			return other
+		}
+	}
+	switch e := expr.(type) {
+	case *parser.NumberLiteral:
+		return &parser.NumberLiteral{Val: e.Val}
+	case *parser.StringLiteral:
+		return &parser.StringLiteral{Val: e.Val}
+	case *parser.VectorSelector:
+		return c.selector(e)
+	case *parser.MatrixSelector:
+		m := &parser.MatrixSelector{VectorSelector: c.copy(e.VectorSelector)}
+		m.Range, m.RangeExpr = c.duration(e.Range, e.RangeExpr, true)
+		return m
+	case *parser.SubqueryExpr:
+		s := &parser.SubqueryExpr{Expr: operand(c.copy(e.Expr), math.MaxInt), Timestamp: clone(e.Timestamp), StartOrEnd: e.StartOrEnd}
+		s.Range, s.RangeExpr = c.duration(e.Range, e.RangeExpr, true)
+		s.Step, s.StepExpr = c.duration(e.Step, e.StepExpr, true)
+		s.OriginalOffset, s.OriginalOffsetExpr = c.duration(e.OriginalOffset, e.OriginalOffsetExpr, false)
+		return s
+	case *parser.UnaryExpr:
+		return &parser.UnaryExpr{Op: e.Op, Expr: operand(c.copy(e.Expr), math.MaxInt)}
+	case *parser.BinaryExpr:
+		return c.binary(e)
+	case *parser.AggregateExpr:
+		return &parser.AggregateExpr{Op: e.Op, Expr: c.copy(e.Expr), Param: c.copy(e.Param), Grouping: set(e.Grouping), Without: e.Without}
+	case *parser.Call:
+		return c.call(e)
+	}
+	return expr
+}
+
+func (c copier) selector(e *parser.VectorSelector) *parser.VectorSelector {
+	matchers := workload.NewSelector(e.LabelMatchers)
+	v := &parser.VectorSelector{
+		LabelMatchers: matchers, Timestamp: clone(e.Timestamp), StartOrEnd: e.StartOrEnd,
+		Anchored: e.Anchored, Smoothed: e.Smoothed, BypassEmptyMatcherCheck: e.BypassEmptyMatcherCheck,
+	}
+	if !strings.HasPrefix(matchers.String(), "{") {
+		v.Name = matchers.Metric()
+	}
+	v.OriginalOffset, v.OriginalOffsetExpr = c.duration(e.OriginalOffset, e.OriginalOffsetExpr, false)
+	return v
+}
+
+func (c copier) call(e *parser.Call) *parser.Call {
+	call := &parser.Call{Func: e.Func}
+	for _, arg := range e.Args {
+		call.Args = append(call.Args, c.copy(arg))
+	}
+	from, to := AbsentSelector(e), AbsentSelector(call)
+	if from != nil && to != nil && slices.Equal(to.LabelMatchers, workload.NewSelector(from.LabelMatchers)) { // not replaced
+		to.LabelMatchers = slices.Clone(from.LabelMatchers)
+		slices.SortStableFunc(to.LabelMatchers, func(a, b *labels.Matcher) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	if e.Func.Name == "info" && len(call.Args) > 1 {
+		if v, ok := call.Args[1].(*parser.VectorSelector); ok {
+			v.Name = "" // a bare name is not allowed there
+		}
+	}
+	return call
+}
+
+// AbsentSelector returns the selector from which absent or absent_over_time
+// takes its labels, if any. There the order of one label's matchers counts.
+func AbsentSelector(call *parser.Call) *parser.VectorSelector {
+	if !strings.HasPrefix(call.Func.Name, "absent") {
+		return nil
+	}
+	arg := Bare(call.Args[0])
+	if m, ok := arg.(*parser.MatrixSelector); ok {
+		arg = m.VectorSelector
+	}
+	v, _ := arg.(*parser.VectorSelector)
+	return v
+}
+
+func (c copier) binary(e *parser.BinaryExpr) *parser.BinaryExpr {
+	left, right := precedence(e.Op), precedence(e.Op)+1
+	if e.Op == parser.POW {
+		left, right = right, left
+	}
+	b := &parser.BinaryExpr{Op: e.Op, ReturnBool: e.ReturnBool, LHS: operand(c.copy(e.LHS), left), RHS: operand(c.copy(e.RHS), right)}
+	if b.VectorMatching = clone(e.VectorMatching); b.VectorMatching != nil {
+		b.VectorMatching.MatchingLabels = set(b.VectorMatching.MatchingLabels)
+		b.VectorMatching.Include = set(b.VectorMatching.Include)
+	}
+	return b
+}
+
+const power = 6
+
+func precedence(op parser.ItemType) int {
+	switch op {
+	case parser.LOR:
+		return 1
+	case parser.LAND, parser.LUNLESS:
+		return 2
+	case parser.ADD, parser.SUB:
+		return 4
+	case parser.MUL, parser.DIV, parser.MOD, parser.ATAN2:
+		return 5
+	case parser.POW:
+		return power
+	}
+	return 3
+}
+
+// operand adds parentheses to an expression that binds less tightly than least.
+func operand(expr parser.Expr, least int) parser.Expr {
+	loose := false
+	switch e := expr.(type) {
+	case *parser.BinaryExpr:
+		loose = precedence(e.Op) < least
+	case *parser.UnaryExpr:
+		loose = true
+	case *parser.NumberLiteral:
+		loose = least > power && (math.Signbit(e.Val) || math.IsInf(e.Val, 1))
+	}
+	if loose {
+		return &parser.ParenExpr{Expr: expr}
+	}
+	return expr
+}
+
+// duration works out a duration expression. One that Prometheus would fail on stays.
+func (c copier) duration(plain time.Duration, expr *parser.DurationExpr, positive bool) (time.Duration, *parser.DurationExpr) {
+	if expr == nil || c.with != nil {
+		return plain, expr
+	}
+	probe, start := &parser.VectorSelector{OriginalOffsetExpr: expr}, time.Unix(0, 0)
+	if _, err := promql.PreprocessExpr(probe, start, start.Add(c.span), c.step); err != nil || positive && probe.OriginalOffset <= 0 {
+		return 0, expr
+	}
+	return probe.OriginalOffset, nil
+}
+
+func set(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+func clone[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
+}

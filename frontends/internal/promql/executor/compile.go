@@ -1,0 +1,100 @@
+package executor
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/summary"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+)
+
+var (
+	givesSamples = []planner.Kind{planner.Scan, planner.Buffer}
+	givesValue   = []planner.Kind{planner.Evaluate, planner.Filter, planner.RollUp, planner.Estimate, planner.Combine}
+)
+
+// reads is the kinds of node that may serve each of the node's inputs.
+func (n *node) reads() ([]planner.Kind, error) {
+	switch n.Kind {
+	case planner.Scan, planner.Ingest:
+		return nil, nil
+	case planner.Buffer:
+		return []planner.Kind{planner.Ingest}, nil
+	case planner.Panes:
+		if n.candidate.View() {
+			return []planner.Kind{planner.Ingest}, nil
+		}
+		return givesSamples, nil
+	case planner.Evaluate, planner.RollUp, planner.Filter, planner.Summarize:
+		if n.Kind == planner.Filter || len(n.Args) > 0 || n.Kind == planner.Summarize && n.Window.WidthMS == 0 {
+			return givesValue, nil
+		}
+		return givesSamples, nil
+	case planner.Merge, planner.Combine:
+		return []planner.Kind{planner.Panes}, nil
+	case planner.Estimate:
+		return []planner.Kind{planner.Summarize, planner.Merge}, nil
+	}
+	return nil, fmt.Errorf("the runtime has no operation %q", n.Kind)
+}
+
+// compile checks that the node can run on what its inputs give, and prepares it.
+func (n *node) compile(planned coplan.Node) error {
+	if n.Op == nil || n.candidate == nil {
+		return errors.New("it is not in the catalog")
+	}
+	allowed, err := n.reads()
+	if err != nil {
+		return err
+	}
+	if n.Kind != planner.Evaluate && len(n.inputs) != min(len(allowed), 1) {
+		return fmt.Errorf("%s has %d inputs", n.Kind, len(n.inputs))
+	}
+	for _, in := range n.inputs {
+		if !slices.Contains(allowed, in.Kind) {
+			return fmt.Errorf("%s cannot read %s", n.Kind, in.Kind)
+		}
+		if in.State.Family != "" && !slices.Contains(givesValue, in.Kind) && (in.State.Family != n.State.Family || in.State.Size != n.State.Size) {
+			return fmt.Errorf("it wants %v, and its input has %v", n.State, in.State)
+		}
+		if in.Kind == planner.Panes && (n.Window.WidthMS%in.PaneMS != 0 || n.Window.OffsetMS%in.PaneMS != 0) {
+			return fmt.Errorf("panes of %d ms do not make up its window", in.PaneMS)
+		}
+	}
+	if n.State.Family != "" {
+		if _, err := summary.New(n.State); err != nil {
+			return err
+		}
+	}
+	if planned.Window != nil {
+		n.window = *planned.Window
+	}
+	if n.candidate.Panes != nil {
+		n.retention = planned.Panes * n.candidate.Panes.WidthMS
+	}
+	if n.Kind == planner.Evaluate || n.Kind == planner.RollUp {
+		n.text = n.Template(func(i int) parser.Expr { return Argument(i, n.Args[i].Type()) }).String()
+		_, err = workload.Parser.ParseExpr(n.text)
+	}
+	return err
+}
+
+// argumentLabel marks the selectors that stand for computed operands. Their
+// matcher is a pattern, so that absent takes no label from it.
+const argumentLabel = "__coplan_argument__"
+
+// Argument is an expression that reads the i-th vector of [Arguments].
+func Argument(i int, t parser.ValueType) parser.Expr {
+	var e parser.Expr = &parser.VectorSelector{LabelMatchers: []*labels.Matcher{labels.MustNewMatcher(labels.MatchRegexp, argumentLabel, strconv.Itoa(i))}}
+	if t == parser.ValueTypeScalar {
+		e = &parser.Call{Func: parser.Functions["scalar"], Args: parser.Expressions{e}}
+	}
+	return e
+}

@@ -1,0 +1,141 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/prometheus/prometheus/promql"
+
+	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/spool"
+)
+
+// pass is one run of some nodes: an evaluation at one instant, or one refresh.
+// Each node runs at most once in it.
+type pass struct {
+	*Runtime
+	// at is the instant evaluated. A refresh covers (since, at].
+	since, at int64
+	// start is the first step of the range query that each node serves.
+	start map[*node]int64
+	// readers counts the reads that each node may get.
+	readers map[*node]int
+	spools  map[*node]*spool.Spool
+}
+
+func (r *Runtime) newPass(since, at int64) *pass {
+	return &pass{Runtime: r, since: since, at: at, start: map[*node]int64{}, readers: map[*node]int{}, spools: map[*node]*spool.Spool{}}
+}
+
+// expect notes a read of the node, and on the first, its own reads.
+func (p *pass) expect(n *node, start int64) {
+	if p.readers[n]++; p.readers[n] > 1 || n.candidate.View() {
+		return
+	}
+	p.start[n] = start
+	for _, in := range n.inputs {
+		p.expect(in, start)
+	}
+}
+
+func (p *pass) close() (err error) {
+	for _, s := range p.spools {
+		err = errors.Join(err, s.Close())
+	}
+	return err
+}
+
+func (r *Runtime) evaluate(ctx context.Context, t int64, queries []int) (answers []Answer, err error) {
+	p := r.newPass(t, t)
+	defer func() { err = errors.Join(err, p.close()) }()
+	for _, q := range queries {
+		p.expect(r.outputs[q], Steps(r.queries[q].Schedule, time.UnixMilli(r.now))[0].UnixMilli())
+	}
+	for _, q := range queries {
+		a := Answer{Query: q, At: time.UnixMilli(t)}
+		if a.Vector, a.Err = vectorOf(p.read(ctx, r.outputs[q])); ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if errors.As(a.Err, new(promql.ErrStorage)) {
+			return nil, a.Err
+		}
+		answers = append(answers, a)
+	}
+	return answers, nil
+}
+
+// read gives one reader the node's result. With one reader it streams. With
+// more, the first to ask has the node run into a spool, which all then read at
+// their own pace.
+func (p *pass) read(ctx context.Context, n *node) rows {
+	if p.readers[n] < 2 || n.Kind == planner.Buffer {
+		return p.run(ctx, n)
+	}
+	return produce(func(emit func(row) bool) error {
+		if p.spools[n] == nil {
+			p.spools[n] = p.budget.New()
+			p.spools[n].Finish(fill(p.spools[n], p.run(ctx, n)))
+		}
+		return replay(ctx, p.spools[n], n.State, emit)
+	})
+}
+
+func replay(ctx context.Context, s *spool.Spool, spec planner.State, emit func(row) bool) error {
+	for reader := s.Reader(); ; {
+		record, err := reader.Next(ctx)
+		if errors.Is(err, io.EOF) && !errors.As(err, new(promql.ErrStorage)) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if r, err := decodeRow(record, spec); err != nil || !emit(r) {
+			return err
+		}
+	}
+}
+
+func fill(s *spool.Spool, result rows) error {
+	var record []byte
+	for r, err := range result {
+		if err == nil {
+			record, err = r.encode(record[:0])
+		}
+		if err == nil {
+			err = s.Write(record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pass) run(ctx context.Context, n *node) rows {
+	return produce(func(emit func(row) bool) error {
+		if n.Kind != planner.Buffer {
+			n.runs++
+		}
+		switch n.Kind {
+		case planner.Scan:
+			return p.scan(ctx, n.Selector, p.at-n.window.FarMS(), p.at-n.window.OffsetMS, n.Latest, emit)
+		case planner.Ingest:
+			return p.scan(ctx, n.Selector, p.since, p.at, false, emit)
+		case planner.Buffer:
+			n.emitBuffer(emit)
+			return nil
+		case planner.Evaluate, planner.RollUp:
+			return p.evaluateNode(ctx, n, emit)
+		case planner.Filter:
+			return p.filter(ctx, n, emit)
+		case planner.Summarize:
+			return p.summarize(ctx, n, emit)
+		case planner.Merge, planner.Combine:
+			return p.merge(ctx, n, emit)
+		case planner.Estimate:
+			return p.estimate(ctx, n, emit)
+		}
+		return fmt.Errorf("%s gives no rows", n.Kind)
+	})
+}

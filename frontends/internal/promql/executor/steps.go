@@ -1,0 +1,65 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/coplan/coplan/frontends/internal/promql/memstore"
+	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/spool"
+	"github.com/coplan/coplan/frontends/internal/promql/summary"
+)
+
+// These are the runtime's own steps, one at a time, for calibration to time.
+// Each gives every series the same samples.
+
+// Spool writes the series to a spool and reads them back.
+func Spool(ctx context.Context, series []labels.Labels, samples []memstore.Point) (err error) {
+	s := spool.NewBudget(DefaultSpoolBytes, "").New()
+	defer func() { err = errors.Join(err, s.Close()) }()
+	s.Finish(fill(s, produce(func(emit func(row) bool) error {
+		for _, ls := range series {
+			emit(row{labels: ls, points: samples})
+		}
+		return nil
+	})))
+	return replay(ctx, s, planner.State{}, func(row) bool { return true })
+}
+
+func tabulate(spec planner.State, series []labels.Labels, samples []memstore.Point) (*table, error) {
+	t := newTable(spec)
+	for _, ls := range series {
+		if err := t.add(row{labels: ls, points: samples}, math.MinInt64, math.MaxInt64); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// Summarize builds one pane.
+func Summarize(spec planner.State, series []labels.Labels, samples []memstore.Point) (states []summary.State, err error) {
+	t, err := tabulate(spec, series, samples)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range t.entries {
+		states = append(states, e.state)
+	}
+	return states, nil
+}
+
+// Merger builds some panes, and returns a function that merges them into a window.
+func Merger(spec planner.State, series []labels.Labels, samples []memstore.Point, count int) (func() error, error) {
+	panes := make([]pane, count)
+	for i := range panes {
+		t, err := tabulate(spec, series, samples)
+		if err != nil {
+			return nil, err
+		}
+		panes[i].entries = t.entries
+	}
+	return func() error { return newTable(spec).merge(panes) }, nil
+}

@@ -1,0 +1,255 @@
+// Package explain tells a PromQL plan in the user's own queries and in money.
+package explain
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+	"github.com/coplan/coplan/internal/human"
+	"github.com/coplan/coplan/internal/report"
+	"github.com/coplan/coplan/internal/report/page"
+	"github.com/coplan/coplan/memo"
+)
+
+// How much is shown unless Report.All is set.
+const (
+	shownItems = 12
+	shownNames = 4
+	shownRunes = 110
+)
+
+// Report is a plan and what it was made from.
+type Report struct {
+	Workload  *workload.Workload
+	Catalog   *planner.Catalog
+	Selection *coplan.Selection
+	PriceList string
+	// AsWritten is the result of [AsWritten].
+	AsWritten float64
+	// Rules is the cost of the rule files before and after coplan-promql rules, if known.
+	Rules *Change
+	// All shows every query and shared result, with nothing cut short.
+	All bool
+}
+
+// Change is two costs per second.
+type Change struct {
+	Before float64 `json:"cost_per_second_before"`
+	After  float64 `json:"cost_per_second_after"`
+}
+
+type amount struct {
+	name string
+	cost float64
+}
+
+// AsWritten is the cost of evaluating each query by itself from raw samples, or
+// 0 if they are not retained.
+func AsWritten(c *planner.Catalog) (float64, error) {
+	p := c.AsWritten()
+	if p == nil {
+		return 0, nil
+	}
+	unlimited := *c.Memo
+	unlimited.Queries = slices.Clone(unlimited.Queries)
+	for i := range unlimited.Queries {
+		unlimited.Queries[i].MaxLatencyMS = nil
+	}
+	s, err := coplan.Check(&unlimited, p, coplan.Options{})
+	if err != nil {
+		return 0, fmt.Errorf("costing the queries as written: %w", err)
+	}
+	return s.Cost, nil
+}
+
+// Assumptions lists all that was guessed.
+func (r *Report) Assumptions() []string {
+	limit := shownNames
+	if r.All {
+		limit = math.MaxInt
+	}
+	return slices.Concat(r.Catalog.Assumptions(limit), r.Workload.Assumptions)
+}
+
+type printer struct {
+	*Report
+	out        *bufio.Writer
+	groups     map[string]*memo.Group
+	candidates map[string]*memo.Candidate
+	origins    map[string]workload.Origin
+	// numbers are the marks by which shared nodes are referred to.
+	numbers map[int]int
+	// readers counts the inputs that each node serves.
+	readers []int
+}
+
+func (r *Report) printer(w io.Writer) *printer {
+	p := &printer{Report: r, out: bufio.NewWriter(w), groups: map[string]*memo.Group{}, candidates: map[string]*memo.Candidate{}}
+	for i := range r.Catalog.Memo.Groups {
+		g := &r.Catalog.Memo.Groups[i]
+		p.groups[g.ID] = g
+		for j := range g.Candidates {
+			p.candidates[g.Candidates[j].ID] = &g.Candidates[j]
+		}
+	}
+	p.origins = map[string]workload.Origin{}
+	for _, q := range r.Workload.Queries {
+		p.origins[q.ID] = q.Origin
+	}
+	p.readers = make([]int, len(r.Selection.Nodes))
+	for _, n := range r.Selection.Nodes {
+		for _, in := range n.Inputs {
+			p.readers[in]++
+		}
+	}
+	return p
+}
+
+func (p *printer) linef(format string, args ...any) {
+	fmt.Fprintln(p.out, human.Plain(fmt.Sprintf(format, args...)))
+}
+
+// Write writes the report as text.
+func (r *Report) Write(w io.Writer) error {
+	p := r.printer(w)
+	p.sharedResults()
+	p.queries()
+	p.list("Assumed (coplan-promql stats measures the data)", r.Assumptions(), true)
+	p.list("Notes", slices.Concat(r.Workload.Skipped(), r.Selection.Warnings), r.All)
+	p.costs()
+	return p.out.Flush()
+}
+
+func (p *printer) list(title string, items []string, all bool) {
+	if len(items) == 0 {
+		return
+	}
+	p.linef("%s", title)
+	for i, item := range items {
+		if i == shownItems && !all {
+			p.linef("  and %d more (--all shows them)", len(items)-i)
+			break
+		}
+		p.linef("  %s", item)
+	}
+	p.linef("")
+}
+
+func (p *printer) queries() {
+	order := make([]int, len(p.Selection.Queries))
+	for i := range order {
+		order[i] = i
+	}
+	if len(order) <= shownItems || p.All {
+		p.linef("Queries")
+	} else {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Selection.Queries[b].Cost, p.Selection.Queries[a].Cost) })
+		p.linef("Queries: the %d dearest of %d (--all shows every one)", shownItems, len(order))
+		order = order[:shownItems]
+	}
+	for _, i := range order {
+		q, result := &p.Catalog.Memo.Queries[i], p.Selection.Queries[i]
+		facts := []string{report.Schedule(q.Schedule), accuracy(result.Accuracy), Money(result.Cost) + " a month"}
+		if q.MaxLatencyMS != nil {
+			facts = append(facts, fmt.Sprintf("%.3g ms of %g allowed", result.LatencyMS, *q.MaxLatencyMS))
+		}
+		if source := p.Workload.Queries[i]; source.Kind != workload.Plain || len(p.Workload.Files) > 1 {
+			facts = append(facts, source.Origin.String())
+		}
+		p.linef("  %s: %s", q.ID, p.short(q.Label))
+		p.linef("      %s", strings.Join(facts, "; "))
+		p.derivation(p.Selection.Outputs[q.Outputs[0].ID], false)
+	}
+	p.linef("")
+}
+
+func accuracy(e *memo.Error) string {
+	switch {
+	case e == nil:
+		return "exact"
+	case e.FailureProbability == 0:
+		return fmt.Sprintf("%s error ≤ %.3g", e.Kind, e.Bound)
+	}
+	return fmt.Sprintf("%s error ≤ %.3g with probability %.10g", e.Kind, e.Bound, 1-e.FailureProbability)
+}
+
+func (p *printer) costs() {
+	s := p.Selection
+	p.linef("Cost a month of %s, at the prices of %s", human.Count(len(s.Queries), "query", "queries"), p.PriceList)
+	rows := []amount{{"as written", p.AsWritten}, {"each planned alone", s.AloneCost}, {"planned together", s.Cost}}
+	if p.AsWritten == 0 {
+		rows = rows[1:]
+	}
+	for _, row := range rows {
+		p.linef("  %-18s %10s%s", row.name, Money(row.cost), Change{rows[0].cost, row.cost}.share("  "))
+	}
+	if r := p.Rules; r != nil {
+		p.linef("  on stock Prometheus, coplan-promql rules%s of the rules' cost", cmp.Or(r.share(" "), " saves none"))
+	}
+	if s.RequestFees > 0 {
+		p.linef("  request fees, beside these: %s", Money(s.RequestFees))
+	}
+	p.linef("Status: %s", page.Status(s))
+}
+
+// share says, after the prefix, how much less or more After is; "" if hardly any.
+func (c Change) share(prefix string) string {
+	switch {
+	case c.After < c.Before*(1-1e-4):
+		return prefix + "saves " + human.Percent(c.Before-c.After, c.Before)
+	case c.After > c.Before*(1+1e-4):
+		return prefix + "adds " + human.Percent(c.After-c.Before, c.Before)
+	}
+	return ""
+}
+
+func (p *printer) short(text string) string {
+	if runes := []rune(text); len(runes) > shownRunes && !p.All {
+		return string(runes[:shownRunes-1]) + "…"
+	}
+	return text
+}
+
+func (p *printer) names(ids []string) string {
+	if p.All {
+		return strings.Join(ids, ", ")
+	}
+	return human.Names(ids)
+}
+
+// Money writes a cost per second as dollars a month.
+func Money(perSecond float64) string {
+	x := perSecond * page.SecondsPerMonth
+	switch {
+	case x < 1e-12:
+		return "$0"
+	case x < 1e-6 || x >= 1e12:
+		return fmt.Sprintf("$%.2g", x)
+	case x < 1:
+		return "$" + strconv.FormatFloat(x, 'f', 2-int(math.Floor(math.Log10(x))), 64)
+	case x < 1000:
+		return fmt.Sprintf("$%.2f", x)
+	}
+	digits := strconv.FormatFloat(x, 'f', 0, 64)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return "$" + digits
+}
+
+func bytes(n float64) string {
+	units := []string{"B", "kB", "MB", "GB", "TB", "PB"}
+	for len(units) > 1 && n >= 999.5 {
+		n, units = n/1000, units[1:]
+	}
+	return fmt.Sprintf("%.3g %s", n, units[0])
+}

@@ -1,0 +1,123 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
+)
+
+// sharing is a result that several queries depend on.
+type sharing struct {
+	node *coplan.Node
+	// cost is that of the node and of what runs only for it.
+	cost, saving float64
+}
+
+// sharings lists the shared results, the greatest saving first. What a connected
+// set of queries saves over each being planned alone is split among its shared
+// results, by what a copy for each reader would cost.
+func (p *printer) sharings() []sharing {
+	s := p.Selection
+	contextCost := map[plan.Context]float64{}
+	for _, n := range s.Nodes {
+		contextCost[n.Context] += n.Cost
+	}
+	var all []sharing
+	sets := partition{}
+	for i := range s.Nodes {
+		n := &s.Nodes[i]
+		c, cost := p.candidates[n.Candidate], contextCost[n.Context]
+		if c.Stateless() {
+			cost = n.Cost
+		}
+		if len(n.Queries) > 1 && (c.Shareable() || c.Stateless() && p.readers[i] > 1) {
+			all = append(all, sharing{n, cost, cost * float64(len(n.Queries)-1)})
+			sets.join(n.Queries)
+		}
+	}
+	saved, weight := map[string]float64{}, map[string]float64{}
+	for _, q := range s.Queries {
+		saved[sets.find(q.ID)] += q.AloneCost - q.Cost
+	}
+	for _, x := range all {
+		weight[sets.find(x.node.Queries[0])] += x.saving
+	}
+	for i, x := range all {
+		if set := sets.find(x.node.Queries[0]); weight[set] > 0 {
+			all[i].saving *= max(0, saved[set]) / weight[set]
+		}
+	}
+	slices.SortStableFunc(all, func(a, b sharing) int { return cmp.Compare(b.saving, a.saving) })
+	return all
+}
+
+// partition is a union-find over query ids.
+type partition map[string]string
+
+func (p partition) find(id string) string {
+	if parent, ok := p[id]; ok {
+		p[id] = p.find(parent)
+		return p[id]
+	}
+	return id
+}
+
+func (p partition) join(ids []string) {
+	for _, id := range ids {
+		if a, b := p.find(id), p.find(ids[0]); a != b {
+			p[a] = b
+		}
+	}
+}
+
+func (p *printer) sharedResults() {
+	all := p.sharings()
+	p.numbers = map[int]int{}
+	switch {
+	case len(all) == 0:
+		p.linef("Nothing is shared between queries.")
+	case len(all) > shownItems && !p.All:
+		p.linef("Shared: the %d of %d results that save most (--all shows every one)", shownItems, len(all))
+		all = all[:shownItems]
+	default:
+		p.linef("Shared")
+	}
+	for i, x := range all {
+		p.numbers[x.node.ID] = i + 1
+	}
+	for i, x := range all {
+		c, when := p.candidates[x.node.Candidate], "once for"
+		if c.Keep == memo.KeepEvaluation {
+			when = "computed once for"
+		} else if c.Shareable() {
+			when = "kept for"
+		}
+		p.linef("  [%d] %s", i+1, p.short(p.groups[x.node.Group].Label))
+		p.linef("      %s %s%s", when, p.names(x.node.Queries), p.home(x.node.Queries))
+		p.linef("      costs %s and saves %s a month", Money(x.cost), Money(x.saving))
+		if c.Shareable() {
+			p.derivation(x.node.ID, true)
+		}
+	}
+	p.linef("")
+}
+
+// home names the rule group or dashboard of the queries, if they have just one.
+func (p *printer) home(ids []string) string {
+	first := p.origins[ids[0]]
+	if first.Group == "" || slices.ContainsFunc(ids, func(id string) bool { return p.origins[id].GroupKey() != first.GroupKey() }) {
+		return ""
+	}
+	return ", in " + first.Group
+}
+
+func span(w *memo.Window) string {
+	if w.OffsetMS > 0 {
+		return planner.Duration(w.WidthMS) + " offset " + planner.Duration(w.OffsetMS)
+	}
+	return planner.Duration(w.WidthMS)
+}

@@ -1,0 +1,155 @@
+package explain
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/internal/human"
+	"github.com/coplan/coplan/memo"
+)
+
+// WhyNot is the outcome of forcing a candidate into the plan.
+type WhyNot struct {
+	Candidate string `json:"candidate"`
+	// Forbidden says what rules the candidate out. If it is empty, Plan runs it.
+	Forbidden string            `json:"forbidden,omitempty"`
+	Plan      *coplan.Selection `json:"plan,omitempty"`
+}
+
+// Forced records how the search with the candidate required ended. That no such
+// plan exists is an answer, not an error.
+func (why *WhyNot) Forced(plan *coplan.Selection, err error) error {
+	why.Plan = plan
+	if infeasible, ok := errors.AsType[*coplan.InfeasibleError](err); ok {
+		if why.Forbidden = infeasible.Detail; infeasible.Query != "" {
+			why.Forbidden = infeasible.Query + ": " + infeasible.Detail
+		}
+		return nil
+	}
+	return err
+}
+
+// Runs reports whether the plan has a node of the candidate.
+func (r *Report) Runs(candidate string) bool {
+	return slices.ContainsFunc(r.Selection.Nodes, func(n coplan.Node) bool { return n.Candidate == candidate })
+}
+
+// WriteWhyNot compares the plan with the one that runs the candidate.
+func (r *Report) WriteWhyNot(w io.Writer, why *WhyNot) error {
+	p := r.printer(w)
+	p.linef("")
+	p.linef("Why not %s?", why.Candidate)
+	for _, g := range r.Catalog.Memo.Groups {
+		if i := slices.IndexFunc(g.Candidates, func(c memo.Candidate) bool { return c.ID == why.Candidate }); i >= 0 {
+			p.linef("  %s: %s", p.short(g.Label), describe(&g.Candidates[i]))
+		}
+	}
+	switch best, forced := r.Selection, why.Plan; {
+	case forced == nil:
+		p.linef("  No legal plan runs it: %s", why.Forbidden)
+	case r.Runs(why.Candidate):
+		p.linef("  The plan runs it already.")
+	default:
+		extra, direction := forced.Cost-best.Cost, "more"
+		if extra < 0 {
+			extra, direction = -extra, "less"
+		}
+		p.linef("  With it, the best plan found costs %s a month: %s (%s) %s.", Money(forced.Cost), Money(extra), human.Percent(extra, best.Cost), direction)
+		if forced.LowerBound > best.Cost {
+			p.linef("  Every plan that runs it is proven dearer.")
+		} else {
+			p.linef("  The search has not told the two apart; a smaller --gap or a longer --deadline may.")
+		}
+		p.changes(forced)
+	}
+	return p.out.Flush()
+}
+
+// changes tells how the queries that depend on a new candidate would run.
+func (p *printer) changes(forced *coplan.Selection) {
+	other := *p.Report
+	other.Selection = forced
+	q := other.printer(p.out)
+	q.out = p.out
+	before, changed := map[[2]string]bool{}, map[string]bool{}
+	for _, n := range p.Selection.Nodes {
+		for _, id := range n.Queries {
+			before[[2]string{id, n.Candidate}] = true
+		}
+	}
+	for _, n := range forced.Nodes {
+		for _, id := range n.Queries {
+			changed[id] = changed[id] || !before[[2]string{id, n.Candidate}]
+		}
+	}
+	shown := 0
+	for i, query := range p.Catalog.Memo.Queries {
+		if !changed[query.ID] {
+			continue
+		}
+		if shown++; shown > shownItems && !p.All {
+			p.linef("  and more (--all shows them)")
+			return
+		}
+		p.linef("  %s would change (%s):", query.ID, accuracy(forced.Queries[i].Accuracy))
+		q.derivation(forced.Outputs[query.Outputs[0].ID], false)
+	}
+}
+
+func describe(c *memo.Candidate) string {
+	text := c.Label
+	if c.Keep == memo.KeepEvaluation {
+		text += ", materialized"
+	}
+	if c.Error != nil {
+		text += "; " + accuracy(c.Error)
+	}
+	return text
+}
+
+// WriteCandidates lists every candidate by its id, marking those that the plan runs.
+func (r *Report) WriteCandidates(w io.Writer) error {
+	p, chosen := r.printer(w), map[string]bool{}
+	for _, n := range r.Selection.Nodes {
+		chosen[n.Candidate] = true
+	}
+	p.linef("Candidates (* runs in the plan)")
+	for _, g := range r.Catalog.Memo.Groups {
+		p.linef("  %s: %s", g.ID, p.short(g.Label))
+		for i, c := range g.Candidates {
+			mark := " "
+			if chosen[c.ID] {
+				mark = "*"
+			}
+			p.linef("    %s %-28s %s%s", mark, c.ID, describe(&g.Candidates[i]), p.reads(&g.Candidates[i]))
+		}
+	}
+	p.linef("")
+	return p.out.Flush()
+}
+
+// reads tells a candidate's inputs, and who may read it.
+func (p *printer) reads(c *memo.Candidate) string {
+	var inputs []string
+	for _, in := range c.Inputs {
+		text := in.Group
+		if in.Window != nil {
+			text += "[" + span(in.Window) + "]"
+		}
+		if len(in.Unbounded) > 0 {
+			text += " with no " + strings.Join(in.Unbounded, " or ") + " error"
+		}
+		inputs = append(inputs, text)
+	}
+	text := ""
+	if len(inputs) > 0 {
+		text = " ← " + strings.Join(inputs, ", ")
+	}
+	if allowed := c.Readers.AllowedOutputs; allowed != nil {
+		text += "; only for " + strings.ReplaceAll(p.names(allowed), ".out", "")
+	}
+	return text
+}

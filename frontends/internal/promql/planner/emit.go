@@ -1,0 +1,134 @@
+package planner
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+	"github.com/coplan/coplan/memo"
+)
+
+// emitter writes the memo, with only the reader constraints that exclude someone.
+type emitter struct {
+	*builder
+	// reached is the queries from which the memo has a path to each group.
+	reached map[*group]queries
+	// errs is the kinds of error that can arise at or below each group.
+	errs map[*group]kinds
+}
+
+func (b *builder) emit() *Catalog {
+	e := emitter{b, map[*group]queries{}, map[*group]kinds{}}
+	c := &Catalog{Memo: &memo.Memo{Prices: b.costs.Prices, Sources: b.sources}, Ops: map[string]*Op{}, b: b}
+	for _, q := range b.queries {
+		if b.stopped() {
+			return c
+		}
+		e.reach(q.root.group, q.index)
+		c.Memo.Queries = append(c.Memo.Queries, e.query(q))
+	}
+	for _, g := range b.groups {
+		out := memo.Group{ID: g.id, Label: asTyped(g.label), Facts: g.facts}
+		for _, x := range withTwins(g.candidates) {
+			out.Candidates, c.Ops[x.ID] = append(out.Candidates, e.candidate(g, x)), &x.op
+		}
+		c.Memo.Groups = append(c.Memo.Groups, out)
+	}
+	return c
+}
+
+func (e emitter) reach(g *group, q int) {
+	if e.reached[g].has(q) {
+		return
+	}
+	e.reached[g] = e.reached[g].with(q)
+	for _, c := range g.candidates {
+		for _, in := range c.inputs {
+			e.reach(in.group, q)
+		}
+	}
+}
+
+func (e emitter) errorsIn(g *group) kinds {
+	k, ok := e.errs[g]
+	if !ok {
+		for _, c := range g.candidates {
+			if c.Error != nil {
+				k |= errorOf[c.op.State.Family]
+			}
+			for _, in := range c.inputs {
+				k |= e.errorsIn(in.group)
+			}
+		}
+		e.errs[g] = k
+	}
+	return k
+}
+
+func withTwins(candidates []*candidate) []*candidate {
+	all := slices.Clone(candidates)
+	for _, c := range candidates {
+		all = append(all, c.twins...)
+	}
+	return all
+}
+
+func (e emitter) candidate(g *group, c *candidate) memo.Candidate {
+	out := c.Candidate
+	out.Label = asTyped(out.Label)
+	for _, in := range c.inputs {
+		next := memo.Input{Group: in.group.id, Window: in.window, Needs: in.needs, Unbounded: (in.blocks & e.errorsIn(in.group)).names()}
+		if in.from != nil && len(in.from) < len(in.group.candidates) {
+			for _, producer := range withTwins(in.from) {
+				next.From = append(next.From, producer.ID)
+			}
+		}
+		out.Inputs = append(out.Inputs, next)
+	}
+	if c.enforced && len(c.only) < len(e.reached[g]) {
+		out.Readers.AllowedOutputs = []string{}
+		for _, q := range c.only {
+			out.Readers.AllowedOutputs = append(out.Readers.AllowedOutputs, e.queries[q].output())
+		}
+	}
+	return out
+}
+
+func (e emitter) query(q *query) memo.Query {
+	out := memo.Query{
+		ID: q.ID, Label: strings.Join(strings.Fields(q.Text), " "),
+		Schedule: q.schedule, MaxLatencyMS: q.MaxLatencyMS, Accuracy: q.target(),
+		Outputs: []memo.Output{{ID: q.output(), Input: memo.Input{Group: q.root.id}}},
+	}
+	if q.Accuracy != nil {
+		out.Outputs[0].Unbounded = (e.errorsIn(q.root.group) &^ q.accepted()).names()
+	}
+	out.Meta, _ = json.Marshal(struct { // strings and numbers cannot fail
+		File     string `json:"file"`
+		Line     int    `json:"line"`
+		Document int    `json:"document"`
+		Group    string `json:"group,omitempty"`
+		Position int    `json:"position"`
+	}{q.Origin.File, q.Origin.Line, q.Origin.Document, q.Origin.Group, q.Origin.Position})
+	return out
+}
+
+// asTyped shows a dashboard variable that has no value as it was written.
+func asTyped(label string) string { return strings.ReplaceAll(label, workload.Placeholder, "$") }
+
+func (q *query) target() *memo.Accuracy {
+	if q.Accuracy == nil {
+		return nil
+	}
+	return &memo.Accuracy{MaxError: q.Accuracy.MaxError, FailureProbability: q.Accuracy.FailureProbability}
+}
+
+// batchSuffix tells the twins of different schedules apart.
+func (q *query) batchSuffix() string {
+	if q.batch == 0 {
+		return ""
+	}
+	return fmt.Sprint(q.batch + 1)
+}

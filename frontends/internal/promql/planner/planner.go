@@ -1,0 +1,156 @@
+// Package planner turns PromQL queries into a memo: every way to compute each
+// of them, with a description of what each way does.
+//
+// It works in passes. Equal subexpressions become one term (term.go). Terms
+// gain ways to be derived from each other (rewrite.go), then from exact states
+// (exact.go) and sketches (sketches.go) in pane chains (panes.go). Results that
+// queries on one schedule can share get a materialized twin (twins.go).
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan/frontends/internal/promql/estimate"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
+)
+
+// DefaultLookback is how far back an instant selector looks.
+const DefaultLookback = 5 * time.Minute
+
+const maxCandidates = 500_000
+
+// ErrTooLarge is for a workload with more candidates than the limit.
+var ErrTooLarge = fmt.Errorf("the workload has more than %d candidates, which is the limit; plan it in parts", maxCandidates)
+
+// ErrNoData is for a deployment in which a query has nothing to read.
+var ErrNoData = errors.New("raw data is not retained")
+
+// Options say what the deployment can do. The zero value allows everything.
+type Options struct {
+	// NoRawData: raw samples are not stored, so all that is read is kept at ingestion.
+	NoRawData bool
+	// NoIngestion: no state can be built as data arrives.
+	NoIngestion bool
+	// NoKeptState: no state can be kept from one evaluation to the next.
+	NoKeptState bool
+	// Lookback is 0 for DefaultLookback.
+	Lookback time.Duration
+	// AllDivisors offers every pane width in whole seconds that divides a reader's
+	// grid. It finds nothing cheaper, and is there to show that.
+	AllDivisors bool
+}
+
+// Catalog is a memo and what its candidates mean. The memo's queries are the
+// workload's, in order and with the same ids, and have one output each.
+type Catalog struct {
+	Memo *memo.Memo
+	// Ops is keyed by candidate id.
+	Ops map[string]*Op
+
+	b *builder
+}
+
+type builder struct {
+	Options
+	interrupted func() error
+	costs       workload.Costs
+	sizes       *estimate.Estimator
+	queries     []*query
+
+	groups      []*group
+	byKey       map[string]*group
+	names       map[string]int
+	terms       []*term
+	candidates  int
+	sources     []memo.Source
+	sourceIndex map[string]int
+	// untyped and unsigned hold the metrics whose states rest on an assumption.
+	untyped, unsigned map[string]bool
+}
+
+// Build makes the memo. The same input gives the same memo, byte for byte.
+func Build(ctx context.Context, w *workload.Workload, costs workload.Costs, opts Options) (*Catalog, error) {
+	opts.Lookback = cmp.Or(opts.Lookback, DefaultLookback)
+	b := &builder{
+		Options: opts, interrupted: ctx.Err, costs: costs, sizes: estimate.New(w),
+		byKey: map[string]*group{}, names: map[string]int{},
+		sourceIndex: map[string]int{}, untyped: map[string]bool{}, unsigned: map[string]bool{},
+	}
+	b.schedule(w.Queries)
+	for _, q := range b.queries {
+		if err := cmp.Or(b.err(), b.addQuery(q)); err != nil {
+			return nil, err
+		}
+	}
+	for _, pass := range []func(){
+		b.splitAverages, b.addRollUps, b.addFilters, b.spreadUsers, b.addExactStates, b.addSketches, b.addTwins,
+	} {
+		pass()
+		if err := b.err(); err != nil {
+			return nil, err
+		}
+	}
+	c := b.emit()
+	if err := cmp.Or(b.err(), c.Memo.Validate()); err != nil {
+		return nil, fmt.Errorf("building the memo: %w", err)
+	}
+	return c, nil
+}
+
+// stopped tells a pass to return early. Build then returns b.err.
+func (b *builder) stopped() bool { return b.err() != nil }
+
+func (b *builder) err() error {
+	if b.candidates > maxCandidates {
+		return ErrTooLarge
+	}
+	return b.interrupted()
+}
+
+// Assumptions says what the memo rests on that no fact supports, naming at most
+// limit metrics or labels in each sentence.
+func (c *Catalog) Assumptions(limit int) []string {
+	all := c.b.sizes.Assumptions(limit)
+	if names := slices.Sorted(maps.Keys(c.b.untyped)); len(names) > 0 {
+		all = append(all, "float samples, not native histograms, in "+estimate.List(names, limit))
+	}
+	if names := slices.Sorted(maps.Keys(c.b.unsigned)); len(names) > 0 {
+		all = append(all, "no quantile falls between a negative and a positive value of "+estimate.List(names, limit))
+	}
+	return all
+}
+
+// AsWritten is the plan in which each query runs by itself, with no rewrite.
+// It is nil if raw data is not retained, and may break a latency limit.
+func (c *Catalog) AsWritten() *plan.Plan {
+	if c.b.NoRawData {
+		return nil
+	}
+	p := &plan.Plan{Outputs: map[string]int{}}
+	for _, q := range c.b.queries {
+		nodes := map[*group]int{}
+		var run func(g *group) int
+		run = func(g *group) int {
+			if id, ok := nodes[g]; ok {
+				return id
+			}
+			node := plan.Node{Candidate: g.candidates[0].ID, Inputs: []int{}}
+			for _, in := range g.candidates[0].inputs {
+				node.Inputs = append(node.Inputs, run(in.group))
+			}
+			node.ID, nodes[g] = len(p.Nodes), len(p.Nodes)
+			p.Nodes = append(p.Nodes, node)
+			return node.ID
+		}
+		p.Outputs[q.output()] = run(q.root.group)
+	}
+	return p
+}

@@ -1,0 +1,75 @@
+package recording
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
+)
+
+// Merge is a group whose rules moved to the end of another.
+type Merge struct {
+	File, From, Into string
+}
+
+// mergeGroups plans as if all groups that are alike were one, and merges those
+// that would then share a result.
+func (w *rewriter) mergeGroups(ctx context.Context) (changed bool, err error) {
+	r := w.newRound(asIfMerged)
+	parent := map[*rulefile.Group]*rulefile.Group{}
+	root := func(g *rulefile.Group) *rulefile.Group {
+		for parent[g] != nil {
+			g = parent[g]
+		}
+		return g
+	}
+	join := func(a, b *rulefile.Group) {
+		if a, b = root(a), root(b); slices.Index(a.File.Groups, a) < slices.Index(a.File.Groups, b) {
+			parent[b] = a
+		} else if a != b {
+			parent[a] = b
+		}
+	}
+	for _, s := range r.scopes() {
+		s.offer()
+		if err := s.choose(ctx); err != nil {
+			return false, err
+		}
+		s.linkGroups(join)
+	}
+	for i, f := range slices.Clone(w.files) {
+		remaining := slices.Clone(f.Groups)
+		for _, g := range f.Groups {
+			if root(g) == g {
+				continue
+			}
+			into, from := slices.Index(remaining, root(g)), slices.Index(remaining, g)
+			for _, files := range [][]*rulefile.File{w.files, w.baseline} {
+				if files[i], err = files[i].Merge(files[i].Groups[into], files[i].Groups[from]); err != nil {
+					return false, err
+				}
+			}
+			remaining = slices.Delete(remaining, from, from+1)
+			w.merges = append(w.merges, Merge{f.Path, g.Name, root(g).Name})
+		}
+	}
+	return len(parent) > 0, nil
+}
+
+// linkGroups calls join for the groups that the plan has share a result.
+func (s *scope) linkGroups(join func(a, b *rulefile.Group)) {
+	home := map[*result]*rulefile.Group{}
+	for _, rd := range s.readers {
+		if rd.rule == nil {
+			continue
+		}
+		walkResults(rd, func(res *result) {
+			if res.exists {
+				home[res] = res.def.rule.Group
+			} else if home[res] == nil {
+				home[res] = rd.rule.Group
+			}
+			join(home[res], rd.rule.Group)
+		})
+	}
+}

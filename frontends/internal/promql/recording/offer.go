@@ -1,0 +1,225 @@
+package recording
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/coplan/coplan/frontends/internal/promql/memstore"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+)
+
+// option is a way to get a site's value from recorded results.
+type option struct {
+	text    string
+	results []*result
+	// reassociates is set if it adds the same numbers in another order.
+	reassociates bool
+	// window is set if it is approximate.
+	window *Window
+	work   work
+}
+
+// offer gives every site its options, proposing results on the way.
+func (s *scope) offer() {
+	sites := s.sites()
+	s.proposeRepeats(sites)
+	s.proposeWider(sites)
+	if s.reach == withinGroups {
+		for _, at := range sites {
+			s.offerPanes(at)
+		}
+	}
+	for _, at := range sites {
+		s.offerReads(at)
+	}
+	s.dropUnshared()
+	// A result for dashboards runs on another schedule than its readers, and one
+	// for other groups must not be older than they accept: both read raw data.
+	if s.reach == withinGroups || s.reach == asIfMerged {
+		s.offerToDefinitions()
+	}
+	s.withdrawUnsafe()
+}
+
+func (s *scope) sites() (all []*site) {
+	for _, rd := range s.readers {
+		all = append(all, rd.all...)
+	}
+	return all
+}
+
+// leastReaders is how many sites must be able to read a new result. A panel
+// runs more often than a rule, so one is enough.
+func (s *scope) leastReaders() int {
+	if s.reach == fromDashboards {
+		return 1
+	}
+	return 2
+}
+
+func (s *scope) offerReads(at *site) {
+	sources := s.byKey[at.key]
+	if at.view != nil {
+		sources = s.family[at.view.family]
+	}
+	for _, res := range sources {
+		if o := derive(at, res); o != nil && res.def != at.reader {
+			s.addOption(at, o)
+		}
+	}
+}
+
+// derive returns how a site would read a result, or nil if it cannot.
+func derive(at *site, res *result) *option {
+	o := &option{results: []*result{res}}
+	if at.key == res.key {
+		o.text = at.fitted(res.read(nil))
+		return o
+	}
+	if at.view == nil || res.view == nil {
+		return nil
+	}
+	extra, ok := at.view.beyond(res.view.filter)
+	if !ok || !res.view.kept.Covers(at.view.needs(extra)) {
+		return nil
+	}
+	if at.view.kept.Covers(res.view.kept) {
+		o.text = at.fitted(res.read(extra))
+		return o
+	}
+	op, ok := rollUps[at.view.op]
+	if !ok {
+		return nil
+	}
+	o.text = (&parser.AggregateExpr{Op: op, Expr: res.selector(extra), Grouping: at.view.kept.Names, Without: at.view.kept.Except}).String()
+	o.reassociates = at.view.op == parser.SUM
+	return o
+}
+
+// selector selects the result's series, and no other rule's of the same name.
+func (res *result) selector(extra []*labels.Matcher) *parser.VectorSelector {
+	matchers := append(slices.Clone(extra), labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, res.name))
+	for name, value := range res.static {
+		if res.exists {
+			matchers = append(matchers, labels.MustNewMatcher(labels.MatchEqual, name, value))
+		}
+	}
+	selector := &parser.VectorSelector{Name: res.name, LabelMatchers: matchers}
+	if parsed, err := workload.ParseExpr(res.name); err != nil || parsed.Type() != parser.ValueTypeVector || parsed.String() != res.name {
+		selector.Name = "" // The name needs quotes.
+	}
+	return selector
+}
+
+// read gives the result's series without the labels that its rule added.
+func (res *result) read(extra []*labels.Matcher) parser.Expr {
+	if len(res.static) == 0 {
+		return res.selector(extra)
+	}
+	return &parser.AggregateExpr{Op: parser.SUM, Expr: res.selector(extra), Without: true, Grouping: slices.Sorted(maps.Keys(res.static))}
+}
+
+// fitted gives a read the site's own metric name, where that would be noticed.
+func (at *site) fitted(read parser.Expr) string {
+	_, bare := read.(*parser.VectorSelector)
+	switch {
+	case at.around.name == nameSeen && at.shape.name != "":
+		return fmt.Sprintf(`label_replace(%s, "__name__", %q, "", "")`, read, at.shape.name)
+	case bare && (at.around.name == nameSeen || at.around.special):
+		return fmt.Sprintf("(%s * 1)", read)
+	}
+	return read.String()
+}
+
+// addOption keeps an option that costs less than the site itself.
+func (s *scope) addOption(at *site, o *option) {
+	e, err := workload.ParseExpr(o.text)
+	if err != nil {
+		return
+	}
+	if o.work = s.sizes.work(e); s.cpu(at.reader, o.work) < s.cpu(at.reader, s.sizes.work(at.expr)) {
+		at.options = append(at.options, o)
+	}
+}
+
+func (s *scope) dropUnshared() {
+	readers := map[*result]int{}
+	for _, at := range s.sites() {
+		for _, o := range at.options {
+			for _, res := range o.results {
+				if readers[res]++; o.window != nil {
+					readers[res] = s.leastReaders()
+				}
+			}
+		}
+	}
+	unshared := func(res *result) bool { return !res.exists && readers[res] < s.leastReaders() }
+	for _, at := range s.sites() {
+		at.options = slices.DeleteFunc(at.options, func(o *option) bool { return slices.ContainsFunc(o.results, unshared) })
+	}
+	kept := slices.DeleteFunc(s.results, unshared)
+	s.results, s.byKey, s.family = nil, map[string][]*result{}, map[string][]*result{}
+	for _, res := range kept {
+		s.index(res)
+	}
+}
+
+// offerToDefinitions lets new results be computed from one another. A site
+// reads only what is smaller, wider or finer than it, so there is no cycle.
+func (s *scope) offerToDefinitions() {
+	for _, res := range s.results {
+		if !res.exists {
+			s.addReader(res.def)
+			for _, at := range res.def.all {
+				s.offerReads(at)
+			}
+		}
+	}
+}
+
+// withdrawUnsafe takes back the options that would read a rule before it has
+// run, reorder a sum whose last bit matters, or make stale results staler.
+func (s *scope) withdrawUnsafe() {
+	fragile := func(at *site) bool {
+		return at.around.fragile || at.reader.defines != nil && s.fragile[at.reader.defines.name]
+	}
+	sites := s.sites()
+	for changed := true; changed; {
+		changed = false
+		for _, at := range sites {
+			for _, o := range at.options {
+				for _, res := range o.results {
+					if fragile(at) && !o.reassociates && !s.fragile[res.name] {
+						s.fragile[res.name], changed = true, true
+					}
+					if !res.exists && at.reader.position < res.def.position {
+						res.def.position, changed = at.reader.position, true
+					}
+					if s.reach == acrossGroups && res.exists && res.def.position < at.reader.position {
+						s.crossed[res.name] = true
+					}
+				}
+			}
+		}
+	}
+	for _, at := range sites {
+		at.options = slices.DeleteFunc(at.options, func(o *option) bool {
+			late := func(res *result) bool { return res.exists && res.def.position >= at.reader.position }
+			return o.reassociates && fragile(at) || slices.ContainsFunc(o.results, late) || s.reach == acrossGroups && s.compounds(at)
+		})
+	}
+}
+
+// compounds reports whether a stale read at the site could follow or precede another.
+func (s *scope) compounds(at *site) bool {
+	recorded := func(selector []*labels.Matcher) bool { return len(s.writers[memstore.Name(selector)]) > 0 }
+	return at.reader.defines != nil && s.crossed[at.reader.defines.name] || slices.ContainsFunc(parser.ExtractSelectors(at.expr), recorded)
+}
+
+func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }

@@ -1,0 +1,132 @@
+package recording
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
+	"github.com/coplan/coplan/frontends/internal/promql/memstore"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+)
+
+func (s *scope) proposeRepeats(sites []*site) {
+	count := map[string]int{}
+	for _, at := range sites {
+		if count[at.key]++; count[at.key] == s.leastReaders() && at.key != "" {
+			s.propose(at.expr, at.reader.position)
+		}
+	}
+}
+
+// proposeWider proposes, for each filter that some site reads, the results that
+// narrower and coarser sites could be derived from: for each of them with the
+// site, and for all at once.
+func (s *scope) proposeWider(sites []*site) {
+	families, seen := map[string][]*site{}, map[string]bool{}
+	var distinct []*site
+	for _, at := range sites {
+		if id := spelling(at.expr) + at.key; at.view != nil && !seen[id] {
+			seen[id], distinct = true, append(distinct, at)
+			families[at.view.family] = append(families[at.view.family], at)
+		}
+	}
+	for _, base := range distinct {
+		filter := slices.DeleteFunc(slices.Clone(base.view.filter), func(m *labels.Matcher) bool {
+			return base.reader.panel != nil && variable.MatchString(m.Value)
+		})
+		extra, _ := base.view.beyond(filter)
+		own := base.view.needs(extra)
+		choices, all, served := []labelset.Set{own}, own, 0
+		for _, member := range families[base.view.family] {
+			if extra, ok := member.view.beyond(filter); ok {
+				served++
+				all = all.Or(member.view.needs(extra))
+				choices = append(choices, own.Or(member.view.needs(extra)))
+			}
+		}
+		if served < s.leastReaders() {
+			continue
+		}
+		for _, kept := range append(choices[:min(len(choices), maxGroupings)], all) {
+			s.propose(base.view.variant(filter, kept), base.reader.position)
+		}
+	}
+}
+
+// maxGroupings bounds the groupings tried for one filter.
+const maxGroupings = 16
+
+// propose returns the result that would record an expression, or nil if none may.
+func (s *scope) propose(e parser.Expr, position int) *result {
+	if s.stripsLabels(e) || s.reach == fromDashboards && s.readsDashboardRules(e) {
+		return nil
+	}
+	key := s.keyAt(e, position)
+	if i := slices.IndexFunc(s.byKey[key], func(res *result) bool { return !res.exists }); i >= 0 {
+		return s.byKey[key][i]
+	}
+	text := e.String()
+	root, err := workload.ParseExpr(text)
+	if err != nil || spelling(root) != spelling(e) || !restorable(shapeOf(root), s.labels) {
+		return nil
+	}
+	res := &result{name: s.newName(root), key: key, view: s.viewAt(root, position), static: s.labels}
+	if s.wouldBeSelected(res, shapeOf(root)) {
+		return nil
+	}
+	res.def = &reader{text: text, root: root, position: position, defines: res}
+	s.sizes.define(res.name, root, s.labels, s.every)
+	s.index(res)
+	return res
+}
+
+// stripsLabels reports whether e only takes a rule's own labels off its series.
+// That looks like an aggregation, but recording it would gain nothing.
+func (s *scope) stripsLabels(e parser.Expr) bool {
+	a, ok := e.(*parser.AggregateExpr)
+	if !ok || !a.Without {
+		return false
+	}
+	selector, ok := unwrap(a.Expr).(*parser.VectorSelector)
+	return ok && slices.ContainsFunc(s.writers[memstore.Name(selector.LabelMatchers)], func(writer int) bool {
+		return labelset.Of(slices.Collect(maps.Keys(s.rules[writer].rule.AllLabels()))...).Covers(labelset.Of(a.Grouping...))
+	})
+}
+
+// readsDashboardRules reports whether e reads a rule of the dashboards' own file.
+// New rules go to the top of it, where they would run too early for that.
+func (s *scope) readsDashboardRules(e parser.Expr) bool {
+	return slices.ContainsFunc(parser.ExtractSelectors(e), func(selector []*labels.Matcher) bool {
+		return slices.ContainsFunc(s.writers[memstore.Name(selector)], func(writer int) bool {
+			return baseName(s.rules[writer].rule.Group.File.Path) == DashboardRules
+		})
+	})
+}
+
+// wouldBeSelected reports whether a selector with no fixed name might start to
+// see the new series.
+func (s *scope) wouldBeSelected(res *result, sh shape) bool {
+	excludes := func(m *labels.Matcher) bool {
+		if m.Name == model.MetricNameLabel {
+			return !m.Matches(res.name)
+		}
+		return !sh.labels.Has(m.Name) && !m.Matches(res.static[m.Name])
+	}
+	for _, selector := range s.broad {
+		if !slices.ContainsFunc(selector.matchers, excludes) {
+			place := "a query"
+			if r := selector.rule; r != nil {
+				place = fmt.Sprintf("%s (%s:%d)", r.Name(), r.Group.File.Path, r.Line)
+			}
+			s.note("%s in %s would select new series too, so those are not recorded; leave its file out if its result may change",
+				&parser.VectorSelector{LabelMatchers: selector.matchers}, place)
+			return true
+		}
+	}
+	return false
+}

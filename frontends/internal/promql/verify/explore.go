@@ -1,0 +1,92 @@
+package verify
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan/frontends/internal/promql/memstore"
+)
+
+// On healthy data most alerts are silent, which proves nothing. So all rules
+// run in a few other scenarios too, and each that is still empty gets the first
+// of many in which it is not.
+const (
+	scenariosForAll     = 3
+	scenarioEvaluations = 6
+	// samplesToSearch ends the search early for a rule that reads a lot.
+	samplesToSearch = 1_000_000
+)
+
+func (t *trial) explore(ctx context.Context) error {
+	probes, read := map[int]deployment{}, map[int]int64{}
+	for scenario := uint64(1); scenario <= t.Scenarios; scenario++ {
+		s := t.scenario(scenario)
+		var checks []int
+		for i, c := range t.checks {
+			switch {
+			case c.Promised > 0:
+			case scenario <= scenariosForAll:
+				checks = append(checks, i)
+			case !t.tallies[i].exercised && read[i] < samplesToSearch:
+				if probes[i] == nil {
+					probes[i] = t.before.needed(i)
+				}
+				out, err := s.probe(ctx, probes[i], i)
+				if err != nil {
+					return err
+				}
+				if read[i] += out.read; slices.ContainsFunc(out.answers[i], func(a answer) bool { return len(a.series) > 0 }) {
+					checks = append(checks, i)
+				}
+			}
+		}
+		if err := t.compareIn(ctx, s, checks); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *trial) scenario(n uint64) server {
+	from := epoch.Add(time.Duration(n) * 7 * time.Hour) // Some rules ask for the hour or the day.
+	to := from.Add(scenarioEvaluations * t.interval())
+	data := t.generate(t.schema, n, from, to)
+	data.Start = from.Add(-t.scenarioHistory).UnixMilli()
+	return server{engine: t.engine, raw: data, recorded: memstore.New(), from: from, to: to, aligned: true}
+}
+
+// probe runs just long enough for a check's rule to have its inputs.
+func (s server) probe(ctx context.Context, d deployment, check int) (*transcript, error) {
+	own := slices.IndexFunc(d, func(r *rule) bool { return r.check == check })
+	if s.to = s.from.Add(time.Millisecond); own < len(d)-1 {
+		s.to = s.to.Add(d[own].group.every) // What it reads is written after it.
+	}
+	return s.fresh().run(ctx, d)
+}
+
+func (t *trial) compareIn(ctx context.Context, s server, checks []int) error {
+	if len(checks) == 0 {
+		return nil
+	}
+	// A rewritten rule may read an existing one that the original did not, and the other way round.
+	for known := 0; known != len(checks); {
+		known = len(checks)
+		for _, r := range slices.Concat(t.before.needed(checks...), t.after.needed(checks...)) {
+			if r.check >= 0 && !slices.Contains(checks, r.check) {
+				checks = append(checks, r.check)
+			}
+		}
+	}
+	before, after, err := runBoth(ctx, s, t.before.needed(checks...), s, t.after.needed(checks...))
+	if err != nil {
+		return err
+	}
+	for _, i := range checks {
+		// A scenario records no past, so panes are cold.
+		if !t.approximate[i] {
+			t.tallies[i].add(before.answers[i], after.answers[i])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package verify
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/estimate"
+	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/recording"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+)
+
+// predict is the shares of samples and of CPU that the plan should save, at the
+// size of data that it was made for.
+func (p Plan) predict() (samples, cpu *float64) {
+	written := p.Catalog.AsWritten()
+	if written == nil {
+		return nil, nil
+	}
+	m := *p.Catalog.Memo
+	m.Queries = slices.Clone(m.Queries)
+	for i := range m.Queries {
+		m.Queries[i].MaxLatencyMS = nil
+	}
+	before, err := coplan.Check(&m, written, coplan.Options{})
+	if err != nil {
+		return nil, nil
+	}
+	return new(recording.Saved(p.samplesAlone(before), p.samples(p.Selection))), new(recording.Saved(before.CostByTerm.Work, p.Selection.CostByTerm.Work))
+}
+
+// samples is how many a plan reads from storage each second.
+func (p Plan) samples(s *coplan.Selection) (total float64) {
+	sizes := estimate.New(p.Workload)
+	for _, n := range s.Nodes {
+		switch op := p.Catalog.Ops[n.Candidate]; {
+		case op.Kind == planner.Ingest:
+			total += sizes.Series(op.Selector).PerSecond()
+		case op.Kind == planner.Scan && op.Latest:
+			total += sizes.Series(op.Selector).Rows * n.PerSecond
+		case op.Kind == planner.Scan:
+			total += sizes.Series(op.Selector).PerSecond() * float64(n.Window.WidthMS) / 1000 * n.PerSecond
+		}
+	}
+	return total
+}
+
+// samplesAlone is the same for the engine, which reads a selector each time that it is written.
+func (p Plan) samplesAlone(asWritten *coplan.Selection) (total float64) {
+	sizes := estimate.New(p.Workload)
+	for i, q := range p.Workload.Queries {
+		perSecond := asWritten.Nodes[asWritten.Outputs[p.Catalog.Memo.Queries[i].Outputs[0].ID]].PerSecond
+		parser.Inspect(q.Expr, func(n parser.Node, path []parser.Node) error {
+			v, ok := n.(*parser.VectorSelector)
+			if !ok {
+				return nil
+			}
+			series := sizes.Series(workload.NewSelector(v.LabelMatchers))
+			samples := series.Rows
+			for _, outer := range path {
+				switch outer := outer.(type) {
+				case *parser.MatrixSelector:
+					samples *= outer.Range.Seconds() / series.Interval.Seconds()
+				case *parser.SubqueryExpr:
+					samples *= outer.Range.Seconds() / cmp.Or(outer.Step, p.EvaluationInterval).Seconds()
+				}
+			}
+			total += samples * perSecond
+			return nil
+		})
+	}
+	return total
+}
