@@ -18,6 +18,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
+	"github.com/coplan/coplan/frontends/internal/whynot"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/human"
@@ -74,14 +75,17 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 		return err
 	}
 	f.priceRules(ctx, start, report, recording.Options{Costs: costs, Select: opts})
-	why, err := f.force(ctx, env, report, opts)
+	why, err := whynot.Ask(f.whyNot, report.Selection, func() (*coplan.Selection, error) {
+		opts.Require = f.whyNot
+		return f.search.Select(ctx, env, time.Now(), m, opts) // with a deadline of its own
+	})
 	if err != nil {
 		return err
 	}
 	if f.search.JSON {
 		err = writePlanJSON(env.Stdout, *report, why)
 	} else {
-		err = f.writeText(env.Stdout, report, why)
+		err = whynot.WriteText(env.Stdout, report, f.candidates, why)
 	}
 	if err != nil || f.htmlPath == "" {
 		return err
@@ -176,33 +180,7 @@ func (f *planFlags) priceRules(ctx context.Context, start time.Time, report *exp
 	report.Rules = &explain.Change{Before: summary.CostBefore, After: summary.CostAfter}
 }
 
-// force answers --why-not, with a deadline of its own.
-func (f *planFlags) force(ctx context.Context, env cli.Env, report *explain.Report, opts coplan.Options) (*explain.WhyNot, error) {
-	if f.whyNot == "" {
-		return nil, nil
-	}
-	why := &explain.WhyNot{Candidate: f.whyNot}
-	if report.Runs(f.whyNot) {
-		why.Plan = report.Selection
-		return why, nil
-	}
-	opts.Require = f.whyNot
-	return why, why.Forced(f.search.Select(ctx, env, time.Now(), report.Catalog.Memo, opts))
-}
-
-func (f *planFlags) writeText(w io.Writer, report *explain.Report, why *explain.WhyNot) error {
-	if f.candidates {
-		if err := report.WriteCandidates(w); err != nil {
-			return err
-		}
-	}
-	if err := report.Write(w); err != nil || why == nil {
-		return err
-	}
-	return report.WriteWhyNot(w, why)
-}
-
-func writePlanJSON(w io.Writer, report explain.Report, why *explain.WhyNot) error {
+func writePlanJSON(w io.Writer, report explain.Report, why *whynot.Answer) error {
 	report.All = true
 	return cli.WriteJSON(w, struct {
 		*coplan.Selection
@@ -210,7 +188,7 @@ func writePlanJSON(w io.Writer, report explain.Report, why *explain.WhyNot) erro
 		Rules       *explain.Change `json:"rules,omitempty"`
 		Assumptions []string        `json:"assumptions,omitempty"`
 		Notes       []string        `json:"notes,omitempty"`
-		WhyNot      *explain.WhyNot `json:"why_not,omitempty"`
+		WhyNot      *whynot.Answer  `json:"why_not,omitempty"`
 	}{report.Selection, report.AsWritten, report.Rules, report.Assumptions(), report.Workload.Skipped(), why})
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/promql/workload"
+	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
@@ -43,7 +43,7 @@ func newBatchFlags(fs *flag.FlagSet) *batchFlags {
 	f := &batchFlags{search: cli.SearchFlags(fs, 1e-3, 30*time.Second)}
 	fs.Func("schema", "a `file` of CREATE statements, such as pg_dump --schema-only writes; may be repeated", appendTo(&f.schemas))
 	fs.Func("stats", "a statistics `file`, as coplan-sql stats writes; may be repeated", appendTo(&f.stats))
-	fs.StringVar(&f.prices, "prices", workload.DefaultPriceList, "a price list's `name`, or a file of prices")
+	fs.StringVar(&f.prices, "prices", prices.DefaultName, "a price list's `name`, or a file of prices")
 	fs.Func("every", "the `interval` of queries that give no schedule (default 1h)", parseInto(&f.input.Every, batch.ParseDuration))
 	fs.Func("latency", "the latency `bound` of queries that give none", parseInto(&f.input.MaxLatency, batch.ParseDuration))
 	fs.BoolVar(&f.input.JoinAsWritten, "join-as-written", false, "pin every join in the order of its FROM clause")
@@ -78,7 +78,7 @@ func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outp
 	case f.options.MaxWorkers < 1 || f.options.MaxWorkers > maxWorkers || f.options.MaxJoinPairs < 0 || f.options.MaxJoinPairs > maxJoinPairs:
 		return nil, cli.Usagef("--max-workers must be from 1 to %d, and --max-join-pairs from 0 to %d", maxWorkers, maxJoinPairs)
 	}
-	costs := workload.DefaultCosts()
+	costs := prices.Default()
 	if err := costs.SetPrices(f.prices); err != nil {
 		return nil, cli.BadInput(err)
 	}

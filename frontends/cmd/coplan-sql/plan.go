@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/promql/explain"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
+	"github.com/coplan/coplan/frontends/internal/whynot"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/report/page"
@@ -52,14 +52,17 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 	if err != nil {
 		return err
 	}
-	why, err := f.force(ctx, env, p, r)
+	why, err := whynot.Ask(f.whyNot, r.Selection, func() (*coplan.Selection, error) {
+		p.opts.Require = f.whyNot
+		return f.search.Select(ctx, env, time.Now(), p.space.Memo, p.opts) // with a deadline of its own
+	})
 	if err != nil {
 		return err
 	}
 	if f.search.JSON {
 		err = writeJSON(env.Stdout, r, why)
 	} else {
-		err = f.writeText(env.Stdout, r, why)
+		err = whynot.WriteText(env.Stdout, r, f.candidates, why)
 	}
 	if err != nil || f.htmlPath == "" {
 		return err
@@ -88,38 +91,12 @@ func pageNotes(r *report.Report) []string {
 	return notes
 }
 
-// force answers --why-not, with a deadline of its own.
-func (f *planFlags) force(ctx context.Context, env cli.Env, p *planning, r *report.Report) (*explain.WhyNot, error) {
-	if f.whyNot == "" {
-		return nil, nil
-	}
-	why := &explain.WhyNot{Candidate: f.whyNot, Plan: r.Selection}
-	if r.Runs(f.whyNot) {
-		return why, nil
-	}
-	opts := p.opts
-	opts.Require = f.whyNot
-	return why, why.Forced(f.search.Select(ctx, env, time.Now(), p.space.Memo, opts))
-}
-
-func (f *planFlags) writeText(w io.Writer, r *report.Report, why *explain.WhyNot) error {
-	if f.candidates {
-		if err := r.WriteCandidates(w); err != nil {
-			return err
-		}
-	}
-	if err := r.Write(w); err != nil || why == nil {
-		return err
-	}
-	return r.WriteWhyNot(w, why)
-}
-
-func writeJSON(w io.Writer, r *report.Report, why *explain.WhyNot) error {
+func writeJSON(w io.Writer, r *report.Report, why *whynot.Answer) error {
 	return cli.WriteJSON(w, struct {
 		*coplan.Selection
 		SQL         []report.QueryFacts `json:"sql_queries"`
 		Assumptions []string            `json:"assumptions,omitempty"`
 		Notes       []string            `json:"notes,omitempty"`
-		WhyNot      *explain.WhyNot     `json:"why_not,omitempty"`
+		WhyNot      *whynot.Answer      `json:"why_not,omitempty"`
 	}{r.Selection, r.Facts(), r.Assumptions, r.Notes, why})
 }

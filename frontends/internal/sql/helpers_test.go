@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/promql/workload"
+	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
@@ -55,7 +55,7 @@ func shop(t testing.TB, queries string) batch.Input {
 }
 
 func defaults() space.Options {
-	return space.Options{Prices: workload.DefaultCosts().Prices, MaxWorkers: space.DefaultMaxWorkers, MaxJoinPairs: space.DefaultMaxJoinPairs}
+	return space.Options{Prices: prices.Default().Prices, MaxWorkers: space.DefaultMaxWorkers, MaxJoinPairs: space.DefaultMaxJoinPairs}
 }
 
 func build(t testing.TB, in batch.Input, opts space.Options) *space.Space {

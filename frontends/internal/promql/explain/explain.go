@@ -8,10 +8,10 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/human"
@@ -158,7 +158,7 @@ func (p *printer) queries() {
 	}
 	for _, i := range order {
 		q, result := &p.Catalog.Memo.Queries[i], p.Selection.Queries[i]
-		facts := []string{report.Schedule(q.Schedule), accuracy(result.Accuracy), Money(result.Cost) + " a month"}
+		facts := []string{report.Schedule(q.Schedule), accuracy(result.Accuracy), prices.Money(result.Cost) + " a month"}
 		if q.MaxLatencyMS != nil {
 			facts = append(facts, fmt.Sprintf("%.3g ms of %g allowed", result.LatencyMS, *q.MaxLatencyMS))
 		}
@@ -190,13 +190,13 @@ func (p *printer) costs() {
 		rows = rows[1:]
 	}
 	for _, row := range rows {
-		p.linef("  %-18s %10s%s", row.name, Money(row.cost), Change{rows[0].cost, row.cost}.share("  "))
+		p.linef("  %-18s %10s%s", row.name, prices.Money(row.cost), Change{rows[0].cost, row.cost}.share("  "))
 	}
 	if r := p.Rules; r != nil {
 		p.linef("  on stock Prometheus, coplan-promql rules%s of the rules' cost", cmp.Or(r.share(" "), " saves none"))
 	}
 	if s.RequestFees > 0 {
-		p.linef("  request fees, beside these: %s", Money(s.RequestFees))
+		p.linef("  request fees, beside these: %s", prices.Money(s.RequestFees))
 	}
 	p.linef("Status: %s", page.Status(s))
 }
@@ -224,26 +224,6 @@ func (p *printer) names(ids []string) string {
 		return strings.Join(ids, ", ")
 	}
 	return human.Names(ids)
-}
-
-// Money writes a cost per second as dollars a month.
-func Money(perSecond float64) string {
-	x := perSecond * page.SecondsPerMonth
-	switch {
-	case x < 1e-12:
-		return "$0"
-	case x < 1e-6 || x >= 1e12:
-		return fmt.Sprintf("$%.2g", x)
-	case x < 1:
-		return "$" + strconv.FormatFloat(x, 'f', 2-int(math.Floor(math.Log10(x))), 64)
-	case x < 1000:
-		return fmt.Sprintf("$%.2f", x)
-	}
-	digits := strconv.FormatFloat(x, 'f', 0, 64)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return "$" + digits
 }
 
 func bytes(n float64) string {

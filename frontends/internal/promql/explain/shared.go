@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
@@ -98,7 +99,7 @@ func (p *printer) sharedResults() {
 		}
 		p.linef("  [%d] %s", i+1, p.short(p.groups[x.node.Group].Label))
 		p.linef("      %s %s%s", when, p.names(x.node.Queries), p.home(x.node.Queries))
-		p.linef("      costs %s and saves %s a month", Money(x.cost), Money(x.saving))
+		p.linef("      costs %s and saves %s a month", prices.Money(x.cost), prices.Money(x.saving))
 		if c.Shareable() {
 			p.derivation(x.node.ID, true)
 		}

@@ -1,44 +1,19 @@
 package explain
 
 import (
-	"errors"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/prices"
+	"github.com/coplan/coplan/frontends/internal/whynot"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/memo"
 )
 
-// WhyNot is the outcome of forcing a candidate into the plan.
-type WhyNot struct {
-	Candidate string `json:"candidate"`
-	// Forbidden says what rules the candidate out. If it is empty, Plan runs it.
-	Forbidden string            `json:"forbidden,omitempty"`
-	Plan      *coplan.Selection `json:"plan,omitempty"`
-}
-
-// Forced records how the search with the candidate required ended. That no such
-// plan exists is an answer, not an error.
-func (why *WhyNot) Forced(plan *coplan.Selection, err error) error {
-	why.Plan = plan
-	if infeasible, ok := errors.AsType[*coplan.InfeasibleError](err); ok {
-		if why.Forbidden = infeasible.Detail; infeasible.Query != "" {
-			why.Forbidden = infeasible.Query + ": " + infeasible.Detail
-		}
-		return nil
-	}
-	return err
-}
-
-// Runs reports whether the plan has a node of the candidate.
-func (r *Report) Runs(candidate string) bool {
-	return slices.ContainsFunc(r.Selection.Nodes, func(n coplan.Node) bool { return n.Candidate == candidate })
-}
-
 // WriteWhyNot compares the plan with the one that runs the candidate.
-func (r *Report) WriteWhyNot(w io.Writer, why *WhyNot) error {
+func (r *Report) WriteWhyNot(w io.Writer, why *whynot.Answer) error {
 	p := r.printer(w)
 	p.linef("")
 	p.linef("Why not %s?", why.Candidate)
@@ -50,14 +25,14 @@ func (r *Report) WriteWhyNot(w io.Writer, why *WhyNot) error {
 	switch best, forced := r.Selection, why.Plan; {
 	case forced == nil:
 		p.linef("  No legal plan runs it: %s", why.Forbidden)
-	case r.Runs(why.Candidate):
+	case whynot.Runs(r.Selection, why.Candidate):
 		p.linef("  The plan runs it already.")
 	default:
 		extra, direction := forced.Cost-best.Cost, "more"
 		if extra < 0 {
 			extra, direction = -extra, "less"
 		}
-		p.linef("  With it, the best plan found costs %s a month: %s (%s) %s.", Money(forced.Cost), Money(extra), human.Percent(extra, best.Cost), direction)
+		p.linef("  With it, the best plan found costs %s a month: %s (%s) %s.", prices.Money(forced.Cost), prices.Money(extra), human.Percent(extra, best.Cost), direction)
 		if forced.LowerBound > best.Cost {
 			p.linef("  Every plan that runs it is proven dearer.")
 		} else {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/document"
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
@@ -50,7 +51,7 @@ func (b *builder) addQuery(q *query) error {
 	default:
 		return nil
 	}
-	return &workload.Error{File: q.Origin.File, Line: q.Origin.Line, Name: q.Name, Err: fmt.Errorf("%w, and %s", ErrNoData, cause)}
+	return &document.Error{File: q.Origin.File, Line: q.Origin.Line, Name: q.Name, Err: fmt.Errorf("%w, and %s", ErrNoData, cause)}
 }
 
 // use notes that a query can reach the term, and so all that it is derived from.

@@ -2,30 +2,21 @@ package workload
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/prometheus/prometheus/promql/parser"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/coplan/coplan/frontends/internal/document"
+	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/memo"
 )
 
-const costsFormat = "coplan-costs/1"
-
-var errOneDocument = errors.New("the file must hold exactly one document")
-
 // Costs is what each step takes, and what that is worth.
 type Costs struct {
-	// PriceList names Prices: a built-in list or a file.
-	PriceList string
-	// Prices are in dollars. A CPU operation is a nanosecond.
-	Prices memo.Prices
+	prices.List
 	// RawStorage is where raw samples lie, at RawSampleBytes each.
 	RawStorage     memo.Storage
 	RawSampleBytes float64
@@ -70,20 +61,11 @@ type State struct {
 	Read float64
 }
 
-// DefaultPriceList is the price list used where none is named.
-const DefaultPriceList = "aws-fargate-us-east-1"
-
-// priceLists are on-demand prices per vCPU-second and GiB-second. Reading a byte
-// counts as a tenth of a nanosecond, and a task's own disk is free.
-var priceLists = map[string]memo.Prices{
-	DefaultPriceList: {CPUOp: 1.1244e-14, ScannedByte: 1.1244e-15, MemoryByteSecond: 1.235e-6 / (1 << 30)},
-}
-
 // DefaultCosts returns the built-in prices, and times that "coplan-promql
 // calibrate" measured: docs/runtime.md says where.
 func DefaultCosts() Costs {
 	return Costs{
-		PriceList: DefaultPriceList, Prices: priceLists[DefaultPriceList],
+		List:       prices.Default(),
 		RawStorage: memo.Disk, RawSampleBytes: 2,
 		Operations: Operations{
 			ScanSeries: 4800, ScanSample: 39, RangeSample: 39, SortSample: 12,
@@ -104,18 +86,8 @@ func DefaultCosts() Costs {
 	}
 }
 
-// numbers maps the keys of one section of a cost file to their places.
-type numbers map[string]*float64
-
-func priceKeys(p *memo.Prices) numbers {
-	return numbers{
-		"cpu_op": &p.CPUOp, "scanned_byte": &p.ScannedByte, "request": &p.Request,
-		"memory_byte_second": &p.MemoryByteSecond, "disk_byte_second": &p.DiskByteSecond,
-	}
-}
-
-func (o *Operations) keys() numbers {
-	return numbers{
+func (o *Operations) keys() document.Numbers {
+	return document.Numbers{
 		"scan_series": &o.ScanSeries, "scan_sample": &o.ScanSample, "range_sample": &o.RangeSample,
 		"sort_sample": &o.SortSample, "function_row": &o.FunctionRow, "aggregate_row": &o.AggregateRow,
 		"join_row": &o.JoinRow, "output_row": &o.OutputRow, "filter_row": &o.FilterRow, "keep_row": &o.KeepRow,
@@ -123,85 +95,43 @@ func (o *Operations) keys() numbers {
 	}
 }
 
-func (s *States) keys() map[string]numbers {
-	keys := map[string]numbers{}
+func (s *States) keys() map[string]document.Numbers {
+	keys := map[string]document.Numbers{}
 	for name, state := range map[string]*State{
 		"sum": &s.Sum, "count": &s.Count, "min": &s.Min, "max": &s.Max,
 		"counter": &s.Counter, "kll": &s.KLL, "ddsketch": &s.DDSketch, "count_min": &s.CountMin,
 	} {
-		keys[name] = numbers{"insert": &state.Insert, "seal": &state.Seal, "merge": &state.Merge, "merge_byte": &state.MergeByte, "read": &state.Read}
+		keys[name] = document.Numbers{"insert": &state.Insert, "seal": &state.Seal, "merge": &state.Merge, "merge_byte": &state.MergeByte, "read": &state.Read}
 	}
 	return keys
-}
-
-func (n numbers) read(o object) {
-	for _, key := range o.only(slices.Sorted(maps.Keys(n))...).keys() {
-		if place := n[key]; place != nil {
-			*place = o.get(key).required().number()
-		}
-	}
 }
 
 // ReadCosts reads a cost file. What it leaves out keeps its default.
 func ReadCosts(path string) (Costs, error) {
 	c := DefaultCosts()
-	doc, err := readOne(path)
+	doc, err := document.ReadOne(path)
 	if err != nil {
 		return c, err
 	}
-	doc.version(costsFormat)
-	doc.only("format", "prices", "raw_storage", "raw_sample_bytes", "operations", "functions", "states")
-	c.readPrices(doc.get("prices"))
-	c.RawStorage = cmp.Or(memo.Storage(doc.get("raw_storage").oneOf("memory", "disk")), c.RawStorage)
-	c.RawSampleBytes = cmp.Or(doc.get("raw_sample_bytes").positive(), c.RawSampleBytes)
-	c.Operations.keys().read(doc.get("operations").object())
-	functions := doc.get("functions").object().only(slices.Sorted(maps.Keys(parser.Functions))...)
-	for _, name := range functions.keys() {
-		c.Functions[name] = functions.get(name).required().number()
+	doc.Version(prices.Format)
+	doc.Only("format", "prices", "raw_storage", "raw_sample_bytes", "operations", "functions", "states")
+	c.List.Read(doc.Get("prices"))
+	c.RawStorage = cmp.Or(memo.Storage(doc.Get("raw_storage").OneOf("memory", "disk")), c.RawStorage)
+	c.RawSampleBytes = cmp.Or(doc.Get("raw_sample_bytes").Positive(), c.RawSampleBytes)
+	c.Operations.keys().Read(doc.Get("operations").Object())
+	functions := doc.Get("functions").Object().Only(slices.Sorted(maps.Keys(parser.Functions))...)
+	for _, name := range functions.Keys() {
+		c.Functions[name] = functions.Get(name).Required().Number()
 	}
 	families := c.States.keys()
-	states := doc.get("states").object().only(slices.Sorted(maps.Keys(families))...)
-	for _, name := range states.keys() {
-		families[name].read(states.get(name).object())
+	states := doc.Get("states").Object().Only(slices.Sorted(maps.Keys(families))...)
+	for _, name := range states.Keys() {
+		families[name].Read(states.Get(name).Object())
 	}
-	if doc.file.err != nil {
-		return c, doc.file.err
+	if err := doc.Err(); err != nil {
+		return c, err
 	}
 	return c, nil
-}
-
-func (c *Costs) readPrices(v value) {
-	if v.isObject() {
-		c.PriceList = v.file.path
-		priceKeys(&c.Prices).read(v.object())
-	} else if !v.absent() {
-		c.PriceList = v.oneOf(slices.Sorted(maps.Keys(priceLists))...)
-		c.Prices = priceLists[c.PriceList]
-	}
-}
-
-// SetPrices takes the prices of a built-in list, or of a file: a cost file, or
-// its "prices" section alone.
-func (c *Costs) SetPrices(nameOrPath string) error {
-	if prices, ok := priceLists[nameOrPath]; ok {
-		c.PriceList, c.Prices = nameOrPath, prices
-		return nil
-	}
-	doc, err := readOne(nameOrPath)
-	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%w; the built-in price lists are: %s", err, strings.Join(slices.Sorted(maps.Keys(priceLists)), ", "))
-	} else if err != nil {
-		return err
-	}
-	if doc.version(costsFormat); doc.has("prices") || doc.has("format") {
-		c.readPrices(doc.get("prices").required())
-	} else {
-		c.readPrices(doc.value)
-	}
-	if doc.file.err != nil {
-		return doc.file.err
-	}
-	return nil
 }
 
 // Write writes a cost file, without the prices.
@@ -212,8 +142,8 @@ func (c Costs) Write(w io.Writer) error {
 		Format         string
 		RawStorage     memo.Storage `yaml:"raw_storage"`
 		RawSampleBytes float64      `yaml:"raw_sample_bytes"`
-		Operations     numbers
+		Operations     document.Numbers
 		Functions      map[string]float64 `yaml:",omitempty"`
-		States         map[string]numbers
-	}{costsFormat, c.RawStorage, c.RawSampleBytes, c.Operations.keys(), c.Functions, c.States.keys()}), encoder.Close())
+		States         map[string]document.Numbers
+	}{prices.Format, c.RawStorage, c.RawSampleBytes, c.Operations.keys(), c.Functions, c.States.keys()}), encoder.Close())
 }

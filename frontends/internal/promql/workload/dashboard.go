@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
+
+	"github.com/coplan/coplan/frontends/internal/document"
 )
 
 // What Grafana takes from the browser or the viewer, and a file cannot say.
@@ -29,17 +31,17 @@ type board struct {
 	timeRange time.Duration
 }
 
-func (l *loader) dashboard(doc object, at Origin) {
-	at.Group = doc.get("title").scalar()
+func (l *loader) dashboard(doc document.Object, at Origin) {
+	at.Group = doc.Get("title").Scalar()
 	b := &board{loader: l, at: at, vars: map[string]variable{}, sources: map[string]string{}}
 	b.readVariables(doc)
-	if b.refresh = interval(doc.get("refresh").scalar()); b.refresh == 0 {
+	if b.refresh = interval(doc.Get("refresh").Scalar()); b.refresh == 0 {
 		b.refresh = assumedRefresh
 		l.assume("%s has no refresh interval: it is loaded every %v", at.File, model.Duration(assumedRefresh))
 	}
-	times := doc.get("time").object()
-	from, okFrom := ago(times.get("from").scalar(), false)
-	to, okTo := ago(cmp.Or(times.get("to").scalar(), "now"), true)
+	times := doc.Get("time").Object()
+	from, okFrom := ago(times.Get("from").Scalar(), false)
+	to, okTo := ago(cmp.Or(times.Get("to").Scalar(), "now"), true)
 	if b.timeRange = from - to; !okFrom || !okTo || b.timeRange <= 0 {
 		b.timeRange = assumedTimeRange
 		l.assume("%s has no time range relative to now: it shows %v", at.File, model.Duration(assumedTimeRange))
@@ -47,43 +49,43 @@ func (l *loader) dashboard(doc object, at Origin) {
 	b.panels(doc)
 }
 
-func (b *board) panels(parent object) {
-	for _, item := range slices.Concat(parent.get("rows").list(), parent.get("panels").list()) {
-		if !item.isObject() {
+func (b *board) panels(parent document.Object) {
+	for _, item := range slices.Concat(parent.Get("rows").List(), parent.Get("panels").List()) {
+		if !item.IsObject() {
 			continue
 		}
-		panel := item.object()
+		panel := item.Object()
 		b.panel(panel)
-		if panel.get("panels").isList() {
+		if panel.Get("panels").IsList() {
 			b.panels(panel)
 		}
 	}
 }
 
-func (b *board) panel(panel object) {
-	title := cmp.Or(panel.get("title").scalar(), "untitled panel")
-	targets := panel.get("targets").list()
-	if len(targets) == 0 && panel.has("libraryPanel") {
-		b.note("skipped %s:%d: %q is a library panel, whose queries are not in the file", b.at.File, panel.line(), title)
+func (b *board) panel(panel document.Object) {
+	title := cmp.Or(panel.Get("title").Scalar(), "untitled panel")
+	targets := panel.Get("targets").List()
+	if len(targets) == 0 && panel.Has("libraryPanel") {
+		b.note("skipped %s:%d: %q is a library panel, whose queries are not in the file", b.at.File, panel.Line(), title)
 	}
 	for i, item := range targets {
-		target, name := item.object(), title
+		target, name := item.Object(), title
 		if len(targets) > 1 {
-			name += " " + cmp.Or(target.get("refId").scalar(), strconv.Itoa(i+1))
+			name += " " + cmp.Or(target.Get("refId").Scalar(), strconv.Itoa(i+1))
 		}
-		switch source := cmp.Or(b.sourceType(target.get("datasource")), b.sourceType(panel.get("datasource"))); {
-		case panel.get("type").scalar() == "row":
+		switch source := cmp.Or(b.sourceType(target.Get("datasource")), b.sourceType(panel.Get("datasource"))); {
+		case panel.Get("type").Scalar() == "row":
 		case source != "" && !speaksPromQL.MatchString(source):
-			b.note("skipped %s:%d: %q reads a data source of type %s", b.at.File, item.line(), name, source)
-		case strings.TrimSpace(target.get("expr").scalar()) == "":
-			b.note("skipped %s:%d: %q has no PromQL expression", b.at.File, item.line(), name)
-		case target.get("hide").scalar() == "true":
-			b.note("skipped %s:%d: %q is hidden, so Grafana does not run it", b.at.File, item.line(), name)
+			b.note("skipped %s:%d: %q reads a data source of type %s", b.at.File, item.Line(), name, source)
+		case strings.TrimSpace(target.Get("expr").Scalar()) == "":
+			b.note("skipped %s:%d: %q has no PromQL expression", b.at.File, item.Line(), name)
+		case target.Get("hide").Scalar() == "true":
+			b.note("skipped %s:%d: %q is hidden, so Grafana does not run it", b.at.File, item.Line(), name)
 		default:
 			b.target(name, panel, target)
 		}
 	}
-	if repeat := panel.get("repeat").scalar(); repeat != "" {
+	if repeat := panel.Get("repeat").Scalar(); repeat != "" {
 		b.assume("%s: what repeats by $%s is shown once", b.at.File, repeat)
 	}
 }
@@ -94,14 +96,14 @@ var (
 )
 
 // sourceType is the type of a data source, or "" if the reference does not tell.
-func (b *board) sourceType(v value) string {
-	name := v.scalar()
-	if v.isObject() {
-		o := v.object()
-		if kind := o.get("type").scalar(); kind != "" && kind != "datasource" && !strings.HasPrefix(kind, "$") {
+func (b *board) sourceType(v document.Value) string {
+	name := v.Scalar()
+	if v.IsObject() {
+		o := v.Object()
+		if kind := o.Get("type").Scalar(); kind != "" && kind != "datasource" && !strings.HasPrefix(kind, "$") {
 			return kind
 		}
-		name = o.get("uid").scalar()
+		name = o.Get("uid").Scalar()
 	}
 	if kind, ok := b.sources[strings.Trim(name, "${}")]; ok {
 		return kind
@@ -110,15 +112,17 @@ func (b *board) sourceType(v value) string {
 	return strings.ToLower(cmp.Or(speaksPromQL.FindString(name), otherSource.FindString(name)))
 }
 
-func (b *board) target(name string, panel, target object) {
-	setting := func(o object, key string) time.Duration { return interval(b.expand(o.get(key).scalar(), nil, 0)) }
+func (b *board) target(name string, panel, target document.Object) {
+	setting := func(o document.Object, key string) time.Duration {
+		return interval(b.expand(o.Get(key).Scalar(), nil, 0))
+	}
 	span := cmp.Or(setting(panel, "timeFrom"), b.timeRange)
-	points, err := strconv.Atoi(panel.get("maxDataPoints").scalar())
+	points, err := strconv.Atoi(panel.Get("maxDataPoints").Scalar())
 	if err != nil || points <= 0 {
 		points = assumedDataPoints
 	}
 	step := max(roundStep(span/time.Duration(points)), cmp.Or(setting(target, "interval"), setting(panel, "interval"), b.ScrapeInterval))
-	if factor, err := strconv.Atoi(target.get("intervalFactor").scalar()); err == nil && factor > 1 && factor <= 10 && step < 24*time.Hour {
+	if factor, err := strconv.Atoi(target.Get("intervalFactor").Scalar()); err == nil && factor > 1 && factor <= 10 && step < 24*time.Hour {
 		step *= time.Duration(factor)
 	}
 	scrape := cmp.Or(setting(target, "interval"), b.ScrapeInterval)
@@ -130,13 +134,13 @@ func (b *board) target(name string, panel, target object) {
 		"__auto": model.Duration(max(roundStep(span/30), 10*time.Second)).String(),
 	}
 	q := &Query{Name: name, Kind: Panel, Origin: b.at, Accuracy: b.Accuracy, Schedule: Schedule{Every: b.refresh, Clock: b.clock(b.at)}}
-	if target.get("instant").scalar() != "true" || target.get("range").scalar() == "true" {
+	if target.Get("instant").Scalar() != "true" || target.Get("range").Scalar() == "true" {
 		q.Schedule.Step, q.Schedule.Span = step, span
 		if points == assumedDataPoints {
 			b.assume("a dashboard is always open in one browser, with panels %d points wide", assumedDataPoints)
 		}
 	}
-	b.add(q, target.get("expr"), b.expand(target.get("expr").scalar(), builtin, 0))
+	b.add(q, target.Get("expr"), b.expand(target.Get("expr").Scalar(), builtin, 0))
 	b.at.Position++
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/coplan/coplan/frontends/internal/document"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -114,68 +116,52 @@ func (f *Facts) family(metric string) Stats {
 
 // ReadStats reads a file that [WriteStats] wrote, or a person.
 func ReadStats(path string) ([]Stats, error) {
-	doc, err := readOne(path)
+	doc, err := document.ReadOne(path)
 	if err != nil {
 		return nil, err
 	}
 	stats := readStats(doc)
-	if doc.file.err != nil {
-		return nil, doc.file.err
+	if err := doc.Err(); err != nil {
+		return nil, err
 	}
 	return stats, nil
 }
 
-// readOne reads a file of one mapping.
-func readOne(path string) (object, error) {
-	text, err := readText(path)
-	if err != nil {
-		return object{}, err
-	}
-	documents, err := parseDocuments(path, text)
-	if err != nil {
-		return object{}, err
-	}
-	if documents = slices.DeleteFunc(documents, value.absent); len(documents) != 1 {
-		return object{}, &Error{File: path, Err: errOneDocument}
-	}
-	return documents[0].object(), nil
+func readStats(doc document.Object) []Stats {
+	doc.Version(statsFormat)
+	return readData(doc.Only("format", "data").Get("data"))
 }
 
-func readStats(doc object) []Stats {
-	doc.version(statsFormat)
-	return readData(doc.only("format", "data").get("data"))
-}
-
-func readData(v value) []Stats {
+func readData(v document.Value) []Stats {
 	var all []Stats
-	data := v.object()
-	for _, key := range data.keys() {
-		o := data.get(key).object().only("series", "sample_interval", "type", "non_negative", "labels")
+	data := v.Object()
+	for _, key := range data.Keys() {
+		o := data.Get(key).Object().Only("series", "sample_interval", "type", "non_negative", "labels")
 		matchers, err := Parser.ParseMetricSelector(key)
 		if err != nil {
-			o.failf("%q is not a metric name or selector: %w", key, err)
+			o.Failf("%q is not a metric name or selector: %w", key, err)
 			continue
 		}
 		s := Stats{
 			Selector:       NewSelector(matchers),
-			SampleInterval: o.get("sample_interval").duration(),
-			Type:           o.get("type").oneOf(metricTypes...),
-			NonNegative:    o.get("non_negative").boolean(),
-			Labels:         countMap(o.get("labels")),
+			SampleInterval: duration(o.Get("sample_interval")),
+			Type:           o.Get("type").OneOf(metricTypes...),
+			NonNegative:    o.Get("non_negative").Boolean(),
+			Labels:         countMap(o.Get("labels")),
 		}
-		if series := o.get("series"); !series.absent() {
-			s.Series = max(1, series.number()) // an empty selector still costs a look-up
+		if series := o.Get("series"); !series.Absent() {
+			s.Series = max(1, series.Number()) // an empty selector still costs a look-up
 		}
 		all = append(all, s)
 	}
 	return all
 }
 
-func countMap(v value) map[string]float64 {
-	o, counts := v.object(), map[string]float64{}
-	for _, key := range o.keys() {
-		if !o.get(key).absent() {
-			counts[key] = max(1, o.get(key).positive())
+func countMap(v document.Value) map[string]float64 {
+	o, counts := v.Object(), map[string]float64{}
+	for _, key := range o.Keys() {
+		if !o.Get(key).Absent() {
+			counts[key] = max(1, o.Get(key).Positive())
 		}
 	}
 	return counts

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -94,10 +95,10 @@ func TestPricesByNameOrFile(t *testing.T) {
 		if err := costs.SetPrices(write(t, t.TempDir(), "prices", text)); err != nil || costs.Prices.CPUOp != 2e-14 {
 			t.Errorf("%s: got %+v, %v", text, costs.Prices, err)
 		}
-		if err := costs.SetPrices(workload.DefaultPriceList); err != nil || costs.Prices != workload.DefaultCosts().Prices {
+		if err := costs.SetPrices(prices.DefaultName); err != nil || costs.Prices != workload.DefaultCosts().Prices {
 			t.Errorf("by name: got %+v, %v", costs.Prices, err)
 		}
-		if err := costs.SetPrices("aws"); err == nil || !strings.Contains(err.Error(), workload.DefaultPriceList) {
+		if err := costs.SetPrices("aws"); err == nil || !strings.Contains(err.Error(), prices.DefaultName) {
 			t.Errorf("an unknown name gives %v", err)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
+
+	"github.com/coplan/coplan/frontends/internal/prices"
 )
 
 // Flags are the command-line flags that say how to read a workload.
@@ -44,7 +46,7 @@ func (f *Flags) RegisterCosts(fs *flag.FlagSet) {
 		return nil
 	})
 	fs.StringVar(&f.costs, "costs", "", "`file` of per-operation costs")
-	fs.StringVar(&f.prices, "prices", "", "price list: a `name` or a file (default "+DefaultPriceList+")")
+	fs.StringVar(&f.prices, "prices", "", "price list: a `name` or a file (default "+prices.DefaultName+")")
 }
 
 // RegisterTargets adds the flags that loosen what queries ask for.

@@ -12,14 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coplan/coplan/internal/textfile"
+	"github.com/coplan/coplan/frontends/internal/document"
 )
 
-// The limits on input.
-const (
-	maxFileBytes = 64 << 20
-	maxQueries   = 50_000
-)
+const maxQueries = 50_000
 
 // The intervals of a Prometheus with no configuration, and of Grafana's data source.
 const (
@@ -72,7 +68,7 @@ func newLoader(opts Options) *loader {
 }
 
 // Load reads files, and the YAML and JSON files under folders. The path "-" is
-// standard input. Errors about content are of type [*Error].
+// standard input. Errors about content are of type [*document.Error].
 func Load(ctx context.Context, paths []string, opts Options) (*Workload, error) {
 	l := newLoader(opts)
 	for _, path := range paths {
@@ -125,90 +121,74 @@ func (l *loader) read(path string) error {
 		}
 		l.seen[target] = true
 	}
-	text, err := readText(path)
+	text, err := document.ReadText(path)
 	if err != nil {
 		return err
 	}
 	return l.parse(path, text)
 }
 
-func readText(path string) ([]byte, error) {
-	f := os.Stdin
-	if path != "-" {
-		var err error
-		if f, err = os.Open(path); err != nil {
-			return nil, &Error{File: path, Err: errors.Unwrap(err)}
-		}
-		defer func() { _ = f.Close() }()
-	}
-	text, err := textfile.ReadAll(f, maxFileBytes)
-	if err != nil {
-		return nil, &Error{File: path, Err: err}
-	}
-	return text, nil
-}
-
 func (l *loader) parse(path string, text []byte) error {
-	documents, err := parseDocuments(path, text)
+	documents, err := document.Parse(path, text)
 	if err != nil {
 		return err
 	}
-	var unknown []value
+	var unknown []document.Value
 	known := false
 	for i, doc := range documents {
 		switch {
-		case doc.absent():
+		case doc.Absent():
 		case l.document(doc, &Origin{File: path, Document: i}):
 			known = true
 		default:
 			unknown = append(unknown, doc)
 		}
-		if doc.file.err != nil {
-			return doc.file.err
+		if err := doc.Err(); err != nil {
+			return err
 		}
 	}
 	if !known && len(unknown) > 0 {
-		return &Error{File: path, Err: errUnknown}
+		return &document.Error{File: path, Err: errUnknown}
 	}
 	if !known {
 		l.note("%s is empty", path)
 	}
 	for _, doc := range unknown {
-		l.note("skipped %s:%d: the document holds no rules or dashboard", path, doc.line())
+		l.note("skipped %s:%d: the document holds no rules or dashboard", path, doc.Line())
 	}
 	l.w.Files = append(l.w.Files, File{path, text})
 	return nil
 }
 
 // document reads one document, and reports whether it is of a known kind.
-func (l *loader) document(doc value, at *Origin) bool {
-	if !doc.isObject() {
+func (l *loader) document(doc document.Value, at *Origin) bool {
+	if !doc.IsObject() {
 		return false
 	}
-	o := doc.object()
-	switch kind := o.get("kind").scalar(); {
-	case strings.HasSuffix(kind, "List") && o.has("items"):
+	o := doc.Object()
+	switch kind := o.Get("kind").Scalar(); {
+	case strings.HasSuffix(kind, "List") && o.Has("items"):
 		known := false
-		for _, item := range o.get("items").list() {
+		for _, item := range o.Get("items").List() {
 			known = l.document(item, at) || known
 		}
 		return known
 	case kind == "PrometheusRule":
-		l.ruleGroups(o.get("spec").object().get("groups"), at)
-	case o.has("groups"):
-		l.ruleGroups(o.get("groups"), at)
-	case o.has("query_workload"):
+		l.ruleGroups(o.Get("spec").Object().Get("groups"), at)
+	case o.Has("groups"):
+		l.ruleGroups(o.Get("groups"), at)
+	case o.Has("query_workload"):
 		l.asap(o, *at)
-	case o.has("panels") || o.has("rows"):
+	case o.Has("panels") || o.Has("rows"):
 		l.dashboard(o, *at)
 		at.GroupIndex++
-	case o.get("dashboard").isObject():
-		return l.document(o.get("dashboard"), at)
+	case o.Get("dashboard").IsObject():
+		return l.document(o.Get("dashboard"), at)
 	case kind == "Dashboard":
-		return l.document(o.get("spec"), at)
-	case o.has("queries") || o.get("format").scalar() == workloadFormat:
+		return l.document(o.Get("spec"), at)
+	case o.Has("queries") || o.Get("format").Scalar() == workloadFormat:
 		l.native(o, *at)
-	case o.get("format").scalar() == statsFormat:
+	case o.Get("format").Scalar() == statsFormat:
 		l.w.Facts.Merge(readStats(o))
 	default:
 		return false
@@ -217,12 +197,12 @@ func (l *loader) document(doc value, at *Origin) bool {
 }
 
 // add parses the expression, which is source with any variables filled in.
-func (l *loader) add(q *Query, source value, expression string) {
-	q.Origin.Line, q.Text = source.line(), source.scalar()
+func (l *loader) add(q *Query, source document.Value, expression string) {
+	q.Origin.Line, q.Text = source.Line(), source.Scalar()
 	if len(l.w.Queries)+len(l.w.Invalid) >= maxQueries {
-		source.failf("more than %d queries, which is the limit", maxQueries)
+		source.Failf("more than %d queries, which is the limit", maxQueries)
 	}
-	if source.file.err != nil {
+	if source.Err() != nil {
 		return
 	}
 	if q.Accuracy != nil && q.Accuracy.MaxError == 0 {
@@ -233,7 +213,7 @@ func (l *loader) add(q *Query, source value, expression string) {
 		if q.Kind == Panel && (strings.Contains(expression, Placeholder) || strings.Contains(expression, "$")) {
 			err = fmt.Errorf("%w (if a variable has no value, give it one with --var NAME=VALUE)", err)
 		}
-		l.w.Invalid = append(l.w.Invalid, &Error{q.Origin.File, q.Origin.Line, q.Name, err})
+		l.w.Invalid = append(l.w.Invalid, &document.Error{File: q.Origin.File, Line: q.Origin.Line, Name: q.Name, Err: err})
 		return
 	}
 	l.w.Queries = append(l.w.Queries, q)
@@ -258,7 +238,7 @@ func (l *loader) assume(format string, args ...any) {
 }
 
 // InvalidError lists the expressions that do not parse.
-type InvalidError []*Error
+type InvalidError []*document.Error
 
 func (e InvalidError) Error() string { return errors.Join(e.Unwrap()...).Error() }
 

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/common/model"
+
+	"github.com/coplan/coplan/frontends/internal/document"
 	"github.com/coplan/coplan/internal/suggest"
 )
 
@@ -16,55 +19,55 @@ const workloadFormat = "coplan-workload/1"
 const DefaultFailureProbability = 0.01
 
 // native reads coplan's own workload file. Its queries share one clock.
-func (l *loader) native(doc object, at Origin) {
-	doc.only("format", "queries", "data").version(workloadFormat)
-	l.w.Facts.Merge(readData(doc.get("data")))
-	for i, item := range doc.get("queries").list() {
+func (l *loader) native(doc document.Object, at Origin) {
+	doc.Only("format", "queries", "data").Version(workloadFormat)
+	l.w.Facts.Merge(readData(doc.Get("data")))
+	for i, item := range doc.Get("queries").List() {
 		at.Position = i
 		q := &Query{Name: fmt.Sprint("q", i+1), Kind: Plain, Origin: at, Accuracy: l.Accuracy}
-		if !item.isObject() {
+		if !item.IsObject() {
 			q.Schedule.Every = l.EvaluationInterval
-			l.add(q, item, item.text())
+			l.add(q, item, item.Text())
 			continue
 		}
-		o := item.object().only("name", "expr", "interval", "phase", "step", "span",
+		o := item.Object().Only("name", "expr", "interval", "phase", "step", "span",
 			"max_error", "failure_probability", "error_kind", "error_scope", "max_latency")
-		q.Name = cmp.Or(o.get("name").text(), q.Name)
+		q.Name = cmp.Or(o.Get("name").Text(), q.Name)
 		q.Schedule = Schedule{
-			Every: cmp.Or(o.get("interval").duration(), l.EvaluationInterval), Phase: o.get("phase").duration(),
-			Step: o.get("step").duration(), Span: o.get("span").duration(),
+			Every: cmp.Or(duration(o.Get("interval")), l.EvaluationInterval), Phase: duration(o.Get("phase")),
+			Step: duration(o.Get("step")), Span: duration(o.Get("span")),
 		}
 		if (q.Schedule.Step == 0) != (q.Schedule.Span == 0) {
-			o.failf(`a range query needs both "step" and "span"`)
+			o.Failf(`a range query needs both "step" and "span"`)
 		}
-		if limit := o.get("max_latency"); !limit.absent() {
-			ms := float64(limit.duration() / time.Millisecond)
+		if limit := o.Get("max_latency"); !limit.Absent() {
+			ms := float64(duration(limit) / time.Millisecond)
 			q.MaxLatencyMS = &ms
 		}
 		q.Accuracy = l.nativeAccuracy(o)
-		l.add(q, o.get("expr"), o.get("expr").text())
+		l.add(q, o.Get("expr"), o.Get("expr").Text())
 	}
 }
 
 // nativeAccuracy is the default target with what the query says laid over it.
-func (l *loader) nativeAccuracy(o object) *Accuracy {
+func (l *loader) nativeAccuracy(o document.Object) *Accuracy {
 	a := Accuracy{FailureProbability: DefaultFailureProbability, Kinds: l.kindsOr(Relative)}
 	if l.Accuracy != nil {
 		a = *l.Accuracy
 	}
-	if v := o.get("max_error"); !v.absent() {
-		a.MaxError = v.fraction()
+	if v := o.Get("max_error"); !v.Absent() {
+		a.MaxError = v.Fraction()
 	}
-	if v := o.get("failure_probability"); !v.absent() {
-		a.FailureProbability = v.fraction()
+	if v := o.Get("failure_probability"); !v.Absent() {
+		a.FailureProbability = v.Fraction()
 	}
-	if v := o.get("error_kind"); !v.absent() {
+	if v := o.Get("error_kind"); !v.Absent() {
 		var err error
-		if a.Kinds, err = ParseErrorKinds(strings.Join(v.texts(), ",")); err != nil {
-			v.failf("%w", err)
+		if a.Kinds, err = ParseErrorKinds(strings.Join(v.Texts(), ",")); err != nil {
+			v.Failf("%w", err)
 		}
 	}
-	if o.get("error_scope").oneOf("whole_result", "per_value") == "per_value" {
+	if o.Get("error_scope").OneOf("whole_result", "per_value") == "per_value" {
 		a.Values = 1
 	}
 	return &a
@@ -92,4 +95,16 @@ func ParseErrorKinds(list string) ([]string, error) {
 		}
 	}
 	return kinds, nil
+}
+
+// duration reads Prometheus's notation, such as 1h30m.
+func duration(v document.Value) time.Duration {
+	if v.Absent() {
+		return 0
+	}
+	d, err := model.ParseDuration(v.Scalar())
+	if err != nil {
+		v.Want("a duration such as 30s or 1h")
+	}
+	return time.Duration(d)
 }

@@ -3,55 +3,57 @@ package workload
 import (
 	"cmp"
 	"maps"
+
+	"github.com/coplan/coplan/frontends/internal/document"
 )
 
 // ruleGroups reads the groups of a rule file. Keys that only matter to other
 // rulers, such as Thanos's or Mimir's, are accepted and have no effect.
-func (l *loader) ruleGroups(groups value, at *Origin) {
-	for _, item := range groups.list() {
-		group := item.object().only("name", "interval", "query_offset", "limit", "labels", "rules",
+func (l *loader) ruleGroups(groups document.Value, at *Origin) {
+	for _, item := range groups.List() {
+		group := item.Object().Only("name", "interval", "query_offset", "limit", "labels", "rules",
 			"partial_response_strategy", "source_tenants", "evaluation_delay", "align_evaluation_time_on_interval",
 			"concurrency", "type", "tenant", "params", "headers", "eval_offset", "eval_delay", "eval_alignment")
-		at.Group = group.get("name").required().text()
+		at.Group = group.Get("name").Required().Text()
 		common := Query{
 			Origin:      *at,
-			Schedule:    Schedule{Every: cmp.Or(group.get("interval").duration(), l.EvaluationInterval), Clock: l.clock(*at)},
+			Schedule:    Schedule{Every: cmp.Or(duration(group.Get("interval")), l.EvaluationInterval), Clock: l.clock(*at)},
 			Accuracy:    l.Accuracy,
-			Labels:      textMap(group.get("labels")),
-			QueryOffset: cmp.Or(group.get("query_offset").duration(), group.get("evaluation_delay").duration()),
-			Limit:       int(group.get("limit").number()),
+			Labels:      textMap(group.Get("labels")),
+			QueryOffset: cmp.Or(duration(group.Get("query_offset")), duration(group.Get("evaluation_delay"))),
+			Limit:       int(group.Get("limit").Number()),
 		}
 		if common.Schedule.Clock == "" && common.QueryOffset != 0 {
 			// Aligned groups see the same data only if they lag alike.
 			common.Schedule.Clock = "offset " + common.QueryOffset.String()
 		}
-		for i, rule := range group.get("rules").list() {
+		for i, rule := range group.Get("rules").List() {
 			common.Origin.Position = i
-			l.rule(rule.object(), common)
+			l.rule(rule.Object(), common)
 		}
 		at.GroupIndex++
 	}
 }
 
-func (l *loader) rule(rule object, q Query) {
-	rule.only("record", "alert", "expr", "for", "keep_firing_for", "labels", "annotations", "debug", "update_entries_limit")
-	record, alert := rule.get("record").text(), rule.get("alert").text()
+func (l *loader) rule(rule document.Object, q Query) {
+	rule.Only("record", "alert", "expr", "for", "keep_firing_for", "labels", "annotations", "debug", "update_entries_limit")
+	record, alert := rule.Get("record").Text(), rule.Get("alert").Text()
 	if (record == "") == (alert == "") {
-		rule.failf(`a rule needs either "record" or "alert"`)
+		rule.Failf(`a rule needs either "record" or "alert"`)
 	}
 	if q.Name, q.Kind = record, Recording; alert != "" {
 		q.Name, q.Kind = alert, Alerting
 	}
 	q.Labels = maps.Clone(q.Labels)
-	maps.Copy(q.Labels, textMap(rule.get("labels")))
-	q.For, q.KeepFiringFor = rule.get("for").duration(), rule.get("keep_firing_for").duration()
-	l.add(&q, rule.get("expr"), rule.get("expr").text())
+	maps.Copy(q.Labels, textMap(rule.Get("labels")))
+	q.For, q.KeepFiringFor = duration(rule.Get("for")), duration(rule.Get("keep_firing_for"))
+	l.add(&q, rule.Get("expr"), rule.Get("expr").Text())
 }
 
-func textMap(v value) map[string]string {
-	o, texts := v.object(), map[string]string{}
-	for _, key := range o.keys() {
-		texts[key] = o.get(key).text()
+func textMap(v document.Value) map[string]string {
+	o, texts := v.Object(), map[string]string{}
+	for _, key := range o.Keys() {
+		texts[key] = o.Get(key).Text()
 	}
 	return texts
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/coplan/coplan/frontends/internal/document"
 )
 
 // Placeholder starts the word that stands for a dashboard variable with no value.
@@ -18,33 +20,33 @@ type variable struct {
 	pattern bool
 }
 
-func (b *board) readVariables(doc object) {
-	for _, item := range doc.get("__inputs").list() {
-		if input := item.object(); input.get("type").scalar() == "datasource" {
-			b.sources[input.get("name").scalar()] = input.get("pluginId").scalar()
+func (b *board) readVariables(doc document.Object) {
+	for _, item := range doc.Get("__inputs").List() {
+		if input := item.Object(); input.Get("type").Scalar() == "datasource" {
+			b.sources[input.Get("name").Scalar()] = input.Get("pluginId").Scalar()
 		} else {
-			b.vars[input.get("name").scalar()] = variable{values: input.get("value").texts()}
+			b.vars[input.Get("name").Scalar()] = variable{values: input.Get("value").Texts()}
 		}
 	}
-	for _, item := range doc.get("templating").object().get("list").list() {
-		o := item.object()
-		name := o.get("name").scalar()
+	for _, item := range doc.Get("templating").Object().Get("list").List() {
+		o := item.Object()
+		name := o.Get("name").Scalar()
 		b.variables[name] = true
-		if o.get("type").scalar() == "datasource" {
-			b.sources[name] = o.get("query").scalar()
+		if o.Get("type").Scalar() == "datasource" {
+			b.sources[name] = o.Get("query").Scalar()
 		}
 		b.vars[name] = readVariable(o)
 	}
 }
 
-func readVariable(o object) variable {
-	all := o.get("includeAll").scalar() == "true"
-	v := variable{pattern: all || o.get("multi").scalar() == "true"}
-	if current := o.get("current"); current.isObject() {
-		v.values = current.object().get("value").texts()
+func readVariable(o document.Object) variable {
+	all := o.Get("includeAll").Scalar() == "true"
+	v := variable{pattern: all || o.Get("multi").Scalar() == "true"}
+	if current := o.Get("current"); current.IsObject() {
+		v.values = current.Object().Get("value").Texts()
 	}
 	var options []string
-	switch query := o.get("query").scalar(); o.get("type").scalar() {
+	switch query := o.Get("query").Scalar(); o.Get("type").Scalar() {
 	case "constant", "textbox":
 		options = []string{query}
 	case "custom", "interval":
@@ -56,7 +58,7 @@ func readVariable(o object) variable {
 		}
 	}
 	if slices.Contains(v.values, "$__all") || all && len(v.values) == 0 {
-		if custom := o.get("allValue").scalar(); custom != "" || len(options) == 0 {
+		if custom := o.Get("allValue").Scalar(); custom != "" || len(options) == 0 {
 			return variable{values: []string{cmp.Or(custom, ".*")}}
 		}
 		v.values = options

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/prometheus/prometheus/promql/parser"
+	"github.com/coplan/coplan/frontends/internal/document"
 )
 
 // Workload is everything read from a set of files.
@@ -15,7 +16,7 @@ type Workload struct {
 	Queries []*Query
 	Facts   Facts
 	// Invalid are the expressions left out under Options.SkipInvalid.
-	Invalid []*Error
+	Invalid []*document.Error
 	// Notes say what else was left out.
 	Notes []string
 	// Assumptions say what was guessed.
@@ -137,26 +138,3 @@ type Accuracy struct {
 	// once; 0 means all.
 	Values float64
 }
-
-// Error is a fault at one place in a file.
-type Error struct {
-	File string
-	// Line is 0 if the fault has none.
-	Line int
-	// Name is that of the rule, panel or query, if any.
-	Name string
-	Err  error
-}
-
-func (e *Error) Error() string {
-	place := e.File
-	if e.Line > 0 {
-		place = fmt.Sprintf("%s:%d", e.File, e.Line)
-	}
-	if e.Name != "" {
-		return fmt.Sprintf("%s: %q: %v", place, e.Name, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", place, e.Err)
-}
-
-func (e *Error) Unwrap() error { return e.Err }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/promql/explain"
+	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/human"
@@ -151,7 +151,7 @@ func (p *printer) plans(money bool) {
 			if q.MaxLatency > 0 {
 				latency += fmt.Sprintf(" of %v allowed", q.MaxLatency)
 			}
-			facts = append(facts, latency, explain.Money(result.Cost)+" a month", q.Place)
+			facts = append(facts, latency, prices.Money(result.Cost)+" a month", q.Place)
 		}
 		p.linef("  %s: %s", q.ID, strings.Join(facts, "; "))
 		p.linef("      %s", f.Summary())
@@ -172,7 +172,7 @@ func (p *printer) worth(shared *space.Step) string {
 			instead += s.Replaces - reading
 		}
 	}
-	return fmt.Sprintf("costs %s and saves %s a month", explain.Money(cost), explain.Money(max(0, instead-cost)))
+	return fmt.Sprintf("costs %s and saves %s a month", prices.Money(cost), prices.Money(max(0, instead-cost)))
 }
 
 // ownCost is the cost of s within a shared result, as if that read no other.
@@ -265,11 +265,11 @@ func (p *printer) list(title string, items []string) {
 func (p *printer) costs() {
 	s := p.Selection
 	p.linef("Cost a month of %s, at the prices of %s", human.Count(len(s.Queries), "query", "queries"), p.PriceList)
-	p.linef("  each planned alone %10s", explain.Money(s.AloneCost))
+	p.linef("  each planned alone %10s", prices.Money(s.AloneCost))
 	if saving := s.AloneCost - s.Cost; saving > 1e-9*s.Cost {
-		p.linef("  planned together   %10s  saves %s", explain.Money(s.Cost), human.Percent(saving, s.AloneCost))
+		p.linef("  planned together   %10s  saves %s", prices.Money(s.Cost), human.Percent(saving, s.AloneCost))
 	} else {
-		p.linef("  planned together   %10s", explain.Money(s.Cost))
+		p.linef("  planned together   %10s", prices.Money(s.Cost))
 	}
 	p.linef("Status: %s", planreport.Status(s))
 }

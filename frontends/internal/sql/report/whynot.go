@@ -2,17 +2,11 @@ package report
 
 import (
 	"io"
-	"slices"
 
-	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/promql/explain"
+	"github.com/coplan/coplan/frontends/internal/prices"
+	"github.com/coplan/coplan/frontends/internal/whynot"
 	"github.com/coplan/coplan/internal/human"
 )
-
-// Runs reports whether the plan has a node of the candidate.
-func (r *Report) Runs(candidate string) bool {
-	return slices.ContainsFunc(r.Selection.Nodes, func(n coplan.Node) bool { return n.Candidate == candidate })
-}
 
 // WriteCandidates lists every candidate by its id, marking those that the plan runs.
 func (r *Report) WriteCandidates(w io.Writer) error {
@@ -36,7 +30,7 @@ func (r *Report) WriteCandidates(w io.Writer) error {
 }
 
 // WriteWhyNot compares the plan with the one that runs a candidate.
-func (r *Report) WriteWhyNot(w io.Writer, why *explain.WhyNot) error {
+func (r *Report) WriteWhyNot(w io.Writer, why *whynot.Answer) error {
 	p := r.printer(w)
 	p.linef("")
 	p.linef("Why not %s?", why.Candidate)
@@ -44,7 +38,7 @@ func (r *Report) WriteWhyNot(w io.Writer, why *explain.WhyNot) error {
 	case why.Plan == nil:
 		p.linef("  No legal plan runs it: %s", why.Forbidden)
 		return p.out.Flush()
-	case r.Runs(why.Candidate):
+	case whynot.Runs(r.Selection, why.Candidate):
 		p.linef("  The plan runs it already.")
 		return p.out.Flush()
 	}
@@ -53,7 +47,7 @@ func (r *Report) WriteWhyNot(w io.Writer, why *explain.WhyNot) error {
 		extra, direction = -extra, "less"
 	}
 	p.linef("  With it, the best plan found costs %s a month: %s (%s) %s.",
-		explain.Money(why.Plan.Cost), explain.Money(extra), human.Percent(extra, r.Selection.Cost), direction)
+		prices.Money(why.Plan.Cost), prices.Money(extra), human.Percent(extra, r.Selection.Cost), direction)
 	if why.Plan.LowerBound > r.Selection.Cost {
 		p.linef("  Every plan that runs it is proven dearer. That plan is:")
 	} else {

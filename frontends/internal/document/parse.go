@@ -1,4 +1,4 @@
-package workload
+package document
 
 import (
 	"bytes"
@@ -14,8 +14,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// parseDocuments reads YAML or JSON into one kind of tree, which knows its lines.
-func parseDocuments(path string, text []byte) ([]value, error) {
+// Parse reads YAML or JSON into one kind of tree, which knows its lines.
+func Parse(path string, text []byte) ([]Value, error) {
 	for rest, line := text, 1; !utf8.Valid(text); line++ {
 		var head []byte
 		if head, rest, _ = bytes.Cut(rest, []byte("\n")); !utf8.Valid(head) {
@@ -39,9 +39,9 @@ func parseDocuments(path string, text []byte) ([]value, error) {
 		return nil, fault
 	}
 	f := &file{path: path, budget: 1_000_000 + len(text)}
-	documents := make([]value, len(nodes))
+	documents := make([]Value, len(nodes))
 	for i, node := range nodes {
-		documents[i] = value{file: f, key: "the document"}.at(node)
+		documents[i] = Value{file: f, key: "the document"}.at(node)
 	}
 	return documents, nil
 }
