@@ -64,8 +64,7 @@ func TestRefusals(t *testing.T) {
 		opts coplan.Options
 		want error
 	}{
-		"cost model 2": {edit: func(m *memo.Memo) { m.CostModel = 2 }, want: coplan.ErrUnsupportedCostModel},
-		"cost model 3": {edit: func(m *memo.Memo) { m.CostModel = 3 }, want: coplan.ErrUnsupportedCostModel},
+		"cost model 4": {edit: func(m *memo.Memo) { m.CostModel = 4 }, want: coplan.ErrUnsupportedCostModel},
 		"NaN":          {edit: func(m *memo.Memo) { m.Groups[0].Candidates[0].Usage.CPUOps = math.NaN() }, want: coplan.ErrInvalidMemo},
 		"gap":          {opts: coplan.Options{Gap: math.NaN()}, want: coplan.ErrInvalidOptions},
 		"strategy":     {opts: coplan.Options{Strategy: "magic"}, want: coplan.ErrInvalidOptions},

@@ -2,6 +2,7 @@ package memo
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -27,6 +28,36 @@ func NewBuilder(prices Prices) *Builder {
 
 // Source adds a source of raw data.
 func (b *Builder) Source(s Source) { b.memo.Sources = append(b.memo.Sources, s) }
+
+// Limit sets the most of a resource that a plan may use.
+func (b *Builder) Limit(resource string, amount float64) {
+	if b.memo.Limits == nil {
+		b.memo.Limits = map[string]float64{}
+	}
+	b.memo.Limits[resource] = amount
+}
+
+// CostModel chooses cost model 1 (the default), 2 or 3.
+func (b *Builder) CostModel(model int) { b.memo.CostModel = model }
+
+// Minimize chooses cost model 3, with [WorstLatency], [MeanLatency] or a
+// resource as its objective.
+func (b *Builder) Minimize(objective string) {
+	b.memo.CostModel = 3
+	b.memo.Objective = objective
+}
+
+// CoreSpeed sets how many CPU operations one core does in a second.
+func (b *Builder) CoreSpeed(opsPerSecond float64) { b.memo.CPUOpsPerCoreSecond = opsPerSecond }
+
+// Horizon sets the time over which building state, and queries that run a
+// number of times, are spread.
+func (b *Builder) Horizon(horizon time.Duration) { b.memo.HorizonS = horizon.Seconds() }
+
+// Deployed records that the state of these candidates is already built.
+func (b *Builder) Deployed(candidates ...string) {
+	b.memo.Deployed = append(b.memo.Deployed, candidates...)
+}
 
 // Has reports whether the group exists yet.
 func (b *Builder) Has(group string) bool {
@@ -61,7 +92,11 @@ func (b *Builder) Query(id string, schedule Schedule, outputs ...Input) QueryRef
 // Build validates and returns the memo as it stands. The builder may go on.
 func (b *Builder) Build() (*Memo, error) {
 	m := b.memo
-	m.Sources, m.Groups, m.Queries = slices.Clone(m.Sources), slices.Clone(m.Groups), slices.Clone(m.Queries)
+	m.Sources = slices.Clone(m.Sources)
+	m.Groups = slices.Clone(m.Groups)
+	m.Queries = slices.Clone(m.Queries)
+	m.Limits = maps.Clone(m.Limits)
+	m.Deployed = slices.Clone(m.Deployed)
 	if err := m.Validate(); err != nil {
 		return nil, err
 	}

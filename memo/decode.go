@@ -3,18 +3,19 @@ package memo
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 var (
-	memoShape      = shape{1, []string{"format", "cost_model", "horizon_s", "prices", "sources", "groups", "queries", "label", "meta"}}
-	pricesShape    = shape{0, []string{"cpu_op", "scanned_byte", "memory_byte_second", "disk_byte_second", "request"}}
+	memoShape      = shape{1, []string{"format", "cost_model", "horizon_s", "prices", "sources", "groups", "queries", "limits", "cpu_ops_per_core_second", "objective", "deployed", "label", "meta"}}
+	pricesShape    = shape{0, []string{"cpu_op", "scanned_byte", "memory_byte_second", "disk_byte_second", "request", "provisioned_memory_byte_second", "provisioned_core_second"}}
 	sourceShape    = shape{1, []string{"id", "bytes_per_second", "storage"}}
 	groupShape     = shape{1, []string{"id", "candidates", "facts", "label", "meta"}}
 	candidateShape = shape{1, []string{"id", "timing", "keep", "inputs", "usage", "refresh", "compaction_ms", "scan", "panes", "error", "readers", "label", "meta"}}
 	inputShape     = shape{1, []string{"group", "from", "window", "unbounded", "needs"}}
 	outputShape    = shape{2, append([]string{"id"}, inputShape.keys...)}
 	windowShape    = shape{1, []string{"width_ms", "offset_ms"}}
-	usageShape     = shape{0, []string{"cpu_ops", "scanned_bytes", "latency_ms", "working_bytes", "requests", "state_bytes", "disk_bytes"}}
+	usageShape     = shape{0, []string{"cpu_ops", "scanned_bytes", "latency_ms", "working_bytes", "requests", "state_bytes", "disk_bytes", "build_cpu_ops", "resources"}}
 	refreshShape   = shape{1, []string{"width_ms", "phase_ms"}}
 	scanShape      = shape{1, []string{"source", "cpu_ops_per_s", "scanned_bytes_per_s", "latency_ms_per_s"}}
 	panesShape     = shape{1, []string{"width_ms", "bytes_per_pane"}}
@@ -47,13 +48,22 @@ func (d *decoder) memo() *Memo {
 			m.HorizonS = d.positive()
 		case "prices":
 			p := &m.Prices
-			d.numbers(pricesShape, &p.CPUOp, &p.ScannedByte, &p.MemoryByteSecond, &p.DiskByteSecond, &p.Request)
+			d.numbers(pricesShape, &p.CPUOp, &p.ScannedByte, &p.MemoryByteSecond, &p.DiskByteSecond, &p.Request,
+				&p.ProvisionedMemoryByteSecond, &p.ProvisionedCoreSecond)
 		case "sources":
 			m.Sources = list(&d.scanner, d.source)
 		case "groups":
 			m.Groups = list(&d.scanner, d.group)
 		case "queries":
 			m.Queries = list(&d.scanner, d.query)
+		case "limits":
+			m.Limits = d.named()
+		case "cpu_ops_per_core_second":
+			m.CPUOpsPerCoreSecond = d.positive()
+		case "objective":
+			m.Objective = d.choice()
+		case "deployed":
+			m.Deployed = d.wordList()
 		case "label":
 			m.Label = d.string()
 		case "meta":
@@ -75,6 +85,38 @@ func (d *decoder) numbers(sh shape, fields ...*float64) {
 			}
 		}
 	})
+}
+
+func (d *decoder) usage(u *Usage) {
+	fields := []*float64{
+		&u.CPUOps, &u.ScannedBytes, &u.LatencyMS, &u.WorkingBytes, &u.Requests, &u.StateBytes, &u.DiskBytes, &u.BuildCPUOps,
+	}
+	d.object(usageShape, func(key string) {
+		if key == "resources" {
+			resources := Resources(d.named())
+			u.Resources = &resources
+			return
+		}
+		*fields[slices.Index(usageShape.keys, key)] = d.number()
+	})
+}
+
+// named reads an object of numbers whose keys are the user's own.
+func (d *decoder) named() map[string]float64 {
+	amounts := map[string]float64{}
+	d.sequence('{', '}', "an object", func() {
+		d.peek()
+		at := d.pos
+		name := string(d.key())
+		if _, twice := amounts[name]; twice {
+			d.failAt(at, fmt.Errorf("key %q is given twice", name))
+		}
+		if d.err == nil {
+			amounts[name] = d.number()
+			d.err = d.err.under(entry(name))
+		}
+	})
+	return amounts
 }
 
 // choice reads a word whose empty value would be taken for a missing key.
@@ -136,8 +178,7 @@ func (d *decoder) candidate() (c Candidate) {
 		case "inputs":
 			c.Inputs = list(&d.scanner, func() Input { return d.port(inputShape).Input })
 		case "usage":
-			u := &c.Usage
-			d.numbers(usageShape, &u.CPUOps, &u.ScannedBytes, &u.LatencyMS, &u.WorkingBytes, &u.Requests, &u.StateBytes, &u.DiskBytes)
+			d.usage(&c.Usage)
 		case "refresh":
 			c.Refresh = new(Refresh)
 			c.Refresh.WidthMS, c.Refresh.PhaseMS = d.widthAndShift(refreshShape)

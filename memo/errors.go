@@ -22,7 +22,7 @@ const (
 var (
 	// ErrInvalid matches every [InvalidError].
 	ErrInvalid = errors.New("invalid memo")
-	// ErrUnsupportedCostModel is wrapped by the [InvalidError] for cost models 2 and 3.
+	// ErrUnsupportedCostModel is wrapped by the [InvalidError] for a cost model other than 1, 2 and 3.
 	ErrUnsupportedCostModel = errors.New("unsupported cost model")
 )
 
@@ -70,6 +70,9 @@ func (e *InvalidError) under(step string) *InvalidError {
 }
 
 func item(list string, i int) string { return fmt.Sprintf("%s[%d]", list, i) }
+
+// entry is the step to a key of the user's own, which may hold any character.
+func entry(name string) string { return fmt.Sprintf("[%q]", name) }
 
 // of names the thing that the failure is in.
 func (e *InvalidError) of(kind, id string) *InvalidError {

@@ -7,8 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/coplan/coplan/internal/textfile"
 )
@@ -67,12 +67,18 @@ func parse(data []byte) (*Memo, *InvalidError) {
 	return m, nil
 }
 
+// pathStep matches a quoted name, a key or a position.
+var pathStep = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+`)
+
 // locate returns the offset of the value at path in well-formed data, or of
 // the nearest value around it if the key is left out.
 func locate(data []byte, path string) int {
 	s := scanner{data: data}
 	s.peek()
-	for _, step := range strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+	for _, step := range pathStep.FindAllString(path, -1) {
+		if name, err := strconv.Unquote(step); err == nil {
+			step = name
+		}
 		start := s.pos
 		inObject := s.take('{')
 		if !inObject && !s.take('[') {

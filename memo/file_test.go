@@ -18,10 +18,14 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-// sample is a version 1 file with every key. It must open in every release.
-func sample(t testing.TB) string {
+// sample and limited are version 1 files that have every key between them.
+// They must open in every release.
+func sample(t testing.TB) string  { return contents(t, "../testdata/every-key.json") }
+func limited(t testing.TB) string { return contents(t, "testdata/limits.json") }
+
+func contents(t testing.TB, path string) string {
 	t.Helper()
-	data, err := os.ReadFile("../testdata/every-key.json")
+	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,12 +51,15 @@ func read(t testing.TB, text string) *memo.Memo {
 }
 
 func TestNothingIsLostInReading(t *testing.T) {
-	var want, got any // any JSON
-	if err := errors.Join(json.Unmarshal([]byte(sample(t)), &want), json.Unmarshal([]byte(written(t, read(t, sample(t)))), &got)); err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-file +written):\n%s", diff)
+	for _, text := range []string{sample(t), limited(t)} {
+		var want, got any // any JSON
+		again := written(t, read(t, text))
+		if err := errors.Join(json.Unmarshal([]byte(text), &want), json.Unmarshal([]byte(again), &got)); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("(-file +written):\n%s", diff)
+		}
 	}
 }
 
@@ -99,8 +106,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestErrorsNameThePlaceAndCause(t *testing.T) {
-	// Each edit is reported on the line that it is made in, unless other is given.
-	for _, c := range []struct{ old, edit, says, other string }{
+	refuses(t, sample(t), []mistake{
 		{old: `"cpu_ops": 9000,`, edit: `"cpu_op": 9000,`, says: `usage: unknown key "cpu_op" (did you mean "cpu_ops"?)`},
 		{old: `"max_latency_ms"`, edit: `"max_latency"`, says: `did you mean "max_latency_ms"`},
 		{old: `"cpu_ops": 9000,`, edit: `"cpu_ops": 1, "cpu_ops": 2,`, says: `"cpu_ops" is given twice`},
@@ -132,9 +138,38 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 		{old: `"per_second": 0`, edit: `"per_second": 1, "times": 1`, says: "exactly one of"},
 		{old: `, "span_ms": 0`, says: "both step_ms and span_ms"},
 		{old: `coplan-memo/1`, edit: `coplan-plan/1`, says: "this version reads"},
-		{old: `"cost_model": 1`, edit: `"cost_model": 2`, says: "unsupported cost model 2"},
-	} {
-		clean := sample(t)
+		{old: `"cost_model": 1`, edit: `"cost_model": 4`, says: "unsupported cost model 4"},
+	})
+}
+
+func TestErrorsInLimits(t *testing.T) {
+	refuses(t, limited(t), []mistake{
+		{old: `"cores": 0`, edit: `"cores": -1`, says: `limits["cores"]: must not be negative`},
+		{old: `"cores": 0`, edit: `"cores": "8k"`, says: `limits["cores"]: expected a number`},
+		{old: `"cores": 0`, edit: `"seres": 0`, says: `no resource "seres" (did you mean "series"?)`},
+		{old: `"cores": 0`, edit: `"memory_bytes": 0`, says: `"memory_bytes" is given twice`},
+		{old: `"cores": 0`, edit: `"worst_latency": 0`, says: "max_latency_ms"},
+		{old: `"views.kept[1]": 1`, edit: `"views.kept[1]": -1`, says: "must not be negative"},
+		{old: `"cost_model": 3`, edit: `"cost_model": 2`, says: "cost model 3 only", other: `"objective"`},
+		{old: `"mean_latency"`, edit: `"mean"`, says: `no objective "mean" (did you mean "mean_latency"?)`},
+		{old: `"mean_latency"`, edit: `""`, says: "must not be empty"},
+		{old: `2e9`, edit: `0`, says: "must be positive"},
+		{old: `2e9`, edit: `1e-300`, says: "too near 0"},
+		{old: `1e-5`, edit: `-1`, says: "prices.provisioned_core_second: must not be negative"},
+		{old: `"series": 300`, edit: `"series": -1`, says: `usage.resources["series"]: candidate "view": must not be`},
+		{old: `"series": 300`, edit: `"cores": 1`, says: "built in"},
+		{old: `"series": 300`, edit: `"mean_latency": 1`, says: "built in"},
+		{old: `"series": 300`, edit: `"": 1`, says: "needs a name"},
+		{old: `"latency_ms": 9`, edit: `"build_cpu_ops": 9`, says: `"keep": "always" only`},
+	})
+}
+
+// mistake is an edit that is reported on the line that it is made in, or on other's.
+type mistake struct{ old, edit, says, other string }
+
+func refuses(t *testing.T, clean string, mistakes []mistake) {
+	t.Helper()
+	for _, c := range mistakes {
 		at := strings.Index(clean, c.old)
 		if c.other != "" {
 			at = strings.Index(clean, c.other)
@@ -167,6 +202,7 @@ func TestDepthLimit(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(sample(f))
+	f.Add(limited(f))
 	f.Add(`{"format": "coplan-memo/1", "meta": [[{"a": null}]], "label": "\ud83d\ude00"}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := memo.Read(strings.NewReader(text))

@@ -15,9 +15,26 @@ const Format = "coplan-memo/1"
 // DefaultHorizonS is the horizon of a memo that gives none.
 const DefaultHorizonS = 3600
 
+// DefaultCPUOpsPerCoreSecond is the speed of a core in a memo that gives none.
+const DefaultCPUOpsPerCoreSecond = 1e9
+
+// The resources that every plan uses. Each may be limited, or be the objective.
+const (
+	MemoryBytes = "memory_bytes"
+	DiskBytes   = "disk_bytes"
+	Cores       = "cores"
+)
+
+// The objectives that are not resources, and so cannot be limited.
+const (
+	WorstLatency = "worst_latency"
+	MeanLatency  = "mean_latency"
+)
+
 // Memo is a set of queries and all the ways to compute them.
 type Memo struct {
-	// CostModel is 1, or 0 for the same.
+	// CostModel is 1 (or 0) for usage over time, 2 for provisioned capacity, or
+	// 3 for a fixed cluster.
 	CostModel int `json:"cost_model,omitempty"`
 	// HorizonS spreads queries that run a number of times; 0 means DefaultHorizonS.
 	HorizonS float64  `json:"horizon_s,omitempty"`
@@ -25,6 +42,18 @@ type Memo struct {
 	Sources  []Source `json:"sources,omitempty"`
 	Groups   []Group  `json:"groups"`
 	Queries  []Query  `json:"queries"`
+
+	// Limits is the most of each resource that a plan may use. 0 is a limit; a
+	// name left out has none.
+	Limits map[string]float64 `json:"limits,omitempty"`
+	// CPUOpsPerCoreSecond turns work into [Cores]; 0 means DefaultCPUOpsPerCoreSecond.
+	CPUOpsPerCoreSecond float64 `json:"cpu_ops_per_core_second,omitempty"`
+	// Objective is what cost model 3 minimizes first: [WorstLatency] (or "" for
+	// the same), [MeanLatency] or a resource.
+	Objective string `json:"objective,omitempty"`
+	// Deployed lists the KeepAlways candidates whose state is already built.
+	// Any other id is ignored.
+	Deployed []string `json:"deployed,omitempty"`
 
 	Label string          `json:"label,omitempty"`
 	Meta  json.RawMessage `json:"meta,omitempty"`
@@ -38,6 +67,9 @@ type Prices struct {
 	DiskByteSecond   float64 `json:"disk_byte_second,omitempty"`
 	// Request is reported beside a plan's cost and never steers the choice.
 	Request float64 `json:"request,omitempty"`
+	// The provisioned prices are for cost model 2.
+	ProvisionedMemoryByteSecond float64 `json:"provisioned_memory_byte_second,omitempty"`
+	ProvisionedCoreSecond       float64 `json:"provisioned_core_second,omitempty"`
 }
 
 // Storage is where a source keeps raw data. The zero value is Memory.
@@ -162,7 +194,15 @@ type Usage struct {
 	StateBytes float64 `json:"state_bytes,omitempty"`
 	// DiskBytes is for KeepAlways only.
 	DiskBytes float64 `json:"disk_bytes,omitempty"`
+	// BuildCPUOps is the work to build the state once. It is for KeepAlways only.
+	BuildCPUOps float64 `json:"build_cpu_ops,omitempty"`
+	// Resources is a pointer so that Usage stays comparable.
+	Resources *Resources `json:"resources,omitempty"`
 }
+
+// Resources is how much a node takes of the memo's own resources, such as
+// "views" or "series", by name. The amounts do not depend on the node's rate.
+type Resources map[string]float64
 
 // Refresh is the window in which a view is refreshed. Views with equal widths
 // and phases (modulo the width) are refreshed in one run.

@@ -35,6 +35,8 @@ type validator struct {
 	*Memo
 	sources, groups, queries, outputs map[string]int
 	candidates                        map[string]member
+	// resources has the built-in ones, and those of the candidates checked so far.
+	resources map[string]bool
 }
 
 func (m *Memo) validate() *InvalidError {
@@ -44,8 +46,9 @@ func (m *Memo) validate() *InvalidError {
 	v := validator{
 		Memo: m, sources: map[string]int{}, groups: make(map[string]int, len(m.Groups)),
 		queries: map[string]int{}, outputs: map[string]int{}, candidates: make(map[string]member, 2*len(m.Groups)),
+		resources: map[string]bool{MemoryBytes: true, DiskBytes: true, Cores: true},
 	}
-	for _, check := range []func() *InvalidError{v.header, v.ids, v.members, v.acyclic} {
+	for _, check := range []func() *InvalidError{v.header, v.ids, v.members, v.limits, v.objective, v.acyclic} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -54,12 +57,8 @@ func (m *Memo) validate() *InvalidError {
 }
 
 func (v *validator) header() *InvalidError {
-	switch v.CostModel {
-	case 0, 1:
-	case 2, 3:
-		return invalid("cost_model", fmt.Errorf("%w %d: only model 1, usage over time, is implemented", ErrUnsupportedCostModel, v.CostModel))
-	default:
-		return invalid("cost_model", fmt.Errorf("there is no cost model %d", v.CostModel))
+	if v.CostModel < 0 || v.CostModel > 3 {
+		return invalid("cost_model", fmt.Errorf("%w %d: there are models 1, 2 and 3", ErrUnsupportedCostModel, v.CostModel))
 	}
 	if len(v.Queries) > maxQueries {
 		return invalid("queries", fmt.Errorf("more than %d queries, which is the limit", maxQueries))
@@ -70,7 +69,10 @@ func (v *validator) header() *InvalidError {
 	p := v.Prices
 	return cmp.Or(
 		amount("horizon_s", v.HorizonS),
-		amounts(pricesShape.keys, p.CPUOp, p.ScannedByte, p.MemoryByteSecond, p.DiskByteSecond, p.Request).under("prices"))
+		amount("cpu_ops_per_core_second", v.CPUOpsPerCoreSecond),
+		forbid(v.CPUOpsPerCoreSecond > 0 && v.CPUOpsPerCoreSecond < 1/maxNumber, "cpu_ops_per_core_second", "is too near 0"),
+		amounts(pricesShape.keys, p.CPUOp, p.ScannedByte, p.MemoryByteSecond, p.DiskByteSecond, p.Request,
+			p.ProvisionedMemoryByteSecond, p.ProvisionedCoreSecond).under("prices"))
 }
 
 func declare[T any](known map[string]T, kind, id string, value T) *InvalidError {

@@ -70,7 +70,10 @@ func (v *validator) candidate(c *Candidate) *InvalidError {
 	u := c.Usage
 	err := cmp.Or(
 		forbid(c.Timing == AtIngestion && c.Keep == KeepEvaluation, "keep", `"evaluation" is for query time only`),
-		amounts(usageShape.keys, u.CPUOps, u.ScannedBytes, u.LatencyMS, u.WorkingBytes, u.Requests, u.StateBytes, u.DiskBytes).under("usage"),
+		amounts(usageShape.keys, u.CPUOps, u.ScannedBytes, u.LatencyMS, u.WorkingBytes, u.Requests, u.StateBytes, u.DiskBytes,
+			u.BuildCPUOps).under("usage"),
+		v.ownResources(u.Resources).under("usage.resources"),
+		forbid(u.BuildCPUOps > 0 && c.Keep != KeepAlways, "usage.build_cpu_ops", `is for "keep": "always" only`),
 		forbid(u.StateBytes > 0 && !c.Shareable(), "usage.state_bytes", shareableOnly),
 		forbid(u.DiskBytes > 0 && c.Keep != KeepAlways, "usage.disk_bytes", `is for "keep": "always" only`),
 		forbid(c.Refresh != nil && !c.View(), "refresh", viewOnly),

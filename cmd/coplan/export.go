@@ -22,6 +22,7 @@ var modelWriters = map[string]func(io.Writer, *lp.Problem) error{".mps": mpsfile
 func exportCommand(fs *flag.FlagSet) cli.Action {
 	output := fs.String("o", "", "the `file` to write: .mps or .lp, with or without .gz")
 	formulation := fs.String("formulation", string(coplan.Flow), "flow, or plain for the unstrengthened baseline")
+	goal := cli.GoalFlags(fs)
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		name, zipped := strings.CutSuffix(strings.ToLower(*output), ".gz")
 		write := modelWriters[filepath.Ext(name)]
@@ -31,6 +32,9 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 		m, err := readMemo(env, args)
 		if err != nil {
 			return err
+		}
+		if err := goal.Apply(m); err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
 		}
 		model, err := coplan.Export(ctx, m, coplan.Options{Formulation: coplan.Formulation(*formulation)})
 		if err != nil {

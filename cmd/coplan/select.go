@@ -20,6 +20,7 @@ func selectCommand(fs *flag.FlagSet) cli.Action {
 	search := cli.SearchFlags(fs, lp.DefaultGap, time.Minute)
 	html := fs.String("html", "", "also write the plan as a web page to this `file`")
 	solution := fs.String("solution", "", "do not search: decode this solution `file` of the exported model, as highs or cbc wrote it")
+	goal := cli.GoalFlags(fs)
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		start := time.Now()
 		opts, err := search.Options()
@@ -29,6 +30,9 @@ func selectCommand(fs *flag.FlagSet) cli.Action {
 		m, err := readMemo(env, args)
 		if err != nil {
 			return err
+		}
+		if err := goal.Apply(m); err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
 		}
 		var s *coplan.Selection
 		if *solution != "" {
