@@ -29,12 +29,12 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 		if write == nil {
 			return cli.Usagef("-o must name a file that ends in .mps or .lp, not %q", *output)
 		}
-		m, err := readMemo(env, args)
-		if err != nil {
+		if err := cli.CheckOutputs(args, *output); err != nil {
 			return err
 		}
-		if err := goal.Apply(m); err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
+		m, err := readMemo(ctx, env, args, goal)
+		if err != nil {
+			return err
 		}
 		model, err := coplan.Export(ctx, m, coplan.Options{Formulation: coplan.Formulation(*formulation)})
 		if err != nil {

@@ -27,12 +27,14 @@ func selectCommand(fs *flag.FlagSet) cli.Action {
 		if err != nil {
 			return err
 		}
-		m, err := readMemo(env, args)
-		if err != nil {
+		if err := cli.CheckOutputs(append([]string{*solution}, args...), *html); err != nil {
 			return err
 		}
-		if err := goal.Apply(m); err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
+		reading, cancel := search.Within(ctx, start)
+		defer cancel()
+		m, err := readMemo(reading, env, args, goal)
+		if err != nil {
+			return err
 		}
 		var s *coplan.Selection
 		if *solution != "" {
@@ -55,29 +57,49 @@ func selectCommand(fs *flag.FlagSet) cli.Action {
 	}
 }
 
-func readMemo(env cli.Env, args []string) (*memo.Memo, error) {
-	switch {
-	case len(args) != 1:
+// readMemo reads the one memo that args name, and applies the goal's flags to it.
+func readMemo(ctx context.Context, env cli.Env, args []string, goal *cli.Goal) (*memo.Memo, error) {
+	if len(args) != 1 {
 		return nil, cli.Usagef("expected one memo file, but got %d arguments", len(args))
-	case args[0] == "-":
-		return memo.Read(env.Stdin)
 	}
-	return memo.ReadFile(args[0])
+	path := args[0]
+	return cli.Read(ctx, path, func() (m *memo.Memo, err error) {
+		if path == "-" {
+			m, err = memo.Read(env.Stdin)
+		} else {
+			m, err = memo.ReadFile(path)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := goal.Apply(m); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		return m, nil
+	})
 }
 
 func decodeSolution(ctx context.Context, m *memo.Memo, opts coplan.Options, path string) (*coplan.Selection, error) {
+	model, err := coplan.Export(ctx, m, opts)
+	if err != nil {
+		return nil, err
+	}
+	x, err := cli.Read(ctx, path, func() (lp.Point, error) { return readSolution(path, model.Problem()) })
+	if err != nil {
+		return nil, err
+	}
+	return model.Decode(ctx, x)
+}
+
+func readSolution(path string, p *lp.Problem) (lp.Point, error) {
 	f, err := textfile.Open(path)
 	if err != nil {
 		return nil, cli.BadInput(err)
 	}
 	defer f.Close() //nolint:errcheck // only read
-	model, err := coplan.Export(ctx, m, opts)
+	x, err := mpsfile.ReadSolution(f, p)
 	if err != nil {
-		return nil, err
+		return nil, cli.Usagef("%s: %w (it must solve the export of this memo, with the same flags)", path, err)
 	}
-	x, err := mpsfile.ReadSolution(f, model.Problem())
-	if err != nil {
-		return nil, cli.Usagef("%s: %w (it must solve the export of this memo, with the same --formulation)", path, err)
-	}
-	return model.Decode(ctx, x)
+	return x, nil
 }

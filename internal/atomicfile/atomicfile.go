@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -16,20 +17,66 @@ import (
 // leaves it as it was. It keeps an existing file's permissions and follows
 // symbolic links. A device or pipe, such as /dev/stdout, is written directly.
 func Write(path string, write func(io.Writer) error) error {
-	target := path
-	old, err := os.Stat(path)
-	switch {
-	case err != nil:
-		old, err = nil, nil
-	case old.Mode().IsRegular():
-		target, err = filepath.EvalSymlinks(path)
-	default:
+	old, _ := os.Stat(path) // nil for a new file; any other failure comes again below
+	if old != nil && !old.Mode().IsRegular() {
 		return describe(path, writeDirectly(path, write))
 	}
+	target, err := resolve(path)
 	if err == nil {
 		err = replace(target, old, write)
 	}
 	return describe(path, err)
+}
+
+// Check finds out, as far as it can without writing it, whether Write would
+// fail. It returns the file that Write would replace or
+// create, or "" for a device or pipe.
+func Check(path string) (target string, err error) {
+	old, _ := os.Stat(path)
+	switch {
+	case old != nil && old.IsDir():
+		return "", describe(path, errors.New("it is a folder"))
+	case old != nil && !old.Mode().IsRegular():
+		return "", nil
+	}
+	target, err = resolve(path)
+	if err != nil {
+		return "", describe(path, err)
+	}
+	probe, err := createBeside(target)
+	if err != nil {
+		return "", describe(path, err)
+	}
+	return target, describe(path, errors.Join(probe.Close(), os.Remove(probe.Name())))
+}
+
+// resolve follows symbolic links to a file that need not exist yet.
+func resolve(path string) (string, error) {
+	const maxLinks = 40 // as in Linux
+	for range maxLinks {
+		// Nothing is cleaned before its links are followed, since ".." may come after one.
+		dir, name := filepath.Split(path)
+		dir, err := filepath.EvalSymlinks(cmp.Or(dir, "."))
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(dir, name)
+		info, err := os.Lstat(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		if info == nil || info.Mode()&fs.ModeSymlink == 0 {
+			return path, nil
+		}
+		path, err = os.Readlink(path)
+		if err != nil {
+			return "", err
+		}
+		if !filepath.IsAbs(path) {
+			path = dir + string(filepath.Separator) + path
+		}
+	}
+	return "", errors.New("too many levels of symbolic links")
 }
 
 func writeDirectly(path string, write func(io.Writer) error) error {
@@ -41,12 +88,11 @@ func writeDirectly(path string, write func(io.Writer) error) error {
 }
 
 func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
-	temp := filepath.Join(filepath.Dir(path), tempPrefix+rand.Text()[:10])
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := createBeside(path)
 	if err != nil {
 		return err
 	}
-	defer func() { _, _ = f.Close(), os.Remove(temp) }() // both fail harmlessly after success
+	defer func() { _, _ = f.Close(), os.Remove(f.Name()) }() // both fail harmlessly after success
 	if old != nil {
 		if err := f.Chmod(old.Mode().Perm()); err != nil {
 			return err
@@ -58,10 +104,13 @@ func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	if err := errors.Join(f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(temp, path)
+	return os.Rename(f.Name(), path)
 }
 
-const tempPrefix = ".partial-"
+func createBeside(path string) (*os.File, error) {
+	temp := filepath.Join(filepath.Dir(path), ".partial-"+rand.Text()[:10])
+	return os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
 
 func fill(f *os.File, write func(io.Writer) error) error {
 	w := bufio.NewWriterSize(f, 1<<16)

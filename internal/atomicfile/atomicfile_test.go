@@ -63,3 +63,18 @@ func TestErrorNamesTheFileAskedFor(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestDanglingLinksAreWrittenThrough(t *testing.T) {
+	dir := t.TempDir()
+	in := func(name string) string { return filepath.Join(dir, name) }
+	if err := errors.Join(os.Symlink("second", in("first")), os.Symlink("plan", in("second")), os.Symlink("loop", in("loop"))); err != nil {
+		t.Skipf("no symbolic links here: %v", err)
+	}
+	if err := atomicfile.Write(in("first"), text("new", nil)); err != nil {
+		t.Fatal(err)
+	}
+	if err := atomicfile.Write(in("loop"), text("new", nil)); err == nil {
+		t.Error("a link to itself was replaced")
+	}
+	holds(t, in("plan"), "new", 4)
+}

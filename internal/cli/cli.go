@@ -54,6 +54,10 @@ func Main(program string, commands []Command) {
 
 // Run runs the command that args name, and returns the exit code.
 func Run(ctx context.Context, env Env, program string, commands []Command, args []string) int {
+	commands = append(slices.Clip(commands), versionCommand(program))
+	if slices.Equal(args, []string{"--version"}) {
+		args = []string{"version"}
+	}
 	if len(args) == 0 {
 		usage(env.Stderr, program, commands)
 		return ExitBadInput
@@ -67,9 +71,10 @@ func Run(ctx context.Context, env Env, program string, commands []Command, args 
 	}
 	var names []string
 	for _, c := range commands {
-		if names = append(names, c.Name); c.Name == args[0] {
+		if c.Name == args[0] {
 			return report(env, program, c.run(ctx, env, program, args[1:]))
 		}
+		names = append(names, c.Name)
 	}
 	return report(env, program, Usagef("there is no command %q%s; see %s help", args[0], suggest.Hint(args[0], names), program))
 }

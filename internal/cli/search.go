@@ -54,14 +54,19 @@ func (s *Search) Options() (coplan.Options, error) {
 	}, BadInput(err)
 }
 
+// Within returns a context that ends at the deadline, counted from start.
+func (s *Search) Within(ctx context.Context, start time.Time) (context.Context, context.CancelFunc) {
+	if s.Deadline == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, start.Add(s.Deadline))
+}
+
 // Select is coplan.Select within the deadline, counted from start, showing its
 // progress if standard error is a terminal.
 func (s *Search) Select(ctx context.Context, env Env, start time.Time, m *memo.Memo, opts coplan.Options) (*coplan.Selection, error) {
-	if s.Deadline > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, start.Add(s.Deadline))
-		defer cancel()
-	}
+	ctx, cancel := s.Within(ctx, start)
+	defer cancel()
 	if terminal(env.Stderr) && opts.Logger == nil && opts.Progress == nil {
 		line := progressLine{w: env.Stderr}
 		opts.Progress = line.show

@@ -10,8 +10,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"unicode/utf16"
-	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Open opens a file as plain UTF-8.
@@ -32,26 +33,23 @@ func Open(path string) (io.ReadCloser, error) {
 
 // NewReader returns r as plain UTF-8. It goes by content, not by a file's name.
 func NewReader(r io.Reader) (io.Reader, error) {
-	b, head, err := peek(r)
-	if err == nil && bytes.HasPrefix(head, []byte{0x1f, 0x8b}) {
-		var z *gzip.Reader
-		if z, err = gzip.NewReader(b); err != nil {
+	in := bufio.NewReaderSize(r, 1<<16)
+	head, err := in.Peek(len(gzipMagic))
+	if err != nil && err != io.EOF {
+		return nil, err
+	}
+	r = in
+	if string(head) == gzipMagic {
+		z, err := gzip.NewReader(in)
+		if err != nil {
 			return nil, fmt.Errorf("broken gzip data: %w", err)
 		}
-		b, head, err = peek(unzipped{z})
+		r = unzipped{z}
 	}
-	switch {
-	case err != nil:
-		return nil, err
-	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
-		_, err = b.Discard(3)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
-		wide := &utf16Reader{in: b, bigEndian: head[0] == 0xfe}
-		_, err = b.Discard(2)
-		return wide, err
-	}
-	return b, err
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
 }
+
+const gzipMagic = "\x1f\x8b"
 
 // ErrTooLarge is wrapped by ReadAll for input past its limit.
 var ErrTooLarge = errors.New("too large")
@@ -81,15 +79,6 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	return buf.Bytes(), nil
 }
 
-func peek(r io.Reader) (*bufio.Reader, []byte, error) {
-	b := bufio.NewReaderSize(r, 1<<16)
-	head, err := b.Peek(3)
-	if err == io.EOF {
-		err = nil
-	}
-	return b, head, err
-}
-
 // unzipped names gzip in its errors, where "unexpected EOF" alone would puzzle.
 type unzipped struct{ z *gzip.Reader }
 
@@ -99,43 +88,4 @@ func (u unzipped) Read(p []byte) (int, error) {
 		err = fmt.Errorf("broken gzip data: %w", err)
 	}
 	return n, err
-}
-
-type utf16Reader struct {
-	in        *bufio.Reader
-	bigEndian bool
-	pending   []byte
-	err       error
-}
-
-func (u *utf16Reader) Read(p []byte) (int, error) {
-	for len(u.pending) < len(p) && u.err == nil {
-		r := u.unit()
-		if utf16.IsSurrogate(r) {
-			r = utf16.DecodeRune(r, u.unit())
-		}
-		if u.err == nil {
-			u.pending = utf8.AppendRune(u.pending, r)
-		}
-	}
-	n := copy(p, u.pending)
-	u.pending = u.pending[:copy(u.pending, u.pending[n:])]
-	if n > 0 {
-		return n, nil
-	}
-	return 0, u.err
-}
-
-func (u *utf16Reader) unit() rune {
-	var first, second byte
-	if first, u.err = u.in.ReadByte(); u.err != nil {
-		return 0
-	}
-	if second, u.err = u.in.ReadByte(); errors.Is(u.err, io.EOF) {
-		u.err = errors.New("UTF-16 text ends in the middle of a character")
-	}
-	if u.bigEndian {
-		first, second = second, first
-	}
-	return rune(first) | rune(second)<<8
 }
