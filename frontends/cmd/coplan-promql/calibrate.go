@@ -22,6 +22,9 @@ func calibrateCommand(fs *flag.FlagSet) cli.Action {
 		} else if *each <= 0 {
 			return cli.Usagef("--each must be positive")
 		}
+		if err := cli.CheckOutputs(nil, *path); err != nil {
+			return err
+		}
 		costs, err := calibrate.Measure(ctx, *each)
 		if err != nil {
 			return err

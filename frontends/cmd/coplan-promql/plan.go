@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -142,18 +141,7 @@ func loadWorkload(ctx context.Context, input *workload.Flags, args []string, out
 	case err != nil:
 		return nil, costs, cli.BadInput(err)
 	}
-	for _, output := range outputs {
-		if output != "" && slices.ContainsFunc(input.Paths(w), func(path string) bool { return sameFile(path, output) }) {
-			return nil, costs, cli.Usagef("%s is an input, and will not be overwritten", output)
-		}
-	}
-	return w, costs, nil
-}
-
-func sameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
+	return w, costs, cli.CheckOutputs(input.Paths(w), outputs...)
 }
 
 // priceRules adds what the rules command would save, in the time that is left.

@@ -89,6 +89,11 @@ func (f *rulesFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	if f.dir == "" && f.check == nil {
 		return cli.Usagef("give -o DIR to write the files, or --check SHARE to see what could be saved")
 	}
+	if f.dir != "" {
+		if err := cli.CheckFolder(f.dir); err != nil {
+			return err
+		}
+	}
 	w, costs, err := loadWorkload(ctx, &f.input, args)
 	if err != nil {
 		return err
@@ -123,7 +128,7 @@ func (f *rulesFlags) write(res *recording.Result, w *workload.Workload) (written
 		if slices.Contains(written, path) {
 			return nil, cli.Usagef("two inputs would both be written to %s", path)
 		}
-		if !f.overwrite && slices.ContainsFunc(w.Files, func(in workload.File) bool { return sameFile(in.Path, path) }) {
+		if !f.overwrite && slices.ContainsFunc(w.Files, func(in workload.File) bool { return cli.SameFile(in.Path, path) }) {
 			return nil, cli.Usagef("%s is an input; choose another folder, or pass --overwrite", path)
 		}
 		written = append(written, path)

@@ -109,16 +109,15 @@ func (f *batchFlags) read(env cli.Env, args, outputs []string) (err error) {
 	if f.input.Queries, err = batch.ReadFiles(args, env.Stdin, f.schemas); err != nil {
 		return err
 	}
-	return keepInputs(slices.Concat(f.input.Queries, f.input.Schemas, f.input.Stats, []batch.File{{Name: f.prices}}), outputs...)
+	return checkOutputs(slices.Concat(f.input.Queries, f.input.Schemas, f.input.Stats, []batch.File{{Name: f.prices}}), outputs...)
 }
 
-func keepInputs(inputs []batch.File, outputs ...string) error {
-	for _, output := range outputs {
-		if slices.ContainsFunc(inputs, func(in batch.File) bool { return batch.SameFile(in.Name, output) }) {
-			return cli.Usagef("%s is an input, and will not be overwritten", output)
-		}
+func checkOutputs(inputs []batch.File, outputs ...string) error {
+	paths := []string{"-"}
+	for _, in := range inputs {
+		paths = append(paths, in.Name)
 	}
-	return nil
+	return cli.CheckOutputs(paths, outputs...)
 }
 
 func (p *planning) solve(ctx context.Context, env cli.Env) (*report.Report, error) {

@@ -74,7 +74,7 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 func (f *statsFlags) schema(env cli.Env) (*catalog.Catalog, error) {
 	files, err := batch.ReadFiles(f.schemas, env.Stdin, nil)
 	if err == nil {
-		err = keepInputs(files, f.output)
+		err = checkOutputs(files, f.output)
 	}
 	if err != nil || len(files) == 0 {
 		return nil, err
