@@ -7,8 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
-	"strconv"
 
 	"github.com/coplan/coplan/internal/textfile"
 )
@@ -55,48 +53,16 @@ func read(r io.Reader) (*Memo, *InvalidError) {
 }
 
 func parse(data []byte) (*Memo, *InvalidError) {
-	d := decoder{scanner: scanner{data: data, words: map[string]string{}}}
-	m := d.memo()
-	if d.err != nil {
-		return nil, d.err
+	s := scanner{data: data, recent: make([]string, recentStrings)}
+	m := s.decode()
+	if s.err != nil {
+		return nil, s.err
 	}
 	if err := m.validate(); err != nil {
 		err.Line, err.Column = lineAndColumn(data, locate(data, err.Path))
 		return nil, err
 	}
 	return m, nil
-}
-
-// pathStep matches a quoted name, a key or a position.
-var pathStep = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+`)
-
-// locate returns the offset of the value at path in well-formed data, or of
-// the nearest value around it if the key is left out.
-func locate(data []byte, path string) int {
-	s := scanner{data: data}
-	s.peek()
-	for _, step := range pathStep.FindAllString(path, -1) {
-		if name, err := strconv.Unquote(step); err == nil {
-			step = name
-		}
-		start := s.pos
-		inObject := s.take('{')
-		if !inObject && !s.take('[') {
-			return start
-		}
-		for i := 0; ; i++ {
-			if c := s.peek(); c == '}' || c == ']' || s.err != nil {
-				return start
-			}
-			if inObject && string(s.key()) == step || !inObject && strconv.Itoa(i) == step {
-				break
-			}
-			s.raw()
-			s.take(',')
-		}
-		s.peek()
-	}
-	return s.pos
 }
 
 // Write writes the memo as indented JSON. The same memo gives the same bytes.

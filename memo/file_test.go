@@ -220,3 +220,33 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestErrorsPointAtTheStart(t *testing.T) {
+	const head = `{"format": "coplan-memo/1", "label": "é", `
+	for _, c := range []struct{ before, rest string }{
+		{``, `"lable": 1}`},
+		{`"horizon_s": `, `0}`},
+		{`"cost_model": `, `1.5}`},
+		{`"meta": [{"]": "\"}"}], "limits": {"cores": 1, "a\"]": `, `1}}`},
+	} {
+		_, err := memo.Read(strings.NewReader(head + c.before + c.rest))
+		place := fmt.Sprintf("1:%d: ", 1+len([]rune(head+c.before)))
+		if err == nil || !strings.HasPrefix(err.Error(), place) {
+			t.Errorf("%s: got %v, want %s", c.rest, err, place)
+		}
+	}
+}
+
+func BenchmarkRead(b *testing.B) {
+	data, err := json.Marshal(memogen.Dashboard(1000, 1))
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.SetBytes(int64(len(data)))
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := memo.Read(bytes.NewReader(data)); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -35,9 +35,9 @@ const (
 type Memo struct {
 	// CostModel is 1 (or 0) for usage over time, 2 for provisioned capacity, or
 	// 3 for a fixed cluster.
-	CostModel int `json:"cost_model,omitempty"`
+	CostModel int `json:"cost_model,omitempty" read:"nonzero"`
 	// HorizonS spreads queries that run a number of times; 0 means DefaultHorizonS.
-	HorizonS float64  `json:"horizon_s,omitempty"`
+	HorizonS float64  `json:"horizon_s,omitempty" read:"nonzero"`
 	Prices   Prices   `json:"prices,omitzero"`
 	Sources  []Source `json:"sources,omitempty"`
 	Groups   []Group  `json:"groups"`
@@ -47,10 +47,10 @@ type Memo struct {
 	// name left out has none.
 	Limits map[string]float64 `json:"limits,omitempty"`
 	// CPUOpsPerCoreSecond turns work into [Cores]; 0 means DefaultCPUOpsPerCoreSecond.
-	CPUOpsPerCoreSecond float64 `json:"cpu_ops_per_core_second,omitempty"`
+	CPUOpsPerCoreSecond float64 `json:"cpu_ops_per_core_second,omitempty" read:"nonzero"`
 	// Objective is what cost model 3 minimizes first: [WorstLatency] (or "" for
 	// the same), [MeanLatency] or a resource.
-	Objective string `json:"objective,omitempty"`
+	Objective string `json:"objective,omitempty" read:"nonzero"`
 	// Deployed lists the KeepAlways candidates whose state is already built.
 	// Any other id is ignored.
 	Deployed []string `json:"deployed,omitempty"`
@@ -83,14 +83,14 @@ const (
 
 // Source is raw data, retained as far back as the widest scan of it reaches.
 type Source struct {
-	ID             string  `json:"id"`
+	ID             string  `json:"id" read:"required"`
 	BytesPerSecond float64 `json:"bytes_per_second,omitempty"`
-	Storage        Storage `json:"storage,omitempty"`
+	Storage        Storage `json:"storage,omitempty" read:"nonzero"`
 }
 
 // Group is the candidates that give one result.
 type Group struct {
-	ID         string      `json:"id"`
+	ID         string      `json:"id" read:"required"`
 	Candidates []Candidate `json:"candidates"`
 	// Facts are words proven of the result, such as "non_negative".
 	Facts []string `json:"facts,omitempty"`
@@ -120,9 +120,9 @@ const (
 
 // Candidate is one way to compute a group's result.
 type Candidate struct {
-	ID     string  `json:"id"`
-	Timing Timing  `json:"timing,omitempty"`
-	Keep   Keep    `json:"keep,omitempty"`
+	ID     string  `json:"id" read:"required"`
+	Timing Timing  `json:"timing,omitempty" read:"nonzero"`
+	Keep   Keep    `json:"keep,omitempty" read:"nonzero"`
 	Inputs []Input `json:"inputs,omitempty"`
 	Usage  Usage   `json:"usage,omitzero"`
 	// Refresh and CompactionMS are for views only. A view without Refresh is
@@ -162,7 +162,7 @@ func (c *Candidate) MayRead(producer *Candidate) bool {
 
 // Input is what a candidate or a query reads.
 type Input struct {
-	Group string `json:"group"`
+	Group string `json:"group" read:"required"`
 	// From lists the candidates that may serve the input. Nil means all that
 	// timing allows; empty but not nil means none.
 	From []string `json:"from,omitzero"`
@@ -177,7 +177,7 @@ type Input struct {
 // Window is the data from OffsetMS to OffsetMS + WidthMS before now.
 type Window struct {
 	OffsetMS int64 `json:"offset_ms,omitempty"`
-	WidthMS  int64 `json:"width_ms"`
+	WidthMS  int64 `json:"width_ms" read:"required"`
 }
 
 // FarMS is the window's older end.
@@ -207,13 +207,13 @@ type Resources map[string]float64
 // Refresh is the window in which a view is refreshed. Views with equal widths
 // and phases (modulo the width) are refreshed in one run.
 type Refresh struct {
-	WidthMS int64 `json:"width_ms"`
+	WidthMS int64 `json:"width_ms" read:"required"`
 	PhaseMS int64 `json:"phase_ms,omitempty"`
 }
 
 // Scan is usage per second of the window that a scan of raw data covers.
 type Scan struct {
-	Source           string  `json:"source"`
+	Source           string  `json:"source" read:"required"`
 	CPUOpsPerS       float64 `json:"cpu_ops_per_s,omitempty"`
 	ScannedBytesPerS float64 `json:"scanned_bytes_per_s,omitempty"`
 	LatencyMSPerS    float64 `json:"latency_ms_per_s,omitempty"`
@@ -221,7 +221,7 @@ type Scan struct {
 
 // Panes makes a candidate a chain that keeps as many panes as its readers need.
 type Panes struct {
-	WidthMS      int64   `json:"width_ms"`
+	WidthMS      int64   `json:"width_ms" read:"required"`
 	BytesPerPane float64 `json:"bytes_per_pane,omitempty"`
 }
 
@@ -230,7 +230,7 @@ const Relative = "relative"
 
 // Error is an approximate candidate's guarantee.
 type Error struct {
-	Kind               string  `json:"kind"`
+	Kind               string  `json:"kind" read:"required"`
 	Bound              float64 `json:"bound,omitempty"`
 	FailureProbability float64 `json:"failure_probability,omitempty"`
 }
@@ -247,13 +247,13 @@ type Readers struct {
 
 // Query is a recurring demand for the results of some groups.
 type Query struct {
-	ID       string   `json:"id"`
-	Schedule Schedule `json:"schedule"`
+	ID       string   `json:"id" read:"required"`
+	Schedule Schedule `json:"schedule" read:"required"`
 	// MaxLatencyMS is nil for no limit.
 	MaxLatencyMS *float64 `json:"max_latency_ms,omitempty"`
 	// Accuracy is nil for an exact query.
 	Accuracy *Accuracy `json:"accuracy,omitempty"`
-	Outputs  []Output  `json:"outputs"`
+	Outputs  []Output  `json:"outputs" read:"required"`
 
 	Label string          `json:"label,omitempty"`
 	Meta  json.RawMessage `json:"meta,omitempty"`
@@ -261,7 +261,7 @@ type Query struct {
 
 // Output is an input with an id, read by a query.
 type Output struct {
-	ID string `json:"id"`
+	ID string `json:"id" read:"required"`
 	Input
 }
 
@@ -274,10 +274,10 @@ type Accuracy struct {
 // Schedule says how often a query runs. Exactly one of EveryMS, PerSecond and
 // Times is set.
 type Schedule struct {
-	EveryMS int64 `json:"every_ms,omitempty"`
+	EveryMS int64 `json:"every_ms,omitempty" read:"nonzero"`
 	PhaseMS int64 `json:"phase_ms,omitempty"`
 	// StepMS and SpanMS make each run a range query.
-	StepMS int64 `json:"step_ms,omitempty"`
+	StepMS int64 `json:"step_ms,omitempty" read:"nonzero"`
 	SpanMS int64 `json:"span_ms,omitempty"`
 
 	PerSecond *float64 `json:"per_second,omitempty"`

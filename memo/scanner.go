@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/coplan/coplan/internal/suggest"
@@ -18,10 +21,11 @@ import (
 //
 // The first failure sticks, and ends every loop.
 type scanner struct {
-	data  []byte
-	pos   int
-	err   *InvalidError
-	words map[string]string
+	data []byte
+	pos  int
+	err  *InvalidError
+	// recent holds strings by their hash; see intern.
+	recent []string
 }
 
 func (s *scanner) failAt(pos int, err error) {
@@ -32,19 +36,21 @@ func (s *scanner) failAt(pos int, err error) {
 	s.pos = len(s.data)
 }
 
-func lineAndColumn(data []byte, pos int) (line, column int) {
-	before := data[:pos]
-	return 1 + bytes.Count(before, []byte("\n")), 1 + utf8.RuneCount(before[bytes.LastIndexAny(before, "\r\n")+1:])
-}
-
 // peek skips white space and returns the next byte, or 0 at the end.
 func (s *scanner) peek() byte {
 	for ; s.pos < len(s.data); s.pos++ {
-		if c := s.data[s.pos]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+		c := s.data[s.pos]
+		if c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
 			return c
 		}
 	}
 	return 0
+}
+
+// start skips white space, and returns where the next value starts.
+func (s *scanner) start() int {
+	s.peek()
+	return s.pos
 }
 
 func (s *scanner) take(c byte) bool {
@@ -82,55 +88,54 @@ func (s *scanner) unexpected(want string) {
 	s.failAt(s.pos, fmt.Errorf("expected %s, found %s", want, found))
 }
 
-// sequence reads the comma-separated elements between two brackets.
-func (s *scanner) sequence(open, end byte, what string, element func()) {
-	if !s.take(open) {
-		s.unexpected(what)
-		return
-	}
-	for first := true; s.err == nil && !s.take(end); first = false {
-		if comma := s.pos; !first && !s.take(',') {
-			s.unexpected(fmt.Sprintf("',' or '%c'", end))
-			return
-		} else if !first && s.peek() == end {
-			s.failAt(comma, fmt.Errorf("JSON allows no comma before '%c'", end))
-			return
+// more reports whether another element follows the n that were read between two
+// brackets. It takes the bracket or comma that comes next.
+func (s *scanner) more(open, end byte, n int) bool {
+	if n == 0 {
+		if s.take(open) {
+			return !s.take(end)
 		}
-		element()
+		s.unexpected(map[byte]string{'{': "an object", '[': "a list"}[open])
+		return false
 	}
+	comma := s.start()
+	switch {
+	case s.take(','):
+		if s.peek() == end {
+			s.failAt(comma, fmt.Errorf("JSON allows no comma before '%c'", end))
+		}
+		return s.err == nil
+	case !s.take(end):
+		s.unexpected(fmt.Sprintf("',' or '%c'", end))
+	}
+	return false
 }
 
-// shape lists an object's keys, the required ones first.
-type shape struct {
-	required int
-	keys     []string
-}
-
-// object calls value for each key, positioned at its value.
-func (s *scanner) object(sh shape, value func(key string)) {
-	s.peek()
-	start, seen := s.pos, uint(0)
-	s.sequence('{', '}', "an object", func() {
-		s.peek()
-		at, name := s.pos, s.key()
-		i := slices.IndexFunc(sh.keys, func(k string) bool { return k == string(name) })
+// object calls value with the position in sh of each key, to read its value. It
+// returns a bit for each key that was given.
+func (s *scanner) object(sh *shape, value func(i int)) (given uint) {
+	start := s.start()
+	for n := 0; s.more('{', '}', n); n++ {
+		at := s.start()
+		name := s.key()
+		i := slices.IndexFunc(sh.keys, func(key string) bool { return key == string(name) })
 		switch {
 		case s.err != nil:
 		case i < 0:
 			s.failAt(at, fmt.Errorf("unknown key %.80q%s", name, suggest.Hint(string(name), sh.keys)))
-		case seen&(1<<i) != 0:
+		case given&(1<<i) != 0:
 			s.failAt(at, fmt.Errorf("key %q is given twice", name))
 		default:
-			seen |= 1 << i
-			value(sh.keys[i])
+			given |= 1 << i
+			value(i)
 			s.err = s.err.under(sh.keys[i])
 		}
-	})
-	for i, key := range sh.keys[:sh.required] {
-		if seen&(1<<i) == 0 && s.err == nil {
-			s.failAt(start, fmt.Errorf("key %q is missing", key))
-		}
 	}
+	missing := sh.required &^ given
+	if missing != 0 {
+		s.failAt(start, fmt.Errorf("key %q is missing", sh.keys[bits.TrailingZeros(missing)]))
+	}
+	return given
 }
 
 func (s *scanner) key() []byte {
@@ -141,58 +146,72 @@ func (s *scanner) key() []byte {
 	return name
 }
 
-// list reads an array. The result is never nil, since an empty list can mean
-// something other than a missing one.
-func list[T any](s *scanner, element func() T) []T {
-	out := []T{}
-	s.sequence('[', ']', "a list", func() {
-		if out = append(out, element()); s.err != nil {
-			s.err = s.err.under(item("", len(out)-1))
-		}
-	})
-	return out
-}
+// plain marks the bytes that need no care in a string.
+var plain = func() (is [256]bool) {
+	for c := ' '; c < utf8.RuneSelf; c++ {
+		is[c] = c != '"' && c != '\\'
+	}
+	return is
+}()
 
+// text reads a string. The result may be part of the data.
 func (s *scanner) text(what string) []byte {
 	if !s.take('"') {
 		s.unexpected(what)
 		return nil
 	}
-	start, escaped := s.pos, false
+	rest := s.data[s.pos:]
+	n := 0
+	for n < len(rest) && plain[rest[n]] {
+		n++
+	}
+	if n == len(rest) || rest[n] != '"' {
+		return s.unusualText()
+	}
+	s.pos += n + 1
+	return rest[:n]
+}
+
+// unusualText reads the rest of a string that is not plain ASCII.
+func (s *scanner) unusualText() []byte {
+	quote := s.pos - 1
 	for ; s.pos < len(s.data) && s.data[s.pos] != '"' && s.data[s.pos] >= ' '; s.pos++ {
 		if s.data[s.pos] == '\\' {
-			s.pos, escaped = s.pos+1, true
+			s.pos++
 		}
 	}
 	if s.pos >= len(s.data) || s.data[s.pos] != '"' {
-		s.failAt(start-1, errors.New("the string is not closed, or holds a control character"))
+		s.failAt(quote, errors.New("the string is not closed, or holds a control character"))
 		return nil
 	}
-	raw := s.data[start:s.pos]
 	s.pos++
-	if !utf8.Valid(raw) {
-		s.failAt(start-1, errors.New("the string is not UTF-8; save the file as UTF-8"))
-	} else if escaped {
-		var plain string
-		if err := json.Unmarshal(s.data[start-1:s.pos], &plain); err != nil {
-			s.failAt(start-1, err)
-		}
-		return []byte(plain)
+	quoted := s.data[quote:s.pos]
+	if !utf8.Valid(quoted) {
+		s.failAt(quote, errors.New("the string is not UTF-8; save the file as UTF-8"))
+		return nil
 	}
-	return raw
+	var text string
+	if err := json.Unmarshal(quoted, &text); err != nil {
+		s.failAt(quote, err)
+	}
+	return []byte(text)
 }
 
-func (s *scanner) string() string { return string(s.text("a string")) }
+func (s *scanner) string() string { return s.intern(s.text("a string")) }
 
-// word reads a string that is likely to recur, such as a reference to an id.
-func (s *scanner) word() string {
-	raw := s.text("a string")
-	w, ok := s.words[string(raw)]
-	if !ok {
-		w = string(raw)
-		s.words[w] = w
+// recentStrings is how many strings intern remembers: few enough to stay in the
+// processor's cache, and enough because references to an id come close together.
+const recentStrings = 1 << 12
+
+var hashSeed = maphash.MakeSeed()
+
+// intern copies text, unless it copied the same text lately.
+func (s *scanner) intern(text []byte) string {
+	slot := &s.recent[maphash.Bytes(hashSeed, text)%recentStrings]
+	if *slot != string(text) {
+		*slot = string(text)
 	}
-	return w
+	return *slot
 }
 
 func (s *scanner) boolean() bool {
@@ -207,13 +226,23 @@ func (s *scanner) boolean() bool {
 	return false
 }
 
+// exactDigits is the length of the longest integers that a float64 always holds.
+const exactDigits = 15
+
 func (s *scanner) number() float64 {
-	s.peek()
-	end := s.pos
-	for ; end < len(s.data); end++ {
-		if c := s.data[end]; (c < '0' || c > '9') && c != '.' && c != '-' && c != '+' && c|' ' != 'e' {
-			break
-		}
+	end := s.start()
+	integer := 0.0
+	for ; end < len(s.data) && s.data[end] >= '0' && s.data[end] <= '9'; end++ {
+		integer = 10*integer + float64(s.data[end]-'0')
+	}
+	digits := end - s.pos
+	for end < len(s.data) && strings.IndexByte("0123456789.eE+-", s.data[end]) >= 0 {
+		end++
+	}
+	// Most numbers are plain integers, which need no second look.
+	if digits == end-s.pos && (digits == 1 || digits > 1 && digits <= exactDigits && s.data[s.pos] != '0') {
+		s.pos = end
+		return integer
 	}
 	raw := s.data[s.pos:end]
 	if !json.Valid(raw) {
@@ -231,8 +260,8 @@ func (s *scanner) number() float64 {
 
 // positive reads a number whose zero would be taken for a missing key.
 func (s *scanner) positive() float64 {
-	s.peek()
-	at, x := s.pos, s.number()
+	at := s.start()
+	x := s.number()
 	if x <= 0 {
 		s.failAt(at, fmt.Errorf("must be positive, not %g", x))
 	}
@@ -240,15 +269,13 @@ func (s *scanner) positive() float64 {
 }
 
 func (s *scanner) whole(read func() float64) int64 {
-	s.peek()
-	at, x := s.pos, read()
+	at := s.start()
+	x := read()
 	if x != math.Trunc(x) || math.Abs(x) > maxMS {
 		s.failAt(at, fmt.Errorf("must be a whole number up to %d, not %g", int64(maxMS), x))
 	}
 	return int64(x)
 }
-
-func (s *scanner) integer() int64 { return s.whole(s.number) }
 
 // raw reads any JSON value, untouched.
 func (s *scanner) raw() json.RawMessage {

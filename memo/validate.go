@@ -37,16 +37,30 @@ type validator struct {
 	candidates                        map[string]member
 	// resources has the built-in ones, and those of the candidates checked so far.
 	resources map[string]bool
+	// reads has the group of each input checked so far, and firstRead where each
+	// group's own inputs start in it.
+	reads, firstRead []int
+	// allowed is the last list of allowed outputs that was checked. Neighbours often repeat it.
+	allowed []string
 }
 
 func (m *Memo) validate() *InvalidError {
 	if m == nil {
 		return invalid("", errors.New("the memo is nil"))
 	}
+	candidates := 0
+	for i := range m.Groups {
+		candidates += len(m.Groups[i].Candidates)
+	}
 	v := validator{
-		Memo: m, sources: map[string]int{}, groups: make(map[string]int, len(m.Groups)),
-		queries: map[string]int{}, outputs: map[string]int{}, candidates: make(map[string]member, 2*len(m.Groups)),
-		resources: map[string]bool{MemoryBytes: true, DiskBytes: true, Cores: true},
+		Memo:       m,
+		sources:    make(map[string]int, len(m.Sources)),
+		groups:     make(map[string]int, len(m.Groups)),
+		queries:    make(map[string]int, len(m.Queries)),
+		outputs:    make(map[string]int, len(m.Queries)),
+		candidates: make(map[string]member, min(candidates, maxCandidates)),
+		resources:  map[string]bool{MemoryBytes: true, DiskBytes: true, Cores: true},
+		firstRead:  make([]int, len(m.Groups)),
 	}
 	for _, check := range []func() *InvalidError{v.header, v.ids, v.members, v.limits, v.objective, v.acyclic} {
 		if err := check(); err != nil {
@@ -71,7 +85,7 @@ func (v *validator) header() *InvalidError {
 		amount("horizon_s", v.HorizonS),
 		amount("cpu_ops_per_core_second", v.CPUOpsPerCoreSecond),
 		forbid(v.CPUOpsPerCoreSecond > 0 && v.CPUOpsPerCoreSecond < 1/maxNumber, "cpu_ops_per_core_second", "is too near 0"),
-		amounts(pricesShape.keys, p.CPUOp, p.ScannedByte, p.MemoryByteSecond, p.DiskByteSecond, p.Request,
+		amounts(pricesKeys, p.CPUOp, p.ScannedByte, p.MemoryByteSecond, p.DiskByteSecond, p.Request,
 			p.ProvisionedMemoryByteSecond, p.ProvisionedCoreSecond).under("prices"))
 }
 
@@ -79,24 +93,29 @@ func declare[T any](known map[string]T, kind, id string, value T) *InvalidError 
 	if id == "" {
 		return invalid("id", fmt.Errorf("the %s id is empty", kind))
 	}
-	if _, taken := known[id]; taken {
+	before := len(known)
+	known[id] = value
+	if len(known) == before {
 		return invalid("id", fmt.Errorf("duplicate %s id %q", kind, id))
 	}
-	known[id] = value
 	return nil
 }
 
 func lookup[T any](known map[string]T, kind, id string) (T, *InvalidError) {
 	value, ok := known[id]
 	if !ok {
-		return value, invalid("", fmt.Errorf("there is no %s %q%s", kind, id, suggest.Hint(id, slices.Sorted(maps.Keys(known)))))
+		hint := suggest.Hint(id, slices.Sorted(maps.Keys(known)))
+		return value, invalid("", fmt.Errorf("there is no %s %q%s", kind, id, hint))
 	}
 	return value, nil
 }
 
 func (v *validator) ids() *InvalidError {
 	for i, s := range v.Sources {
-		err := cmp.Or(declare(v.sources, "source", s.ID, i), amount("bytes_per_second", s.BytesPerSecond), oneOf("storage", s.Storage, Memory, Disk))
+		err := cmp.Or(
+			declare(v.sources, "source", s.ID, i),
+			amount("bytes_per_second", s.BytesPerSecond),
+			oneOf("storage", s.Storage, Memory, Disk))
 		if err != nil {
 			return err.under(item("sources", i))
 		}
@@ -111,8 +130,10 @@ func (v *validator) ids() *InvalidError {
 		}
 		for j := range g.Candidates {
 			c := &g.Candidates[j]
-			err := cmp.Or(declare(v.candidates, "candidate", c.ID, member{c, i}),
-				oneOf("timing", c.Timing, AtQuery, AtIngestion), oneOf("keep", c.Keep, KeepNone, KeepEvaluation, KeepAlways))
+			err := cmp.Or(
+				declare(v.candidates, "candidate", c.ID, member{c, i}),
+				oneOf("timing", c.Timing, AtQuery, AtIngestion),
+				oneOf("keep", c.Keep, KeepNone, KeepEvaluation, KeepAlways))
 			if err != nil {
 				return err.under(item("candidates", j)).under(item("groups", i))
 			}
@@ -133,6 +154,7 @@ func (v *validator) ids() *InvalidError {
 
 func (v *validator) members() *InvalidError {
 	for i := range v.Groups {
+		v.firstRead[i] = len(v.reads)
 		for j := range v.Groups[i].Candidates {
 			c := &v.Groups[i].Candidates[j]
 			if err := v.candidate(c); err != nil {
@@ -164,13 +186,17 @@ func (v *validator) acyclic() *InvalidError {
 		if len(trail) >= maxDepth {
 			return tooDeep(g)
 		}
-		depth[g], trail = open, append(trail, v.Groups[g].ID)
+		depth[g] = open
+		trail = append(trail, v.Groups[g].ID)
 		below := 0
+		reads := v.reads[v.firstRead[g]:]
 		for i := range v.Groups[g].Candidates {
-			for j, in := range v.Groups[g].Candidates[i].Inputs {
-				h := v.groups[in.Group]
+			for j := range v.Groups[g].Candidates[i].Inputs {
+				h := reads[0]
+				reads = reads[1:]
 				if depth[h] == open {
-					err := invalid("group", fmt.Errorf("the groups form a cycle: %s", cycleText(trail[slices.Index(trail, in.Group):])))
+					cycle := trail[slices.Index(trail, v.Groups[h].ID):]
+					err := invalid("group", fmt.Errorf("the groups form a cycle: %s", cycleText(cycle)))
 					return err.under(item("inputs", j)).under(item("candidates", i)).under(item("groups", g))
 				}
 				if err := visit(h); err != nil {
@@ -182,7 +208,8 @@ func (v *validator) acyclic() *InvalidError {
 		if below >= maxDepth {
 			return tooDeep(g)
 		}
-		depth[g], trail = below+1, trail[:len(trail)-1]
+		depth[g] = below + 1
+		trail = trail[:len(trail)-1]
 		return nil
 	}
 	for g := range v.Groups {

@@ -20,6 +20,15 @@ func amount(key string, x float64) *InvalidError {
 	return invalid(key, fmt.Errorf("%g is above the limit of %g", x, maxNumber))
 }
 
+var (
+	pricesKeys   = keysOf[Prices]()
+	usageKeys    = keysOf[Usage]()
+	scanKeys     = keysOf[Scan]()
+	errorKeys    = keysOf[Error]()
+	accuracyKeys = keysOf[Accuracy]()
+)
+
+// amounts checks a struct's numbers, which are given in the order of its keys.
 func amounts(keys []string, xs ...float64) *InvalidError {
 	for i, x := range xs {
 		if err := amount(keys[i], x); err != nil {
@@ -66,20 +75,24 @@ func forbid(condition bool, key, why string) *InvalidError {
 }
 
 func (v *validator) candidate(c *Candidate) *InvalidError {
-	const shareableOnly, viewOnly = `is for shareable candidates only ("keep": "evaluation" or "always")`, "is for shareable ingestion-time candidates only"
-	u := c.Usage
+	const (
+		shareableOnly = `is for shareable candidates only ("keep": "evaluation" or "always")`
+		viewOnly      = "is for shareable ingestion-time candidates only"
+		alwaysOnly    = `is for "keep": "always" only`
+	)
+	u := &c.Usage
 	err := cmp.Or(
 		forbid(c.Timing == AtIngestion && c.Keep == KeepEvaluation, "keep", `"evaluation" is for query time only`),
-		amounts(usageShape.keys, u.CPUOps, u.ScannedBytes, u.LatencyMS, u.WorkingBytes, u.Requests, u.StateBytes, u.DiskBytes,
+		amounts(usageKeys, u.CPUOps, u.ScannedBytes, u.LatencyMS, u.WorkingBytes, u.Requests, u.StateBytes, u.DiskBytes,
 			u.BuildCPUOps).under("usage"),
 		v.ownResources(u.Resources).under("usage.resources"),
-		forbid(u.BuildCPUOps > 0 && c.Keep != KeepAlways, "usage.build_cpu_ops", `is for "keep": "always" only`),
+		forbid(u.BuildCPUOps > 0 && c.Keep != KeepAlways, "usage.build_cpu_ops", alwaysOnly),
 		forbid(u.StateBytes > 0 && !c.Shareable(), "usage.state_bytes", shareableOnly),
-		forbid(u.DiskBytes > 0 && c.Keep != KeepAlways, "usage.disk_bytes", `is for "keep": "always" only`),
+		forbid(u.DiskBytes > 0 && c.Keep != KeepAlways, "usage.disk_bytes", alwaysOnly),
 		forbid(c.Refresh != nil && !c.View(), "refresh", viewOnly),
 		amount("compaction_ms", c.CompactionMS),
 		forbid(c.CompactionMS > 0 && !c.View(), "compaction_ms", viewOnly),
-		forbid(c.Panes != nil && c.Keep != KeepAlways, "panes", `is for "keep": "always" only`),
+		forbid(c.Panes != nil && c.Keep != KeepAlways, "panes", alwaysOnly),
 		forbid(c.Error != nil && c.Stateless(), "error", "a stateless ingestion-time candidate cannot be approximate"),
 		amount("readers.minimum_queries", float64(c.Readers.MinimumQueries)),
 		forbid(c.Readers.MinimumQueries > 0 && !c.Shareable(), "readers.minimum_queries", shareableOnly),
@@ -96,7 +109,7 @@ func (v *validator) candidate(c *Candidate) *InvalidError {
 	if e := c.Error; e != nil {
 		err = cmp.Or(err, cmp.Or(
 			forbid(e.Kind == "", "kind", "must not be empty"),
-			amounts(errorShape.keys[1:], e.Bound, e.FailureProbability),
+			amounts(errorKeys[1:], e.Bound, e.FailureProbability),
 			forbid(e.Bound >= 1, "bound", "must be below 1")).under("error"))
 	}
 	for i := 0; i < len(c.Inputs) && err == nil; i++ {
@@ -118,14 +131,17 @@ func (v *validator) scan(c *Candidate) *InvalidError {
 		forbid(len(c.Inputs) > 0, "", "a scan has no inputs"),
 		forbid(c.Keep == KeepAlways, "", `a scan cannot have "keep": "always"`),
 		unknown.under("source"),
-		amounts(scanShape.keys[1:], s.CPUOpsPerS, s.ScannedBytesPerS, s.LatencyMSPerS))
+		amounts(scanKeys[1:], s.CPUOpsPerS, s.ScannedBytesPerS, s.LatencyMSPerS))
 }
 
 func (v *validator) namedOutputs(r *Readers) *InvalidError {
-	for i, id := range r.AllowedOutputs {
-		if _, err := lookup(v.outputs, "output", id); err != nil {
-			return err.under(item("allowed_outputs", i))
+	if len(r.AllowedOutputs) > 0 && !slices.Equal(r.AllowedOutputs, v.allowed) {
+		for i, id := range r.AllowedOutputs {
+			if _, err := lookup(v.outputs, "output", id); err != nil {
+				return err.under(item("allowed_outputs", i))
+			}
 		}
+		v.allowed = r.AllowedOutputs
 	}
 	for i, pair := range r.IncompatibleOutputs {
 		for j, id := range pair {
@@ -143,6 +159,7 @@ func (v *validator) input(reader *Candidate, in *Input) *InvalidError {
 	if err != nil {
 		return err.under("group")
 	}
+	v.reads = append(v.reads, g)
 	group := &v.Groups[g]
 	var windowed *Candidate
 	note := func(c *Candidate) {
@@ -156,9 +173,11 @@ func (v *validator) input(reader *Candidate, in *Input) *InvalidError {
 		case err != nil:
 			return err.under(item("from", i))
 		case c.group != g:
-			return invalid(item("from", i), fmt.Errorf("%q is a candidate of group %q, not of %q", id, v.Groups[c.group].ID, in.Group))
+			why := fmt.Errorf("%q is a candidate of group %q, not of %q", id, v.Groups[c.group].ID, in.Group)
+			return invalid(item("from", i), why)
 		case !reader.MayRead(c.Candidate):
-			return invalid(item("from", i), fmt.Errorf("timing forbids %s to read %q, %s", role(reader), id, role(c.Candidate)))
+			why := fmt.Errorf("timing forbids %s to read %q, %s", role(reader), id, role(c.Candidate))
+			return invalid(item("from", i), why)
 		}
 		note(c.Candidate)
 	}
@@ -170,8 +189,10 @@ func (v *validator) input(reader *Candidate, in *Input) *InvalidError {
 			note(c)
 		}
 	}
-	if windowed != nil && !slices.ContainsFunc(in.Needs, func(fact string) bool { return !slices.Contains(group.Facts, fact) }) {
-		return invalid("", fmt.Errorf(`a "window" is missing: %q may serve this input, and is a scan or a pane chain`, windowed.ID))
+	unproven := func(fact string) bool { return !slices.Contains(group.Facts, fact) }
+	if windowed != nil && !slices.ContainsFunc(in.Needs, unproven) {
+		const why = `a "window" is missing: %q may serve this input, and is a scan or a pane chain`
+		return invalid("", fmt.Errorf(why, windowed.ID))
 	}
 	return nil
 }
@@ -194,7 +215,7 @@ func (v *validator) query(q *Query) *InvalidError {
 		optionalAmount("max_latency_ms", q.MaxLatencyMS),
 		forbid(len(q.Outputs) == 0, "outputs", "needs at least one output"))
 	if a := q.Accuracy; a != nil {
-		err = cmp.Or(err, amounts(accuracyShape.keys, a.MaxError, a.FailureProbability).under("accuracy"))
+		err = cmp.Or(err, amounts(accuracyKeys, a.MaxError, a.FailureProbability).under("accuracy"))
 	}
 	for i := 0; i < len(q.Outputs) && err == nil; i++ {
 		if err = v.input(nil, &q.Outputs[i].Input); err != nil {
@@ -213,7 +234,8 @@ func (s *Schedule) validate() *InvalidError {
 	}
 	return cmp.Or(
 		forbid(kinds != 1, "", "needs exactly one of every_ms, per_second and times"),
-		forbid(s.EveryMS == 0 && (s.PhaseMS != 0 || s.StepMS != 0 || s.SpanMS != 0), "", "phase_ms, step_ms and span_ms go with every_ms only"),
+		forbid(s.EveryMS == 0 && (s.PhaseMS != 0 || s.StepMS != 0 || s.SpanMS != 0),
+			"", "phase_ms, step_ms and span_ms go with every_ms only"),
 		forbid(s.SpanMS != 0 && s.StepMS == 0, "", errStepAndSpan.Error()),
 		milliseconds("every_ms", s.EveryMS), milliseconds("phase_ms", s.PhaseMS),
 		milliseconds("step_ms", s.StepMS), milliseconds("span_ms", s.SpanMS),
