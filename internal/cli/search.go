@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -73,14 +72,6 @@ func (s *Search) Select(ctx context.Context, env Env, start time.Time, m *memo.M
 		defer line.erase()
 	}
 	return coplan.Select(ctx, m, opts)
-}
-
-// WriteJSON writes what --json prints, in every command.
-func WriteJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(value)
 }
 
 func terminal(w io.Writer) bool {
