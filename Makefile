@@ -1,19 +1,30 @@
 MODULES := . frontends
 LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
+# Tools that are built from source go here, and stay out of go.mod.
+GOTOOLS := $(CURDIR)/.tools/go/bin
 TESTFLAGS ?=
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: example test install solvers tools lint fuzz bench
+.PHONY: example test install dist solvers tools lint api fuzz bench
 
 # Selects a plan for the running example.
 example:
 	go run ./cmd/coplan select examples/running/memo.json
 
 # Tests both modules, and names what was skipped for want of a program.
-test:
-	go run ./internal/testreport -timeout 45m $(TESTFLAGS) -- $(MODULES)
+test: $(GOTOOLS)/gotestsum
+	status=0; for m in $(MODULES); do \
+		(cd $$m; $< --format-hide-empty-pkg -- -timeout 45m $(TESTFLAGS) ./...) || status=1; done; exit $$status
+
+$(GOTOOLS)/gotestsum:
+	GOBIN=$(GOTOOLS) go install gotest.tools/gotestsum@v1.13.0
 
 install:
 	set -e; for m in $(MODULES); do go -C $$m install ./cmd/...; done
+
+# Builds archives of the three commands, with checksums, in dist/.
+dist:
+	sh scripts/dist.sh dist $(PLATFORMS)
 
 # Installs the solvers into .tools, where the tests find them.
 solvers:
@@ -33,6 +44,13 @@ lint: $(LINT)
 	GOOS=darwin go vet ./...
 	GOOS=windows go vet ./...
 	go vet -tags nodlopen ./...
+
+# Compares the exported API with the last release's.
+api: $(GOTOOLS)/apidiff
+	sh scripts/check-api.sh $<
+
+$(GOTOOLS)/apidiff:
+	GOBIN=$(GOTOOLS) go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 
 # Runs each fuzz test for FUZZTIME.
 FUZZTIME ?= 20s
