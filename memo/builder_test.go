@@ -32,3 +32,29 @@ func TestBuilder(t *testing.T) {
 		t.Errorf("a duplicate id gives %v", err)
 	}
 }
+
+func TestBuilderSetsTheGoal(t *testing.T) {
+	b := memo.NewBuilder(memo.Prices{})
+	b.Group("g").Add(memo.Candidate{ID: "c", Usage: memo.Usage{Resources: &memo.Resources{"views": 1}}})
+	b.Limit("views", 0)
+	b.Minimize(memo.Cores)
+	b.CoreSpeed(2e9)
+	b.Horizon(time.Minute)
+	b.Deployed("c")
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.Limit("views", 5) // must not reach the memo that was built
+	want := &memo.Memo{
+		Groups: m.Groups, Limits: map[string]float64{"views": 0}, CostModel: 3, Objective: memo.Cores,
+		CPUOpsPerCoreSecond: 2e9, HorizonS: 60, Deployed: []string{"c"},
+	}
+	if diff := cmp.Diff(want, m); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	b.CostModel(2)
+	if _, err := b.Build(); !errors.Is(err, memo.ErrInvalid) {
+		t.Errorf("an objective under model 2: got %v", err)
+	}
+}

@@ -49,7 +49,8 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 			return errors.Join(write(z, p), z.Close())
 		})
 		if err == nil {
-			fmt.Fprintf(env.Stderr, "%s: %d variables, %d rows; its optimum divided by %g is the cost per second\n", *output, p.NumVars(), p.NumRows(), p.Scale)
+			fmt.Fprintf(env.Stderr, "%s: %d variables, %d rows; its optimum divided by %g is the cost per second\n",
+				*output, p.NumVars(), p.NumRows(), p.Scale)
 		}
 		return err
 	}

@@ -19,7 +19,8 @@ import (
 func selectCommand(fs *flag.FlagSet) cli.Action {
 	search := cli.SearchFlags(fs, lp.DefaultGap, time.Minute)
 	html := fs.String("html", "", "also write the plan as a web page to this `file`")
-	solution := fs.String("solution", "", "do not search: decode this solution `file` of the exported model, as highs or cbc wrote it")
+	solution := fs.String("solution", "",
+		"do not search: decode this solution `file` of the exported model, as highs or cbc wrote it")
 	goal := cli.GoalFlags(fs)
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		start := time.Now()

@@ -156,7 +156,8 @@ func report(env Env, program string, err error) int {
 		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 	}
 	switch {
-	case errors.As(err, new(badInput)), is(coplan.ErrInvalidMemo, coplan.ErrInvalidOptions, coplan.ErrTooLarge, coplan.ErrIllegalPlan):
+	case errors.As(err, new(badInput)),
+		is(coplan.ErrInvalidMemo, coplan.ErrInvalidOptions, coplan.ErrTooLarge, coplan.ErrIllegalPlan):
 		return ExitBadInput
 	case is(coplan.ErrInfeasible):
 		return ExitInfeasible

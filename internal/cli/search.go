@@ -63,7 +63,9 @@ func (s *Search) Within(ctx context.Context, start time.Time) (context.Context, 
 
 // Select is coplan.Select within the deadline, counted from start, showing its
 // progress if standard error is a terminal.
-func (s *Search) Select(ctx context.Context, env Env, start time.Time, m *memo.Memo, opts coplan.Options) (*coplan.Selection, error) {
+func (s *Search) Select(
+	ctx context.Context, env Env, start time.Time, m *memo.Memo, opts coplan.Options,
+) (*coplan.Selection, error) {
 	ctx, cancel := s.Within(ctx, start)
 	defer cancel()
 	if terminal(env.Stderr) && opts.Logger == nil && opts.Progress == nil {
@@ -92,7 +94,8 @@ type progressLine struct {
 func (l *progressLine) show(p coplan.Progress) {
 	text := fmt.Sprintf("%.1fs  no plan yet  bound %.6g", p.Elapsed.Seconds(), p.LowerBound)
 	if !math.IsInf(p.Cost, 1) {
-		text = fmt.Sprintf("%.1fs  best %.6g  bound %.6g  gap %.3g%%  (Ctrl-C keeps the best)", p.Elapsed.Seconds(), p.Cost, p.LowerBound, 100*p.Gap())
+		text = fmt.Sprintf("%.1fs  best %.6g  bound %.6g  gap %.3g%%  (Ctrl-C keeps the best)",
+			p.Elapsed.Seconds(), p.Cost, p.LowerBound, 100*p.Gap())
 	}
 	l.width = max(l.width, len(text))
 	fmt.Fprintf(l.w, "\r%-*s", l.width, text)
