@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -21,10 +22,32 @@ func Form(expr parser.Expr, step, span time.Duration) parser.Expr {
 	return copier{step: step, span: span}.copy(expr)
 }
 
-// Replace returns a copy of a canonical expression, in which each node for
-// which with returns something is replaced by that.
+// Key is equal for expressions that differ only in how they are written. The
+// names of recording rules end in its hash, so its text must never change.
+func Key(expr parser.Expr) string { return copier{explicit: true}.copy(expr).String() }
+
+// RollUp gives the aggregation that combines the partial results of another.
+var RollUp = map[parser.ItemType]parser.ItemType{
+	parser.SUM: parser.SUM, parser.COUNT: parser.SUM, parser.MIN: parser.MIN, parser.MAX: parser.MAX, parser.GROUP: parser.GROUP,
+}
+
+// Replace returns a copy of an expression, in which each node for which with
+// returns something is replaced by that.
 func Replace(expr parser.Expr, with func(parser.Expr) parser.Expr) parser.Expr {
 	return copier{with: with}.copy(expr)
+}
+
+// Reselect returns a copy of an expression with other matchers in each selector.
+func Reselect(expr parser.Expr, matchers func(workload.Selector) workload.Selector) parser.Expr {
+	return Replace(expr, func(node parser.Expr) parser.Expr {
+		v, ok := node.(*parser.VectorSelector)
+		if !ok {
+			return nil
+		}
+		other := *v
+		other.LabelMatchers = matchers(workload.NewSelector(v.LabelMatchers))
+		return Form(&other, 0, 0)
+	})
 }
 
 // Bare strips outer parentheses.
@@ -60,17 +83,33 @@ func Any(node parser.Node, test func(parser.Node) bool) bool {
 type copier struct {
 	step, span time.Duration
 	with       func(parser.Expr) parser.Expr
+	// explicit puts each operation and number in parentheses, and each metric name in braces.
+	explicit bool
 }
 
 func (c copier) copy(expr parser.Expr) parser.Expr {
-	if expr = Bare(expr); c.with != nil && expr != nil {
+	expr = Bare(expr)
+	if c.with != nil && expr != nil {
 		if other := c.with(expr); other != nil {
 			return other
 		}
 	}
+	switch expr.(type) {
+	case *parser.NumberLiteral, *parser.UnaryExpr, *parser.BinaryExpr:
+		if c.explicit {
+			return &parser.ParenExpr{Expr: c.node(expr)}
+		}
+	}
+	return c.node(expr)
+}
+
+// keepsDurations is false for [Form] alone, which knows the range that they may depend on.
+func (c copier) keepsDurations() bool { return c.explicit || c.with != nil }
+
+func (c copier) node(expr parser.Expr) parser.Expr {
 	switch e := expr.(type) {
 	case *parser.NumberLiteral:
-		return &parser.NumberLiteral{Val: e.Val}
+		return &parser.NumberLiteral{Val: e.Val, Duration: e.Duration && c.keepsDurations()}
 	case *parser.StringLiteral:
 		return &parser.StringLiteral{Val: e.Val}
 	case *parser.VectorSelector:
@@ -90,7 +129,9 @@ func (c copier) copy(expr parser.Expr) parser.Expr {
 	case *parser.BinaryExpr:
 		return c.binary(e)
 	case *parser.AggregateExpr:
-		return &parser.AggregateExpr{Op: e.Op, Expr: c.copy(e.Expr), Param: c.copy(e.Param), Grouping: set(e.Grouping), Without: e.Without}
+		a := labelset.Grouping(e).Aggregate(e.Op, c.copy(e.Expr))
+		a.Param = c.copy(e.Param)
+		return a
 	case *parser.Call:
 		return c.call(e)
 	}
@@ -103,7 +144,7 @@ func (c copier) selector(e *parser.VectorSelector) *parser.VectorSelector {
 		LabelMatchers: matchers, Timestamp: clone(e.Timestamp), StartOrEnd: e.StartOrEnd,
 		Anchored: e.Anchored, Smoothed: e.Smoothed, BypassEmptyMatcherCheck: e.BypassEmptyMatcherCheck,
 	}
-	if !strings.HasPrefix(matchers.String(), "{") {
+	if !c.explicit && !strings.HasPrefix(matchers.String(), "{") {
 		v.Name = matchers.Metric()
 	}
 	v.OriginalOffset, v.OriginalOffsetExpr = c.duration(e.OriginalOffset, e.OriginalOffsetExpr, false)
@@ -149,8 +190,8 @@ func (c copier) binary(e *parser.BinaryExpr) *parser.BinaryExpr {
 	}
 	b := &parser.BinaryExpr{Op: e.Op, ReturnBool: e.ReturnBool, LHS: operand(c.copy(e.LHS), left), RHS: operand(c.copy(e.RHS), right)}
 	if b.VectorMatching = clone(e.VectorMatching); b.VectorMatching != nil {
-		b.VectorMatching.MatchingLabels = set(b.VectorMatching.MatchingLabels)
-		b.VectorMatching.Include = set(b.VectorMatching.Include)
+		b.VectorMatching.MatchingLabels = labelset.Of(b.VectorMatching.MatchingLabels...).Names
+		b.VectorMatching.Include = labelset.Of(b.VectorMatching.Include...).Names
 	}
 	return b
 }
@@ -192,7 +233,7 @@ func operand(expr parser.Expr, least int) parser.Expr {
 
 // duration works out a duration expression. One that Prometheus would fail on stays.
 func (c copier) duration(plain time.Duration, expr *parser.DurationExpr, positive bool) (time.Duration, *parser.DurationExpr) {
-	if expr == nil || c.with != nil {
+	if expr == nil || c.keepsDurations() {
 		return plain, expr
 	}
 	probe, start := &parser.VectorSelector{OriginalOffsetExpr: expr}, time.Unix(0, 0)
@@ -201,8 +242,6 @@ func (c copier) duration(plain time.Duration, expr *parser.DurationExpr, positiv
 	}
 	return probe.OriginalOffset, nil
 }
-
-func set(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
 func clone[T any](p *T) *T {
 	if p == nil {

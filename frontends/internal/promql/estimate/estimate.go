@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -73,11 +74,17 @@ func New(w *workload.Workload) *Estimator {
 		shapes: map[parser.Expr]Shape{}, following: map[*workload.Query]bool{}, guesses: newGuesses(),
 	}
 	for _, q := range w.Queries {
-		if q.Kind == workload.Recording {
-			e.writers[q.Name] = append(e.writers[q.Name], q)
-		}
+		e.Define(q)
 	}
 	return e
+}
+
+// Define tells the estimator of a query. Only a recording rule matters, and only
+// to selectors that have not been estimated yet.
+func (e *Estimator) Define(q *workload.Query) {
+	if q.Kind == workload.Recording {
+		e.writers[q.Name] = append(e.writers[q.Name], q)
+	}
 }
 
 // Series estimates a selector: from the facts, else from the rules that record it.
@@ -179,23 +186,23 @@ func (e *Estimator) narrow(s Shape, matchers workload.Selector) Shape {
 }
 
 // Group estimates an aggregation's result.
-func (e *Estimator) Group(s Shape, g canon.Grouping) Shape {
-	out := Shape{NonNegative: s.NonNegative, labels: map[string]float64{}, sets: s.sets, closed: s.closed || !g.Without}
+func (e *Estimator) Group(s Shape, g labelset.Set) Shape {
+	out := Shape{NonNegative: s.NonNegative, labels: map[string]float64{}, sets: s.sets, closed: s.closed || !g.Except}
 	product := 1.0
-	if g.Without {
+	if g.Except {
 		maps.Copy(out.labels, s.labels)
 	}
-	for _, name := range g.Labels {
+	for _, name := range g.Names {
 		n := e.values(s, name)
-		if product, out.labels[name] = rows(product*n), n; g.Without {
+		if product, out.labels[name] = rows(product*n), n; g.Except {
 			out.labels[name] = 1
 		}
 	}
-	if out.Rows = min(s.Rows, product); g.Without {
+	if out.Rows = min(s.Rows, product); g.Except {
 		out.Rows = rows(s.Rows / product)
 	}
 	for _, set := range s.sets {
-		if (canon.Grouping{Labels: set.Labels}).Covers(g) {
+		if labelset.Of(set.Labels...).Covers(g) {
 			out.Rows = min(out.Rows, rows(set.Values))
 		}
 	}
@@ -249,7 +256,7 @@ func (e *Estimator) shape(expr parser.Expr) Shape {
 
 func (e *Estimator) aggregate(x *parser.AggregateExpr) Shape {
 	in := e.Shape(x.Expr)
-	out := e.Group(in, canon.GroupingOf(x))
+	out := e.Group(in, labelset.Grouping(x))
 	k, literal := canon.Bare(x.Param).(*parser.NumberLiteral)
 	switch x.Op {
 	case parser.TOPK, parser.BOTTOMK, parser.LIMITK:
@@ -314,7 +321,7 @@ func (e *Estimator) call(x *parser.Call) Shape {
 	}
 	switch name {
 	case "histogram_quantile":
-		out = e.Group(out, canon.Grouping{Labels: []string{model.BucketLabel}, Without: true})
+		out = e.Group(out, labelset.Of(model.BucketLabel).Not())
 	case "label_replace", "label_join", "info":
 		out.closed = false
 	case "vector":

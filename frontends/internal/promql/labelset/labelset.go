@@ -4,7 +4,9 @@ package labelset
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 )
 
@@ -27,6 +29,28 @@ func Grouping(a *parser.AggregateExpr) Set { return Set{a.Without, Of(a.Grouping
 
 // Matching is the labels on which a binary operation matches series.
 func Matching(m *parser.VectorMatching) Set { return Set{!m.On, Of(m.MatchingLabels...).Names} }
+
+// OfMatchers is the labels that the matchers test.
+func OfMatchers(matchers []*labels.Matcher) Set {
+	var names []string
+	for _, m := range matchers {
+		names = append(names, m.Name)
+	}
+	return Of(names...)
+}
+
+// Aggregate is the aggregation of expr that keeps these labels.
+func (s Set) Aggregate(op parser.ItemType, expr parser.Expr) *parser.AggregateExpr {
+	return &parser.AggregateExpr{Op: op, Expr: expr, Grouping: s.Names, Without: s.Except}
+}
+
+// String is the by or without clause that keeps these labels.
+func (s Set) String() string {
+	if s.Empty() {
+		return "by ()"
+	}
+	return strings.TrimSpace(strings.TrimPrefix(s.Aggregate(parser.SUM, nil).ShortString(), "sum"))
+}
 
 // Has reports whether the label is in the set.
 func (s Set) Has(name string) bool { return slices.Contains(s.Names, name) != s.Except }

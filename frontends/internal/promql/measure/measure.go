@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -137,7 +138,7 @@ func (s *Server) measure(ctx context.Context, subject subject) (stats workload.S
 			stats.Labels[name] = 1
 			continue
 		}
-		n, err := s.count(ctx, fmt.Sprintf("count %s (%s)", canon.Grouping{Labels: []string{name}}, subject.selector))
+		n, err := s.count(ctx, fmt.Sprintf("count %s (%s)", labelset.Of(name), subject.selector))
 		if err != nil {
 			return stats, err
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/prometheus/promql/parser"
 
-	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 )
 
 // exactFamily is the state that answers each range function.
@@ -23,7 +23,7 @@ type exactReader struct {
 	*term
 	// leaf is the range function: the term itself, or what it aggregates by grouping.
 	leaf     *term
-	grouping *canon.Grouping
+	grouping *labelset.Set
 }
 
 // addExactStates offers pane chains of exact states, per series and per group.
@@ -34,7 +34,7 @@ func (b *builder) addExactStates() {
 		if exactFamily[t.function()] != "" {
 			perSeries.add(key(t), exactReader{t, t, nil})
 		} else if e := t.aggregation(); e != nil && e.Op == mergedBy[exactFamily[t.args[0].function()]] {
-			grouped.add(key(t.args[0]), exactReader{t, t.args[0], new(canon.GroupingOf(e))})
+			grouped.add(key(t.args[0]), exactReader{t, t.args[0], new(labelset.Grouping(e))})
 		}
 	}
 	for _, readers := range perSeries.all {
@@ -50,24 +50,24 @@ func (b *builder) addExactStates() {
 }
 
 // groupingsOf is the readers' groupings, and the coarsest that covers them all.
-func groupingsOf(readers []exactReader) []canon.Grouping {
-	var all []canon.Grouping
+func groupingsOf(readers []exactReader) []labelset.Set {
+	var all []labelset.Set
 	seen := map[string]bool{}
-	add := func(g canon.Grouping) {
+	add := func(g labelset.Set) {
 		if !seen[g.String()] {
 			seen[g.String()], all = true, append(all, g)
 		}
 	}
-	var common canon.Grouping
+	var common labelset.Set
 	for _, r := range readers {
 		add(*r.grouping)
-		common = common.Join(*r.grouping)
+		common = common.Or(*r.grouping)
 	}
 	add(common)
 	return all
 }
 
-func (b *builder) addExactChains(grouping *canon.Grouping, readers []exactReader) {
+func (b *builder) addExactChains(grouping *labelset.Set, readers []exactReader) {
 	if b.stopped() {
 		return
 	}

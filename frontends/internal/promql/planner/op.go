@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/memo"
 )
@@ -110,9 +111,9 @@ func (f Family) name() string {
 type State struct {
 	Family Family
 	// Grouping is nil for one state per series.
-	Grouping *canon.Grouping
+	Grouping *labelset.Set
 	// Item is what a count-min ranks within each group; nil means series.
-	Item *canon.Grouping
+	Item *labelset.Set
 	// Counts makes a count-min weigh each sample 1, not by its value.
 	Counts bool
 	Size

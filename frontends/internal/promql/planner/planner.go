@@ -22,9 +22,6 @@ import (
 	"github.com/coplan/coplan/plan"
 )
 
-// DefaultLookback is how far back an instant selector looks.
-const DefaultLookback = 5 * time.Minute
-
 const maxCandidates = 500_000
 
 // ErrTooLarge is for a workload with more candidates than the limit.
@@ -41,7 +38,7 @@ type Options struct {
 	NoIngestion bool
 	// NoKeptState: no state can be kept from one evaluation to the next.
 	NoKeptState bool
-	// Lookback is 0 for DefaultLookback.
+	// Lookback is 0 for workload.DefaultLookback.
 	Lookback time.Duration
 	// AllDivisors offers every pane width in whole seconds that divides a reader's
 	// grid. It finds nothing cheaper, and is there to show that.
@@ -63,6 +60,7 @@ type builder struct {
 	interrupted func() error
 	costs       workload.Costs
 	sizes       *estimate.Estimator
+	work        estimate.Model
 	queries     []*query
 
 	groups      []*group
@@ -78,12 +76,13 @@ type builder struct {
 
 // Build makes the memo. The same input gives the same memo, byte for byte.
 func Build(ctx context.Context, w *workload.Workload, costs workload.Costs, opts Options) (*Catalog, error) {
-	opts.Lookback = cmp.Or(opts.Lookback, DefaultLookback)
+	opts.Lookback = cmp.Or(opts.Lookback, workload.DefaultLookback)
 	b := &builder{
 		Options: opts, interrupted: ctx.Err, costs: costs, sizes: estimate.New(w),
 		byKey: map[string]*group{}, names: map[string]int{},
 		sourceIndex: map[string]int{}, untyped: map[string]bool{}, unsigned: map[string]bool{},
 	}
+	b.work = estimate.Model{Sizes: b.sizes, Costs: costs}
 	b.schedule(w.Queries)
 	for _, q := range b.queries {
 		if err := cmp.Or(b.err(), b.addQuery(q)); err != nil {

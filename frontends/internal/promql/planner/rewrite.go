@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -53,10 +54,12 @@ func (b *builder) splitAverages() {
 			if !slices.ContainsFunc(others, func(o *term) bool { return o != t && b.inStep(o.users, t.users) }) {
 				continue
 			}
-			sum, count = aggregate(parser.SUM, canon.GroupingOf(e), e.Expr), aggregate(parser.COUNT, canon.GroupingOf(e), e.Expr)
+			sum = labelset.Grouping(e).Aggregate(parser.SUM, e.Expr)
+			count = labelset.Grouping(e).Aggregate(parser.COUNT, e.Expr)
 		} else if t.function() == "avg_over_time" {
 			args := t.expr.(*parser.Call).Args
-			sum, count = &parser.Call{Func: parser.Functions["sum_over_time"], Args: args}, &parser.Call{Func: parser.Functions["count_over_time"], Args: args}
+			sum = &parser.Call{Func: parser.Functions["sum_over_time"], Args: args}
+			count = &parser.Call{Func: parser.Functions["count_over_time"], Args: args}
 		} else {
 			continue
 		}
@@ -69,20 +72,11 @@ func (b *builder) splitAverages() {
 	}
 }
 
-func aggregate(op parser.ItemType, g canon.Grouping, expr parser.Expr) *parser.AggregateExpr {
-	return &parser.AggregateExpr{Op: op, Grouping: g.Labels, Without: g.Without, Expr: expr}
-}
-
-// rollsUpBy is the aggregation that combines each one's partial results.
-var rollsUpBy = map[parser.ItemType]parser.ItemType{
-	parser.SUM: parser.SUM, parser.COUNT: parser.SUM, parser.MIN: parser.MIN, parser.MAX: parser.MAX, parser.GROUP: parser.GROUP,
-}
-
 // addRollUps derives aggregations from finer or wider ones of the same thing.
 func (b *builder) addRollUps() {
 	var clusters buckets[string, *term]
 	for _, t := range b.terms {
-		if e := t.aggregation(); e != nil && rollsUpBy[e.Op] != 0 {
+		if e := t.aggregation(); e != nil && canon.RollUp[e.Op] != 0 {
 			clusters.add(e.Op.String()+" "+t.args[0].family(), t)
 		}
 	}
@@ -116,26 +110,18 @@ func (b *builder) withCommonFiner(members []*term) []*term {
 	for _, batch := range batches.all {
 		for _, wide := range batch {
 			e := wide.aggregation()
-			grouping := canon.GroupingOf(e)
+			grouping := labelset.Grouping(e)
 			for _, t := range batch {
 				if filter, ok := narrowing(t.args[0], wide.args[0]); ok {
-					grouping = grouping.Join(canon.GroupingOf(t.aggregation())).Join(labelsOf(filter))
+					grouping = grouping.Or(labelset.Grouping(t.aggregation())).Or(labelset.OfMatchers(filter))
 				}
 			}
-			if common := b.derived(aggregate(e.Op, grouping, e.Expr), wide); !slices.Contains(all, common) {
+			if common := b.derived(grouping.Aggregate(e.Op, e.Expr), wide); !slices.Contains(all, common) {
 				all = append(all, common)
 			}
 		}
 	}
 	return all
-}
-
-func labelsOf(filter workload.Selector) canon.Grouping {
-	var g canon.Grouping
-	for _, m := range filter {
-		g.Labels = append(g.Labels, m.Name)
-	}
-	return g
 }
 
 // narrowing returns the matchers that turn wide into narrow, a term of its family.
@@ -150,7 +136,7 @@ func narrowing(narrow, wide *term) (workload.Selector, bool) {
 
 func rollsUpTo(fine, coarse *term) bool {
 	filter, ok := narrowing(coarse.args[0], fine.args[0])
-	return ok && canon.GroupingOf(fine.aggregation()).Covers(canon.GroupingOf(coarse.aggregation()).Join(labelsOf(filter)))
+	return ok && labelset.Grouping(fine.aggregation()).Covers(labelset.Grouping(coarse.aggregation()).Or(labelset.OfMatchers(filter)))
 }
 
 // smallest returns the members that can serve the reader and that run in step with it.
@@ -168,16 +154,17 @@ func (b *builder) smallest(members []*term, reader *term, serves func(producer, 
 func (b *builder) addRollUp(coarse, fine *term) {
 	e := coarse.aggregation()
 	filter, _ := narrowing(coarse.args[0], fine.args[0])
-	label, work := "roll up", b.aggregateWork(fine.rows, coarse.rows)
+	label, work := "roll up", b.work.Aggregation(fine.rows, coarse.rows)
 	if len(filter) > 0 {
-		kept := b.sizes.Group(coarse.args[0].shape, canon.GroupingOf(fine.aggregation())).Rows
-		label, work = "keep "+filter.String()+" and roll up", fine.rows*b.costs.Operations.FilterRow+b.aggregateWork(kept, coarse.rows)
+		kept := b.sizes.Group(coarse.args[0].shape, labelset.Grouping(fine.aggregation())).Rows
+		label = "keep " + filter.String() + " and roll up"
+		work = fine.rows*b.costs.Operations.FilterRow + b.work.Aggregation(kept, coarse.rows)
 	}
 	// The finer aggregation already blocks the errors that this one would.
 	b.add(coarse.group, "roll-up-"+fine.id, label, work, &candidate{
 		op: Op{
 			Kind: RollUp, Selector: filter,
-			Expr: aggregate(rollsUpBy[e.Op], canon.GroupingOf(e), fine.expr), Args: []parser.Expr{fine.expr},
+			Expr: labelset.Grouping(e).Aggregate(canon.RollUp[e.Op], fine.expr), Args: []parser.Expr{fine.expr},
 		},
 		inputs: []input{{group: fine.group}},
 	})

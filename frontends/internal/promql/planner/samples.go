@@ -139,7 +139,7 @@ func (s stream) facts() []string {
 func (b *builder) addScan(g *group, r read) {
 	perSecond := r.series.PerSecond()
 	if r.latest {
-		perSecond = min(perSecond, r.series.Rows*seekSamples/b.Lookback.Seconds())
+		perSecond = r.series.SeekPerSecond(b.Lookback)
 	}
 	ops, bytes := perSecond*b.costs.Operations.ScanSample, perSecond*b.costs.RawSampleBytes
 	c := &candidate{op: Op{Kind: Scan, Selector: r.selector, Latest: r.latest, Pinned: r.pinned}}

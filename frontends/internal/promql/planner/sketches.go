@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/accuracy"
-	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -84,7 +84,7 @@ func (b *builder) sketchReaders(t *term) []*sketchReader {
 	kll := sketchReader{term: t, param: quantile, estimates: t.rows, summary: summary{states: t.rows}}
 	if e := t.aggregation(); e != nil {
 		kll.function, kll.vector = "quantile", t.args[0]
-		kll.summary.Grouping, kll.summary.scope, kll.summary.series.Shape = new(canon.GroupingOf(e)), t.scope, t.args[0].shape
+		kll.summary.Grouping, kll.summary.scope, kll.summary.series.Shape = new(labelset.Grouping(e)), t.scope, t.args[0].shape
 	} else {
 		kll.function, kll.window, kll.summary.stream = t.function(), t.reads[0].window, t.reads[0].stream
 	}
@@ -100,10 +100,10 @@ func (b *builder) topReader(t *term) []*sketchReader {
 		return nil
 	}
 	k, literal := e.Param.(*parser.NumberLiteral)
-	s := summary{State: State{Family: CountMin, Grouping: new(canon.GroupingOf(e))}}
+	s := summary{State: State{Family: CountMin, Grouping: new(labelset.Grouping(e))}}
 	items, leaf := t.args[0], t.args[0]
-	if sum := items.aggregation(); sum != nil && sum.Op == parser.SUM && canon.GroupingOf(sum).Covers(*s.Grouping) {
-		leaf, s.Item = items.args[0], new(canon.GroupingOf(sum))
+	if sum := items.aggregation(); sum != nil && sum.Op == parser.SUM && labelset.Grouping(sum).Covers(*s.Grouping) {
+		leaf, s.Item = items.args[0], new(labelset.Grouping(sum))
 	}
 	switch leaf.function() {
 	case "sum_over_time":

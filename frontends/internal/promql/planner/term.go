@@ -116,7 +116,11 @@ func (b *builder) term(expr parser.Expr, site *query) *term {
 	for _, r := range t.reads {
 		c.inputs = append(c.inputs, b.samples(r, t.group))
 	}
-	b.add(g, "exact", "evaluate"+operator(expr), b.work(expr, operands == nil), c)
+	work := b.work.Operator(expr)
+	if operands == nil {
+		work = b.work.Of(expr).Operators
+	}
+	b.add(g, "exact", "evaluate"+operator(expr), work, c)
 	return t
 }
 
@@ -201,7 +205,8 @@ func (t *term) findPattern() {
 	if call, ok := t.expr.(*parser.Call); ok && (t.matrix() == nil || call.Func.Name == "absent_over_time") {
 		return
 	}
-	t.pattern = t.withSelector(t.reads[0].selector[:1]).String() + t.scope
+	nameOnly := func(s workload.Selector) workload.Selector { return s[:1] }
+	t.pattern = canon.Reselect(t.expr, nameOnly).String() + t.scope
 }
 
 // matrix returns the range selector that the term's function reads, if any.
@@ -214,19 +219,6 @@ func (t *term) matrix() *parser.MatrixSelector {
 		}
 	}
 	return nil
-}
-
-// withSelector is the expression of a leaf with a pattern, over other series.
-func (t *term) withSelector(selector workload.Selector) parser.Expr {
-	return canon.Replace(t.expr, func(node parser.Expr) parser.Expr {
-		v, ok := node.(*parser.VectorSelector)
-		if !ok {
-			return nil
-		}
-		other := *v
-		other.LabelMatchers = selector
-		return canon.Form(&other, 0, 0)
-	})
 }
 
 // function is the name of the range function that states can answer for the term,

@@ -5,8 +5,6 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/prometheus/prometheus/promql/parser"
-
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -15,8 +13,6 @@ const (
 	msPerScannedByte = 1e-7
 	// sampleBytes is a decoded sample, and rowBytes one with a reference to its labels.
 	sampleBytes, rowBytes = 16, 32
-	// seekSamples is how many are decoded to find one: half a chunk.
-	seekSamples = 60
 )
 
 // tidy keeps six digits, which is more than any estimate has, so that memos read
@@ -24,80 +20,6 @@ const (
 func tidy(x float64) float64 {
 	x, _ = strconv.ParseFloat(strconv.FormatFloat(min(x, 1e30), 'g', 6, 64), 64)
 	return x
-}
-
-// work is the time to evaluate an operator, with its operands if deep.
-func (b *builder) work(expr parser.Expr, deep bool) float64 {
-	ops, out := b.costs.Operations, b.sizes.Shape(expr).Rows
-	total := 0.0
-	switch e := expr.(type) {
-	case *parser.VectorSelector:
-		return out * ops.OutputRow
-	case *parser.MatrixSelector:
-		return 0
-	case *parser.SubqueryExpr:
-		return min(1e30, b.samplesIn(e)/out*b.work(e.Expr, true))
-	case *parser.UnaryExpr:
-		total = out * ops.FunctionRow
-	case *parser.BinaryExpr:
-		if total = out * ops.FunctionRow; e.VectorMatching != nil {
-			total = (b.sizes.Shape(e.LHS).Rows + b.sizes.Shape(e.RHS).Rows) * ops.JoinRow
-		}
-	case *parser.AggregateExpr:
-		in := b.sizes.Shape(e.Expr).Rows
-		if total = b.aggregateWork(in, out); e.Op == parser.QUANTILE {
-			total += b.sortWork(in, in/out)
-		}
-	case *parser.Call:
-		total = b.callWork(e, out)
-	}
-	for child := range parser.ChildrenIter(expr) {
-		if operand, ok := child.(parser.Expr); ok && deep {
-			total += b.work(operand, true)
-		}
-	}
-	return total
-}
-
-func (b *builder) aggregateWork(in, out float64) float64 {
-	return in*b.costs.Operations.AggregateRow + out*b.costs.Operations.OutputRow
-}
-
-func (b *builder) sortWork(values, perSort float64) float64 {
-	return values * math.Log2(max(1, perSort)) * b.costs.Operations.SortSample
-}
-
-func (b *builder) callWork(call *parser.Call, out float64) float64 {
-	in, name := out, call.Func.Name
-	for _, arg := range call.Args {
-		if in = max(in, b.sizes.Shape(arg).Rows); arg.Type() != parser.ValueTypeMatrix {
-			continue
-		}
-		samples := b.samplesIn(arg)
-		perSample, ok := b.costs.Functions[name]
-		if !ok {
-			perSample = b.costs.Operations.RangeSample
-		}
-		total := samples*perSample + out*b.costs.Operations.OutputRow
-		if name == "quantile_over_time" || name == "mad_over_time" {
-			total += b.sortWork(samples, samples/out)
-		}
-		return total
-	}
-	return in * b.costs.Operations.FunctionRow
-}
-
-// samplesIn is the number of samples in a range vector.
-func (b *builder) samplesIn(expr parser.Expr) float64 {
-	switch e := expr.(type) {
-	case *parser.MatrixSelector:
-		if v, ok := e.VectorSelector.(*parser.VectorSelector); ok {
-			return b.sizes.Series(workload.NewSelector(v.LabelMatchers)).PerSecond() * e.Range.Seconds()
-		}
-	case *parser.SubqueryExpr:
-		return b.sizes.Shape(e).Rows * max(1, e.Range.Seconds()/cmp.Or(e.Step, workload.DefaultEvaluationInterval).Seconds())
-	}
-	return 0
 }
 
 // stateCosts is the time of each step on one state.

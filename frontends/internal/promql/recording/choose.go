@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -15,13 +16,12 @@ import (
 // settles ties in favour of leaving the text alone.
 const leastGain = 0.001
 
-// cpu is the nanoseconds that some work takes in one evaluation of a reader.
-func (s *scope) cpu(rd *reader, w work) float64 {
-	opening := w.opened * s.opts.Costs.Operations.ScanSeries
+// cpu is the nanoseconds that some work takes in one evaluation of the reader.
+func (rd *reader) cpu(w estimate.Work) float64 {
 	if rd.panel != nil {
-		opening /= rd.panel.steps
+		return w.Nanoseconds(rd.panel.steps)
 	}
-	return max(w.nanoseconds+opening, 0)
+	return w.Nanoseconds(1)
 }
 
 // chooser writes a scope as a memo. Prometheus shares nothing inside an
@@ -86,20 +86,20 @@ func (s *scope) choose(ctx context.Context) error {
 
 // inputs adds a group for each outermost site that has a choice, and returns
 // them with the work that they stand for.
-func (c *chooser) inputs(sites []*site) (inputs []memo.Input, covered work) {
+func (c *chooser) inputs(sites []*site) (inputs []memo.Input, covered estimate.Work) {
 	for _, at := range sites {
 		inner, innerWork := c.inputs(at.children)
 		if len(at.options) == 0 {
-			inputs, covered = append(inputs, inner...), covered.plus(innerWork, 1)
+			inputs, covered = append(inputs, inner...), covered.Plus(innerWork, 1)
 			continue
 		}
 		c.count++
-		id, total := "site"+strconv.Itoa(c.count), c.sizes.work(at.expr)
+		id, total := "site"+strconv.Itoa(c.count), c.sizes.Of(at.expr)
 		group := c.Group(id).Label(at.expr.String())
-		group.Add(memo.Candidate{ID: id + ".compute", Inputs: inner, Usage: memo.Usage{CPUOps: c.cpu(at.reader, total.plus(innerWork, -1))}})
+		group.Add(memo.Candidate{ID: id + ".compute", Inputs: inner, Usage: memo.Usage{CPUOps: at.reader.cpu(total.Plus(innerWork, -1))}})
 		for i, o := range at.options {
 			read := memo.Candidate{ID: id + ".read" + strconv.Itoa(i), Label: o.text}
-			read.Usage.CPUOps = c.cpu(at.reader, o.work.plus(total, leastGain))
+			read.Usage.CPUOps = at.reader.cpu(o.work.Plus(total, leastGain))
 			// A rule that exists is paid for whoever reads it.
 			for _, res := range slices.DeleteFunc(slices.Clone(o.results), func(res *result) bool { return res.exists }) {
 				read.Inputs = append(read.Inputs, c.record(res))
@@ -107,7 +107,7 @@ func (c *chooser) inputs(sites []*site) (inputs []memo.Input, covered work) {
 			c.picks[read.ID] = func() { at.chosen = o }
 			group.Add(read)
 		}
-		inputs, covered = append(inputs, group.Input()), covered.plus(total, 1)
+		inputs, covered = append(inputs, group.Input()), covered.Plus(total, 1)
 	}
 	return inputs, covered
 }
@@ -120,7 +120,7 @@ func (c *chooser) record(res *result) memo.Input {
 	group := c.Group(res.name).Label(res.def.text)
 	inputs, covered := c.inputs(res.def.sites)
 	rule := memo.Candidate{ID: res.name + ".record", Keep: memo.KeepAlways, Inputs: inputs, Usage: c.sizes.storing(res.def.root, c.every)}
-	rule.Usage.CPUOps += c.cpu(res.def, c.sizes.work(res.def.root).plus(covered, -1))
+	rule.Usage.CPUOps += res.def.cpu(c.sizes.Of(res.def.root).Plus(covered, -1))
 	if c.reach == fromDashboards {
 		// It runs at its own interval, however often its readers do.
 		rule.Timing, rule.Usage.CPUOps = memo.AtIngestion, rule.Usage.CPUOps/c.every.Seconds()

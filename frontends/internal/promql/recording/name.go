@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 )
 
@@ -24,7 +25,7 @@ func (s *scope) newName(e parser.Expr) string {
 		parts[i] = notInName.ReplaceAllString(part, "_")
 	}
 	for attempt := 0; ; attempt++ {
-		hash := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%d", s.home, spelling(e), attempt))
+		hash := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%d", s.home, canon.Key(e), attempt))
 		name := fmt.Sprintf("%s_%x", strings.Join(parts, ":"), hash[:4])
 		if '0' <= name[0] && name[0] <= '9' {
 			name = "_" + name
@@ -83,7 +84,7 @@ func operation(n parser.Node) string {
 		return "signed"
 	case *parser.Call:
 		for _, arg := range n.Args {
-			if window, ok := unwrap(arg).(*parser.MatrixSelector); ok {
+			if window, ok := canon.Bare(arg).(*parser.MatrixSelector); ok {
 				return n.Func.Name + model.Duration(window.Range).String()
 			}
 		}

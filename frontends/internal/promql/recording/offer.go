@@ -10,6 +10,8 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -22,7 +24,7 @@ type option struct {
 	reassociates bool
 	// window is set if it is approximate.
 	window *Window
-	work   work
+	work   estimate.Work
 }
 
 // offer gives every site its options, proposing results on the way.
@@ -93,11 +95,11 @@ func derive(at *site, res *result) *option {
 		o.text = at.fitted(res.read(extra))
 		return o
 	}
-	op, ok := rollUps[at.view.op]
+	op, ok := canon.RollUp[at.view.op]
 	if !ok {
 		return nil
 	}
-	o.text = (&parser.AggregateExpr{Op: op, Expr: res.selector(extra), Grouping: at.view.kept.Names, Without: at.view.kept.Except}).String()
+	o.text = at.view.kept.Aggregate(op, res.selector(extra)).String()
 	o.reassociates = at.view.op == parser.SUM
 	return o
 }
@@ -143,7 +145,7 @@ func (s *scope) addOption(at *site, o *option) {
 	if err != nil {
 		return
 	}
-	if o.work = s.sizes.work(e); s.cpu(at.reader, o.work) < s.cpu(at.reader, s.sizes.work(at.expr)) {
+	if o.work = s.sizes.Of(e); at.reader.cpu(o.work) < at.reader.cpu(s.sizes.Of(at.expr)) {
 		at.options = append(at.options, o)
 	}
 }

@@ -8,8 +8,9 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/promql/parser"
 
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 // Window is a long window that is computed from recorded panes.
@@ -49,14 +50,14 @@ const (
 // step is the width of a recorded short window. Unlike a plain range, that
 // does not depend on how often the panes are in fact recorded.
 func (s *scope) offerPanes(at *site) {
-	if s.opts.LongWindows == 0 || s.every >= memstore.Lookback || at.view == nil || at.view.op != 0 && at.view.op != parser.SUM {
+	if s.opts.LongWindows == 0 || s.every >= workload.DefaultLookback || at.view == nil || at.view.op != 0 && at.view.op != parser.SUM {
 		return
 	}
 	call, ok := at.view.inner.(*parser.Call)
 	if !ok || len(call.Args) != 1 {
 		return
 	}
-	window, ok := unwrap(call.Args[0]).(*parser.MatrixSelector)
+	window, ok := canon.Bare(call.Args[0]).(*parser.MatrixSelector)
 	if !ok || window.Range < s.opts.LongWindows {
 		return
 	}
@@ -64,7 +65,7 @@ func (s *scope) offerPanes(at *site) {
 	if selector.OriginalOffset != 0 || selector.Timestamp != nil || selector.StartOrEnd != 0 {
 		return
 	}
-	samplesEvery, narrowest := s.sizes.samplesEvery(selector), true
+	samplesEvery, narrowest := s.sizes.Sizes.Series(workload.NewSelector(selector.LabelMatchers)).Interval, true
 	for _, pane := range paneWidths {
 		fits := pane%s.every == 0 && window.Range%pane == 0 && pane >= leastSamples*samplesEvery && pane < s.opts.LongWindows
 		if fits && (window.Range >= amplePanes*pane || narrowest && window.Range >= leastPanes*pane) {

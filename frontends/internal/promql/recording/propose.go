@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
@@ -30,7 +31,7 @@ func (s *scope) proposeWider(sites []*site) {
 	families, seen := map[string][]*site{}, map[string]bool{}
 	var distinct []*site
 	for _, at := range sites {
-		if id := spelling(at.expr) + at.key; at.view != nil && !seen[id] {
+		if id := canon.Key(at.expr) + at.key; at.view != nil && !seen[id] {
 			seen[id], distinct = true, append(distinct, at)
 			families[at.view.family] = append(families[at.view.family], at)
 		}
@@ -72,7 +73,7 @@ func (s *scope) propose(e parser.Expr, position int) *result {
 	}
 	text := e.String()
 	root, err := workload.ParseExpr(text)
-	if err != nil || spelling(root) != spelling(e) || !restorable(shapeOf(root), s.labels) {
+	if err != nil || canon.Key(root) != canon.Key(e) || !restorable(shapeOf(root), s.labels) {
 		return nil
 	}
 	res := &result{name: s.newName(root), key: key, view: s.viewAt(root, position), static: s.labels}
@@ -92,7 +93,7 @@ func (s *scope) stripsLabels(e parser.Expr) bool {
 	if !ok || !a.Without {
 		return false
 	}
-	selector, ok := unwrap(a.Expr).(*parser.VectorSelector)
+	selector, ok := canon.Bare(a.Expr).(*parser.VectorSelector)
 	return ok && slices.ContainsFunc(s.writers[memstore.Name(selector.LabelMatchers)], func(writer int) bool {
 		return labelset.Of(slices.Collect(maps.Keys(s.rules[writer].rule.AllLabels()))...).Covers(labelset.Of(a.Grouping...))
 	})

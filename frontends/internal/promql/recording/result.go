@@ -53,7 +53,8 @@ func (r *Result) Predict(facts *workload.Facts, history time.Duration) (before, 
 		opts.facts = facts
 	}
 	old, rewritten := newEstimator(opts, r.Original), newEstimator(opts, r.Files)
-	old.history, rewritten.history = history, history
+	old.Scraped, old.Recorded = history, history
+	rewritten.Scraped, rewritten.Recorded = history, history
 	return old.usage(r.Original, r.OriginalDashboards), rewritten.usage(r.Files, r.Dashboards)
 }
 
@@ -96,7 +97,7 @@ func (w *rewriter) report(res *Result) error {
 	}
 	sizes := newEstimator(w.opts, res.Original)
 	sizes.usage(res.Original, res.OriginalDashboards)
-	res.Notes, res.Assumptions = w.notes, sizes.sizes().Assumptions(namesInAssumptions)
+	res.Notes, res.Assumptions = w.notes, sizes.Sizes.Assumptions(namesInAssumptions)
 	return w.reportWindows(res)
 }
 

@@ -9,9 +9,11 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 // reach says which rules may share results in a round.
@@ -171,7 +173,7 @@ func (r *round) class(g *rulefile.Group) (string, bool) {
 	case asIfMerged:
 		return fmt.Sprintf("%p %d %s", g.File, g.List, alike), g.Movable
 	case acrossGroups:
-		return alike, every <= r.opts.Staleness && every < memstore.Lookback
+		return alike, every <= r.opts.Staleness && every < workload.DefaultLookback
 	}
 	return fmt.Sprintf("%p", g), true
 }
@@ -203,7 +205,7 @@ func (s *scope) addReader(rd *reader) {
 // addRule offers what a recording rule writes, if it can be read back as it was.
 func (s *scope) addRule(rd *reader) {
 	rule := rd.rule
-	_, bare := unwrap(rd.root).(*parser.VectorSelector)
+	_, bare := canon.Bare(rd.root).(*parser.VectorSelector)
 	if rule.Record == "" {
 		return
 	}

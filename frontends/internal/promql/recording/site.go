@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
@@ -91,7 +92,7 @@ var templateAction = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 
 // findSites walks down from an expression, and returns the outermost sites.
 func (r *round) findSites(rd *reader, outer parser.Expr, around surroundings) []*site {
-	e := unwrap(outer)
+	e := canon.Bare(outer)
 	var inner []*site
 	for _, o := range operands(e, around) {
 		if !o.closed {
@@ -121,7 +122,7 @@ func (s *site) placed() bool {
 		return false
 	}
 	cut, err := workload.ParseExpr(text[s.from:s.to])
-	return err == nil && spelling(cut) == spelling(s.expr)
+	return err == nil && canon.Key(cut) == canon.Key(s.expr)
 }
 
 type operand struct {
@@ -188,7 +189,7 @@ func amplifies(e *parser.BinaryExpr) bool {
 		return true
 	}
 	whole := func(e parser.Expr) bool {
-		n, ok := unwrap(e).(*parser.NumberLiteral)
+		n, ok := canon.Bare(e).(*parser.NumberLiteral)
 		return ok && (n.Val == 1 || n.Val == 100)
 	}
 	ratio := false
@@ -211,7 +212,7 @@ func callOperands(e *parser.Call, around surroundings) (all []operand) {
 		o.name, o.fragile = nameCompared, true
 	case "label_replace", "label_join":
 		o.name = max(around.name, nameCompared)
-		if slices.ContainsFunc(e.Args[1:], func(arg parser.Expr) bool { return unwrap(arg).String() == `"__name__"` }) {
+		if slices.ContainsFunc(e.Args[1:], func(arg parser.Expr) bool { return canon.Bare(arg).String() == `"__name__"` }) {
 			o.name = nameSeen
 		}
 	case "sort", "sort_desc":
@@ -227,7 +228,7 @@ func callOperands(e *parser.Call, around surroundings) (all []operand) {
 
 // fragileReads calls visit with each metric name that e reads in fragile surroundings.
 func fragileReads(e parser.Expr, around surroundings, visit func(name string)) {
-	e = unwrap(e)
+	e = canon.Bare(e)
 	if selector, ok := e.(*parser.VectorSelector); ok && around.fragile {
 		visit(memstore.Name(selector.LabelMatchers))
 	}

@@ -8,88 +8,16 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
-// rebuild copies an expression with other matchers in its selectors. With
-// normal set, expressions that differ only in spelling come out the same.
-func rebuild(e parser.Expr, normal bool, matchers func([]*labels.Matcher) []*labels.Matcher) parser.Expr {
-	sub := func(e parser.Expr) parser.Expr { return rebuild(e, normal, matchers) }
-	switch e := e.(type) {
-	case *parser.ParenExpr:
-		if normal {
-			return sub(e.Expr)
-		}
-		return &parser.ParenExpr{Expr: sub(e.Expr)}
-	case *parser.VectorSelector:
-		c := *e
-		if c.LabelMatchers = matchers(e.LabelMatchers); normal {
-			c.Name, c.LabelMatchers = "", workload.NewSelector(c.LabelMatchers)
-		}
-		return &c
-	case *parser.MatrixSelector:
-		c := *e
-		c.VectorSelector = sub(e.VectorSelector)
-		return &c
-	case *parser.SubqueryExpr:
-		c := *e
-		c.Expr = sub(e.Expr)
-		return &c
-	case *parser.UnaryExpr:
-		return bracket(&parser.UnaryExpr{Op: e.Op, Expr: sub(e.Expr)}, normal)
-	case *parser.NumberLiteral:
-		return bracket(e, normal)
-	case *parser.AggregateExpr:
-		c := *e
-		c.Expr, c.Param, c.Grouping = sub(e.Expr), sub(e.Param), labelset.Of(e.Grouping...).Names
-		return &c
-	case *parser.BinaryExpr:
-		c := *e
-		c.LHS, c.RHS = sub(e.LHS), sub(e.RHS)
-		if e.VectorMatching != nil {
-			vm := *e.VectorMatching
-			vm.MatchingLabels, vm.Include = labelset.Of(vm.MatchingLabels...).Names, labelset.Of(vm.Include...).Names
-			c.VectorMatching = &vm
-		}
-		return bracket(&c, normal)
-	case *parser.Call:
-		c := &parser.Call{Func: e.Func}
-		for _, arg := range e.Args {
-			c.Args = append(c.Args, sub(arg))
-		}
-		return c
-	}
-	return e
-}
-
-func bracket(e parser.Expr, wanted bool) parser.Expr {
-	if wanted {
-		return &parser.ParenExpr{Expr: e}
-	}
-	return e
-}
-
-func unwrap(e parser.Expr) parser.Expr {
-	for {
-		paren, ok := e.(*parser.ParenExpr)
-		if !ok {
-			return e
-		}
-		e = paren.Expr
-	}
-}
-
-// spelling is the same for expressions that differ only in how they are written.
-func spelling(e parser.Expr) string {
-	return rebuild(e, true, func(m []*labels.Matcher) []*labels.Matcher { return m }).String()
-}
-
 // keyAt is equal for expressions that give the same result at their positions:
 // they are spelled alike, and no rule between them writes what they read.
 func (r *round) keyAt(e parser.Expr, position int) string {
-	key := spelling(e)
+	key := canon.Key(e)
 	for _, selector := range parser.ExtractSelectors(e) {
 		writes, _ := slices.BinarySearch(r.writers[memstore.Name(selector)], position)
 		key += " " + strconv.Itoa(writes)
@@ -111,18 +39,13 @@ type view struct {
 	kept   labelset.Set
 }
 
-// rollUps gives the aggregation that combines the results of another.
-var rollUps = map[parser.ItemType]parser.ItemType{
-	parser.SUM: parser.SUM, parser.COUNT: parser.SUM, parser.MIN: parser.MIN, parser.MAX: parser.MAX, parser.GROUP: parser.GROUP,
-}
-
 // reserved matchers are on labels that functions drop, so they cannot be applied later.
 func reserved(m *labels.Matcher) bool { return strings.HasPrefix(m.Name, "__") }
 
 func (r *round) viewAt(e parser.Expr, position int) *view {
-	v := &view{inner: unwrap(e), kept: labelset.All}
+	v := &view{inner: canon.Bare(e), kept: labelset.All}
 	if a, ok := v.inner.(*parser.AggregateExpr); ok && a.Param == nil {
-		v.inner, v.op, v.kept = unwrap(a.Expr), a.Op, labelset.Grouping(a)
+		v.inner, v.op, v.kept = canon.Bare(a.Expr), a.Op, labelset.Grouping(a)
 	}
 	selector := soleSelector(v.inner)
 	if selector == nil || v.op == 0 && v.inner == parser.Expr(selector) {
@@ -136,7 +59,7 @@ func (r *round) viewAt(e parser.Expr, position int) *view {
 // soleSelector returns the selector whose series e maps one by one, or nil.
 func soleSelector(e parser.Expr) *parser.VectorSelector {
 	var operands []parser.Expr
-	switch e := unwrap(e).(type) {
+	switch e := canon.Bare(e).(type) {
 	case *parser.VectorSelector:
 		return e
 	case *parser.MatrixSelector:
@@ -158,8 +81,8 @@ func soleSelector(e parser.Expr) *parser.VectorSelector {
 }
 
 func (v *view) selecting(filter []*labels.Matcher) parser.Expr {
-	return rebuild(v.inner, false, func(old []*labels.Matcher) []*labels.Matcher {
-		return append(slices.DeleteFunc(slices.Clone(old), func(m *labels.Matcher) bool { return !reserved(m) }), filter...)
+	return canon.Reselect(v.inner, func(old workload.Selector) workload.Selector {
+		return append(slices.DeleteFunc(old, func(m *labels.Matcher) bool { return !reserved(m) }), filter...)
 	})
 }
 
@@ -168,7 +91,7 @@ func (v *view) variant(filter []*labels.Matcher, kept labelset.Set) parser.Expr 
 	if v.op == 0 {
 		return v.selecting(filter)
 	}
-	return &parser.AggregateExpr{Op: v.op, Expr: v.selecting(filter), Grouping: kept.Names, Without: kept.Except}
+	return kept.Aggregate(v.op, v.selecting(filter))
 }
 
 // beyond returns the view's matchers that a wider filter lacks, or false if
@@ -182,9 +105,5 @@ func (v *view) beyond(wider []*labels.Matcher) ([]*labels.Matcher, bool) {
 
 // needs is the labels that a result must keep for the view to apply these matchers to it.
 func (v *view) needs(extra []*labels.Matcher) labelset.Set {
-	needed := v.kept
-	for _, m := range extra {
-		needed = needed.Or(labelset.Of(m.Name))
-	}
-	return needed
+	return v.kept.Or(labelset.OfMatchers(extra))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 
-	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 )
@@ -35,12 +35,12 @@ type Item struct {
 
 // Group is the labels of the group that a series falls in: with no grouping,
 // its own. They never include the metric name.
-func Group(series labels.Labels, g *canon.Grouping) labels.Labels {
+func Group(series labels.Labels, g *labelset.Set) labels.Labels {
 	b := labels.NewBuilder(series)
-	if g != nil && g.Without {
-		b.Del(g.Labels...)
+	if g != nil && g.Except {
+		b.Del(g.Names...)
 	} else if g != nil {
-		b.Keep(g.Labels...)
+		b.Keep(g.Names...)
 	}
 	return b.Del(model.MetricNameLabel).Labels()
 }

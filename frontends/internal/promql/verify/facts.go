@@ -11,14 +11,13 @@ import (
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
 
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 // facts counts the series and label values that the rules' selectors find, so
 // that the planner's prediction is for the data that is measured.
 func (s server) facts(ctx context.Context, d deployment) (_ *workload.Facts, err error) {
-	mint, maxt := s.from.Add(-memstore.Lookback).UnixMilli(), s.from.UnixMilli()
+	mint, maxt := s.from.Add(-workload.DefaultLookback).UnixMilli(), s.from.UnixMilli()
 	querier, err := s.raw.Querier(mint, maxt)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/promql/parser"
 
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -31,7 +30,7 @@ func eachReach(e parser.Expr, visit func(workload.Selector, time.Duration)) {
 			case *parser.MatrixSelector:
 				reach += outer.Range
 			case *parser.SubqueryExpr:
-				reach += outer.Range + outer.OriginalOffset + memstore.Lookback
+				reach += outer.Range + outer.OriginalOffset + workload.DefaultLookback
 			}
 		}
 		visit(workload.NewSelector(selector.LabelMatchers), reach)

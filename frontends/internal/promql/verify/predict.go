@@ -1,16 +1,12 @@
 package verify
 
 import (
-	"cmp"
 	"slices"
-
-	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
-	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 // predict is the shares of samples and of CPU that the plan should save, at the
@@ -50,27 +46,10 @@ func (p Plan) samples(s *coplan.Selection) (total float64) {
 
 // samplesAlone is the same for the engine, which reads a selector each time that it is written.
 func (p Plan) samplesAlone(asWritten *coplan.Selection) (total float64) {
-	sizes := estimate.New(p.Workload)
+	work := estimate.Model{Sizes: estimate.New(p.Workload)}
 	for i, q := range p.Workload.Queries {
-		perSecond := asWritten.Nodes[asWritten.Outputs[p.Catalog.Memo.Queries[i].Outputs[0].ID]].PerSecond
-		parser.Inspect(q.Expr, func(n parser.Node, path []parser.Node) error {
-			v, ok := n.(*parser.VectorSelector)
-			if !ok {
-				return nil
-			}
-			series := sizes.Series(workload.NewSelector(v.LabelMatchers))
-			samples := series.Rows
-			for _, outer := range path {
-				switch outer := outer.(type) {
-				case *parser.MatrixSelector:
-					samples *= outer.Range.Seconds() / series.Interval.Seconds()
-				case *parser.SubqueryExpr:
-					samples *= outer.Range.Seconds() / cmp.Or(outer.Step, p.EvaluationInterval).Seconds()
-				}
-			}
-			total += samples * perSecond
-			return nil
-		})
+		output := asWritten.Outputs[p.Catalog.Memo.Queries[i].Outputs[0].ID]
+		total += work.Of(q.Expr).Samples * asWritten.Nodes[output].PerSecond
 	}
 	return total
 }

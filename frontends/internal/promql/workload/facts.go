@@ -10,9 +10,9 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/coplan/coplan/frontends/internal/document"
-	"go.yaml.in/yaml/v3"
 )
 
 const statsFormat = "coplan-stats/1"
@@ -23,6 +23,8 @@ var metricTypes = []string{"counter", "gauge", "histogram", "summary", "native_h
 type Facts struct {
 	// ScrapeInterval is the guess for series whose interval is unknown.
 	ScrapeInterval time.Duration
+	// EvaluationInterval is the step of a subquery that names none.
+	EvaluationInterval time.Duration
 	// byMetric is keyed by Selector.Metric.
 	byMetric map[string][]Stats
 }

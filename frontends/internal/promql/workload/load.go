@@ -23,6 +23,9 @@ const (
 	DefaultScrapeInterval     = 15 * time.Second
 )
 
+// DefaultLookback is how long Prometheus takes a sample to be current.
+const DefaultLookback = 5 * time.Minute
+
 // Options fill in what the files leave open. The zero value is the defaults.
 type Options struct {
 	// EvaluationInterval is for rule groups and queries that name none.
@@ -63,7 +66,7 @@ func newLoader(opts Options) *loader {
 	opts.ScrapeInterval = cmp.Or(opts.ScrapeInterval, DefaultScrapeInterval)
 	return &loader{
 		Options: opts, seen: map[string]bool{}, variables: map[string]bool{},
-		w: &Workload{Facts: Facts{ScrapeInterval: opts.ScrapeInterval}},
+		w: &Workload{Facts: Facts{ScrapeInterval: opts.ScrapeInterval, EvaluationInterval: opts.EvaluationInterval}},
 	}
 }
 
