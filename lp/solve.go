@@ -23,15 +23,13 @@ func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result,
 		return nil, errors.New("lp.Solve needs a model and a solver")
 	case m.err != nil:
 		return nil, m.err
-	case !(opts.Gap >= 0) || !finite(opts.Gap) || opts.Threads < 0:
-		return nil, fmt.Errorf("gap %g and threads %d must be finite and not negative", opts.Gap, opts.Threads)
 	case len(opts.Start) > m.NumVars():
 		return nil, fmt.Errorf("the warm start has %d values for %d variables", len(opts.Start), m.NumVars())
 	}
-	if opts.Gap == 0 {
-		opts.Gap = DefaultGap
+	opts, err := opts.withDefaults(solver)
+	if err != nil {
+		return nil, err
 	}
-	opts.Threads = max(opts.Threads, 1)
 	p := m.Problem()
 	if opts.Relax {
 		p.Integer = make([]bool, p.NumVars())
@@ -83,11 +81,12 @@ func solveScaled(ctx context.Context, p *Problem, solver Solver, opts Options) (
 	if res := solveTrivial(p); res != nil {
 		return res, nil
 	}
+	opts.AbsGap *= math.Abs(p.Scale)
 	if ctx.Err() != nil {
 		return verify(ctx, p, solver, opts, &Result{Status: StopStatus(ctx), Bound: -Inf})
 	}
 	opts.Progress = checkedProgress(p, opts.Progress)
-	res, err := solver.Solve(ctx, p, opts)
+	res, err := solveWithScaledRows(ctx, p, solver, opts)
 	if err != nil {
 		return nil, err
 	}

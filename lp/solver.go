@@ -3,7 +3,6 @@ package lp
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"math"
 )
 
@@ -11,12 +10,20 @@ import (
 // and checks what comes out.
 //
 // The problem that a back end gets is a valid minimization with at least one
-// variable, whole bounds on its integer variables and a scaled objective. In
-// the options, Gap is positive, Threads is at least 1, Start is nil or complete
-// and feasible, and Relax is already applied.
+// variable, whole bounds on its integer variables, and scaled rows and
+// objective. In the options, Gap is positive, AbsGap is scaled, Threads is at
+// least 1, Start is nil or complete and feasible, and Relax is already applied.
+//
+// A back end sets, in the units of that problem and with its Offset included:
+//   - Status.
+//   - Bound, always: -Inf where it has proven nothing, since 0 is a claim.
+//   - Point, with a value for every variable, if it has a feasible one; Optimal needs one.
+//   - Objective, the value at that point.
+//   - Duals and ReducedCosts for an optimal linear program, unless its [Features] lack them.
 //
 // When ctx ends, a back end promptly returns what it has, with the status
 // [StopStatus] and no error. It prints nothing, and is safe for concurrent use.
+// It may also be a [Describer], an [Opener] or a [NameUser].
 type Solver interface {
 	// Name is a short word for reports, such as "highs".
 	Name() string
@@ -31,28 +38,6 @@ type NameUser interface {
 
 // ErrUnavailable is wrapped by a back end whose solver is not installed.
 var ErrUnavailable = errors.New("solver not available")
-
-// DefaultGap is the relative gap of a solve that asks for none.
-const DefaultGap = 1e-6
-
-// Options steer one solve. The deadline comes with the context.
-type Options struct {
-	// Gap is the relative gap at which a point counts as optimal; 0 means DefaultGap.
-	Gap float64
-	// Threads is how many threads the back end may use; 0 means 1.
-	Threads int
-	// Start is a warm start. Unset values are filled in by [Problem.Complete].
-	// An infeasible start is ignored; a feasible one is returned unless the back
-	// end finds better.
-	Start Point
-	// Relax solves the LP relaxation.
-	Relax bool
-	// Progress, if set, hears of better points and bounds: one call at a time,
-	// and none after the solve returns.
-	Progress func(Progress)
-	// Logger, if set, gets debug messages.
-	Logger *slog.Logger
-}
 
 // Progress is the state of a running solve.
 type Progress struct {

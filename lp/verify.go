@@ -35,7 +35,7 @@ func verify(ctx context.Context, p *Problem, solver Solver, opts Options, got *R
 		}
 		res.Bound = min(res.Bound, res.Objective)
 	}
-	if res.Status == Optimal && !p.proven(res, opts.Gap) {
+	if res.Status == Optimal && !p.proven(res, opts) {
 		res.Status = Inexact
 	}
 	if res.Status == Optimal && !p.IsMIP() {
@@ -49,8 +49,9 @@ func (p *Problem) noise(x Point, relative float64) float64 {
 	return relative*(p.magnitude(x)+math.Abs(p.Offset)) + 1e-5
 }
 
-func (p *Problem) proven(r *Result, gap float64) bool {
-	return r.HasPoint() && r.Objective-r.Bound <= gap*math.Abs(r.Objective)+p.noise(r.Point, 1e-8)
+func (p *Problem) proven(r *Result, opts Options) bool {
+	gap := max(opts.Gap*math.Abs(r.Objective), opts.AbsGap)
+	return r.HasPoint() && r.Objective-r.Bound <= gap+p.noise(r.Point, 1e-8)
 }
 
 // checkClaims catches an answer that contradicts the model or itself.
@@ -71,7 +72,8 @@ func checkClaims(p *Problem, start Point, r *Result) error {
 	case !r.HasPoint():
 		return nil
 	}
-	if err := p.Check(r.Point); err != nil {
+	// What a solver's own tolerances explain is no lie, though it may be of no use.
+	if err := p.check(r.Point, tolerance); err != nil {
 		return err
 	}
 	if value := p.Objective(r.Point); !(math.Abs(value-r.Objective) <= p.noise(r.Point, tolerance)) {
@@ -95,8 +97,8 @@ func wholePoint(ctx context.Context, p *Problem, solver Solver, opts Options, x 
 			fixed.Lower[j], fixed.Upper[j] = x[j], x[j]
 		}
 	}
-	res, err := solver.Solve(ctx, &fixed, Options{Gap: opts.Gap, Threads: opts.Threads, Logger: opts.Logger})
-	if err != nil || res == nil || fixed.Check(res.Point) != nil {
+	res, err := solveWithScaledRows(ctx, &fixed, solver, Options{Gap: opts.Gap, Threads: opts.Threads, Logger: opts.Logger})
+	if err != nil || res == nil || len(res.Point) != len(x) {
 		return nil
 	}
 	if x = p.rounded(res.Point); p.Check(x) != nil {

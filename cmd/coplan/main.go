@@ -1,7 +1,10 @@
 // Command coplan selects the cheapest plan for a memo, and works with MPS files.
 package main
 
-import "github.com/coplan/coplan/internal/cli"
+import (
+	"github.com/coplan/coplan/internal/backends"
+	"github.com/coplan/coplan/internal/cli"
+)
 
 var commands = []cli.Command{
 	{Name: "select", Args: "MEMO", Summary: "Select the cheapest plan for a memo (- reads standard input).", Setup: selectCommand},
@@ -11,4 +14,7 @@ var commands = []cli.Command{
 	{Name: "solvers", Summary: "List the solvers found, and how to install the rest.", Setup: solversCommand},
 }
 
-func main() { cli.Main("coplan", commands) }
+func main() {
+	backends.Isolate()
+	cli.Main("coplan", commands)
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/cbc"
 	"github.com/coplan/coplan/lp/highs"
+	"github.com/coplan/coplan/lp/isolate"
 	"github.com/coplan/coplan/lp/lpsolve"
 )
 
@@ -28,6 +29,17 @@ type installable interface {
 	Version() (string, error)
 }
 
+// isolated holds, by name, the back ends that Isolate has moved to child processes.
+var isolated = map[string]lp.Solver{}
+
+// Isolate makes the native libraries run in child processes from now on, so that
+// their crashes are errors. A command calls it first thing in main: see [isolate.Main].
+func Isolate() {
+	for _, s := range isolate.Main(highs.New(), lpsolve.New()) {
+		isolated[s.Name()] = s
+	}
+}
+
 // solvers returns the back ends, best first. None after the built-in one is
 // ever the default.
 func solvers() []lp.Solver {
@@ -36,6 +48,9 @@ func solvers() []lp.Solver {
 
 func probe(s lp.Solver) Backend {
 	b := Backend{Name: s.Name(), Solver: s, Version: "built in"}
+	if safe, ok := isolated[b.Name]; ok {
+		b.Solver = safe
+	}
 	if external, ok := s.(installable); ok {
 		b.Version, b.Err = external.Version()
 	}
@@ -64,8 +79,8 @@ func All() []Backend {
 func Default() lp.Solver {
 	all := solvers()
 	for _, s := range all {
-		if probe(s).Err == nil {
-			return s
+		if b := probe(s); b.Err == nil {
+			return b.Solver
 		}
 	}
 	return all[0]
@@ -79,10 +94,11 @@ func ByName(name string) (lp.Solver, error) {
 	}
 	for _, s := range solvers() {
 		if strings.EqualFold(s.Name(), strings.ReplaceAll(name, "_", "")) {
-			if err := probe(s).Err; err != nil {
-				return nil, err
+			b := probe(s)
+			if b.Err != nil {
+				return nil, b.Err
 			}
-			return s, nil
+			return b.Solver, nil
 		}
 	}
 	return nil, fmt.Errorf("unknown solver %q: choose auto, %s", name, strings.Join(Names(), ", "))

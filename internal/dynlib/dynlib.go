@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"unsafe"
 )
 
 // Search says where a library may be.
@@ -116,4 +117,13 @@ func Bind[F any](l *Library, fn *F, name string) {
 	if !register(l.handle, fn, name) && l.err == nil {
 		l.err = fmt.Errorf("%w: it has no %s", errNoSymbol, name)
 	}
+}
+
+// String copies a C string that a callback was given.
+func String(text *byte) string {
+	n := 0
+	for text != nil && *(*byte)(unsafe.Add(unsafe.Pointer(text), n)) != 0 {
+		n++
+	}
+	return string(unsafe.Slice(text, n))
 }

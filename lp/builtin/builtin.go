@@ -14,9 +14,11 @@ package builtin
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/builtin/internal/simplex"
 )
 
 // New returns the solver. It is safe for concurrent use.
@@ -27,13 +29,45 @@ type solver struct{}
 func (solver) Name() string { return "builtin" }
 
 func (solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
+	return solve(ctx, p, opts, nil), nil
+}
+
+// Features implements [lp.Describer].
+func (solver) Features() lp.Features {
+	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true}
+}
+
+// Open implements [lp.Opener].
+func (solver) Open() lp.Instance { return new(session) }
+
+// session keeps the basis of the last linear program.
+type session struct{ last *simplex.Solver }
+
+func (s *session) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
+	return solve(ctx, p, opts, s), nil
+}
+
+func (s *session) Close() { s.last = nil }
+
+// solve takes a session, or nil.
+func solve(ctx context.Context, p *lp.Problem, opts lp.Options, kept *session) *lp.Result {
+	if opts.Log != nil {
+		opts.Logger = slog.New(slog.NewTextHandler(opts.Log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	}
 	open := *p
 	open.Lower, open.Upper = opened(p.Lower, -1), opened(p.Upper, 1)
 	open.RowLower, open.RowUpper = opened(p.RowLower, -1), opened(p.RowUpper, 1)
 	if p.IsMIP() {
-		return solveInteger(ctx, &open, opts), nil
+		return solveInteger(ctx, &open, opts)
 	}
-	return solveLinear(ctx, &open, opts), nil
+	return solveLinear(ctx, &open, opts, kept)
+}
+
+// isWide reports whether the coefficients are so far apart that rounding may decide feasibility.
+func isWide(p *lp.Problem) bool {
+	const wide = 1e3
+	sizes := p.Stats().Coefficients
+	return sizes.Max > wide*sizes.Min
 }
 
 // opened takes lower (sign -1) or upper (sign 1) bounds from 1e20 on as

@@ -9,8 +9,12 @@ import (
 	"github.com/coplan/coplan/lp/builtin/internal/search"
 )
 
-// feasibilityNodes limits the search for any point of a problem whose relaxation is unbounded.
-const feasibilityNodes = 10_000
+const (
+	// feasibilityNodes limits the search for any point of a problem whose relaxation is unbounded.
+	feasibilityNodes = 10_000
+	// recheckNodes limits the second search of a problem that seemed to have no point.
+	recheckNodes = 1000
+)
 
 // tracker keeps the best point and bound, and tells the caller of both.
 type tracker struct {
@@ -48,11 +52,23 @@ func solveInteger(ctx context.Context, p *lp.Problem, opts lp.Options) *lp.Resul
 	if opts.Start != nil {
 		t.offer(opts.Start)
 	}
-	out := search.Solve(ctx, p, search.Options{
-		Gap: opts.Gap, Incumbent: t.res.Objective, Guide: opts.Start, Offer: t.offer, Bound: t.raise, Logger: opts.Logger,
-	})
+	how := search.Options{
+		Gap: opts.Gap, AbsGap: opts.AbsGap, Nodes: opts.NodeLimit, Seed: opts.Seed, NoPresolve: opts.NoPresolve,
+		Incumbent: t.res.Objective, Guide: opts.Start, Offer: t.offer, Bound: t.raise, Logger: opts.Logger,
+	}
+	out := search.Solve(ctx, p, how)
+	if out.Complete && !t.res.HasPoint() && isWide(p) {
+		// Presolve and cuts can magnify rounding errors; the rows as they were given have a say too.
+		how.NoPresolve, how.NoCuts, how.Nodes = true, true, recheckNodes+out.Nodes
+		t.res.Bound = -lp.Inf
+		plain := search.Solve(ctx, p, how)
+		if t.res.HasPoint() || ctx.Err() != nil {
+			out = plain
+		}
+	}
 	if opts.Logger != nil {
-		opts.Logger.LogAttrs(ctx, slog.LevelDebug, "builtin: searched", slog.Int("nodes", out.Nodes), slog.Int("iterations", out.Iterations))
+		opts.Logger.LogAttrs(ctx, slog.LevelDebug, "builtin: searched",
+			slog.Int("nodes", out.Nodes), slog.Int("iterations", out.Iterations))
 	}
 	t.raise(out.Bound)
 	res := &t.res

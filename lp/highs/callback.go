@@ -33,7 +33,11 @@ func (r *run) listen(h instance) func() {
 		kinds = []int32{onBetterPoint, onMIPInterrupt}
 	case stoppable:
 		kinds = []int32{onSimplexInterrupt, onIPMInterrupt}
-	default:
+	}
+	if r.opts.Log != nil {
+		kinds = append(kinds, onLog)
+	}
+	if len(kinds) == 0 {
 		return func() {}
 	}
 	id := runs.Add(r)
@@ -46,9 +50,13 @@ func (r *run) listen(h instance) func() {
 
 // dispatch is HiGHS's callback. In every release, the struct that it may
 // write begins with the interrupt flag.
-func dispatch(kind int32, _ uintptr, out unsafe.Pointer, interrupt *int32, id uintptr) uintptr {
+func dispatch(kind int32, message *byte, out unsafe.Pointer, interrupt *int32, id uintptr) uintptr {
 	r := runs.Get(id)
 	if r == nil {
+		return 0
+	}
+	if kind == onLog {
+		r.relay(dynlib.String(message))
 		return 0
 	}
 	if kind == onBetterPoint || kind == onMIPInterrupt {
@@ -58,6 +66,16 @@ func dispatch(kind int32, _ uintptr, out unsafe.Pointer, interrupt *int32, id ui
 		*interrupt = 1
 	}
 	return 0
+}
+
+func (r *run) relay(text string) {
+	if r.opts.Log == nil { // an earlier solve of the session asked for the log
+		return
+	}
+	select {
+	case r.log <- text:
+	case <-r.abandoned:
+	}
 }
 
 func (r *run) stopping() bool {

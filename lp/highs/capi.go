@@ -20,6 +20,8 @@ const (
 	modelInfeasible            = 8
 	modelUnboundedOrInfeasible = 9
 	modelUnbounded             = 10
+	modelObjectiveBound        = 11
+	modelObjectiveTarget       = 12
 	modelTimeLimit             = 13
 	modelIterationLimit        = 14
 	modelUnknown               = 15
@@ -27,6 +29,9 @@ const (
 	modelInterrupted           = 17
 	modelMemoryLimit           = 18
 
+	optionDouble = 2
+
+	onLog              = 0
 	onSimplexInterrupt = 1
 	onIPMInterrupt     = 2
 	onBetterPoint      = 4
@@ -44,10 +49,12 @@ type capi struct {
 	destroy        func(instance)
 	resetScheduler func(blocking int32)
 
-	setBool   func(h instance, option string, value int32) int32
-	setInt    func(h instance, option string, value int32) int32
-	setString func(h instance, option, value string) int32
-	setDouble func(h instance, option string, value float64) int32
+	setBool      func(h instance, option string, value int32) int32
+	setInt       func(h instance, option string, value int32) int32
+	setString    func(h instance, option, value string) int32
+	setDouble    func(h instance, option string, value float64) int32
+	optionType   func(h instance, option string, kind *int32) int32
+	resetOptions func(instance) int32
 
 	// Highs_passMip has one argument more than purego can pass on Windows.
 	passLP func(h instance, cols, rows, nonzeros, format, sense int32, offset float64,
@@ -55,12 +62,22 @@ type capi struct {
 	setIntegrality func(h instance, from, to int32, integrality []int32) int32
 	setSolution    func(h instance, cols, rows, colDuals, rowDuals []float64) int32
 
+	addCols func(h instance, count int32, cost, lower, upper []float64,
+		nonzeros int32, start, index []int32, value []float64) int32
+	addRows func(h instance, count int32, lower, upper []float64,
+		nonzeros int32, start, index []int32, value []float64) int32
+	setCosts     func(h instance, from, to int32, cost []float64) int32
+	setColBounds func(h instance, from, to int32, lower, upper []float64) int32
+	setRowBounds func(h instance, row int32, lower, upper float64) int32
+	setOffset    func(h instance, offset float64) int32
+
 	setCallback   func(h instance, callback, data uintptr) int32
 	startCallback func(h instance, kind int32) int32
 	// The callback's struct changes between releases, so it is read by name.
 	callbackItem func(out unsafe.Pointer, name string) *float64
 
 	run         func(instance) int32
+	runTime     func(instance) float64
 	modelStatus func(instance) int32
 	intInfo     func(h instance, name string, value *int32) int32
 	doubleInfo  func(h instance, name string, value *float64) int32
@@ -94,6 +111,15 @@ func bind(lib *dynlib.Library) (*capi, error) {
 	dynlib.Bind(lib, &c.passLP, "Highs_passLp")
 	dynlib.Bind(lib, &c.setIntegrality, "Highs_changeColsIntegralityByRange")
 	dynlib.Bind(lib, &c.setSolution, "Highs_setSolution")
+	dynlib.Bind(lib, &c.optionType, "Highs_getOptionType")
+	dynlib.Bind(lib, &c.resetOptions, "Highs_resetOptions")
+	dynlib.Bind(lib, &c.addCols, "Highs_addCols")
+	dynlib.Bind(lib, &c.addRows, "Highs_addRows")
+	dynlib.Bind(lib, &c.setCosts, "Highs_changeColsCostByRange")
+	dynlib.Bind(lib, &c.setColBounds, "Highs_changeColsBoundsByRange")
+	dynlib.Bind(lib, &c.setRowBounds, "Highs_changeRowBounds")
+	dynlib.Bind(lib, &c.setOffset, "Highs_changeObjectiveOffset")
+	dynlib.Bind(lib, &c.runTime, "Highs_getRunTime")
 	dynlib.Bind(lib, &c.setCallback, "Highs_setCallback")
 	dynlib.Bind(lib, &c.startCallback, "Highs_startCallback")
 	dynlib.Bind(lib, &c.callbackItem, "Highs_getCallbackDataOutItem")

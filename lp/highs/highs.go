@@ -1,9 +1,13 @@
 // Package highs solves with HiGHS 1.7.2 or later, through its C API and
-// without cgo. It is the fastest back end.
+// without cgo.
 //
 // The shared library is loaded at the first use: from the path in
 // COPLAN_HIGHS_LIB, else beside a highs program on PATH, in CONDA_PREFIX, or on
 // the loader's path. The build tag nodlopen leaves the loader out.
+//
+// A claim of infeasibility, or of an optimum of a small integer program, is
+// confirmed under other settings. Setting "presolve" in [lp.Options.Params]
+// asks for one run instead. Package isolate runs HiGHS in a process of its own.
 //
 // HiGHS cannot be interrupted in presolve or in the root LP of a MIP. If it
 // does not answer an ended context within 150 ms, Solve returns the best point
@@ -60,12 +64,10 @@ func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp
 	if err != nil {
 		return nil, err
 	}
-	res, err := newRun(ctx, c, p, opts).wait()
-	if err == nil && res.Status == lp.Infeasible && opts.Start != nil {
-		// The start refutes that. Such mistakes have come from presolve.
-		again := newRun(ctx, c, p, opts)
-		again.noPresolve = true
-		return again.wait()
-	}
-	return res, err
+	return solve(ctx, c, p, opts)
+}
+
+// Features implements [lp.Describer]. Params are the options of HiGHS's manual.
+func (*Solver) Features() lp.Features {
+	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true, Params: true}
 }

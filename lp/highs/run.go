@@ -12,29 +12,33 @@ import (
 	"github.com/coplan/coplan/lp"
 )
 
-const (
-	// grace is how long HiGHS has to answer an ended context.
-	grace = 150 * time.Millisecond
-	// tinyModel is a number of variables below which fixed costs rule a solve.
-	tinyModel = 200
-)
+// grace is how long HiGHS has to answer an ended context.
+const grace = 150 * time.Millisecond
+
+var errRefused = errors.New("the model was refused: coefficients must be under 1e15, and a binding bound under 1e20")
 
 // run is one solve. HiGHS works on a thread of its own, so that the caller can
 // leave it behind.
 type run struct {
-	c          *capi
-	ctx        context.Context
-	p          *lp.Problem // may be read only until loaded is closed
-	opts       lp.Options
-	mip        bool
-	noPresolve bool
+	c    *capi
+	ctx  context.Context
+	p    *lp.Problem // may be read only until loaded is closed
+	opts lp.Options
+	mip  bool
+	// tolerance, if not 0, replaces the feasibility tolerances.
+	tolerance float64
+	// session, if set, has the HiGHS instance of an earlier solve.
+	session    *session
 	cols, rows int
 
 	loaded    chan struct{}
 	progress  chan lp.Progress
+	log       chan string
 	done      chan outcome
 	abandoned chan struct{}
 	reported  reported
+	// finished says that HiGHS answered, and was not left behind.
+	finished bool
 }
 
 type outcome struct {
@@ -45,7 +49,7 @@ type outcome struct {
 func newRun(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) *run {
 	return &run{
 		c: c, ctx: ctx, p: p, opts: opts, mip: p.IsMIP(), cols: p.NumVars(), rows: p.NumRows(),
-		loaded: make(chan struct{}), progress: make(chan lp.Progress),
+		loaded: make(chan struct{}), progress: make(chan lp.Progress), log: make(chan string),
 		done: make(chan outcome, 1), abandoned: make(chan struct{}),
 		reported: reported{objective: lp.Inf, bound: -lp.Inf},
 	}
@@ -56,14 +60,19 @@ func newRun(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) *run {
 func (r *run) wait() (*lp.Result, error) {
 	go r.work()
 	defer close(r.abandoned)
-	<-r.loaded
 	best := &lp.Result{Bound: -lp.Inf}
-	ended := r.ctx.Done()
+	loaded := r.loaded
+	var ended <-chan struct{}
 	var late <-chan time.Time
 	for {
 		select {
+		case <-loaded:
+			loaded, ended = nil, r.ctx.Done()
 		case out := <-r.done:
+			r.finished = true
 			return out.res, out.err
+		case text := <-r.log:
+			fmt.Fprint(r.opts.Log, text)
 		case now := <-r.progress:
 			best.Bound = now.Bound
 			if now.Point != nil {
@@ -87,8 +96,9 @@ func (r *run) work() {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	defer r.c.resetScheduler(1)
-	h := r.c.create()
-	defer r.c.destroy(h)
+	h, release := r.acquire()
+	defer release()
+	defer r.listen(h)()
 
 	err := r.load(h)
 	close(r.loaded)
@@ -96,40 +106,49 @@ func (r *run) work() {
 		r.done <- outcome{nil, err}
 		return
 	}
-	defer r.listen(h)()
 	if deadline, ok := r.ctx.Deadline(); ok {
-		r.c.setDouble(h, "time_limit", max(time.Until(deadline).Seconds(), 1e-4))
+		// An instance's clock runs on from one solve to the next.
+		r.c.setDouble(h, "time_limit", r.c.runTime(h)+max(time.Until(deadline).Seconds(), 1e-4))
 	}
 	r.c.run(h) // the model status says all that this call's does
 	res, err := r.result(h)
 	r.done <- outcome{res, err}
 }
 
-func (r *run) load(h instance) error {
-	c, p := r.c, r.p
-	c.setBool(h, "output_flag", 0)
-	c.setInt(h, "threads", int32(min(max(r.opts.Threads, 1), 256)))
-	c.setDouble(h, "mip_rel_gap", r.opts.Gap)
-	if r.noPresolve {
-		c.setString(h, "presolve", "off")
+// acquire returns the HiGHS instance to run on, and how to let go of it.
+func (r *run) acquire() (h instance, release func()) {
+	if r.session != nil {
+		return r.session.h, r.session.busy.Done
 	}
+	h = r.c.create()
+	return h, func() { r.c.destroy(h) }
+}
+
+func (r *run) load(h instance) error {
+	if err := r.configure(h); err != nil {
+		return err
+	}
+	if r.session != nil {
+		return r.session.load(r)
+	}
+	return r.loadWhole(h)
+}
+
+func (r *run) loadWhole(h instance) error {
+	c, p := r.c, r.p
 	status := r.pass(h)
 	if status == callWarning && slices.ContainsFunc(p.Value, func(a float64) bool { return math.Abs(a) <= 1e-9 }) {
 		c.setDouble(h, "small_matrix_value", 1e-12) // it dropped them
 		status = r.pass(h)
 	}
 	if status == callError {
-		return errors.New("the model was refused: coefficients must be under 1e15, and a binding bound under 1e20")
+		return errRefused
 	}
 	if !r.mip {
 		return nil
 	}
 	if flags := integrality(p.Integer); c.setIntegrality(h, 0, int32(len(flags)-1), flags) == callError {
 		return errors.New("the integer variables were refused")
-	}
-	if r.opts.Start != nil || r.cols < tinyModel {
-		// This search for a first point takes milliseconds however small the model.
-		c.setBool(h, "mip_heuristic_run_feasibility_jump", 0)
 	}
 	if r.opts.Start != nil {
 		c.setSolution(h, r.opts.Start, nil, nil, nil) // last: a change to the model discards it
@@ -170,7 +189,7 @@ func (r *run) result(h instance) (*lp.Result, error) {
 		return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf}, nil
 	case modelTimeLimit, modelInterrupted:
 		res.Status = lp.StopStatus(r.ctx)
-	case modelIterationLimit, modelSolutionLimit, modelMemoryLimit:
+	case modelIterationLimit, modelSolutionLimit, modelMemoryLimit, modelObjectiveBound, modelObjectiveTarget:
 		res.Status = lp.OtherLimit
 	case modelUnknown:
 		return res, nil

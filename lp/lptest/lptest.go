@@ -145,6 +145,8 @@ type liar struct {
 
 func (liar) Name() string { return "liar" }
 
+func (l liar) Features() lp.Features { return lp.FeaturesOf(l.honest) }
+
 func (l liar) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
 	if l.honest == nil || l.lie == nil {
 		return nil, errors.New("lptest.Liar needs a solver and a lie")

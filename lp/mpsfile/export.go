@@ -38,6 +38,9 @@ func (e *Exporter) Name() string {
 // UsesNames implements [lp.NameUser].
 func (*Exporter) UsesNames() bool { return true }
 
+// Features implements [lp.Describer]: they are those of the back end that solves.
+func (e *Exporter) Features() lp.Features { return lp.FeaturesOf(e.next) }
+
 // Files returns the paths written so far, in order.
 func (e *Exporter) Files() []string {
 	e.mu.Lock()

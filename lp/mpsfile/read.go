@@ -29,9 +29,10 @@ func (e *ParseError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, 
 // is a [*ParseError]. Solve the result as [lp.Problem.Model].
 //
 // An integer column that BOUNDS does not name is binary, a right-hand side on
-// the objective is the negated constant, and 1e30 is infinite. Where readers
-// disagree further, as on a repeated entry, the file is refused. Crossed bounds
-// are kept: such a model is infeasible, and its file is not broken.
+// the objective is the negated constant, and 1e30 is infinite. Of several sets
+// in RHS, RANGES or BOUNDS, the first counts. Where readers disagree further, as
+// on a repeated entry, the file is refused. Crossed bounds are kept: such a model
+// is infeasible, and its file is not broken.
 func Read(r io.Reader) (*lp.Problem, error) {
 	text, err := readText(r)
 	if err != nil {
@@ -113,6 +114,7 @@ func splitFixed(line string, buf []string) []string {
 func parse(text string, split splitter) (*lp.Problem, *ParseError) {
 	b := newBuilder()
 	var buf [8]string
+	ended := false
 	for line := range strings.Lines(text) {
 		b.line++
 		fields := splitFree(line, buf[:0])
@@ -121,10 +123,12 @@ func parse(text string, split splitter) (*lp.Problem, *ParseError) {
 		case len(fields) == 0:
 		case line[0] == '*' || fields[0] == "*":
 			b.comment(strings.TrimSpace(line))
+		case ended:
+			// Some writers put an extension after a first ENDATA. Other text there is a remark.
+			err = refuseUnsupported(strings.ToUpper(fields[0]))
+		case b.isHeader(line, fields) && strings.EqualFold(fields[0], "ENDATA"):
+			ended = true
 		case b.isHeader(line, fields):
-			if strings.EqualFold(fields[0], "ENDATA") {
-				return b.finish()
-			}
 			err = b.header(fields)
 		default:
 			err = b.data(withoutComment(split(line, buf[:0])))
@@ -132,6 +136,9 @@ func parse(text string, split splitter) (*lp.Problem, *ParseError) {
 		if err != nil {
 			return nil, &ParseError{b.line, err.Error()}
 		}
+	}
+	if ended {
+		return b.finish()
 	}
 	if b.section == "" {
 		return nil, &ParseError{max(b.line, 1), "the file holds no model"}
@@ -155,6 +162,13 @@ var unsupported = map[string]string{
 	"QUADOBJ": "a quadratic objective", "QMATRIX": "a quadratic objective", "QSECTION": "quadratic terms",
 	"QCMATRIX": "quadratic rows", "CSECTION": "cones", "GENCONS": "general constraints",
 	"PWLOBJ": "a piecewise objective", "LAZYCONS": "lazy rows", "USERCUTS": "user cuts",
+}
+
+func refuseUnsupported(section string) error {
+	if what, ok := unsupported[section]; ok {
+		return fmt.Errorf("section %s states %s; only linear and mixed-integer models are supported", section, what)
+	}
+	return nil
 }
 
 // isHeader allows for data that is not indented, and for headers that are.
@@ -193,8 +207,8 @@ func (b *builder) header(fields []string) error {
 		}
 		b.section, b.set, b.seen[word] = word, "", true
 	default:
-		if what, ok := unsupported[word]; ok {
-			return fmt.Errorf("section %s states %s; only linear and mixed-integer models are supported", word, what)
+		if err := refuseUnsupported(word); err != nil {
+			return err
 		}
 		return fmt.Errorf("%s is not a section of an MPS file", quote(fields[0]))
 	}

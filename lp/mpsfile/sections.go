@@ -15,7 +15,7 @@ type builder struct {
 	line    int
 	section string
 	seen    map[string]bool
-	set     string // the one vector of the current RHS, RANGES or BOUNDS
+	set     string // the first vector of the current RHS, RANGES or BOUNDS
 
 	objective         string
 	negated, constant bool // what Write's comments said
@@ -158,13 +158,12 @@ func (b *builder) entry(rowName, number string) error {
 	return nil
 }
 
-// useSet refuses a second vector: some readers ignore it, and others merge it.
-func (b *builder) useSet(name string) error {
-	if b.set != "" && b.set != name {
-		return fmt.Errorf("%s has a second set %s beside %s; keep one", b.section, quote(name), quote(b.set))
+// inFirstSet reports whether a line of that set counts: by convention, only the first does.
+func (b *builder) inFirstSet(name string) bool {
+	if b.set == "" {
+		b.set = name
 	}
-	b.set = name
-	return nil
+	return b.set == name
 }
 
 // rightSide reads a line of RHS or RANGES, whose set name may be missing.
@@ -173,8 +172,8 @@ func (b *builder) rightSide(fields []string) error {
 		return fmt.Errorf("expected a set name and one or two pairs of row and value, but the line has %d fields", len(fields))
 	}
 	if len(fields)%2 == 1 {
-		if err := b.useSet(fields[0]); err != nil {
-			return err
+		if !b.inFirstSet(fields[0]) {
+			return nil
 		}
 		fields = fields[1:]
 	}
@@ -247,8 +246,8 @@ func (b *builder) bound(fields []string) error {
 	}
 	// Two fields are a set and a column, or a column and a value.
 	if len(rest) == 3 || len(rest) == 2 && b.isColumn(rest[1]) && (needed == 1 || !b.isColumn(rest[0])) {
-		if err := b.useSet(rest[0]); err != nil {
-			return err
+		if !b.inFirstSet(rest[0]) {
+			return nil
 		}
 		rest = rest[1:]
 	}

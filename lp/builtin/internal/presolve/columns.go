@@ -53,7 +53,8 @@ func (r *reducer) cheaplyImplied(e entry) (lower, upper float64) {
 	if len(r.byRow[e.row]) > longRow && !r.activities[e.row].known {
 		return -inf, inf
 	}
-	return r.implied(e)
+	from, to := r.implied(e)
+	return from.value, to.value
 }
 
 // singletonColumn removes a variable that is only the slack of its one row.
@@ -72,6 +73,7 @@ func (r *reducer) singletonColumn(j int32) bool {
 	least, most := r.terms(e)
 	r.rowLower[i] -= most
 	r.rowUpper[i] -= least
+	r.rowErr[i] += math.Abs(e.value) * r.colErr[j]
 	r.remove(at)
 	r.colGone[j] = true
 	r.touchSides(i)

@@ -4,15 +4,16 @@ import "math"
 
 // A sum adds up terms of which some are infinite, all with one sign.
 type sum struct {
-	finite   float64
-	infinite int32
+	finite, err float64
+	infinite    int32
 }
 
-func (s *sum) add(term float64) {
+func (s *sum) add(term, err float64) {
 	if math.IsInf(term, 0) {
 		s.infinite++
 	} else {
 		s.finite += term
+		s.err += err + noise(term)
 	}
 }
 
@@ -50,9 +51,11 @@ func (r *reducer) activity(i int32) activity {
 	if !r.activities[i].known {
 		a := activity{known: true}
 		for _, at := range r.row(i) {
-			least, most := r.terms(r.entries[at])
-			a.least.add(least)
-			a.most.add(most)
+			e := r.entries[at]
+			least, most := r.terms(e)
+			err := math.Abs(e.value) * r.colErr[e.col]
+			a.least.add(least, err)
+			a.most.add(most, err)
 		}
 		r.activities[i] = a
 	}
@@ -60,15 +63,13 @@ func (r *reducer) activity(i int32) activity {
 }
 
 // implied is the range that the row of e leaves its variable.
-func (r *reducer) implied(e entry) (lower, upper float64) {
-	a := r.activity(e.row)
+func (r *reducer) implied(e entry) (lower, upper measure) {
+	i, a := e.row, r.activity(e.row)
 	least, most := r.terms(e)
-	lower = (r.rowLower[e.row] - a.most.without(most, inf)) / e.value
-	upper = (r.rowUpper[e.row] - a.least.without(least, -inf)) / e.value
-	if e.value < 0 {
-		return upper, lower
-	}
-	return lower, upper
+	return interval(
+		measure{r.rowLower[i] - a.most.without(most, inf), r.rowErr[i] + a.most.err},
+		measure{r.rowUpper[i] - a.least.without(least, -inf), r.rowErr[i] + a.least.err},
+		e.value)
 }
 
 func (r *reducer) touchRow(i int32) {
@@ -98,8 +99,7 @@ func (r *reducer) fix(j int32, x float64) {
 	r.history.push(step{kind: fixed, col: j, cost: r.cost[j], value: x, column: r.saveColumn(j, -1)})
 	for _, at := range r.col(j) {
 		e := r.entries[at]
-		r.rowLower[e.row] -= e.value * x
-		r.rowUpper[e.row] -= e.value * x
+		r.shiftSides(e.row, e.value*x, math.Abs(e.value)*r.colErr[j])
 		r.touchRow(e.row)
 		r.remove(at)
 	}
@@ -109,14 +109,19 @@ func (r *reducer) fix(j int32, x float64) {
 }
 
 // tighten narrows the variable of e to bounds that the row of e implies.
-func (r *reducer) tighten(e entry, lower, upper float64) {
+func (r *reducer) tighten(e entry, from, to measure) {
 	j := e.col
-	if r.integer[j] {
-		lower, upper = math.Ceil(lower-integerTolerance), math.Floor(upper+integerTolerance)
-	}
+	from, to = r.safeBound(j, from, -1), r.safeBound(j, to, 1)
+	lower, upper := from.value, to.value
 	raise, cut := lower > r.lower[j], upper < r.upper[j]
 	if !raise && !cut {
 		return
+	}
+	if raise {
+		r.colErr[j] = max(r.colErr[j], from.err)
+	}
+	if cut {
+		r.colErr[j] = max(r.colErr[j], to.err)
 	}
 	lower, upper = max(lower, r.lower[j]), min(upper, r.upper[j])
 	if lower > upper {
@@ -125,6 +130,7 @@ func (r *reducer) tighten(e entry, lower, upper float64) {
 			r.infeasible = true
 			return
 		}
+		r.colErr[j] += lower - upper
 		lower = min(lower, r.upper[j])
 		upper = lower
 	}

@@ -18,12 +18,15 @@ type matrix struct {
 	entries          []entry
 	byRow, byCol     [][]int32
 	rowSize, colSize []int32
+	// colLargest is the largest entry that a column has had.
+	colLargest []float64
 }
 
 func newMatrix(p *lp.Problem) matrix {
 	a := matrix{
 		entries: make([]entry, 0, len(p.Index)+len(p.Index)/4),
 		rowSize: make([]int32, p.NumRows()), colSize: make([]int32, p.NumVars()),
+		colLargest: make([]float64, p.NumVars()),
 	}
 	for i := range a.rowSize {
 		a.rowSize[i] = p.RowStart[i+1] - p.RowStart[i]
@@ -53,6 +56,7 @@ func carve(sizes []int32, total int) [][]int32 {
 func (a *matrix) link(e entry) {
 	at := int32(len(a.entries))
 	a.entries = append(a.entries, e)
+	a.colLargest[e.col] = max(a.colLargest[e.col], math.Abs(e.value))
 	a.byRow[e.row], a.byCol[e.col] = append(a.byRow[e.row], at), append(a.byCol[e.col], at)
 }
 
@@ -102,6 +106,7 @@ func (a *matrix) add(i, j int32, x float64) {
 		a.colSize[j]++
 	} else if sum := a.entries[at].value + x; math.Abs(sum) > 1e-12*math.Abs(x) {
 		a.entries[at].value = sum
+		a.colLargest[j] = max(a.colLargest[j], math.Abs(sum))
 	} else {
 		a.remove(at)
 	}

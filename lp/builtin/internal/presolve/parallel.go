@@ -68,6 +68,7 @@ func (r *reducer) merge(i, into int32, k float64) {
 	if raised || cut {
 		r.history.push(step{kind: merged, row: i, col: into, value: k, raised: raised, cut: cut})
 		r.rowLower[into], r.rowUpper[into] = lower, upper
+		r.rowErr[into] += r.rowErr[i]/math.Abs(k) + r.sideNoise(into)
 		r.touchSides(into)
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// tolerance is how far, relative to their size, two numbers may differ and count as equal.
+	// tolerance is how far two numbers may differ and count as equal.
 	tolerance = 1e-9
 	// feasibilityTolerance is the violation that proves infeasibility.
 	feasibilityTolerance = 1e-7
@@ -27,7 +27,7 @@ var inf = math.Inf(1)
 
 // Reduction is a reduced problem and the way back from it.
 type Reduction struct {
-	// Problem has no names. It is nil if the original is infeasible.
+	// Problem has only empty names. It is nil if the original is infeasible.
 	Problem *lp.Problem
 
 	original   *lp.Problem
@@ -42,6 +42,8 @@ type reducer struct {
 	rowLower, rowUpper []float64
 	integer            []bool
 	offset             float64
+	// rowErr and colErr are the errors of the sides and of the bounds.
+	rowErr, colErr []float64
 	// mip allows the reductions that keep no duals.
 	mip bool
 
@@ -51,6 +53,18 @@ type reducer struct {
 	history            history
 	infeasible         bool
 	changes            int
+}
+
+// Keep is the reduction that changes nothing.
+func Keep(p *lp.Problem) *Reduction {
+	all := func(n int) []int32 {
+		places := make([]int32, n)
+		for k := range places {
+			places[k] = int32(k)
+		}
+		return places
+	}
+	return &Reduction{Problem: p, original: p, cols: all(p.NumVars()), rows: all(p.NumRows())}
 }
 
 // Reduce presolves a minimization. If ctx ends, it returns what it has reached.
@@ -64,6 +78,7 @@ func Reduce(ctx context.Context, p *lp.Problem) *Reduction {
 	if r.infeasible {
 		return &Reduction{}
 	}
+	r.widenDoubtfulRows()
 	return r.result(p)
 }
 
@@ -73,8 +88,12 @@ func newReducer(p *lp.Problem) *reducer {
 		matrix: newMatrix(p), offset: p.Offset, integer: slices.Clone(p.Integer), mip: p.IsMIP(),
 		cost: slices.Clone(p.Cost), lower: slices.Clone(p.Lower), upper: slices.Clone(p.Upper),
 		rowLower: slices.Clone(p.RowLower), rowUpper: slices.Clone(p.RowUpper),
+		rowErr: make([]float64, m), colErr: make([]float64, n),
 		rowGone: make([]bool, m), colGone: make([]bool, n), activities: make([]activity, m),
 		rowDirty: slices.Repeat([]bool{true}, m), colDirty: slices.Repeat([]bool{true}, n),
+	}
+	for i := range int32(m) {
+		r.rowErr[i] = r.sideNoise(i)
 	}
 	for j := range int32(n) {
 		if r.lower[j] > r.upper[j] {
@@ -129,6 +148,7 @@ func (r *reducer) result(original *lp.Problem) *Reduction {
 	}
 	p.Cost, p.Lower, p.Upper, p.Integer = pick(r.cost, out.cols), pick(r.lower, out.cols), pick(r.upper, out.cols), pick(r.integer, out.cols)
 	p.RowLower, p.RowUpper = pick(r.rowLower, out.rows), pick(r.rowUpper, out.rows)
+	p.VarNames, p.RowNames = make([]string, len(out.cols)), make([]string, len(out.rows))
 	return out
 }
 
@@ -153,7 +173,7 @@ func slack(x float64) float64 {
 	if math.IsInf(x, 0) {
 		return 0
 	}
-	return tolerance * (1 + 1e-3*math.Abs(x))
+	return tolerance + 10*roundoff*math.Abs(x)
 }
 
 // allowed is how far a row may be from its side x and still hold.
@@ -161,7 +181,7 @@ func allowed(x float64) float64 {
 	if math.IsInf(x, 0) {
 		return 0
 	}
-	return feasibilityTolerance + 1e-9*math.Abs(x)
+	return feasibilityTolerance + 1000*roundoff*math.Abs(x)
 }
 
 func whole(x float64) bool { return math.Abs(x-math.Round(x)) <= 1e-11 }

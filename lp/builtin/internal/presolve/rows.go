@@ -9,15 +9,17 @@ func (r *reducer) reduceRow(i int32) {
 		}
 	}
 	lower, upper := r.rowLower[i], r.rowUpper[i]
-	least, most := r.activity(i).span()
+	a := r.activity(i)
+	least, most := a.span()
+	leastErr, mostErr := r.rowErr[i]+a.least.err, r.rowErr[i]+a.most.err
 	switch {
-	case least > upper+allowed(upper), most < lower-allowed(lower):
+	case least-leastErr > upper+allowed(upper), most+mostErr < lower-allowed(lower):
 		r.infeasible = true
 	case r.rowSize[i] == 0, least >= lower-r.rowSlack(i, lower) && most <= upper+r.rowSlack(i, upper):
 		r.dropRow(i)
-	case least >= upper-r.rowSlack(i, upper):
+	case least >= upper-r.rowSlack(i, upper) && r.pins(i, max(upper-least, 0)+leastErr):
 		r.forceRow(i, -1)
-	case most <= lower+r.rowSlack(i, lower):
+	case most <= lower+r.rowSlack(i, lower) && r.pins(i, max(most-lower, 0)+mostErr):
 		r.forceRow(i, 1)
 	case lower == upper && r.rowSize[i] == 2 && r.doubletonEquation(i):
 	default:
@@ -42,11 +44,27 @@ func (r *reducer) rowSlack(i int32, side float64) float64 {
 	return smallest * slack(side)
 }
 
+// pins reports whether so little room in row i keeps its variables from any
+// move that another row would notice.
+func (r *reducer) pins(i int32, room float64) bool {
+	for _, at := range r.row(i) {
+		e := r.entries[at]
+		move := room / math.Abs(e.value)
+		if move >= 0.5 || !r.integer[e.col] && move*r.colLargest[e.col] > harmless {
+			return false
+		}
+	}
+	return true
+}
+
 // singletonRow turns a row of one variable into bounds.
 func (r *reducer) singletonRow(i int32) {
 	e := r.entries[r.row(i)[0]]
-	a, b := r.rowLower[i]/e.value, r.rowUpper[i]/e.value
-	r.tighten(e, min(a, b), max(a, b))
+	lower, upper := interval(measure{r.rowLower[i], r.rowErr[i]}, measure{r.rowUpper[i], r.rowErr[i]}, e.value)
+	if r.isDoubtful(e.col, lower) || r.isDoubtful(e.col, upper) {
+		return // the simplex method will find the value from a better row
+	}
+	r.tighten(e, lower, upper)
 	// Behind a large coefficient, a bound that was rounded outwards does not ensure the row.
 	least, most := r.terms(e)
 	if !r.integer[e.col] || least >= r.rowLower[i]-allowed(least) && most <= r.rowUpper[i]+allowed(most) {
@@ -104,7 +122,8 @@ func (r *reducer) roundSides(i int32) {
 	if g == 0 {
 		return
 	}
-	lower, upper := g*math.Ceil(r.rowLower[i]/g-integerTolerance), g*math.Floor(r.rowUpper[i]/g+integerTolerance)
+	margin := integerTolerance + r.rowErr[i]/g
+	lower, upper := g*math.Ceil(r.rowLower[i]/g-margin), g*math.Floor(r.rowUpper[i]/g+margin)
 	if lower < r.rowLower[i]-allowed(lower) || upper > r.rowUpper[i]+allowed(upper) {
 		return // with a large divisor, the tolerance would loosen the row
 	}
@@ -118,14 +137,15 @@ func (r *reducer) roundSides(i int32) {
 // tightenCoefficients shrinks the coefficient of an integer variable whose
 // first step from its bound already makes a one-sided row redundant.
 func (r *reducer) tightenCoefficients(i int32) {
-	least, most := r.activity(i).span()
-	side, sign, excess := &r.rowUpper[i], 1.0, most-r.rowUpper[i]
+	a := r.activity(i)
+	least, most := a.span()
+	side, sign, excess, err := r.rowUpper[i], 1.0, most-r.rowUpper[i], a.most.err
 	if r.rowUpper[i] == inf {
-		side, sign, excess = &r.rowLower[i], -1, r.rowLower[i]-least
+		side, sign, excess, err = r.rowLower[i], -1, r.rowLower[i]-least, a.least.err
 	} else if r.rowLower[i] > -inf {
 		return
 	}
-	if !(excess > 1e-6*max(1, 1e-3*math.Abs(*side))) {
+	if !(excess > 1e-6*max(1, 1e-3*math.Abs(side))) {
 		return
 	}
 	for _, at := range r.row(i) {
@@ -137,7 +157,7 @@ func (r *reducer) tightenCoefficients(i int32) {
 		if sign*e.value < 0 {
 			bound = r.lower[e.col]
 		}
-		*side -= (e.value - smaller) * bound
+		r.shiftSides(i, (e.value-smaller)*bound, err)
 		e.value = smaller
 		r.touchRow(i)
 	}
@@ -156,11 +176,11 @@ func (r *reducer) tightenBounds(i int32) {
 		if !r.integer[j] {
 			gain = max(1e-2, 0.3*min(r.upper[j]-r.lower[j], largest))
 		}
-		if math.Abs(lower) > largest || lower < r.lower[j]+gain {
-			lower = -inf
+		if math.Abs(lower.value) > largest || lower.value < r.lower[j]+gain {
+			lower = measure{value: -inf}
 		}
-		if math.Abs(upper) > largest || upper > r.upper[j]-gain {
-			upper = inf
+		if math.Abs(upper.value) > largest || upper.value > r.upper[j]-gain {
+			upper = measure{value: inf}
 		}
 		r.tighten(e, lower, upper)
 	}

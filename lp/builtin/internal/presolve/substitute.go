@@ -13,6 +13,9 @@ const (
 // value of its variable: stably, and whole if it must be.
 func (r *reducer) canSolveFor(e entry, lower, upper float64) bool {
 	cost, integer := math.Abs(r.cost[e.col]), r.integer[e.col]
+	if err := r.rowErr[e.row] / math.Abs(e.value); err > integerTolerance || r.isDoubtful(e.col, measure{err: err}) {
+		return false
+	}
 	for _, side := range [2]float64{lower, upper} {
 		if k := side / e.value; !math.IsInf(k, 0) && (integer && !whole(k) || cost*math.Abs(k) > maxMovedCost) {
 			return false
@@ -23,6 +26,9 @@ func (r *reducer) canSolveFor(e entry, lower, upper float64) bool {
 		k := math.Abs(other.value / e.value)
 		if k > maxMultiplier || cost*k > maxMovedCost || integer && !(r.integer[other.col] && k > 0.5 && whole(k)) {
 			return false
+		}
+		if noise(k) > 0 && (k < 1/maxMultiplier || r.colLargest[e.col] > maxMultiplier*math.Abs(e.value)) {
+			return false // the rounded multiplier would blur the small entries of other rows
 		}
 	}
 	return true
@@ -44,8 +50,12 @@ func (r *reducer) doubletonEquation(i int32) bool {
 		}
 	}
 	least, most := r.terms(out)
-	a, b := (side-least)/stay.value, (side-most)/stay.value
-	r.tighten(stay, min(a, b), max(a, b))
+	err := r.rowErr[i] + math.Abs(out.value)*r.colErr[out.col] + max(noise(least), noise(most))
+	lower, upper := interval(measure{side - most, err}, measure{side - least, err}, stay.value)
+	if r.isDoubtful(stay.col, lower) || r.isDoubtful(stay.col, upper) {
+		return false
+	}
+	r.tighten(stay, lower, upper)
 	r.substitute(out)
 	return true
 }
@@ -82,9 +92,9 @@ func (r *reducer) substitute(pivot entry) {
 		r.remove(at)
 		for _, t := range r.history.slice(rest) {
 			r.add(e.row, t.index, -k*t.value)
+			r.rowErr[e.row] += (noise(k)*math.Abs(t.value) + noise(k*t.value)) * r.likelySize(t.index)
 		}
-		r.rowLower[e.row] -= k * side
-		r.rowUpper[e.row] -= k * side
+		r.shiftSides(e.row, k*side, math.Abs(k)*r.rowErr[i]+noise(k)*math.Abs(side))
 		r.touchRow(e.row)
 	}
 	r.colGone[j] = true

@@ -16,6 +16,9 @@ const (
 // cutRoot adds rounds of cuts while they raise the bound, and keeps those that
 // bind. It reports whether the search goes on.
 func (s *search) cutRoot() bool {
+	if s.opts.NoCuts {
+		return true
+	}
 	separator, first, rounds := cuts.New(s.p), s.root.objective, maxCutRounds
 	if s.opts.depth > 0 {
 		rounds = idleRounds

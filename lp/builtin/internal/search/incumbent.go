@@ -7,15 +7,19 @@ import (
 	"github.com/coplan/coplan/lp"
 )
 
-// feasibilityTolerance is how far a point may be outside a row, relative to 1 + its largest term.
-const feasibilityTolerance = 1e-6
+const (
+	// feasibilityTolerance is how far a point may be outside a row.
+	feasibilityTolerance = 1e-6
+	// termError is what a row is allowed beyond that, as a share of its terms.
+	termError = 1e-13
+)
 
 // cutoff is the bound above which a node is of no interest.
 func (s *search) cutoff() float64 {
 	if s.incumbent == inf {
 		return inf
 	}
-	cutoff := s.incumbent - max(0.99*min(s.opts.Gap, 1)*math.Abs(s.incumbent), absoluteGap)
+	cutoff := s.incumbent - max(0.99*min(s.opts.Gap, 1)*math.Abs(s.incumbent), 0.99*s.opts.AbsGap, absoluteGap)
 	if s.step > 0 {
 		// The highest multiple below the incumbent is the last one of interest.
 		steps := math.Ceil((s.incumbent-s.p.Offset)/s.step-stepTolerance) - 1
@@ -91,12 +95,14 @@ func (s *search) offer(x []float64) bool {
 func brokenRow(p *lp.Problem, x []float64) int {
 	for i := range p.NumRows() {
 		index, value := p.Row(i)
-		sum, largest := 0.0, 0.0
+		sum, size := 0.0, 0.0
 		for k, j := range index {
 			term := value[k] * x[j]
-			sum, largest = sum+term, max(largest, math.Abs(term))
+			sum += term
+			size += math.Abs(term)
 		}
-		if slack := feasibilityTolerance * (1 + largest); sum < p.RowLower[i]-slack || sum > p.RowUpper[i]+slack {
+		slack := feasibilityTolerance + termError*size
+		if sum < p.RowLower[i]-slack || sum > p.RowUpper[i]+slack {
 			return i
 		}
 	}

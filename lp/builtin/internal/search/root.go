@@ -129,7 +129,7 @@ func (s *search) fixings(objective float64, x, reduced []float64) (changes []dom
 func (s *search) fixedShare() float64 {
 	fixed := 0
 	for _, j := range s.integers {
-		if s.box.Lower[j] == s.box.Upper[j] {
+		if s.isFixed(j) {
 			fixed++
 		}
 	}
@@ -138,7 +138,7 @@ func (s *search) fixedShare() float64 {
 
 // worthRestarting is asked with the root's box.
 func (s *search) worthRestarting() bool {
-	return s.opts.restarts < maxRestarts && s.fixedShare() >= restartShare
+	return !s.opts.NoPresolve && s.opts.restarts < maxRestarts && s.fixedShare() >= restartShare
 }
 
 // restart hands the root's box, with its cuts, to a new search.
@@ -153,17 +153,23 @@ func (s *search) restart() Outcome {
 		}
 		p.RowStart, p.Index, p.Value = rows.Start, rows.Index, rows.Value
 	}
-	opts := s.opts
+	opts := s.remaining()
 	opts.restarts++
 	opts.Bound = func(bound float64) { s.report(max(bound, s.root.bound)) }
+	out := s.solveWithin(p, opts)
+	return Outcome{Bound: min(s.floor, max(out.Bound, s.roundUp(s.root.bound))), Complete: out.Complete}
+}
+
+// remaining returns the options, with the limits lowered by what has been spent.
+func (s *search) remaining() Options {
+	opts := s.opts
 	if opts.Nodes > 0 {
 		opts.Nodes = max(1, opts.Nodes-s.nodes)
 	}
 	if opts.iterations > 0 {
 		opts.iterations = max(1, opts.iterations-s.pivots())
 	}
-	out := s.solveWithin(p, opts)
-	return Outcome{Bound: min(s.floor, max(out.Bound, s.roundUp(s.root.bound))), Complete: out.Complete}
+	return opts
 }
 
 // boxed is the problem with its integer variables in the current box.

@@ -31,6 +31,8 @@ var inf = math.Inf(1)
 type Options struct {
 	// Gap is the relative gap within which a better point is not looked for.
 	Gap float64
+	// AbsGap is the absolute one.
+	AbsGap float64
 	// Incumbent is the objective of the best point known; +Inf for none.
 	Incumbent float64
 	// Guide is a good point to search near, or nil. It need not be feasible.
@@ -41,6 +43,10 @@ type Options struct {
 	Bound func(float64)
 	// Nodes is the most nodes to solve; 0 for no limit.
 	Nodes int
+	// NoPresolve and NoCuts leave those out.
+	NoPresolve, NoCuts bool
+	// Seed varies the simplex method's perturbations.
+	Seed int
 	// Logger, if set, gets debug messages.
 	Logger *slog.Logger
 
@@ -92,7 +98,12 @@ type search struct {
 
 // Solve searches a minimization with whole bounds on its integer variables.
 func Solve(ctx context.Context, p *lp.Problem, opts Options) Outcome {
-	reduction := presolve.Reduce(ctx, p)
+	var reduction *presolve.Reduction
+	if opts.NoPresolve {
+		reduction = presolve.Keep(p)
+	} else {
+		reduction = presolve.Reduce(ctx, p)
+	}
 	if reduction.Problem == nil {
 		return Outcome{Bound: inf, Complete: true}
 	}
@@ -116,6 +127,7 @@ func newSearch(ctx context.Context, p *lp.Problem, opts Options) *search {
 		incumbent: opts.Incumbent, step: objectiveStep(p), floor: inf, costs: newPseudocosts(p.NumVars()),
 		switched: behindBigM(p),
 	}
+	s.lp.Seed(opts.Seed)
 	for j, integer := range p.Integer {
 		if integer {
 			s.integers = append(s.integers, int32(j))

@@ -111,6 +111,12 @@ func (s *search) process(n *node) (first, second *node) {
 			return nil, nil
 		}
 		candidates := s.candidates(n)
+		if len(candidates) == 0 && !s.prunes(n.bound) && s.lp.Sharpen() {
+			continue
+		}
+		if len(candidates) == 0 && !s.settle(n) {
+			return n, nil
+		}
 		if len(candidates) == 0 {
 			return nil, nil
 		}
@@ -129,47 +135,6 @@ func (s *search) process(n *node) (first, second *node) {
 		s.restrict(n, forced...)
 	}
 	return nil, nil
-}
-
-// candidates lists the variables to branch on. Where there are none it offers
-// the point, and is done with the node.
-func (s *search) candidates(n *node) []int32 {
-	list := s.fractional(integerTolerance)
-	if len(list) > 0 {
-		return list
-	}
-	if s.offer(s.x); s.prunes(n.bound) {
-		return nil
-	}
-	// Behind a large coefficient, even a tiny fraction matters.
-	if list = s.fractional(0); len(list) == 0 {
-		list = s.unsettle()
-	}
-	if len(list) == 0 {
-		s.discard(n.bound)
-	}
-	return list
-}
-
-// unsettle handles a whole point that breaks a row within the simplex method's
-// tolerance: it makes that row's weightiest open integer variable fractional.
-func (s *search) unsettle() []int32 {
-	i := brokenRow(s.p, s.x)
-	if i < 0 {
-		return nil
-	}
-	index, value := s.p.Row(i)
-	best, largest := int32(-1), 0.0
-	for k, j := range index {
-		if size := math.Abs(value[k]); s.p.Integer[j] && s.box.Lower[j] < s.box.Upper[j] && size > largest {
-			best, largest = j, size
-		}
-	}
-	if best < 0 {
-		return nil
-	}
-	s.x[best] = min(s.x[best]+0.5, s.box.Upper[best]-0.5)
-	return []int32{best}
 }
 
 // restrict narrows the box of a node and of all below it.

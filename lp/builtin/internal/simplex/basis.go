@@ -27,6 +27,20 @@ func (s *Solver) SetBasis(b Basis) {
 	}
 }
 
+// Inherit starts from the basis that old ended with, for a program that has the
+// rows and columns of old and perhaps more. New rows are basic, new columns not.
+func (s *Solver) Inherit(old *Solver) {
+	if old.n > s.n || old.m > s.m {
+		return
+	}
+	copy(s.state, old.state[:old.n])
+	copy(s.state[s.n:], old.state[old.n:])
+	copy(s.weight, old.weight[:old.n])
+	copy(s.weight[s.n:], old.weight[old.n:])
+	s.warm = true
+	s.collectHead()
+}
+
 // ResetBasis goes back to the slack basis, and to more careful pivoting.
 func (s *Solver) ResetBasis() {
 	for j := range s.state {

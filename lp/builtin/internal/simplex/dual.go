@@ -153,7 +153,7 @@ func (s *Solver) dualStep(r int32, fresh bool) Status {
 		}
 		if q < 0 && fresh {
 			if q, _ = s.chooseEntering(violation, zeroTolerance); q < 0 {
-				return s.excuse(r, math.Abs(violation) <= 2*noise)
+				return s.excuse(r)
 			}
 		}
 	}
@@ -214,12 +214,9 @@ func (s *Solver) rowShortfall(leaving int32, violation float64) (shortfall, nois
 	return shortfall, s.tolerance[leaving] + 1e-12*size
 }
 
-// excuse deals with a row that no pivot can repair: if it is off by no more
-// than rounding, its bounds give way.
-func (s *Solver) excuse(r int32, rounding bool) Status {
-	if !rounding {
-		return Infeasible
-	}
+// excuse deals with a row that no pivot can repair, and that proves nothing: its
+// bounds give way. That keeps the bound valid, and the caller checks the point.
+func (s *Solver) excuse(r int32) Status {
 	j := s.head[r]
 	s.lower[j], s.upper[j], s.boundsChanged = min(s.lower[j], s.x[j]), max(s.upper[j], s.x[j]), true
 	s.rateRow(r)

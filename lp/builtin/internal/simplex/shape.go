@@ -101,14 +101,31 @@ func (s *Solver) reshape() {
 	s.lower, s.upper = append(s.lower[:0], s.trueLower...), append(s.upper[:0], s.trueUpper...)
 	s.x, s.d = sparse.Resized(s.x, total), sparse.Resized(s.d, total)
 	s.byTrueCost, s.tolerance = sparse.Resized(s.byTrueCost, total), sparse.Resized(s.tolerance, total)
-	for j, k := range s.scale {
-		// The tolerance should hold of the true values too, as far as rounding allows.
-		s.tolerance[j] = primalTolerance * min(1, max(2/math.Abs(k), 1e-3))
-	}
+	s.setTolerances()
 	s.rho, s.column, s.tau = sparse.NewVector(s.m), sparse.NewVector(s.m), sparse.NewVector(s.m)
 	s.row = sparse.NewVector(total)
 	s.candidates = candidates{merit: make([]float64, total)}
 	s.collectHead()
+}
+
+func (s *Solver) setTolerances() {
+	for j, k := range s.scale {
+		// The tolerance should hold of the true values too, as far as rounding allows.
+		s.tolerance[j] = primalTolerance * min(1, max(2/math.Abs(k), 1e-3))
+		if s.sharp {
+			s.tolerance[j] *= sharpening
+		}
+	}
+}
+
+// Sharpen narrows the primal tolerance for all later solves. It is for a program
+// whose large coefficients made that tolerance show in a point, and reports
+// false if it had been done before.
+func (s *Solver) Sharpen() bool {
+	was := s.sharp
+	s.sharp = true
+	s.setTolerances()
+	return !was
 }
 
 func (s *Solver) collectHead() {

@@ -28,6 +28,8 @@ const (
 	pivotTolerance = 1e-7
 	// zeroTolerance is the size under which an entry of the tableau counts as 0.
 	zeroTolerance = 1e-10
+	// sharpening is what Sharpen multiplies the primal tolerance by.
+	sharpening = 1e-4
 	// maxRounds is how often the dual and primal methods may hand over to each other.
 	maxRounds = 12
 )
@@ -89,6 +91,8 @@ type Solver struct {
 	costsChanged, boundsChanged, perturbed bool
 	warm                                   bool // a solve has run
 	bound                                  float64
+	// sharp says that Sharpen was called.
+	sharp bool
 
 	saved iterate
 
@@ -228,6 +232,9 @@ func (s *Solver) SetBounds(j int, lower, upper float64) {
 	lower, upper = lower/s.scale[j], upper/s.scale[j]
 	s.trueLower[j], s.trueUpper[j], s.lower[j], s.upper[j] = lower, upper, lower, upper
 }
+
+// Seed picks another sequence of perturbations; 0 keeps the usual one.
+func (s *Solver) Seed(seed int) { s.random += uint64(seed) << 1 }
 
 // uniform returns the next number in [0, 1) of a fixed sequence.
 func (s *Solver) uniform() float64 {

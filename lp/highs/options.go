@@ -1,0 +1,64 @@
+package highs
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/coplan/coplan/lp"
+)
+
+const (
+	// tinyModel is a number of variables below which fixed costs rule a solve.
+	tinyModel = 200
+	// forcingRows is the presolve rule in which HiGHS 1.15 crashes on badly scaled models.
+	forcingRows = 1 << 6
+)
+
+// configure sets the options. A release that lacks one of ours refuses it, to no harm.
+func (r *run) configure(h instance) error {
+	c, opts := r.c, r.opts
+	if opts.Log == nil {
+		c.setBool(h, "output_flag", 0)
+	}
+	c.setInt(h, "threads", int32(min(max(opts.Threads, 1), 256)))
+	c.setInt(h, "random_seed", int32(opts.Seed))
+	c.setDouble(h, "mip_rel_gap", opts.Gap)
+	if opts.AbsGap > 0 {
+		c.setDouble(h, "mip_abs_gap", opts.AbsGap)
+	}
+	if opts.NodeLimit > 0 {
+		c.setInt(h, "mip_max_nodes", int32(opts.NodeLimit))
+	}
+	if r.tolerance > 0 {
+		c.setDouble(h, "mip_feasibility_tolerance", r.tolerance)
+		c.setDouble(h, "primal_feasibility_tolerance", r.tolerance)
+	}
+	c.setInt(h, "presolve_rule_off", forcingRows)
+	if opts.NoPresolve {
+		c.setString(h, "presolve", "off")
+	}
+	if r.mip && (opts.Start != nil || r.cols < tinyModel) {
+		// This search for a first point takes milliseconds however small the model.
+		c.setBool(h, "mip_heuristic_run_feasibility_jump", 0)
+	}
+	for _, name := range slices.Sorted(maps.Keys(opts.Params)) {
+		if err := c.setParam(h, name, opts.Params[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *capi) setParam(h instance, name, value string) error {
+	var kind int32
+	if c.optionType(h, name, &kind) == callError {
+		return fmt.Errorf("%w %q: HiGHS has no such option", lp.ErrBadParam, name)
+	}
+	_, err := strconv.ParseFloat(value, 64) // HiGHS would read a word as 0
+	if kind == optionDouble && err != nil || c.setString(h, name, value) == callError {
+		return fmt.Errorf("%w %q: HiGHS refuses the value %q", lp.ErrBadParam, name, value)
+	}
+	return nil
+}

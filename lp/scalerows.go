@@ -1,0 +1,79 @@
+package lp
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+const (
+	// smallUnit is the unit of a row below which a solver's absolute tolerance
+	// would let through what [Problem.Check] refuses.
+	smallUnit = 0.25
+	// hugeCoefficient is a size at which that tolerance is lost in rounding.
+	hugeCoefficient = 1 << 40
+)
+
+// solveWithScaledRows calls the back end on p with its rows brought to sizes
+// that suit a solver, and gives the duals in the units of p.
+func solveWithScaledRows(ctx context.Context, p *Problem, solver Solver, opts Options) (*Result, error) {
+	scaled, factors := p.scaledRows()
+	res, err := solver.Solve(ctx, scaled, opts)
+	if err != nil || res == nil || factors == nil || len(res.Duals) != len(factors) {
+		return res, err
+	}
+	unscaled := *res
+	unscaled.Duals = make([]float64, len(factors))
+	for i, k := range factors {
+		unscaled.Duals[i] = k * res.Duals[i]
+	}
+	return &unscaled, nil
+}
+
+// scaledRows returns p with each row multiplied by its factor. If no row needs
+// one, it returns p itself and nil.
+func (p *Problem) scaledRows() (scaled *Problem, factors []float64) {
+	scaled = p
+	for i := range p.NumRows() {
+		k := p.rowFactor(i)
+		if k == 1 {
+			continue
+		}
+		if factors == nil {
+			factors = slices.Repeat([]float64{1}, p.NumRows())
+			own := *p
+			own.Value = slices.Clone(p.Value)
+			own.RowLower = slices.Clone(p.RowLower)
+			own.RowUpper = slices.Clone(p.RowUpper)
+			scaled = &own
+		}
+		factors[i] = k
+		scaled.RowLower[i] *= k
+		scaled.RowUpper[i] *= k
+		_, value := scaled.Row(i)
+		for at := range value {
+			value[at] *= k
+		}
+	}
+	return scaled, factors
+}
+
+// rowFactor is a power of two, which loses no digit.
+func (p *Problem) rowFactor(i int) float64 {
+	const limit = 1 << 300 // keeps the row's bounds finite
+	if unit := p.rowUnit(i); unit < smallUnit {
+		return powerOfTwoBelow(min(1/unit, limit))
+	}
+	_, value := p.Row(i)
+	if !slices.ContainsFunc(value, func(a float64) bool { return math.Abs(a) > hugeCoefficient }) {
+		return 1
+	}
+	smallest, largest := Inf, 0.0
+	for _, a := range value {
+		smallest = min(smallest, math.Abs(a))
+		largest = max(largest, math.Abs(a))
+	}
+	return powerOfTwoBelow(min(1, max(1/smallest, hugeCoefficient/largest)))
+}
+
+func powerOfTwoBelow(x float64) float64 { return math.Ldexp(1, math.Ilogb(x)) }
