@@ -3,74 +3,68 @@ package coplan
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
+	"github.com/coplan/coplan/accuracy"
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/internal/dag"
-	"github.com/coplan/coplan/internal/index"
-	"github.com/coplan/coplan/internal/judge"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
 
-// largePeakBytes is the peak memory that earns a warning.
+// largePeakBytes is the peak memory that earns a warning, if nothing holds it down.
 const largePeakBytes = 1e12
 
-// describe checks and costs a plan for all of the memo's queries. solo has what
+// describe reports on a legal plan for all of the memo's queries. solo has what
 // is known of each query's cost by itself.
-func (j *job) describe(g *dag.Graph, solo map[int32]float64) (*Selection, error) {
+func (j *job) describe(checked *check.Plan, solo map[int32]float64) *Selection {
 	start := time.Now()
 	defer func() { j.validating += time.Since(start) }()
-	verdict, err := j.Check(g)
-	if err != nil {
-		return nil, err
-	}
-	p := g.Plan()
+	p, bill := checked.Plan(), checked.Bill
 	s := &Selection{
-		Format: plan.Format, Status: Feasible, Cost: verdict.Total(), Outputs: p.Outputs,
-		CostByTerm: verdict.Terms, RequestFees: verdict.RequestFees, PeakMemoryBytes: verdict.PeakBytes,
-		Nodes: j.nodes(g, p, verdict), Queries: j.queryReports(g, verdict, solo), Facts: j.facts(g),
-		RefreshGroups: []plan.RefreshGroup{}, Pruned: []Pruned{}, Warnings: []string{},
+		Format:          plan.Format,
+		Status:          Feasible,
+		Cost:            bill.Total(),
+		Nodes:           j.nodes(checked, p),
+		Outputs:         p.Outputs,
+		CostByTerm:      bill.Terms,
+		RequestFees:     bill.RequestFees,
+		Queries:         j.queryReports(checked, solo),
+		RefreshGroups:   checked.RefreshGroups(),
+		Facts:           j.facts(checked.Graph),
+		Pruned:          []Pruned{},
+		PeakMemoryBytes: bill.PeakBytes,
+		Resources:       j.resources(checked),
+		Warnings:        j.warnings(bill.PeakBytes),
 	}
 	for _, q := range s.Queries {
 		s.AloneCost += q.AloneCost
 	}
-	for _, views := range g.RefreshGroups() {
-		s.RefreshGroups = append(s.RefreshGroups, plan.RefreshGroup{Window: s.Nodes[views[0]].RefreshWindow, Views: dag.Ints(views)})
+	if name := j.checker.Objective.Name(); name != "" {
+		s.Objective = &Objective{Name: name, Value: checked.Objective}
 	}
-	if s.PeakMemoryBytes > largePeakBytes {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("peak memory may reach %.3g TB; the cost prices memory by use and sets it no limit", s.PeakMemoryBytes/1e12))
-	}
-	return s, nil
+	return s
 }
 
-func (j *job) nodes(g *dag.Graph, p *plan.Plan, verdict *judge.Verdict) []Node {
-	views := map[int32]*index.Candidate{} // one of each refresh window
-	for n := range int32(len(g.Nodes)) {
-		if c := g.Candidate(n); c.View() {
-			views[c.Pipeline] = c
-		}
-	}
-	nodes := make([]Node, len(g.Nodes))
-	for n, run := range g.Nodes {
-		c, charge := g.Candidate(int32(n)), verdict.Nodes[n]
+func (j *job) nodes(checked *check.Plan, p *plan.Plan) []Node {
+	nodes := make([]Node, len(checked.Runs))
+	for n, run := range checked.Runs {
+		c, charge := checked.Candidate(int32(n)), checked.Bill.Nodes[n]
 		node := Node{
-			Node: p.Nodes[n], Group: j.Memo.Groups[c.Group].ID, PerSecond: charge.PerSecond,
-			Cost: charge.Total(), CostByTerm: charge.Terms, Panes: charge.PaneCount, RefreshWindow: index.RefreshWindow(c.Refresh),
+			Node:       p.Nodes[n],
+			Group:      j.index.Groups[c.Group].ID,
+			Context:    run.Context.Context(j.index),
+			PerSecond:  charge.PerSecond,
+			Cost:       charge.Total(),
+			CostByTerm: charge.Terms,
+			Panes:      charge.PaneCount,
 		}
-		switch id := run.Context.ID(); run.Context.Kind() {
-		case dag.InQuery:
-			node.Context = plan.Context{Kind: plan.InQuery, ID: j.Memo.Queries[id].ID}
-		case dag.InShared:
-			node.Context = plan.Context{Kind: plan.InShared, ID: j.Memo.Cands[id].ID}
-		case dag.InPipeline:
-			node.Context = plan.Context{Kind: plan.InRefresh, ID: "unbounded:" + views[id].ID}
-			if node.RefreshWindow = index.RefreshWindow(views[id].Refresh); node.RefreshWindow != nil {
-				node.Context.ID = fmt.Sprintf("%dms+%dms", node.RefreshWindow.WidthMS, node.RefreshWindow.PhaseMS)
-			}
+		if !c.AtQuery() {
+			node.RefreshWindow = j.index.Candidates[run.Context.Of()].Refresh.Reduced()
 		}
 		for _, q := range run.Queries {
-			node.Queries = append(node.Queries, j.Memo.Queries[q].ID)
+			node.Queries = append(node.Queries, j.index.Queries[q].ID)
 		}
 		if c.Windowed() {
 			node.Window = &run.Window
@@ -80,61 +74,103 @@ func (j *job) nodes(g *dag.Graph, p *plan.Plan, verdict *judge.Verdict) []Node {
 	return nodes
 }
 
-func (j *job) queryReports(g *dag.Graph, verdict *judge.Verdict, solo map[int32]float64) []QueryReport {
-	reports, walker := make([]QueryReport, len(j.Memo.Queries)), g.NewWalker()
-	for n, run := range g.Nodes {
-		for _, q := range run.Queries {
-			reports[q].Cost += verdict.Nodes[n].Total() / float64(len(run.Queries))
+func (j *job) queryReports(checked *check.Plan, solo map[int32]float64) []QueryReport {
+	reports := make([]QueryReport, len(checked.Roots))
+	for i, root := range checked.Roots {
+		query := &j.index.Queries[root.Query]
+		r := QueryReport{ID: query.ID, LatencyMS: checked.Bill.LatencyMS[root.Query], AloneCost: j.aloneCost(checked, root.Query, solo)}
+		var values []accuracy.Value
+		for _, n := range slices.Sorted(slices.Values(root.Runs)) {
+			r.Cost += checked.Bill.Nodes[n].Total() / float64(len(checked.Runs[n].Queries))
+			if checked.Candidate(n).Error != nil {
+				values = append(values, j.checker.Value(root.Query, checked.Runs[n].Candidate))
+			}
 		}
-	}
-	for _, root := range g.Roots {
-		q, r := root.Query, &reports[root.Query]
-		r.ID, r.LatencyMS = j.Memo.Queries[q].ID, verdict.LatencyMS[q]
-		if values := verdict.Values[q]; len(values) > 0 {
-			guarantee := j.Judge.Accuracy.Compose(&j.Memo.Queries[q], values)
+		if values != nil {
+			guarantee := j.checker.Accuracy.Compose(query, values)
 			r.Accuracy = &guarantee
 		}
-		// Its own part of this plan is another way for the query to stand alone,
-		// and the estimate of last resort.
-		own, known := solo[q]
-		if !known {
-			own = math.Inf(1)
-		}
-		if v, err := j.Weigh(walker.Slice(root)); err == nil && (len(v.Violations) == 0 || math.IsInf(own, 1)) {
-			own = min(own, v.Total())
-		}
-		r.AloneCost = own
+		reports[i] = r
 	}
 	return reports
 }
 
-func (j *job) facts(g *dag.Graph) []Fact {
+// aloneCost is a query's cost by itself. Its own part of this plan is one more way
+// for it to stand alone, and the estimate of last resort.
+func (j *job) aloneCost(checked *check.Plan, query int32, solo map[int32]float64) float64 {
+	least, known := solo[query]
+	if !known {
+		least = math.Inf(1)
+	}
+	unlimited := *j.checker
+	unlimited.Limits, unlimited.Required = nil, nil
+	own, err := unlimited.Plan([]int32{query}, checked.Choice)
+	if err == nil && (own.Err() == nil || math.IsInf(least, 1)) {
+		least = min(least, own.Bill.Total())
+	}
+	return least
+}
+
+func (j *job) resources(checked *check.Plan) map[string]float64 {
+	use := map[string]float64{}
+	for _, name := range []string{memo.MemoryBytes, memo.DiskBytes, memo.Cores} {
+		use[name] = j.checker.Cost.Of(name).Measure(checked.Bill)
+	}
+	for _, c := range j.index.Candidates {
+		if c.Usage.Resources != nil {
+			for name := range *c.Usage.Resources {
+				use[name] = 0
+			}
+		}
+	}
+	for n := range checked.Runs {
+		if own := checked.Candidate(int32(n)).Usage.Resources; own != nil {
+			for name, amount := range *own {
+				use[name] += amount
+			}
+		}
+	}
+	return use
+}
+
+func (j *job) warnings(peakBytes float64) []string {
+	warnings := []string{}
+	_, limited := j.index.Limits[memo.MemoryBytes]
+	if peakBytes > largePeakBytes && !limited && j.index.CostModel != 2 {
+		warnings = append(warnings, fmt.Sprintf("peak memory may reach %.3g TB; the cost prices memory by use, and the memo sets it no limit", peakBytes/1e12))
+	}
+	for _, id := range j.index.Deployed {
+		if c, ok := j.index.Find(id); !ok || j.index.Candidates[c].Keep != memo.KeepAlways {
+			warnings = append(warnings, fmt.Sprintf("deployed names %q, which is no candidate with keep: always; it is ignored", id))
+		}
+	}
+	return warnings
+}
+
+func (j *job) facts(g *plan.Graph) []Fact {
 	facts := []Fact{}
 	note := func(node int32, output string, in memo.Input) {
 		for _, fact := range in.Needs {
 			facts = append(facts, Fact{int(node), output, in.Group, fact})
 		}
 	}
-	for n := range int32(len(g.Nodes)) {
+	for n := range int32(len(g.Runs)) {
 		for _, in := range g.Candidate(n).Inputs {
 			note(n, "", in)
 		}
 	}
 	for _, root := range g.Roots {
-		for i, o := range j.Memo.Queries[root.Query].Outputs {
+		for i, o := range j.index.Queries[root.Query].Outputs {
 			note(root.Outputs[i], o.ID, o.Input)
 		}
 	}
 	return facts
 }
 
-func (j *job) pruned(list []contexts.Pruned) []Pruned {
-	pruned := make([]Pruned, len(list))
+func pruned(list []contexts.Pruned) []Pruned {
+	all := make([]Pruned, len(list))
 	for i, p := range list {
-		pruned[i] = Pruned{Candidate: j.Memo.Cands[p.Cand].ID, Reason: string(p.Reason)}
-		if p.By >= 0 {
-			pruned[i].By = j.Memo.Cands[p.By].ID
-		}
+		all[i] = Pruned(p)
 	}
-	return pruned
+	return all
 }

@@ -12,7 +12,7 @@ import (
 var (
 	// ErrInvalidMemo matches a [memo.InvalidError], which has the place and cause.
 	ErrInvalidMemo = memo.ErrInvalid
-	// ErrUnsupportedCostModel is for cost models 2 and 3. It comes with ErrInvalidMemo.
+	// ErrUnsupportedCostModel is for a cost model other than 1, 2 or 3. It comes with ErrInvalidMemo.
 	ErrUnsupportedCostModel = memo.ErrUnsupportedCostModel
 	// ErrTooLarge is for a valid memo past a stated limit of the search.
 	ErrTooLarge = contexts.ErrTooLarge

@@ -137,10 +137,17 @@ func (liar) Solve(_ context.Context, p *lp.Problem, _ lp.Options) (*lp.Result, e
 	return &lp.Result{Status: lp.Optimal, Point: make(lp.Point, p.NumVars())}, nil
 }
 
-func TestALyingSolverGivesNoPlan(t *testing.T) {
-	_, err := coplan.Select(t.Context(), memogen.Dashboard(3, 1), coplan.Options{Solver: liar{testenv.Solver(t, "")}, Formulation: coplan.Plain})
-	if !errors.Is(err, lp.ErrBadSolution) {
-		t.Errorf("got %v", err)
+func TestALyingSolverCostsOnlyTheProof(t *testing.T) {
+	opts := coplan.Options{Solver: liar{testenv.Solver(t, "")}, Formulation: coplan.Plain}
+	s := mustSelect(t, memogen.Dashboard(3, 1), opts)
+	if s.Status != coplan.Feasible || s.LowerBound != 0 || len(s.Warnings) != 1 || !strings.Contains(s.Warnings[0], lp.ErrBadSolution.Error()) {
+		t.Errorf("%s with bound %g and warnings %q", s.Status, s.LowerBound, s.Warnings)
+	}
+	// Only a solver can tell that these have no plan together.
+	m := parse(t, `{"id": "g", "candidates": [{"id": "c", "keep": "always", "readers": {"incompatible_outputs": [["a.out", "b.out"]]}}]}`,
+		query("a", `"g"`, ""), query("b", `"g"`, ""))
+	if _, err := coplan.Select(t.Context(), m, opts); !errors.Is(err, lp.ErrBadSolution) {
+		t.Errorf("with no plan in hand: %v", err)
 	}
 }
 

@@ -7,82 +7,124 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/internal/dag"
 	"github.com/coplan/coplan/internal/search"
+	"github.com/coplan/coplan/memo"
 )
 
-// explain returns the InfeasibleError for queries that have no legal plan.
-func (j *job) explain(ctx context.Context, queries []int32, how search.Options) error {
-	if j.require >= 0 {
-		if err := j.explainRequired(ctx, how); err != nil {
-			return err
-		}
+// explain turns the search's word that there is no plan into an InfeasibleError,
+// and leaves other errors. It lifts the demands on a plan, the user's own first,
+// until there is one.
+func (j *job) explain(ctx context.Context, err error) error {
+	var infeasible *search.InfeasibleError
+	if !errors.As(err, &infeasible) {
+		return err
 	}
-	cause := search.Diagnose(ctx, j.Judge, queries, how)
-	if cause == nil {
+	loose := *j.checker
+	if len(loose.Required)+len(loose.Forbidden) > 0 {
+		loose.Required, loose.Forbidden = nil, nil
+		stuck, err := search.Stuck(ctx, &loose, j.index.AllQueries(), j.searchOptions())
+		if err != nil || stuck == nil {
+			return j.explainCandidates(ctx)
+		}
+		infeasible.Queries = stuck
+	}
+	if len(loose.Limits) > 0 {
+		loose.Limits = nil
+		stuck, err := search.Stuck(ctx, &loose, j.index.AllQueries(), j.searchOptions())
+		if err != nil || stuck == nil {
+			return &InfeasibleError{Limit: string(check.Limits), Detail: "none is within the memo's limits"}
+		}
+		infeasible.Queries = stuck
+	}
+	return j.explainQueries(ctx, &loose, infeasible.Queries)
+}
+
+func (j *job) explainQueries(ctx context.Context, checker *check.Checker, queries []int32) error {
+	cause, err := search.Diagnose(ctx, checker, queries, j.searchOptions())
+	if err != nil {
 		return &InfeasibleError{Detail: "the search for the cause ended undecided, among " + j.listQueries(queries)}
 	}
 	if cause.Query < 0 {
 		detail := j.listQueries(queries) + " each have a plan, but not together"
-		if len(cause.Limits) > 0 {
-			detail += fmt.Sprintf("; they would without the limits of %s", cause.Limits)
+		if len(cause.Rules) > 0 {
+			detail += fmt.Sprintf("; they would without the limits of %s", cause.Rules)
 		}
 		return &InfeasibleError{Detail: detail}
 	}
-	q := &j.Memo.Queries[cause.Query]
-	if len(cause.Limits) == 0 {
-		return &InfeasibleError{q.ID, "outputs", "no combination of candidates serves its outputs; check the from lists, timings and needed facts below them"}
+	q := &j.index.Queries[cause.Query]
+	if len(cause.Rules) == 0 {
+		const detail = "no combination of candidates serves its outputs; check the from lists, timings and needed facts below them"
+		return &InfeasibleError{Query: q.ID, Limit: "outputs", Detail: detail}
 	}
 	var unmet []string
-	for _, limit := range cause.Limits {
-		switch {
-		case limit == dag.MaxLatency && q.MaxLatencyMS != nil:
-			unmet = append(unmet, fmt.Sprintf("its max_latency_ms of %g", *q.MaxLatencyMS))
-		case limit != dag.Accuracy:
-			unmet = append(unmet, "the reader constraints of the candidates that it needs")
-		case q.Accuracy == nil:
-			unmet = append(unmet, "its accuracy, which is exact")
-		default:
-			unmet = append(unmet, fmt.Sprintf("its accuracy of max_error %g, failure_probability %g", q.Accuracy.MaxError, q.Accuracy.FailureProbability))
-		}
+	for _, rule := range cause.Rules {
+		unmet = append(unmet, describeRule(q, rule))
 	}
-	return &InfeasibleError{q.ID, string(cause.Limits[0]), "no plan meets " + strings.Join(unmet, ", or ")}
+	return &InfeasibleError{Query: q.ID, Limit: string(cause.Rules[0]), Detail: "no plan meets " + strings.Join(unmet, ", or ")}
 }
 
-var obstacles = map[contexts.Reason]string{
-	contexts.Unreachable: "no usable candidate reads it",
-	contexts.NoProducer:  "one of its inputs has no usable producer",
-	contexts.Readers:     "its reader constraints cannot be met",
-	contexts.Inaccurate:  "its error is more than the queries that could read it accept",
-	contexts.Late:        "it is too slow for the queries that could read it",
+func describeRule(q *memo.Query, rule check.Rule) string {
+	switch {
+	case rule == check.MaxLatency && q.MaxLatencyMS != nil:
+		return fmt.Sprintf("its max_latency_ms of %g", *q.MaxLatencyMS)
+	case rule != check.Accuracy:
+		return "the reader constraints of the candidates that it needs"
+	case q.Accuracy == nil:
+		return "its accuracy, which is exact"
+	}
+	return fmt.Sprintf("its accuracy of max_error %g, failure_probability %g", q.Accuracy.MaxError, q.Accuracy.FailureProbability)
 }
 
-// explainRequired returns nil if the memo is infeasible even with nothing required.
-func (j *job) explainRequired(ctx context.Context, how search.Options) error {
-	how.Method, how.Progress, how.Require = search.Alone, nil, -1
-	var infeasible *search.InfeasibleError
-	if _, err := search.Run(ctx, j.Judge, j.queries(), how); errors.As(err, &infeasible) {
-		return nil
-	}
-	why := "every plan that does breaks a latency, accuracy or reader limit"
-	if space, err := contexts.Build(ctx, j.Judge, contexts.Options{Queries: j.queries(), Require: j.require, Threads: j.Threads}); err == nil {
-		pruned := space.Pruned()
-		if i := slices.IndexFunc(pruned, func(p contexts.Pruned) bool { return p.Cand == j.require }); i >= 0 {
-			why = obstacles[pruned[i].Reason]
+// obstacles are by the reason that a candidate was pruned.
+var obstacles = map[string]string{
+	"unreachable": "no usable candidate reads it",
+	"no_producer": "one of its inputs has no usable producer",
+	"readers":     "its reader constraints cannot be met",
+	"accuracy":    "its error is more than the queries that could read it accept",
+	"latency":     "it is too slow for the queries that could read it",
+	"limit":       "it alone is over one of the memo's limits",
+	"forbidden":   "it is also forbidden",
+}
+
+// explainCandidates is for a memo that has a plan, but for the required and forbidden candidates.
+func (j *job) explainCandidates(ctx context.Context) error {
+	opts := contexts.Options{Threads: j.opts.Threads}
+	if space, err := contexts.BuildFor(ctx, j.checker, j.index.AllQueries(), opts); err == nil {
+		for _, p := range space.Pruned() {
+			if slices.Contains(j.opts.RequireAll, p.Candidate) {
+				return &InfeasibleError{Detail: fmt.Sprintf("none runs %q: %s", p.Candidate, obstacles[p.Reason])}
+			}
 		}
 	}
-	return &InfeasibleError{Detail: fmt.Sprintf("none runs %q: %s", j.Require, why)}
+	var demands []string
+	if len(j.opts.RequireAll) > 0 {
+		demands = append(demands, "runs "+quoted(j.opts.RequireAll))
+	}
+	if len(j.opts.Forbid) > 0 {
+		demands = append(demands, "does without "+quoted(j.opts.Forbid))
+	}
+	return &InfeasibleError{Detail: "none " + strings.Join(demands, " and ") + ": any plan that does breaks a latency, accuracy, reader or resource limit"}
 }
 
 func (j *job) listQueries(queries []int32) string {
+	ids := make([]string, len(queries))
+	for i, q := range queries {
+		ids[i] = j.index.Queries[q].ID
+	}
+	return "queries " + quoted(ids)
+}
+
+// quoted lists the first few ids, and counts the rest.
+func quoted(ids []string) string {
 	const shown = 8
 	var names []string
-	for _, q := range queries[:min(len(queries), shown)] {
-		names = append(names, fmt.Sprintf("%q", j.Memo.Queries[q].ID))
+	for _, id := range ids[:min(len(ids), shown)] {
+		names = append(names, fmt.Sprintf("%q", id))
 	}
-	if len(queries) > shown {
-		names = append(names, fmt.Sprintf("and %d more", len(queries)-shown))
+	if len(ids) > shown {
+		names = append(names, fmt.Sprintf("and %d more", len(ids)-shown))
 	}
-	return "queries " + strings.Join(names, ", ")
+	return strings.Join(names, ", ")
 }

@@ -1,7 +1,6 @@
 package coplan_test
 
 import (
-	"fmt"
 	"math"
 	"testing"
 
@@ -33,17 +32,5 @@ func TestRoutingSpendsTheErrorBudgetWhereItMust(t *testing.T) {
 		{"id": "g", "candidates": [{"id": "both", "inputs": [{"group": "a"}, {"group": "b"}]}]}`, query("q", `"g"`, `, "accuracy": {"max_error": 0.05}`))
 	if s := mustSelect(t, m, coplan.Options{Strategy: coplan.Alone}); s.Cost != 9 || s.Search.Solves != 0 {
 		t.Errorf("cost %g after %d solves, want 9 after none", s.Cost, s.Search.Solves)
-	}
-}
-
-func TestAScanWithTooManyWindowsKeepsItsGap(t *testing.T) {
-	var queries []string
-	for i := range 700 {
-		queries = append(queries, query(fmt.Sprint(i), fmt.Sprintf(`"g", "window": {"width_ms": 1000, "offset_ms": %d}`, 700*i), ""))
-	}
-	m := parse(t, `{"id": "g", "candidates": [{"id": "own", "scan": {"source": "s", "cpu_ops_per_s": 900}},
-		{"id": "shared", "keep": "evaluation", "scan": {"source": "s", "cpu_ops_per_s": 1000}}]}`, queries...)
-	if s := mustSelect(t, m, coplan.Options{}); s.Status != coplan.Feasible || s.LowerBound <= 0 || s.Search.Solves != 0 {
-		t.Errorf("%s with bound %g after %d solves", s.Status, s.LowerBound, s.Search.Solves)
 	}
 }

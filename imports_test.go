@@ -1,53 +1,102 @@
 package coplan_test
 
 import (
-	"os/exec"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
 
-// Data moves one way: a package may import only from the layers before its own.
+// layers lists the folders of both modules, as docs/architecture.md does. Data
+// moves one way: a package may import those of its own folder, and of the layers before.
 var layers = [][]string{
-	{"internal/human", "internal/suggest", "internal/textfile", "internal/atomicfile", "internal/par", "internal/dynlib"},
-	{"memo"}, {"plan", "accuracy", "internal/index", "internal/memogen"}, {"internal/dag"}, {"cost"}, {"internal/judge"}, {"contexts"},
-	{"internal/tariff", "internal/enumerate"}, {"internal/greedy", "internal/relax"},
-	{"lp"}, {"formulation"}, {"costterms", "decode"}, {"internal/search"},
-	{"lp/"}, {"internal/backends"}, {""},
+	{"internal/atomicfile", "internal/dynlib", "internal/human", "internal/par", "internal/suggest", "internal/textfile"},
+	{"memo"},
+	{"plan", "accuracy", "internal/memogen"},
+	{"cost"},
+	{"check"},
+	{"contexts"},
+	{"lp"},
+	{"formulation"},
+	{"costterms", "decode"},
+	{"internal/search"},
+	{"lp/builtin", "lp/cbc", "lp/highs", "lp/lpsolve", "lp/lptest", "lp/mpsfile"},
+	{"internal/backends"},
+	{"."},
+	{"internal/report", "internal/oracle", "internal/testenv"},
+	{"internal/cli"},
+	{"cmd", "examples", "tools", "frontends/internal"},
+	{"frontends/internal/promql", "frontends/internal/sql"},
+	{"frontends/cmd"},
 }
 
-func layerOf(pkg string) int {
-	i := slices.IndexFunc(layers, func(layer []string) bool {
-		return slices.Contains(layer, pkg) || layer[0] == "lp/" && strings.HasPrefix(pkg, "lp/")
-	})
-	if i < 0 { // commands, examples, and what only they use
-		return len(layers)
+// place returns the innermost listed folder that holds a package, and its layer, or -1.
+func place(pkg string) (folder string, layer int) {
+	for folder = pkg; ; folder = path.Dir(folder) {
+		layer = slices.IndexFunc(layers, func(folders []string) bool { return slices.Contains(folders, folder) })
+		if layer >= 0 || !strings.Contains(folder, "/") {
+			return folder, layer
+		}
 	}
-	return i
 }
 
-func TestImportDirections(t *testing.T) {
+// objection says why a package may not import a path, or is "".
+func objection(pkg, imported string) string {
 	const module = "github.com/coplan/coplan"
-	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
-	if err != nil {
-		t.Fatal(err)
+	under := func(folder string) bool { return strings.HasPrefix(pkg+"/", folder+"/") }
+	other, local := strings.CutPrefix(imported, module)
+	other = path.Clean("./" + other)
+	folder, layer := place(pkg)
+	otherFolder, otherLayer := place(other)
+	promQL := strings.Contains(imported, "github.com/prometheus/") || otherFolder == "frontends/internal/promql"
+	switch {
+	case layer < 0:
+		return "is in no layer"
+	case promQL && !under("frontends/internal/promql") && !under("frontends/cmd/coplan-promql"):
+		return "would link Prometheus into coplan-sql"
+	case strings.HasSuffix(imported, "/glog") && !under("internal/cli") && !under("cmd") && !under("frontends/cmd"):
+		return "is a library, and glog is for commands"
+	case !local, folder == otherFolder:
+	case under("lp") && otherLayer > 0 && !strings.HasPrefix(other+"/", "lp/"):
+		return "must know nothing of queries"
+	case otherLayer >= layer && !(under("lp") && layer == otherLayer):
+		return "is not after it"
 	}
-	local := func(path string) string { return strings.TrimPrefix(strings.TrimPrefix(path, module), "/") }
-	for line := range strings.Lines(string(out)) {
-		paths := strings.Fields(line)
-		pkg := local(paths[0])
-		inLP := func(pkg string) bool { return pkg == "lp" || strings.HasPrefix(pkg, "lp/") }
-		for _, path := range paths[1:] {
-			from, to := layerOf(pkg), layerOf(local(path))
-			switch {
-			case strings.Contains(path, "glog") && from < len(layers):
-				t.Errorf("%s imports glog, which is for commands", paths[0])
-			case !strings.HasPrefix(path, module), from == len(layers), inLP(pkg) && inLP(local(path)) && pkg != "lp":
-			case to >= from:
-				t.Errorf("%s imports %s, which is not before it", paths[0], path)
-			case inLP(pkg) && to > 0:
-				t.Errorf("%s imports %s, but must know nothing of queries", paths[0], path)
+	return ""
+}
+
+// The files are parsed, and not listed by go, which would download the front ends' modules.
+func TestImportDirections(t *testing.T) {
+	modules := map[bool]int{}
+	err := filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && (entry.Name()[0] == '.' || entry.Name() == "testdata"):
+			return filepath.SkipDir
+		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		pkg := filepath.ToSlash(filepath.Dir(name))
+		modules[strings.HasPrefix(pkg, "frontends/")]++
+		for _, spec := range file.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+			if why := objection(pkg, imported); why != "" {
+				t.Errorf("%s imports %s, but %s", name, imported, why)
 			}
 		}
+		return nil
+	})
+	if err != nil || modules[false] == 0 {
+		t.Errorf("files by module: %v, error %v", modules, err)
 	}
 }

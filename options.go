@@ -14,7 +14,8 @@ import (
 // Options steer [Select]. The zero value asks for a proven optimum from the
 // best solver present. The deadline comes with the context.
 type Options struct {
-	// Solver is the back end; nil takes HiGHS if present, then CBC, then the built-in.
+	// Solver is the back end. Nil chooses for each model: the built-in one where it
+	// is quickest, else HiGHS if present, then CBC; and another if that one fails.
 	Solver lp.Solver
 	// Gap is the relative gap at which a plan counts as optimal; 0 means 1e-6.
 	Gap float64
@@ -24,6 +25,11 @@ type Options struct {
 	Strategy    Strategy
 	// Require names a candidate that the plan must run, to see what that costs.
 	Require string
+	// RequireAll names more such candidates, and Forbid those that it must not run.
+	RequireAll, Forbid []string
+	// KeepDominated makes [Export] keep every legal plan, and write x[c] for every
+	// candidate c, so that rows of one's own can be added to the file.
+	KeepDominated bool
 
 	// Accuracy is nil for [accuracy.EqualShares].
 	Accuracy accuracy.Model
@@ -86,7 +92,8 @@ func (f RealizerFunc) Realize(ctx context.Context, m *memo.Memo, s *Selection) e
 // Progress is the state of a running search.
 type Progress struct {
 	Elapsed time.Duration
-	// Cost is that of the best legal plan so far, +Inf while there is none.
+	// Cost is that of the best legal plan so far, +Inf while there is none. Under
+	// cost model 3, it and LowerBound are the objective's.
 	Cost       float64
 	LowerBound float64
 

@@ -3,9 +3,11 @@ package coplan_test
 import (
 	"flag"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/internal/oracle"
 	"github.com/coplan/coplan/internal/testenv"
 )
@@ -20,7 +22,7 @@ func TestEveryStrategyAgainstEnumeration(t *testing.T) {
 	cases := oracle.Cases(t, *firstSeed, *caseCount)
 	feasible := 0
 	for _, c := range cases {
-		if !math.IsInf(c.Optimum, 1) {
+		if !math.IsInf(c.Optimum(nil), 1) {
 			feasible++
 		}
 	}
@@ -36,7 +38,7 @@ func TestEveryStrategyAgainstEnumeration(t *testing.T) {
 			t.Parallel()
 			opts.Solver = testenv.Solver(t, "")
 			for _, c := range cases {
-				c.Check(t, opts, c.Optimum)
+				c.Check(t, opts, nil)
 			}
 		})
 	}
@@ -50,24 +52,39 @@ func TestEveryBackEndAgainstEnumeration(t *testing.T) {
 			t.Parallel()
 			solver := testenv.Solver(t, name)
 			for _, c := range cases {
-				c.Check(t, coplan.Options{Solver: solver}, c.Optimum)
-				c.Check(t, coplan.Options{Solver: solver, Formulation: coplan.Plain}, c.Optimum)
+				c.Check(t, coplan.Options{Solver: solver}, nil)
+				c.Check(t, coplan.Options{Solver: solver, Formulation: coplan.Plain}, nil)
 			}
 		})
 	}
 }
 
-func TestRequireAgainstEnumeration(t *testing.T) {
+func TestRequireAndForbidAgainstEnumeration(t *testing.T) {
 	t.Parallel()
 	solver := testenv.Solver(t, "")
 	for _, c := range oracle.Cases(t, *firstSeed+20_000, *caseCount/4) {
-		for cand := int32(c.Seed % 3); int(cand) < len(c.Judge.Memo.Cands); cand += 3 {
-			optimum, ok := c.With[cand]
-			if !ok {
-				optimum = math.Inf(1)
+		candidates := c.Checker.Index.Candidates
+		for i := int(c.Seed % 3); i < len(candidates); i += 3 {
+			opts := coplan.Options{Solver: solver, Require: candidates[i].ID}
+			switch other := candidates[(5*i+1)%len(candidates)].ID; i / 3 % 4 {
+			case 1:
+				opts.RequireAll = []string{other}
+			case 2:
+				opts.Forbid = []string{other}
+			case 3:
+				opts.Require, opts.Forbid = "", []string{opts.Require, other}
 			}
-			for _, f := range []coplan.Formulation{coplan.Flow, coplan.Plain} {
-				c.Check(t, coplan.Options{Solver: solver, Formulation: f, Require: c.Judge.Memo.Cands[cand].ID}, optimum)
+			suits := func(p *check.Plan) bool {
+				running := map[string]bool{"": true}
+				for n := range p.Runs {
+					running[p.Candidate(int32(n)).ID] = true
+				}
+				runs := func(id string) bool { return running[id] }
+				lacks := func(id string) bool { return !running[id] }
+				return runs(opts.Require) && !slices.ContainsFunc(opts.RequireAll, lacks) && !slices.ContainsFunc(opts.Forbid, runs)
+			}
+			for _, opts.Formulation = range []coplan.Formulation{coplan.Flow, coplan.Plain} {
+				c.Check(t, opts, suits)
 			}
 		}
 	}

@@ -29,6 +29,8 @@ type Selection struct {
 	Cost   float64 `json:"cost_per_second"`
 	// LowerBound holds for every legal plan; it is 0 where nothing is proven.
 	LowerBound float64 `json:"lower_bound_per_second"`
+	// Objective is set under cost model 3.
+	Objective *Objective `json:"objective,omitempty"`
 
 	// Nodes are listed producers first.
 	Nodes []Node `json:"nodes"`
@@ -47,13 +49,28 @@ type Selection struct {
 	Facts  []Fact   `json:"facts"`
 	Pruned []Pruned `json:"pruned"`
 	// PeakMemoryBytes is the memory in use if every node ran at once.
-	PeakMemoryBytes float64  `json:"peak_memory_bytes"`
-	Warnings        []string `json:"warnings"`
-	Search          Report   `json:"search"`
+	PeakMemoryBytes float64 `json:"peak_memory_bytes"`
+	// Resources has the plan's use of the three built-in ones, and of every one that the memo names.
+	Resources map[string]float64 `json:"resources"`
+	Warnings  []string           `json:"warnings"`
+	Search    Report             `json:"search"`
 }
 
-// Gap is (Cost − LowerBound) / Cost.
-func (s *Selection) Gap() float64 { return relativeGap(s.Cost, s.LowerBound) }
+// Objective is what cost model 3 minimizes before the cost.
+type Objective struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+	// LowerBound holds for every legal plan.
+	LowerBound float64 `json:"lower_bound"`
+}
+
+// Gap is (Cost − LowerBound) / Cost, or under cost model 3 the same of the objective.
+func (s *Selection) Gap() float64 {
+	if s.Objective != nil {
+		return relativeGap(s.Objective.Value, s.Objective.LowerBound)
+	}
+	return relativeGap(s.Cost, s.LowerBound)
+}
 
 // Plan returns the DAG alone.
 func (s *Selection) Plan() *plan.Plan {
@@ -112,7 +129,8 @@ type Fact struct {
 // Pruned is a candidate that was set aside before the search.
 type Pruned struct {
 	Candidate string `json:"candidate"`
-	// Reason is "dominated", "no_producer", "accuracy", "latency", "readers" or "unreachable".
+	// Reason is "dominated", "no_producer", "accuracy", "latency", "readers", "limit",
+	// "forbidden" or "unreachable".
 	Reason string `json:"reason"`
 	// By is the candidate that dominates it.
 	By string `json:"by,omitempty"`

@@ -3,59 +3,34 @@ package contexts
 import (
 	"slices"
 
-	"github.com/coplan/coplan/internal/dag"
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
 )
 
 // Components splits the space into parts that can be solved apart: queries of
-// different parts share no run, no slot and no source that costs anything to
-// retain. The largest part comes first.
+// different parts share no run, no slot, no required candidate and no source that
+// costs anything to retain. The largest part comes first. A limit, or the worst
+// latency as the objective, ties all queries together.
 func (s *Space) Components() []*Space {
-	parent := make([]int, len(s.Queries))
-	find := func(i int) int {
-		for ; parent[i] != i; i = parent[i] {
-			parent[i] = parent[parent[i]]
-		}
-		return i
+	if len(s.Checker.Limits) > 0 || s.Checker.Objective.Name() == memo.WorstLatency {
+		return []*Space{s}
 	}
-	// Sources and the required candidate borrow the keys of no context.
-	first, required := map[dag.Slot]int{}, dag.Slot{Group: -1}
-	link := func(i int, key dag.Slot) {
-		if j, ok := first[key]; ok {
-			parent[find(i)] = find(j)
-		} else {
-			first[key] = i
-		}
-	}
-	for i, q := range s.Queries {
-		parent[i] = i
-		for _, v := range q.Vertices {
-			if !v.IsRun() {
-				continue
-			}
-			c := &s.Memo.Cands[v.ID]
-			if c.Shareable() || c.Stateless() {
-				link(i, dag.Slot{Context: v.Context, Group: c.Group})
-			}
-			if c.Scan != nil && s.Cost.Retention(&s.Memo.Sources[c.Source], 1) > 0 {
-				link(i, dag.Slot{Group: c.Source})
-			}
-			if v.ID == s.Require {
-				link(i, required)
-			}
-		}
-	}
+	sets := s.linkQueries()
 	var parts []*Space
-	partOf := map[int]*Space{}
+	partOf := make([]*Space, len(s.Queries))
 	for i, q := range s.Queries {
-		part := partOf[find(i)]
-		if part == nil {
-			part = s.with(nil)
-			partOf[find(i)], parts = part, append(parts, part)
-			if j, ok := first[required]; ok && find(j) != find(i) {
-				part.Require = -1
-			}
+		set := sets.find(i)
+		if partOf[set] == nil {
+			partOf[set] = s.With(s.Checker, nil)
+			parts = append(parts, partOf[set])
 		}
-		part.Queries = append(part.Queries, q)
+		partOf[set].Queries = append(partOf[set].Queries, q)
+	}
+	for set, part := range partOf {
+		if part != nil && len(s.Checker.Required) > 0 {
+			part.Checker = sets.requirements(s, set)
+		}
 	}
 	sizes := make(map[*Space]int, len(parts))
 	for _, part := range parts {
@@ -63,4 +38,60 @@ func (s *Space) Components() []*Space {
 	}
 	slices.SortStableFunc(parts, func(a, b *Space) int { return sizes[b] - sizes[a] })
 	return parts
+}
+
+// querySets is a union-find over the positions of a space's queries.
+type querySets struct {
+	parent []int
+	// These hold the first query that reaches each thing.
+	bySlot               map[plan.Slot]int
+	bySource, byRequired map[int32]int
+}
+
+func (s *Space) linkQueries() *querySets {
+	sets := &querySets{make([]int, len(s.Queries)), map[plan.Slot]int{}, map[int32]int{}, map[int32]int{}}
+	for i, q := range s.Queries {
+		sets.parent[i] = i
+		for _, v := range q.Vertices {
+			if !v.IsRun() {
+				continue
+			}
+			c := &s.Index.Candidates[v.ID]
+			if v.Shareable() || v.Context.Kind() == plan.InRefresh {
+				link(sets, sets.bySlot, plan.Slot{Context: v.Context, Group: c.Group}, i)
+			}
+			if c.Scan != nil && s.Checker.Objective.Retention(&s.Index.Sources[c.Source], 1) > 0 {
+				link(sets, sets.bySource, c.Source, i)
+			}
+			if slices.Contains(s.Checker.Required, v.ID) {
+				link(sets, sets.byRequired, v.ID, i)
+			}
+		}
+	}
+	return sets
+}
+
+func link[K comparable](sets *querySets, first map[K]int, key K, i int) {
+	if j, ok := first[key]; ok {
+		sets.parent[sets.find(i)] = sets.find(j)
+	} else {
+		first[key] = i
+	}
+}
+
+func (sets *querySets) find(i int) int {
+	for ; sets.parent[i] != i; i = sets.parent[i] {
+		sets.parent[i] = sets.parent[sets.parent[i]]
+	}
+	return i
+}
+
+// requirements returns the checker of one set: it need not run what another set can.
+func (sets *querySets) requirements(s *Space, set int) *check.Checker {
+	checker := *s.Checker
+	checker.Required = slices.DeleteFunc(slices.Clone(checker.Required), func(candidate int32) bool {
+		i, ok := sets.byRequired[candidate]
+		return ok && sets.find(i) != set
+	})
+	return &checker
 }

@@ -1,85 +1,148 @@
 package contexts
 
 import (
+	"context"
 	"encoding/binary"
 	"slices"
+	"sync/atomic"
 
 	"github.com/coplan/coplan/accuracy"
-	"github.com/coplan/coplan/internal/index"
+	"github.com/coplan/coplan/cost"
 	"github.com/coplan/coplan/memo"
 )
 
 // maxRivals keeps dominance linear in a group of very many like candidates.
 const maxRivals = 64
 
-// findDominance fills in the catalog for one group. readers lists, for each
-// candidate, the inputs that it may serve.
-func (s *Space) findDominance(cat *catalog, group int32, readers [][]int32) {
-	first, end := s.Memo.Members(group)
-	if end-first < 2 {
-		return
+// catalog is what is known of each candidate, whatever the space.
+type catalog struct {
+	// better is a candidate that dominates it, and twin its plain twin, or -1.
+	better, twin []int32
+	// objections has a bit for each reason that a query had to leave it out.
+	objections []atomic.Uint32
+
+	// formulas are the objective and the limits.
+	formulas []*cost.Formula
+	// copiesCost is set if a plain run can count in one of them however seldom it
+	// executes, as peak memory does. Then two copies are worse than one.
+	copiesCost bool
+}
+
+func (s *Space) newCatalog(ctx context.Context, findDominance bool) (*catalog, error) {
+	n := len(s.Index.Candidates)
+	cat := &catalog{
+		better:     slices.Repeat([]int32{-1}, n),
+		twin:       slices.Repeat([]int32{-1}, n),
+		objections: make([]atomic.Uint32, n),
+		formulas:   []*cost.Formula{s.Checker.Objective},
 	}
-	alike := map[string][]int32{}
+	if !findDominance {
+		return cat, nil
+	}
+	for _, limit := range s.Checker.Limits {
+		cat.formulas = append(cat.formulas, limit.Formula)
+	}
+	cat.copiesCost = slices.ContainsFunc(s.Index.Candidates, func(c memo.IndexedCandidate) bool {
+		return c.AtQuery() && !c.Shareable() && !cat.standsAsLow(c.Candidate, &memo.Candidate{})
+	})
+	readers := make([][]int32, n) // the inputs that each candidate may serve
+	for in := range s.Index.Inputs {
+		for _, candidate := range s.Index.Inputs[in].From {
+			readers[candidate] = append(readers[candidate], int32(in))
+		}
+	}
+	first := int32(0)
+	for g := range s.Index.Groups {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		end := first + int32(len(s.Index.Groups[g].Candidates))
+		for _, alike := range s.alike(first, end, readers) {
+			s.findDominance(cat, alike)
+		}
+		first = end
+	}
+	return cat, nil
+}
+
+// alike sorts a group's candidates into those with the same inputs and readers.
+func (s *Space) alike(first, end int32, readers [][]int32) map[string][]int32 {
+	if end-first < 2 {
+		return nil
+	}
+	classes := map[string][]int32{}
 	var key []byte
-	for cand := first; cand < end; cand++ {
+	for candidate := first; candidate < end; candidate++ {
+		if s.forbids(candidate) {
+			continue
+		}
 		key = key[:0]
-		for _, list := range [][]int32{s.Memo.Cands[cand].In, readers[cand]} {
-			key = binary.AppendUvarint(key, uint64(len(list)))
-			for _, in := range list {
+		for _, inputs := range [][]int32{s.Index.Candidates[candidate].In, readers[candidate]} {
+			key = binary.AppendUvarint(key, uint64(len(inputs)))
+			for _, in := range inputs {
 				key = binary.AppendUvarint(key, uint64(in))
 			}
 		}
-		alike[string(key)] = append(alike[string(key)], cand)
+		classes[string(key)] = append(classes[string(key)], candidate)
 	}
-	for _, cands := range alike {
-		for _, cand := range cands {
-			if cand == s.Require {
+	return classes
+}
+
+func (s *Space) findDominance(cat *catalog, alike []int32) {
+	for _, candidate := range alike {
+		if slices.Contains(s.Checker.Required, candidate) {
+			continue
+		}
+		for _, rival := range alike[:min(len(alike), maxRivals)] {
+			a, b := &s.Index.Candidates[rival], &s.Index.Candidates[candidate]
+			if rival == candidate || !s.asGood(a, b) || !cat.standsAsLow(a.Candidate, b.Candidate) {
 				continue
 			}
-			for _, rival := range cands[:min(len(cands), maxRivals)] {
-				a, b := &s.Memo.Cands[rival], &s.Memo.Cands[cand]
-				if a.Usage.CPUOps > b.Usage.CPUOps || a.Usage.LatencyMS > b.Usage.LatencyMS {
-					continue // the usual case, and quick to see
-				}
-				// Of two equal candidates the first stays.
-				if rival != cand && s.dominates(a, b) && (rival < cand || !s.dominates(b, a)) {
-					cat.better[cand] = rival
-				}
-				if s.plainTwin(a, b) {
-					cat.twin[cand] = rival
-				}
+			// Of two equal candidates the first stays.
+			equal := s.asGood(b, a) && cat.standsAsLow(b.Candidate, a.Candidate) && s.dominates(b, a)
+			if s.dominates(a, b) && (rival < candidate || !equal) {
+				cat.better[candidate] = rival
+			}
+			if s.plainTwin(a, b) {
+				cat.twin[candidate] = rival
 			}
 		}
 	}
 }
 
-// dominates reports whether a can replace b in every plan at no more cost.
-// They have the same group, inputs and readers.
-func (s *Space) dominates(a, b *index.Candidate) bool {
-	if a.AtQuery() != b.AtQuery() || a.Shareable() != b.Shareable() || a.Shareable() && a.Keep != b.Keep {
-		return false
+// standsAsLow reports whether a's standing cost is at most b's by every formula.
+func (cat *catalog) standsAsLow(a, b *memo.Candidate) bool {
+	for _, f := range cat.formulas {
+		if f.Standing(a).Total() > f.Standing(b).Total() {
+			return false
+		}
 	}
-	u, v := a.Usage, b.Usage
-	return s.asGood(a, b) && a.Readers.MinimumQueries == b.Readers.MinimumQueries && a.Readers.HighestShared == b.Readers.HighestShared &&
-		u.WorkingBytes <= v.WorkingBytes && u.StateBytes <= v.StateBytes && u.DiskBytes <= v.DiskBytes && a.CompactionMS <= b.CompactionMS &&
-		(a.Pipeline == b.Pipeline || len(a.In) == 0) && (!a.Shareable() || s.mergeable(a))
+	return true
 }
 
 // asGood compares what does not depend on how long a result is kept.
-func (s *Space) asGood(a, b *index.Candidate) bool {
-	u, v := a.Usage, b.Usage
+func (s *Space) asGood(a, b *memo.IndexedCandidate) bool {
+	u, v := &a.Usage, &b.Usage
 	if u.CPUOps > v.CPUOps || u.ScannedBytes > v.ScannedBytes || u.LatencyMS > v.LatencyMS || u.Requests > v.Requests {
 		return false
 	}
-	if x, y := a.Scan, b.Scan; (x == nil) != (y == nil) || x != nil &&
-		(x.Source != y.Source || x.CPUOpsPerS > y.CPUOpsPerS || x.ScannedBytesPerS > y.ScannedBytesPerS || x.LatencyMSPerS > y.LatencyMSPerS) {
-		return false
-	}
-	if x, y := a.Panes, b.Panes; (x == nil) != (y == nil) || x != nil && (x.WidthMS != y.WidthMS || x.BytesPerPane > y.BytesPerPane) {
-		return false
-	}
 	x, y := a.Readers.AllowedOutputs, b.Readers.AllowedOutputs
-	return (x == nil) == (y == nil) && slices.Equal(x, y) && slices.Equal(a.Clashes, b.Clashes) && s.asAccurate(a.Error, b.Error)
+	sameReaders := (x == nil) == (y == nil) && slices.Equal(x, y) && slices.Equal(a.Incompatible, b.Incompatible)
+	return sameReaders && scanAsGood(a.Scan, b.Scan) && panesAsGood(a.Panes, b.Panes) && s.asAccurate(a.Error, b.Error)
+}
+
+func scanAsGood(a, b *memo.Scan) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Source == b.Source && a.CPUOpsPerS <= b.CPUOpsPerS && a.ScannedBytesPerS <= b.ScannedBytesPerS && a.LatencyMSPerS <= b.LatencyMSPerS
+}
+
+func panesAsGood(a, b *memo.Panes) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.WidthMS == b.WidthMS && a.BytesPerPane <= b.BytesPerPane
 }
 
 func (s *Space) asAccurate(a, b *memo.Error) bool {
@@ -87,44 +150,66 @@ func (s *Space) asAccurate(a, b *memo.Error) bool {
 		return a == b
 	}
 	// Only the default model is known to prefer smaller numbers.
-	_, known := s.Accuracy.(accuracy.EqualShares)
+	_, known := s.Checker.Accuracy.(accuracy.EqualShares)
 	return *a == *b || known && a.Kind == b.Kind && a.Bound <= b.Bound && a.FailureProbability <= b.FailureProbability
+}
+
+// dominates reports whether a, which is as good as b, can replace it in every plan.
+func (s *Space) dominates(a, b *memo.IndexedCandidate) bool {
+	u, v := &a.Usage, &b.Usage
+	switch {
+	case a.AtQuery() != b.AtQuery(), a.Shareable() != b.Shareable(), a.Shareable() && a.Keep != b.Keep:
+		return false
+	case a.Readers.MinimumQueries != b.Readers.MinimumQueries, a.Readers.HighestShared != b.Readers.HighestShared:
+		return false
+	case u.WorkingBytes > v.WorkingBytes, u.StateBytes > v.StateBytes, u.DiskBytes > v.DiskBytes, a.CompactionMS > b.CompactionMS:
+		return false
+	case a.RefreshRun != b.RefreshRun && len(a.In) > 0:
+		return false
+	}
+	return !a.Shareable() || s.mergeable(a)
 }
 
 // mergeable reports whether one run of c is as good as two. That is not a given
 // for a shareable candidate: a dearer copy of it can be worth having, over
 // other producers, or to keep slow or wide readers apart from frequent ones.
-func (s *Space) mergeable(c *index.Candidate) bool {
-	if len(c.Clashes) > 0 || c.Shareable() && c.Scan != nil {
+func (s *Space) mergeable(c *memo.IndexedCandidate) bool {
+	if len(c.Incompatible) > 0 || c.Shareable() && c.Scan != nil {
 		return false
 	}
+	stateful := func(producer int32) bool { return !s.Index.Candidates[producer].Stateless() }
 	for range maxRivals {
-		if c.AtQuery() && s.Cost.Held(c.Candidate) > 0 {
+		if c.AtQuery() && s.Checker.Objective.Held(c.Candidate) > 0 {
 			return false
 		}
-		var next *index.Candidate
+		var next *memo.IndexedCandidate
 		for _, in := range c.In {
-			from := s.Memo.Inputs[in].From
-			if !slices.ContainsFunc(from, func(p int32) bool { return !s.Memo.Cands[p].Stateless() }) {
+			from := s.Index.Inputs[in].From
+			if !slices.ContainsFunc(from, stateful) {
 				continue // a refresh window runs one candidate of a group
 			}
-			switch p := &s.Memo.Cands[from[0]]; {
-			case len(from) > 1, p.Readers.HighestShared, !p.Shareable() && (next != nil || len(p.Clashes) > 0):
+			producer := &s.Index.Candidates[from[0]]
+			switch {
+			case len(from) > 1, producer.Readers.HighestShared:
 				return false
-			case !p.Shareable():
-				next = p
+			case producer.Shareable():
+			case next != nil, len(producer.Incompatible) > 0:
+				return false
+			default:
+				next = producer
 			}
 		}
-		if c = next; c == nil {
+		if next == nil {
 			return true
 		}
+		c = next
 	}
 	return false
 }
 
-// plainTwin reports whether a is b without the sharing: a reader that shares b
-// with nobody in its schedule group does no worse running a itself.
-func (s *Space) plainTwin(a, b *index.Candidate) bool {
-	return a.AtQuery() && !a.Shareable() && b.AtQuery() && b.Shareable() && !b.Readers.HighestShared && b.Readers.MinimumQueries <= 2 &&
-		s.asGood(a, b) && s.Cost.Held(a.Candidate) <= s.Cost.Held(b.Candidate)
+// plainTwin reports whether a, which is as good as b, is b without the sharing.
+func (s *Space) plainTwin(a, b *memo.IndexedCandidate) bool {
+	objective := s.Checker.Objective
+	return a.AtQuery() && !a.Shareable() && b.AtQuery() && b.Shareable() &&
+		!b.Readers.HighestShared && b.Readers.MinimumQueries <= 2 && objective.Held(a.Candidate) <= objective.Held(b.Candidate)
 }

@@ -4,19 +4,18 @@ import (
 	"errors"
 	"flag"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/costterms"
 	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
-	"github.com/coplan/coplan/internal/dag"
-	"github.com/coplan/coplan/internal/enumerate"
-	"github.com/coplan/coplan/internal/judge"
 	"github.com/coplan/coplan/internal/oracle"
-	"github.com/coplan/coplan/internal/relax"
-	"github.com/coplan/coplan/internal/tariff"
+	"github.com/coplan/coplan/internal/search/edgecost"
+	"github.com/coplan/coplan/internal/search/lagrange"
 	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 )
@@ -27,131 +26,182 @@ var caseCount = flag.Int("cases", 150, "how many random memos each property test
 // seldom needs more than its bound on memos this small.
 func TestSpacesAreExact(t *testing.T) {
 	cases := oracle.Cases(t, 30_000, *caseCount)
-	for _, mode := range []string{"flow", "plain", "cramped"} {
+	for _, mode := range []string{"flow", "plain", "cramped", "whole"} {
 		t.Run(mode, func(t *testing.T) {
 			if mode == "cramped" {
 				contexts.CrampFlows(t)
 			}
 			incomplete := 0
 			for _, c := range cases {
-				space, err := contexts.Build(t.Context(), c.Judge, contexts.Options{Queries: c.Queries, Plain: mode == "plain", Require: -1, Threads: 1})
-				if errors.As(err, new(*contexts.UnservedError)) && math.IsInf(c.Optimum, 1) {
+				space, err := contexts.Build(t.Context(), c.Memo, contexts.Options{DropDominated: mode != "whole"})
+				if errors.As(err, new(*contexts.UnservedError)) && math.IsInf(c.Optimum(nil), 1) {
 					continue
-				} else if err != nil {
-					t.Fatalf("seed %d: %v", c.Seed, err)
 				}
-				for _, q := range space.Queries {
-					if !q.Flow.Complete {
-						incomplete++
-					}
+				must(t, &c, err)
+				if slices.ContainsFunc(space.Queries, func(q *contexts.Query) bool { return !q.Flow.Complete }) {
+					incomplete++
 				}
-				checkModel(t, &c, space)
-				checkRelaxation(t, &c, space)
-				if mode == "cramped" {
-					c.Check(t, coplan.Options{Solver: testenv.Solver(t, "")}, c.Optimum)
+				m, err := formulation.Build(t.Context(), space, formulation.Options{Plain: mode == "plain", Names: true})
+				must(t, &c, err)
+				must(t, &c, costterms.Add(t.Context(), m))
+				checkPoints(t, &c, m, mode == "whole")
+				checkOptimum(t, &c, m)
+				switch mode {
+				case "whole":
+					checkRuns(t, &c, m)
+				case "cramped":
+					c.Check(t, coplan.Options{Solver: testenv.Solver(t, "")}, nil)
+					fallthrough
+				case "flow":
+					checkRelaxation(t, &c, space)
 				}
 			}
 			if mode == "cramped" && incomplete < 10 {
-				t.Errorf("only %d flows left inputs out", incomplete)
+				t.Errorf("only %d spaces have a flow that leaves inputs out", incomplete)
 			}
 		})
 	}
 }
 
-func eachPlan(t *testing.T, c *oracle.Case, visit func(*dag.Graph, *judge.Verdict)) {
+func must(t *testing.T, c *oracle.Case, err error) {
 	t.Helper()
-	if err := enumerate.Each(t.Context(), c.Judge, c.Queries, math.MaxInt32>>6, visit); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func near(a, b float64) bool { return math.Abs(a-b) <= 2e-6*max(a, b) }
-
-// checkModel: a plan's point is feasible just if the plan is legal, and then its
-// objective is its cost; and the model's optimum is the true one.
-func checkModel(t *testing.T, c *oracle.Case, space *contexts.Space) {
-	t.Helper()
-	m, err := formulation.Build(t.Context(), space, formulation.Options{Names: true})
-	if err == nil {
-		err = costterms.Add(t.Context(), m, 0)
-	}
 	if err != nil {
 		t.Fatalf("seed %d: %v", c.Seed, err)
 	}
-	p, tried := m.LP.Problem(), 0
-	eachPlan(t, c, func(g *dag.Graph, v *judge.Verdict) {
-		if tried++; tried > 40 && tried%29 != 0 {
-			return
+}
+
+func near(a, b float64) bool { return math.Abs(a-b) <= 2e-6*max(a, b)+1e-20 }
+
+// checkPoints: a plan's point is feasible just if the plan is legal, and then its
+// objective is the plan's. A whole space has every legal plan.
+func checkPoints(t *testing.T, c *oracle.Case, m *formulation.Model, whole bool) {
+	t.Helper()
+	problem := m.LP.Problem()
+	for i, p := range c.Plans {
+		if i > 40 && i%29 != 0 {
+			continue
 		}
-		x := decode.Start(m, g)
+		x := decode.Start(m, p.Graph)
 		if x == nil {
-			return
+			if whole && p.Err() == nil {
+				t.Fatalf("seed %d: the space lacks a legal plan", c.Seed)
+			}
+			continue
 		}
-		switch err := p.Check(x); {
-		case (err == nil) != (len(v.Violations) == 0):
-			t.Fatalf("seed %d: violations %v, but the model says %v", c.Seed, v.Violations, err)
-		case err == nil && !near(p.Objective(x), v.Total()):
-			t.Fatalf("seed %d: objective %g for a plan that costs %g", c.Seed, p.Objective(x), v.Total())
+		err := problem.Check(x)
+		if (err == nil) != (p.Err() == nil) && !byAHair(c, p) {
+			t.Fatalf("seed %d: the checker says %v, but the model says %v", c.Seed, p.Err(), err)
 		}
-	})
-	res, err := lp.Solve(t.Context(), m.LP, testenv.Solver(t, ""), lp.Options{})
-	if err != nil {
-		t.Fatalf("seed %d: %v", c.Seed, err)
-	}
-	if math.IsInf(c.Optimum, 1) {
-		if res.HasPoint() {
-			t.Errorf("seed %d: the model of an infeasible memo is %v", c.Seed, res.Status)
+		if err == nil && !near(problem.Objective(x), p.Objective) {
+			t.Fatalf("seed %d: objective %g for a plan that has %g", c.Seed, problem.Objective(x), p.Objective)
 		}
-		return
-	}
-	_, v, err := decode.Plan(m, res.Point)
-	if err != nil || len(v.Violations) > 0 || !near(v.Total(), c.Optimum) || !near(res.Objective, c.Optimum) && res.Objective > 1e-20 {
-		t.Errorf("seed %d: %v with objective %g, error %v; want %g", c.Seed, res.Status, res.Objective, err, c.Optimum)
 	}
 }
 
-// checkRelaxation: no legal plan is below the bound plus the slack of an edge
+// byAHair reports whether a plan is over a limit by less than a point's tolerance.
+func byAHair(c *oracle.Case, p *check.Plan) bool {
+	for k, limit := range c.Checker.Limits {
+		if p.Use[k] > limit.Most() && p.Use[k] < limit.Amount*(1+3e-5) {
+			return true
+		}
+	}
+	return false
+}
+
+// solve returns the model's best plan, or nil.
+func solve(t *testing.T, c *oracle.Case, m *formulation.Model) *check.Plan {
+	t.Helper()
+	res, err := lp.Solve(t.Context(), m.LP, testenv.Solver(t, ""), lp.Options{})
+	must(t, c, err)
+	if !res.HasPoint() {
+		return nil
+	}
+	p, err := decode.Plan(m, res.Point)
+	must(t, c, err)
+	if !near(res.Objective, p.Objective) {
+		t.Errorf("seed %d: objective %g for a plan that has %g", c.Seed, res.Objective, p.Objective)
+	}
+	return p
+}
+
+func wantOptimum(t *testing.T, c *oracle.Case, got *check.Plan, optimum float64) {
+	t.Helper()
+	if (got == nil) != math.IsInf(optimum, 1) || got != nil && !near(got.Objective, optimum) {
+		t.Errorf("seed %d: the model gives %+v; want %g", c.Seed, got, optimum)
+	}
+}
+
+func checkOptimum(t *testing.T, c *oracle.Case, m *formulation.Model) {
+	t.Helper()
+	wantOptimum(t, c, solve(t, c, m), c.Optimum(nil))
+}
+
+// checkRuns: a row over Runs, in either direction, keeps just the plans that it should.
+func checkRuns(t *testing.T, c *oracle.Case, m *formulation.Model) {
+	t.Helper()
+	var count lp.Expr
+	counted := func(candidate int32) bool { return (uint64(candidate)+c.Seed)%3 == 0 }
+	for i, candidate := range c.Checker.Index.Candidates {
+		if counted(int32(i)) {
+			count = count.Plus(m.Runs(candidate.ID))
+		}
+	}
+	want := int(c.Seed / 2 % 3)
+	m.LP.EQ("own", count, lp.Const(want))
+	wantOptimum(t, c, solve(t, c, m), c.Optimum(func(p *check.Plan) bool {
+		running := map[int32]bool{}
+		for _, run := range p.Runs {
+			if counted(run.Candidate) {
+				running[run.Candidate] = true
+			}
+		}
+		return len(running) == want
+	}))
+}
+
+// checkRelaxation: no legal plan is below the bound plus the reduced cost of an edge
 // that it takes, or faster than the least latency there; nor does branching
 // take the bound past the optimum.
 func checkRelaxation(t *testing.T, c *oracle.Case, space *contexts.Space) {
 	t.Helper()
-	if math.IsInf(c.Optimum, 1) || c.Optimum == 0 {
+	optimum := c.Optimum(nil)
+	if math.IsInf(optimum, 1) || optimum == 0 {
 		return
 	}
-	must := func(err error) {
-		if err != nil {
-			t.Fatalf("seed %d: %v", c.Seed, err)
-		}
+	table, err := edgecost.New(t.Context(), space)
+	must(t, c, err)
+	prices := []float64{1}
+	for _, most := range table.Most[1:] {
+		prices = append(prices, optimum/max(most, 1e-9)/10)
 	}
-	prices, err := tariff.New(t.Context(), space)
-	must(err)
-	r, err := relax.New(t.Context(), prices, 1)
-	must(err)
+	r, err := lagrange.New(t.Context(), table, prices, 1)
+	must(t, c, err)
 	for step := range 1 + c.Seed%30 {
-		must(r.Step(t.Context(), c.Optimum/float64(10*(1+step))))
+		must(t, c, r.Step(t.Context(), optimum/float64(10*(1+step))))
 	}
-	views, err := r.Views(t.Context())
-	must(err)
-	const slack = 1 + 1e-9
-	eachPlan(t, c, func(g *dag.Graph, v *judge.Verdict) {
-		choice, floor, whole := g.Choice(), r.Bound(), len(v.Violations) == 0
+	reduced, err := r.ReducedCosts(t.Context())
+	must(t, c, err)
+	const margin = 1 + 1e-9
+	for _, p := range c.Plans {
+		floor, whole := r.Bound(), p.Err() == nil
 		for i, q := range space.Queries {
 			least := 0.0
-			whole = whole && space.Follow(&q.Graph, choice, func(_, e int32) {
-				floor, least = max(floor, r.Bound()+views[i].Slack[e]), max(least, q.Least[q.To[e]])
+			whole = whole && space.Follow(&q.Graph, p.Graph, func(_, e int32) {
+				floor = max(floor, r.Bound()+reduced[i].ByEdge[e])
+				least = max(least, q.LeastMS[q.To[e]])
 			})
-			if whole && least > v.LatencyMS[q.ID]*slack {
-				t.Fatalf("seed %d: latency %g is below its bound %g", c.Seed, v.LatencyMS[q.ID], least)
+			if whole && least > p.Bill.LatencyMS[q.ID]*margin {
+				t.Fatalf("seed %d: latency %g is below its bound %g", c.Seed, p.Bill.LatencyMS[q.ID], least)
 			}
 		}
-		if whole && floor > v.Total()*slack {
-			t.Fatalf("seed %d: cost %g is below its bound %g", c.Seed, v.Total(), floor)
+		if whole && floor > p.Objective*margin {
+			t.Fatalf("seed %d: objective %g is below its bound %g", c.Seed, p.Objective, floor)
 		}
-	})
-	_, err = r.Branch(t.Context(), 3*c.Optimum, 1e-9*c.Optimum, relax.Watcher{Found: func() {}, Bound: func(bound float64) {
-		if bound > c.Optimum*slack {
-			t.Errorf("seed %d: branching proves %g, above the optimum %g", c.Seed, bound, c.Optimum)
+	}
+	_, err = r.Branch(t.Context(), 3*optimum, 1e-9*optimum, lagrange.Watcher{Found: func() {}, Bound: func(bound float64) {
+		if bound > optimum*margin {
+			t.Errorf("seed %d: branching proves %g, above the optimum %g", c.Seed, bound, optimum)
 		}
 	}})
-	must(err)
+	must(t, c, err)
 }

@@ -44,20 +44,23 @@ func originOf(table []int32, i int32) int32 {
 	return table[i]
 }
 
-// An unfolding may have flowGrowth times its graph's edges, plus flowSlack.
-var flowGrowth, flowSlack = 4, 2000
+// An unfolding may have flowGrowth times its graph's edges, plus flowMargin.
+var flowGrowth, flowMargin = 4, 2000
 
 // unfold also sets q.overlap and q.tangled.
 func (s *Space) unfold(q *Query) *Flow {
 	u := unfolder{q: q}
-	if u.colour, u.once = s.colourInputs(q); u.colour == nil {
+	u.colour, u.once = s.colourInputs(q)
+	if u.colour == nil {
 		return &Flow{Graph: q.Graph, Complete: true, Branches: 1}
 	}
-	q.overlap, q.tangled = make([]bool, len(q.Vertices)), make([]bool, len(q.Vertices))
+	q.overlap = make([]bool, len(q.Vertices))
+	q.tangled = make([]bool, len(q.Vertices))
 	u.height = make([]int32, len(q.Vertices))
 	for v := range int32(len(q.Vertices)) {
 		for e := q.First[v]; e < q.First[v+1]; e++ {
-			q.overlap[v], u.height[v] = q.overlap[v] || u.colour[e] > 0, max(u.height[v], u.height[q.To[e]])
+			q.overlap[v] = q.overlap[v] || u.colour[e] > 0
+			u.height[v] = max(u.height[v], u.height[q.To[e]])
 		}
 		if q.overlap[v] {
 			u.height[v]++
@@ -97,14 +100,15 @@ type unfolder struct {
 
 func (u *unfolder) run() (fits bool) {
 	u.flow = &Flow{Graph: newGraph(2*len(u.q.Vertices), 2*len(u.q.To)), Complete: true, once: u.once}
-	u.copies, u.branches = make(map[[2]int32]int32, 2*len(u.q.Vertices)), map[spawn]int32{}
+	u.copies = make(map[[2]int32]int32, 2*len(u.q.Vertices))
+	u.branches = map[spawn]int32{}
 	u.visit(u.q.Root(), 0, 0)
 	u.flow.Branches = 1 + len(u.branches)
 	return !u.full()
 }
 
 func (u *unfolder) full() bool {
-	return u.nesting > 0 && len(u.flow.To) > flowGrowth*len(u.q.To)+flowSlack
+	return u.nesting > 0 && len(u.flow.To) > flowGrowth*len(u.q.To)+flowMargin
 }
 
 func (u *unfolder) visit(v, branch, depth int32) int32 {
@@ -114,7 +118,8 @@ func (u *unfolder) visit(v, branch, depth int32) int32 {
 	f, base := u.flow, len(u.stack)
 	for e := u.q.First[v]; e < u.q.First[v+1]; e++ {
 		var to int32
-		switch key := (spawn{branch, u.colour[e], u.height[v]}); {
+		key := spawn{branch, u.colour[e], u.height[v]}
+		switch {
 		case key.colour == 0 && (branch != rest || u.once[u.q.To[e]]):
 			to = u.visit(u.q.To[e], branch, depth)
 		case (branch == rest || depth >= u.nesting) && u.once[u.q.To[e]]:
@@ -131,9 +136,12 @@ func (u *unfolder) visit(v, branch, depth int32) int32 {
 		u.stack = append(u.stack, [2]int32{e, to})
 	}
 	for _, edge := range u.stack[base:] {
-		f.edgeOf, f.To = append(f.edgeOf, edge[0]), append(f.To, edge[1])
+		f.edgeOf = append(f.edgeOf, edge[0])
+		f.To = append(f.To, edge[1])
 	}
-	u.stack, f.vertexOf, f.branch = u.stack[:base], append(f.vertexOf, v), append(f.branch, branch)
+	u.stack = u.stack[:base]
+	f.vertexOf = append(f.vertexOf, v)
+	f.branch = append(f.branch, branch)
 	at := f.close(u.q.Vertices[v])
 	u.copies[[2]int32{v, branch}] = at
 	return at

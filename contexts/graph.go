@@ -1,27 +1,19 @@
 package contexts
 
-import (
-	"github.com/coplan/coplan/internal/dag"
-)
-
-// Place is a candidate in a context.
-type Place struct {
-	Context dag.Context
-	Cand    int32
-}
+import "github.com/coplan/coplan/plan"
 
 // Vertex is a run, which needs all of its ports, or a port, which needs one of
 // its runs. A port stands for all equal inputs in one context.
 type Vertex struct {
-	Context dag.Context
+	Context plan.ContextID
 	// ID is a run's candidate or a port's input. The root is a run with ID -1,
 	// whose ports are the query's outputs.
 	ID   int32
 	Port bool
 }
 
-// Place is where a run is.
-func (v Vertex) Place() Place { return Place{v.Context, v.ID} }
+// Shareable reports whether v is the run of a shareable candidate.
+func (v Vertex) Shareable() bool { return !v.Port && v.Context == plan.SharedContext(v.ID) }
 
 // IsRun is false for ports and for the root.
 func (v Vertex) IsRun() bool { return !v.Port && v.ID >= 0 }
@@ -45,7 +37,8 @@ func (g *Graph) Below(v int32) []int32 { return g.To[g.First[v]:g.First[v+1]] }
 
 // close adds a vertex whose edges are those appended to To since the last one.
 func (g *Graph) close(v Vertex) int32 {
-	g.Vertices, g.First = append(g.Vertices, v), append(g.First, int32(len(g.To)))
+	g.Vertices = append(g.Vertices, v)
+	g.First = append(g.First, int32(len(g.To)))
 	return g.Root()
 }
 
@@ -84,7 +77,8 @@ func (g *Graph) restrict(drop []bool) (part Graph, ok bool) {
 		return Graph{}, false
 	}
 	kept := func(v, e int32) bool { return alive[g.To[e]] && (!g.Vertices[v].Port || !drop[e]) }
-	reached, vertices, edges := make([]bool, len(g.Vertices)), 0, 0
+	reached := make([]bool, len(g.Vertices))
+	vertices, edges := 0, 0
 	reached[g.Root()] = true
 	for v := g.Root(); v >= 0; v-- {
 		if !reached[v] {
@@ -93,11 +87,13 @@ func (g *Graph) restrict(drop []bool) (part Graph, ok bool) {
 		vertices++
 		for e := g.First[v]; e < g.First[v+1]; e++ {
 			if kept(v, e) {
-				reached[g.To[e]], edges = true, edges+1
+				reached[g.To[e]] = true
+				edges++
 			}
 		}
 	}
-	part, moved := newGraph(vertices, edges), make([]int32, len(g.Vertices))
+	part = newGraph(vertices, edges)
+	moved := make([]int32, len(g.Vertices))
 	for v := range int32(len(g.Vertices)) {
 		if !reached[v] {
 			continue

@@ -6,20 +6,23 @@ import (
 	"github.com/coplan/coplan/cost"
 )
 
-// boundLatency sets q.Least and q.late.
+// rounding is the relative error that a long sum may have. It must not drop a
+// plan that is exactly at its limit.
+const rounding = 1e-12
+
+// boundLatency sets q.LeastMS and q.late.
 //
 // Where two inputs can meet again, their latencies cannot simply be added. Two
 // bounds hold, and the greater is taken: the slower input alone; and the sum,
 // with each node's latency divided among the branches that can reach its group.
 func (s *Space) boundLatency(q *Query) {
-	q.Least = make([]float64, len(q.Vertices))
+	q.LeastMS = make([]float64, len(q.Vertices))
 	through := make([]float64, len(q.To))
 	s.leastThrough(q, nil, through)
 	if !q.Tree() {
 		s.leastThrough(q, s.branchesByGroup(q), through)
 	}
-	// Rounding must not drop a plan that is exactly at its limit.
-	limit := s.LatencyLimit(q.ID) * (1 + 1e-12)
+	limit := s.Checker.LatencyLimit(q.ID) * (1 + rounding)
 	for e, least := range through {
 		if least > limit {
 			if q.late == nil {
@@ -36,7 +39,8 @@ func (s *Space) branchesByGroup(q *Query) map[int32]float64 {
 		if !port.Port {
 			continue
 		}
-		if key := [2]int32{s.Memo.Inputs[port.ID].Group, q.Flow.Branch(int32(v))}; !seen[key] {
+		key := [2]int32{s.Index.Inputs[port.ID].Group, q.Flow.Branch(int32(v))}
+		if !seen[key] {
 			seen[key] = true
 			count[key[0]]++
 		}
@@ -44,16 +48,19 @@ func (s *Space) branchesByGroup(q *Query) map[int32]float64 {
 	// What the flow leaves out may be reached any number of times.
 	for v, port := range q.Vertices {
 		if port.Port && !q.Flow.Complete && !q.Flow.Once(int32(v)) {
-			count[s.Memo.Inputs[port.ID].Group] = math.Inf(1)
+			count[s.Index.Inputs[port.ID].Group] = math.Inf(1)
 		}
 	}
 	return count
 }
 
+// epsilon keeps the difference of two sums from being rounded up.
+const epsilon = 1e-15
+
 // delay is the least latency below a vertex: without compaction, and with it.
 type delay struct{ work, all float64 }
 
-// leastThrough raises q.Least, and through for each edge out of a port, to one
+// leastThrough raises q.LeastMS, and through for each edge out of a port, to one
 // of the two bounds: the sum if branches is given.
 func (s *Space) leastThrough(q *Query, branches map[int32]float64, through []float64) {
 	step, down := make([]float64, len(q.To)), make([]delay, len(q.Vertices))
@@ -61,26 +68,27 @@ func (s *Space) leastThrough(q *Query, branches map[int32]float64, through []flo
 	for v := range int32(len(q.Vertices)) {
 		vertex, d := q.Vertices[v], delay{}
 		if vertex.Port {
-			in, share := &s.Memo.Inputs[vertex.ID], 1.0
+			in, share := &s.Index.Inputs[vertex.ID], 1.0
 			if branches != nil {
 				share /= branches[in.Group]
 			}
 			d = delay{math.Inf(1), math.Inf(1)}
 			for e := q.First[v]; e < q.First[v+1]; e++ {
 				to := q.To[e]
-				step[e] = share * cost.Latency(s.Memo.Cands[q.Vertices[to].ID].Candidate, in.Window.WidthMS)
+				step[e] = share * cost.Latency(s.Index.Candidates[q.Vertices[to].ID].Candidate, in.Window.WidthMS)
 				d = delay{min(d.work, step[e]+down[to].work), min(d.all, step[e]+down[to].all)}
 			}
 		} else {
 			for _, port := range q.Below(v) {
-				if p := down[port]; adds(v) {
+				p := down[port]
+				if adds(v) {
 					d = delay{d.work + p.work, max(d.all+p.work, d.work+p.all)}
 				} else {
 					d = delay{max(d.work, p.work), max(d.all, p.all)}
 				}
 			}
 			if vertex.IsRun() {
-				d.all = max(d.all, s.Memo.Cands[vertex.ID].CompactionMS)
+				d.all = max(d.all, s.Index.Candidates[vertex.ID].CompactionMS)
 			}
 		}
 		down[v] = d
@@ -90,13 +98,13 @@ func (s *Space) leastThrough(q *Query, branches map[int32]float64, through []flo
 		up[v] = math.Inf(1)
 	}
 	for v := q.Root(); v >= 0; v-- {
-		q.Least[v] = max(q.Least[v], up[v]+down[v].all, down[q.Root()].all)
+		q.LeastMS[v] = max(q.LeastMS[v], up[v]+down[v].all, down[q.Root()].all)
 		for e := q.First[v]; e < q.First[v+1]; e++ {
 			to, above := q.To[e], up[v]+step[e]
 			if q.Vertices[v].Port {
 				through[e] = max(through[e], above+down[to].all)
 			} else if adds(v) {
-				above += max(0, down[v].work*(1-1e-15)-down[to].work)
+				above += max(0, down[v].work*(1-epsilon)-down[to].work)
 			}
 			up[to] = min(up[to], above)
 		}

@@ -34,7 +34,8 @@ func (s *Space) colourInputs(q *Query) (colour []int32, once []bool) {
 			}
 			i := slices.IndexFunc(classes, func(class bitset) bool { return !class.meets(set) })
 			if i < 0 {
-				i, classes = len(classes), append(classes, make(bitset, len(set)))
+				i = len(classes)
+				classes = append(classes, make(bitset, len(set)))
 			}
 			classes[i].add(set)
 			colour[e] = int32(i)
@@ -48,9 +49,10 @@ func (s *Space) colourInputs(q *Query) (colour []int32, once []bool) {
 		once[v] = own[v] < 0 || !twice.has(own[v])
 	}
 	// A port counts as reached twice if one of its sources is.
+	scannedTwice := func(run int32) bool { return own[run] >= 0 && twice.has(own[run]) }
 	for v, vertex := range q.Vertices {
 		if vertex.Port {
-			once[v] = once[v] && !slices.ContainsFunc(q.Below(int32(v)), func(run int32) bool { return own[run] >= 0 && twice.has(own[run]) })
+			once[v] = once[v] && !slices.ContainsFunc(q.Below(int32(v)), scannedTwice)
 		}
 	}
 	closeOnce(q, once)
@@ -105,9 +107,9 @@ func (s *Space) reachSets(q *Query) (reach func(v int32) bitset, own []int) {
 		var key int32
 		switch {
 		case vertex.Port:
-			key = s.Memo.Inputs[vertex.ID].Group
-		case vertex.IsRun() && s.Memo.Cands[vertex.ID].Scan != nil:
-			key = -1 - s.Memo.Cands[vertex.ID].Source
+			key = s.Index.Inputs[vertex.ID].Group
+		case vertex.IsRun() && s.Index.Candidates[vertex.ID].Scan != nil:
+			key = -1 - s.Index.Candidates[vertex.ID].Source
 		default:
 			own[v] = -1
 			continue

@@ -4,21 +4,24 @@ import (
 	"context"
 	"slices"
 
-	"github.com/coplan/coplan/internal/dag"
 	"github.com/coplan/coplan/internal/par"
+	"github.com/coplan/coplan/plan"
 )
 
-// Cut says what Restrict takes out of a space.
+// Cut says what [Space.Restrict] takes out of a space.
 type Cut struct {
 	// Drop returns, for the query at a position, the edges out of ports to take
 	// out, or nil for none. Restrict may change the slice.
 	Drop func(i int) []bool
 	// Keep is a legal plan that stays in whatever Drop says, or nil.
-	Keep dag.Choice
-	// Exact says that no plan cheaper than Keep is lost, which lets Restrict go
-	// on to drop what is dominated.
-	Exact   bool
-	Threads int
+	Keep *plan.Graph
+	// DropDominated is as in [Options]. It is valid only if Drop loses no plan
+	// that is better than Keep.
+	DropDominated bool
+	Threads       int
+
+	// explain notes the reasons, for Pruned.
+	explain bool
 }
 
 // Restrict returns the space without the dropped edges, and without what is
@@ -28,11 +31,11 @@ func (s *Space) Restrict(ctx context.Context, cut Cut) (*Space, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.reduce(ctx, cut, false)
+	return t.reduce(ctx, cut)
 }
 
 func (s *Space) apply(ctx context.Context, cut Cut) (*Space, error) {
-	t := s.with(slices.Clone(s.Queries))
+	t := s.With(s.Checker, slices.Clone(s.Queries))
 	err := par.For(ctx, cut.Threads, len(s.Queries), func(i int) {
 		q, drop := s.Queries[i], cut.Drop(i)
 		if drop != nil && cut.Keep != nil {
@@ -47,7 +50,7 @@ func (s *Space) apply(ctx context.Context, cut Cut) (*Space, error) {
 		}
 	})
 	if i := slices.Index(t.Queries, nil); err == nil && i >= 0 {
-		err = &UnservedError{s.Queries[i].ID}
+		err = s.unserved(s.Queries[i].ID)
 	}
 	return t, err
 }
@@ -56,27 +59,10 @@ func (s *Space) apply(ctx context.Context, cut Cut) (*Space, error) {
 const maxRounds = 8
 
 // reduce drops edges by the rules of objection, until they find no more.
-func (s *Space) reduce(ctx context.Context, cut Cut, report bool) (*Space, error) {
+func (s *Space) reduce(ctx context.Context, cut Cut) (*Space, error) {
 	for range maxRounds {
-		users := s.users()
-		cut.Drop = func(i int) (drop []bool) {
-			q := s.Queries[i]
-			for port, v := range q.Vertices {
-				for e := q.First[port]; v.Port && e < q.First[port+1]; e++ {
-					why := s.objection(q, v, e, users, cut.Exact)
-					if why == "" {
-						continue
-					}
-					if drop == nil {
-						drop = make([]bool, len(q.To))
-					}
-					if drop[e] = true; report {
-						s.catalog.note(q.Vertices[q.To[e]].ID, why)
-					}
-				}
-			}
-			return drop
-		}
+		audiences := s.audiences()
+		cut.Drop = func(i int) []bool { return s.objectionable(s.Queries[i], audiences, cut) }
 		t, err := s.apply(ctx, cut)
 		if err != nil || slices.Equal(t.Queries, s.Queries) {
 			return t, err
@@ -84,6 +70,25 @@ func (s *Space) reduce(ctx context.Context, cut Cut, report bool) (*Space, error
 		s = t
 	}
 	return s, nil
+}
+
+func (s *Space) objectionable(q *Query, audiences map[int32]*audience, cut Cut) (drop []bool) {
+	for v, port := range q.Vertices {
+		for e := q.First[v]; port.Port && e < q.First[v+1]; e++ {
+			why := s.objection(q, port, e, audiences)
+			if why == none || why == dominated && !cut.DropDominated {
+				continue
+			}
+			if drop == nil {
+				drop = make([]bool, len(q.To))
+			}
+			drop[e] = true
+			if cut.explain {
+				s.catalog.note(q.Vertices[q.To[e]].ID, why)
+			}
+		}
+	}
+	return drop
 }
 
 // audience is the queries that may depend on a shareable candidate.
@@ -94,56 +99,67 @@ type audience struct {
 	tangled bool
 }
 
-// users covers the candidates that objection has a rule for.
-func (s *Space) users() map[int32]*audience {
-	users := map[int32]*audience{}
+// audiences covers the candidates that objection has a rule for.
+func (s *Space) audiences() map[int32]*audience {
+	audiences := map[int32]*audience{}
 	for _, q := range s.Queries {
-		group := s.Cost.Demand(int(q.ID)).Group
+		group := s.Checker.Cost.Demand(int(q.ID)).Group
 		for v, run := range q.Vertices {
-			if run.Port || run.Context != dag.InShared.Of(run.ID) || s.catalog.twin[run.ID] < 0 && s.Memo.Cands[run.ID].Readers.MinimumQueries < 2 {
+			if !run.Shareable() || s.catalog.twin[run.ID] < 0 && s.Index.Candidates[run.ID].Readers.MinimumQueries < 2 {
 				continue
 			}
-			a := users[run.ID]
+			a := audiences[run.ID]
 			if a == nil {
 				a = new(audience)
-				users[run.ID] = a
+				audiences[run.ID] = a
 			}
-			a.groups, a.tangled = append(a.groups, group), a.tangled || !q.Tree() && q.tangled[v]
+			a.groups = append(a.groups, group)
+			a.tangled = a.tangled || !q.Tree() && q.tangled[v]
 		}
 	}
-	for _, a := range users {
+	for _, a := range audiences {
 		slices.Sort(a.groups)
 	}
-	return users
+	return audiences
 }
 
 // objection says why some optimal plan does without edge e of a port.
-//
-// Rates add up across schedule groups, so a query that shares a candidate with
-// nobody of its own group pays no more running the plain twin itself. It can,
-// unless its context may already read something below (it is tangled); and if
-// that leaves one reader short of minimum_queries, that reader can do the same.
-func (s *Space) objection(q *Query, port Vertex, e int32, users map[int32]*audience, dominance bool) Reason {
+func (s *Space) objection(q *Query, port Vertex, e int32, audiences map[int32]*audience) reason {
 	if q.late != nil && q.late[e] {
-		return Late
+		return late
 	}
 	run := q.Vertices[q.To[e]]
-	if run.Context != dag.InShared.Of(run.ID) {
-		return ""
+	if !run.Shareable() {
+		return none
 	}
-	a, minimum := users[run.ID], s.Memo.Cands[run.ID].Readers.MinimumQueries
+	a := audiences[run.ID]
 	switch {
 	case a == nil:
-		return ""
-	case len(a.groups) < minimum:
-		return Readers
-	case !dominance || s.catalog.twin[run.ID] < 0 || port.Context.Kind() != dag.InQuery,
-		a.tangled && (minimum > 1 || !q.Tree() && q.tangled[q.To[e]]):
-		return ""
+		return none
+	case len(a.groups) < s.Index.Candidates[run.ID].Readers.MinimumQueries:
+		return wrongReaders
+	case port.Context.Kind() == plan.InQuery && s.gainsNothing(q, q.To[e], a):
+		return dominated
 	}
-	group := s.Cost.Demand(int(q.ID)).Group
-	if first, _ := slices.BinarySearch(a.groups, group); first+1 < len(a.groups) && a.groups[first+1] == group {
-		return ""
+	return none
+}
+
+// gainsNothing reports whether a query does as well running a shareable run's plain twin itself.
+//
+// Rates add up across schedule groups, so that is so if it shares the run with
+// nobody of its own group; or, where copies cost, with nobody at all. It can run
+// the twin, unless its context may already read something below (it is tangled);
+// and if that leaves one reader short of minimum_queries, that reader can do the same.
+func (s *Space) gainsNothing(q *Query, run int32, a *audience) bool {
+	candidate := q.Vertices[run].ID
+	minimum := s.Index.Candidates[candidate].Readers.MinimumQueries
+	switch {
+	case s.catalog.twin[candidate] < 0, s.catalog.copiesCost && len(a.groups) > 1:
+		return false
+	case a.tangled && (minimum > 1 || !q.Tree() && q.tangled[run]):
+		return false
 	}
-	return Dominated
+	group := s.Checker.Cost.Demand(int(q.ID)).Group
+	first, _ := slices.BinarySearch(a.groups, group)
+	return first+1 == len(a.groups) || a.groups[first+1] != group
 }

@@ -1,59 +1,58 @@
 package contexts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
-	"sync/atomic"
 
-	"github.com/coplan/coplan/internal/dag"
-	"github.com/coplan/coplan/internal/judge"
-	"github.com/coplan/coplan/internal/par"
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
 )
-
-// These bound one query's graph and the sum of them all, and so the search's memory.
-const maxQueryEdges, maxEdges = 4_000_000, 30_000_000
 
 // ErrTooLarge is wrapped when a valid memo is past a limit of the search.
 var ErrTooLarge = errors.New("the memo is too large")
 
 // UnservedError names a query that has no plan left in a space.
-type UnservedError struct{ Query int32 }
+type UnservedError struct {
+	// Query is a position in the memo.
+	Query int32
+	id    string
+}
 
-func (e *UnservedError) Error() string { return fmt.Sprintf("query %d has no plan", e.Query) }
+func (e *UnservedError) Error() string { return fmt.Sprintf("query %q has no legal plan", e.id) }
 
-// Options steer Build.
+// Options steer [Build]. The zero value keeps every legal plan, so that rows and
+// costs of one's own can be added to the model.
 type Options struct {
-	// Queries are the positions of the queries to plan.
-	Queries []int32
-	// Plain leaves out the reductions that the baseline formulation lacks.
-	Plain bool
-	// Require is a candidate that the plan must run, or -1.
-	Require int32
+	// DropDominated leaves out the runs that some optimal plan does without. The
+	// model gets far smaller, but a further row may need what was left out.
+	DropDominated bool
+	// Threads is how many goroutines work side by side; 0 means 1.
 	Threads int
 }
 
 // Space is a set of queries and the runs that each may still depend on. It
-// never changes: Restrict and Components return new ones.
+// never changes: its methods return new ones.
 type Space struct {
-	*judge.Judge
+	Checker *check.Checker
+	// Index is the checker's.
+	Index   *memo.Index
 	Queries []*Query
-	Plain   bool
-	// Require is a candidate that the plan must run, or -1.
-	Require int32
 
 	catalog *catalog
 }
 
 // Query is what one query may depend on.
 type Query struct {
+	// ID is the query's position in the memo.
 	ID int32
 	Graph
 	// Flow is Graph, unfolded until no plan meets anything twice in one branch.
 	Flow *Flow
-	// Least is, for each vertex, a lower bound on the latency of any plan through it.
-	Least []float64
+	// LeastMS is, for each vertex, a lower bound on the latency of any plan through it.
+	LeastMS []float64
 
 	// overlap marks the runs with two inputs that can meet again; tangled, all
 	// that lies below those. Both are nil if there are none.
@@ -68,48 +67,34 @@ func (q *Query) Tree() bool { return q.overlap == nil }
 // Overlaps reports whether two inputs of run v can reach the same group or source.
 func (q *Query) Overlaps(v int32) bool { return q.overlap != nil && q.overlap[v] }
 
-// Build returns the space of the queries, less dominated and unusable
-// candidates. It keeps an optimal plan, if there is one.
-func Build(ctx context.Context, j *judge.Judge, opts Options) (*Space, error) {
-	s := &Space{Judge: j, Queries: make([]*Query, len(opts.Queries)), Plain: opts.Plain, Require: opts.Require}
-	if err := s.fillCatalog(ctx); err != nil {
-		return nil, err
-	}
-	var size atomic.Int64
-	errs, pool := make([]error, len(opts.Queries)), sync.Pool{New: func() any { return &expander{Space: s, ctx: ctx, size: &size} }}
-	err := par.For(ctx, opts.Threads, len(opts.Queries), func(i int) {
-		x, _ := pool.Get().(*expander)
-		defer pool.Put(x)
-		var g Graph
-		if g, errs[i] = x.expand(opts.Queries[i]); errs[i] == nil {
-			s.Queries[i] = s.analyse(opts.Queries[i], g)
-		}
-	})
-	for i := 0; err == nil && i < len(errs); i++ {
-		err = errs[i]
-	}
+// Build validates m and returns its space, less what no legal plan can use. A
+// query that has no plan by itself may give an [UnservedError].
+func Build(ctx context.Context, m *memo.Memo, opts Options) (*Space, error) {
+	checker, err := check.New(ctx, m, check.Options{})
 	if err != nil {
 		return nil, err
 	}
-	if s.Plain {
-		return s, nil
+	return BuildFor(ctx, checker, checker.Index.AllQueries(), opts)
+}
+
+// BuildFor is [Build] for some queries, under a checker of one's own.
+func BuildFor(ctx context.Context, checker *check.Checker, queries []int32, opts Options) (*Space, error) {
+	threads := cmp.Or(opts.Threads, 1)
+	s := &Space{Checker: checker, Index: checker.Index}
+	var err error
+	if s.catalog, err = s.newCatalog(ctx, opts.DropDominated); err != nil {
+		return nil, err
 	}
-	return s.reduce(ctx, Cut{Exact: true, Threads: opts.Threads}, true)
+	if s.Queries, err = s.expand(ctx, queries, threads); err != nil {
+		return nil, err
+	}
+	return s.reduce(ctx, Cut{DropDominated: opts.DropDominated, Threads: threads, explain: true})
 }
 
-// with returns a space of other queries, or other graphs for them.
-func (s *Space) with(queries []*Query) *Space {
-	t := *s
-	t.Queries = queries
-	return &t
-}
-
-// Single returns the space of the query at position i by itself, under a judge
-// whose memo differs only in its limits, and with nothing required.
-func (s *Space) Single(i int, j *judge.Judge) *Space {
-	t := s.with(s.Queries[i : i+1])
-	t.Judge, t.Require = j, -1
-	return t
+// With returns the space of some of the queries. The checker may differ from the
+// space's own in its objective, limits and required candidates.
+func (s *Space) With(checker *check.Checker, queries []*Query) *Space {
+	return &Space{Checker: checker, Index: checker.Index, Queries: queries, catalog: s.catalog}
 }
 
 // IDs lists the queries' positions in the memo.
@@ -131,17 +116,17 @@ func (s *Space) Size() int {
 }
 
 // Slot is the slot that a port reads.
-func (s *Space) Slot(port Vertex) dag.Slot {
-	return dag.Slot{Context: port.Context, Group: s.Memo.Inputs[port.ID].Group}
+func (s *Space) Slot(port Vertex) plan.Slot {
+	return plan.Slot{Context: port.Context, Group: s.Index.Inputs[port.ID].Group}
 }
 
 // Follow visits the edges of g that a plan takes, and reports whether g has all of them.
-func (s *Space) Follow(g *Graph, plan dag.Choice, visit func(port, edge int32)) (whole bool) {
+func (s *Space) Follow(g *Graph, p *plan.Graph, visit func(port, edge int32)) (whole bool) {
 	whole = true
 	g.Walk(func(port int32) int32 {
-		cand, ok := plan[s.Slot(g.Vertices[port])]
-		for e := g.First[port]; ok && e < g.First[port+1]; e++ {
-			if g.Vertices[g.To[e]].ID == cand {
+		candidate := p.Choice(-1, s.Slot(g.Vertices[port]))
+		for e := g.First[port]; e < g.First[port+1]; e++ {
+			if g.Vertices[g.To[e]].ID == candidate {
 				visit(port, e)
 				return e
 			}
@@ -152,9 +137,34 @@ func (s *Space) Follow(g *Graph, plan dag.Choice, visit func(port, edge int32)) 
 	return whole
 }
 
+// Plan evaluates the plan that takes one edge out of each port that it reaches.
+// pick gets the query's position in Queries, and returns -1 if it has no edge.
+func (s *Space) Plan(pick func(i int, port int32) (edge int32)) (*check.Plan, error) {
+	picked := map[plan.Slot]int32{}
+	for i, q := range s.Queries {
+		q.Walk(func(port int32) int32 {
+			e := pick(i, port)
+			if e >= 0 {
+				picked[s.Slot(q.Vertices[port])] = q.Vertices[q.To[e]].ID
+			}
+			return e
+		})
+	}
+	return s.Checker.Plan(s.IDs(), func(_ int32, at plan.Slot) int32 {
+		if candidate, ok := picked[at]; ok {
+			return candidate
+		}
+		return -1
+	})
+}
+
 func (s *Space) analyse(id int32, g Graph) *Query {
 	q := &Query{ID: id, Graph: g}
 	q.Flow = s.unfold(q)
 	s.boundLatency(q)
 	return q
+}
+
+func (s *Space) unserved(query int32) error {
+	return &UnservedError{query, s.Index.Queries[query].ID}
 }

@@ -1,9 +1,41 @@
 package cost
 
 import (
-	"github.com/coplan/coplan/internal/dag"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
 )
+
+// Terms is a cost per second, by what it pays for. Those that a cost model lacks are 0.
+type Terms struct {
+	Work         float64 `json:"work"`
+	Kept         float64 `json:"kept"`
+	Panes        float64 `json:"panes"`
+	Held         float64 `json:"held"`
+	RawRetention float64 `json:"raw_retention"`
+
+	Build             float64 `json:"build"`
+	ProvisionedMemory float64 `json:"provisioned_memory"`
+	ProvisionedCores  float64 `json:"provisioned_cores"`
+	ProvisionedDisk   float64 `json:"provisioned_disk"`
+}
+
+// Total is the sum of the terms.
+func (t Terms) Total() float64 {
+	usage := t.Work + t.Kept + t.Panes + t.Held + t.RawRetention
+	return usage + t.Build + t.ProvisionedMemory + t.ProvisionedCores + t.ProvisionedDisk
+}
+
+func (t *Terms) add(u Terms) {
+	t.Work += u.Work
+	t.Kept += u.Kept
+	t.Panes += u.Panes
+	t.Held += u.Held
+	t.RawRetention += u.RawRetention
+	t.Build += u.Build
+	t.ProvisionedMemory += u.ProvisionedMemory
+	t.ProvisionedCores += u.ProvisionedCores
+	t.ProvisionedDisk += u.ProvisionedDisk
+}
 
 // Bill is the cost per second of a whole plan.
 type Bill struct {
@@ -15,6 +47,9 @@ type Bill struct {
 	Nodes     []Charge
 	// LatencyMS is by query, as a position in the memo.
 	LatencyMS map[int32]float64
+
+	graph *plan.Graph
+	loads []Load
 }
 
 // Charge is one node's part of a [Bill]. A source's raw retention goes to the
@@ -26,82 +61,110 @@ type Charge struct {
 	PaneCount int64
 }
 
-// Bill costs a linked graph. Outside this module, use coplan.Check.
-func (f *Formula) Bill(g *dag.Graph) *Bill {
-	b := &Bill{Nodes: make([]Charge, len(g.Nodes)), LatencyMS: latencies(g)}
-	fastest := map[int]float64{}
-	var furthest []int32
-	position := map[int32]int{}
-	for n := range int32(len(g.Nodes)) {
-		node, c := &g.Nodes[n], g.Candidate(n)
-		charge := Charge{Terms: f.Standing(c.Candidate), PerSecond: 1}
-		slowest, span := 0.0, int64(0)
-		for _, q := range node.Queries {
-			slowest, span = max(slowest, b.LatencyMS[q]), max(span, g.Memo.Queries[q].Schedule.SpanMS)
-		}
-		if c.AtQuery() {
-			charge.PerSecond = f.rate(node.Queries, fastest)
-			charge.Work = charge.PerSecond * f.Work(c.Candidate)
-			charge.Held = charge.PerSecond * f.Held(c.Candidate) * slowest
-		}
-		if p := c.Panes; p != nil {
-			charge.Panes = f.Panes(p, node.Window.FarMS()) + f.Panes(p, span)
-			charge.PaneCount = paneCount(p, node.Window.FarMS()) + paneCount(p, span)
-			b.PeakBytes += p.BytesPerPane * float64(charge.PaneCount)
-		}
+// Load is what the readers of a run ask of it.
+type Load struct {
+	// PerSecond is their rate, and SlowestMS their greatest latency.
+	PerSecond, SlowestMS float64
+	// Window is the union of their windows, and SpanMS their longest range query.
+	Window memo.Window
+	SpanMS int64
+	// Retains is the source whose raw data is kept for this run, or nil.
+	Retains *memo.Source
+}
+
+// Charge is the cost per second of one run.
+func (f *Formula) Charge(c *memo.Candidate, load Load) Terms {
+	t := f.Standing(c)
+	if c.Timing != memo.AtIngestion {
+		work := f.Work(c)
 		if c.Scan != nil {
-			charge.Work += charge.PerSecond * f.ScanWork(c.Scan, node.Window.WidthMS)
-			if i, ok := position[c.Source]; !ok {
-				position[c.Source], furthest = len(furthest), append(furthest, n)
-			} else if node.Window.FarMS() > g.Nodes[furthest[i]].Window.FarMS() {
-				furthest[i] = n
-			}
+			work += f.ScanWork(c.Scan, load.Window.WidthMS)
 		}
-		b.RequestFees += charge.PerSecond * c.Usage.Requests * f.prices.Request
-		b.PeakBytes += c.Usage.WorkingBytes + c.Usage.StateBytes
+		*f.term(&t.Work, &t.ProvisionedCores) += load.PerSecond * work
+		t.Held += load.PerSecond * f.Held(c) * load.SlowestMS
+	}
+	if c.Panes != nil {
+		*f.term(&t.Panes, &t.ProvisionedMemory) += f.Panes(c.Panes, load.Window.FarMS()) + f.Panes(c.Panes, load.SpanMS)
+	}
+	if source := load.Retains; source != nil {
+		storage := &t.ProvisionedMemory
+		if source.Storage == memo.Disk {
+			storage = &t.ProvisionedDisk
+		}
+		*f.term(&t.RawRetention, storage) += f.Retention(source, load.Window.FarMS())
+	}
+	return t
+}
+
+// Bill costs a plan.
+func (f *Formula) Bill(g *plan.Graph) *Bill {
+	b := &Bill{graph: g, Nodes: make([]Charge, len(g.Runs)), LatencyMS: latencies(g)}
+	b.loads = f.loads(g, b.LatencyMS)
+	for n, load := range b.loads {
+		c := g.Candidate(int32(n))
+		charge := Charge{Terms: f.Charge(c.Candidate, load), PerSecond: load.PerSecond}
+		if c.Panes != nil {
+			charge.PaneCount = PaneCount(c.Panes, load.Window.FarMS()) + PaneCount(c.Panes, load.SpanMS)
+		}
 		b.Nodes[n] = charge
-	}
-	for _, n := range furthest {
-		source, far := &g.Memo.Sources[g.Candidate(n).Source], g.Nodes[n].Window.FarMS()
-		b.Nodes[n].RawRetention = f.Retention(source, far)
-		if source.Storage != memo.Disk {
-			b.PeakBytes += source.BytesPerSecond * seconds(far)
-		}
-	}
-	for _, charge := range b.Nodes {
 		b.add(charge.Terms)
+		b.RequestFees += load.PerSecond * c.Usage.Requests * f.workload.requestPrice
 	}
+	b.PeakBytes = f.Of(memo.MemoryBytes).Measure(b)
 	return b
 }
 
-// rate sums the fastest member of each schedule group. fastest is scratch
-// space, and is left all zero.
-func (f *Formula) rate(queries []int32, fastest map[int]float64) float64 {
-	if len(queries) == 1 {
-		return f.demands[queries[0]].PerSecond
-	}
-	for _, q := range queries {
-		d := f.demands[q]
-		fastest[d.Group] = max(fastest[d.Group], d.PerSecond)
-	}
+// Measure applies the formula to the plan of a bill, which may be another formula's.
+func (f *Formula) Measure(b *Bill) float64 {
 	total := 0.0
-	for _, q := range queries {
-		group := f.demands[q].Group
-		total, fastest[group] = total+fastest[group], 0
+	for n, load := range b.loads {
+		total += f.Charge(b.graph.Candidate(int32(n)).Candidate, load).Total()
+	}
+	for _, root := range b.graph.Roots {
+		latency := b.LatencyMS[root.Query]
+		total += f.Wait(int(root.Query)) * latency
+		if f.name == memo.WorstLatency {
+			total = max(total, latency)
+		}
 	}
 	return total
 }
 
-func latencies(g *dag.Graph) map[int32]float64 {
-	latency := make(map[int32]float64, len(g.Roots))
-	w := g.NewWalker()
-	for _, r := range g.Roots {
-		sum, compaction := 0.0, 0.0
-		w.Below(r.Outputs, func(n int32) {
-			c := g.Candidate(n)
-			sum, compaction = sum+Latency(c.Candidate, g.Nodes[n].Window.WidthMS), max(compaction, c.CompactionMS)
-		})
-		latency[r.Query] = sum + compaction
+func (f *Formula) loads(g *plan.Graph, latencyMS map[int32]float64) []Load {
+	loads := make([]Load, len(g.Runs))
+	fastest := map[int]float64{}
+	furthest := map[int32]int{} // the scan that reaches furthest back, by source
+	for n, run := range g.Runs {
+		c := g.Candidate(int32(n))
+		load := Load{PerSecond: 1, Window: run.Window}
+		if c.AtQuery() {
+			load.PerSecond = f.workload.rate(run.Queries, fastest)
+		}
+		for _, q := range run.Queries {
+			load.SlowestMS = max(load.SlowestMS, latencyMS[q])
+			load.SpanMS = max(load.SpanMS, g.Index.Queries[q].Schedule.SpanMS)
+		}
+		if c.Scan != nil {
+			if other, ok := furthest[c.Source]; !ok || run.Window.FarMS() > g.Runs[other].Window.FarMS() {
+				furthest[c.Source] = n
+			}
+		}
+		loads[n] = load
 	}
-	return latency
+	for source, n := range furthest {
+		loads[n].Retains = &g.Index.Sources[source]
+	}
+	return loads
+}
+
+func latencies(g *plan.Graph) map[int32]float64 {
+	latencyMS := make(map[int32]float64, len(g.Roots))
+	for _, root := range g.Roots {
+		var delay Delay
+		for _, n := range root.Runs {
+			delay.Add(g.Candidate(n).Candidate, g.Runs[n].Window.WidthMS)
+		}
+		latencyMS[root.Query] = delay.MS()
+	}
+	return latencyMS
 }

@@ -1,7 +1,9 @@
-// Package cost is the one cost formula: usage over time, times prices.
+// Package cost holds every formula of cost, latency and resources.
 //
-// The MILP takes every coefficient from a [Formula], and a finished plan is
-// costed again with the same one. docs/formats.md defines the terms.
+// Each is linear in a few quantities of a plan: which candidates run, how often,
+// over what window, and for how long. A [Formula] gives the coefficients. The
+// MILP multiplies them by its variables, and [Formula.Bill] by the numbers of a
+// finished plan. docs/formats.md defines the terms.
 package cost
 
 import (
@@ -10,130 +12,137 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-// Formula prices the parts of plans for one valid memo.
+// Formula measures the parts of plans for one valid memo: in cost per second,
+// or, if it comes from [Formula.Of], in the units of a resource or of latency.
 type Formula struct {
-	prices  memo.Prices
-	demands []Demand
+	workload *workload
+	// name is what is measured, or "" for the cost.
+	name   string
+	prices unitPrices
+	// provisioned names the terms as cost model 2 does.
+	provisioned bool
 }
 
-// Demand is how often a query runs.
-type Demand struct {
-	// Group numbers the schedule group: queries that run at the same instants.
-	Group     int
-	PerSecond float64
+// unitPrices weigh what a plan uses.
+type unitPrices struct {
+	cpuOp, scannedByte, buildOp float64
+	// memoryByteSecond is for the time that memory is held, and peakByte for having it at all.
+	memoryByteSecond, peakByte, diskByte float64
 }
 
-// NewFormula returns the formula for a valid memo.
+// NewFormula returns the cost per second under a valid memo's cost model.
 func NewFormula(m *memo.Memo) *Formula {
-	type key struct{ every, phase, step int64 }
-	f, groups := &Formula{prices: m.Prices}, map[key]int{}
-	for q := range m.Queries {
-		var k key
-		var rate float64
-		switch s := m.Queries[q].Schedule; {
-		case s.PerSecond != nil:
-			k, rate = key{phase: int64(q) + 1}, *s.PerSecond
-		case s.Times != nil:
-			rate = *s.Times / cmp.Or(m.HorizonS, memo.DefaultHorizonS)
-		default:
-			steps := int64(1)
-			if s.StepMS > 0 {
-				steps += s.SpanMS / s.StepMS
-			}
-			k, rate = key{s.EveryMS, s.PhaseMS % s.EveryMS, s.StepMS}, float64(steps)*1000/float64(s.EveryMS)
-		}
-		if _, ok := groups[k]; !ok {
-			groups[k] = len(groups)
-		}
-		f.demands = append(f.demands, Demand{groups[k], rate})
+	f := &Formula{workload: newWorkload(m), provisioned: m.CostModel == 2}
+	f.prices.diskByte = m.Prices.DiskByteSecond
+	f.prices.buildOp = m.Prices.CPUOp / cmp.Or(m.HorizonS, memo.DefaultHorizonS)
+	if f.provisioned {
+		f.prices.cpuOp = m.Prices.ProvisionedCoreSecond / f.workload.opsPerCore
+		f.prices.peakByte = m.Prices.ProvisionedMemoryByteSecond
+	} else {
+		f.prices.cpuOp = m.Prices.CPUOp
+		f.prices.scannedByte = m.Prices.ScannedByte
+		f.prices.memoryByteSecond = m.Prices.MemoryByteSecond
 	}
 	return f
 }
 
+// Of returns the formula of a resource, of memo.MeanLatency or of memo.WorstLatency.
+func (f *Formula) Of(name string) *Formula {
+	other := &Formula{workload: f.workload, name: name}
+	switch name {
+	case memo.MemoryBytes:
+		other.prices.peakByte = 1
+	case memo.DiskBytes:
+		other.prices.diskByte = 1
+	case memo.Cores:
+		other.prices.cpuOp = 1 / f.workload.opsPerCore
+	}
+	return other
+}
+
+// Name is what the formula measures: the argument of Of, or "" for the cost.
+func (f *Formula) Name() string { return f.name }
+
 // Demand returns the demand of the query at a position in the memo.
-func (f *Formula) Demand(query int) Demand { return f.demands[query] }
+func (f *Formula) Demand(query int) Demand { return f.workload.demands[query] }
 
 // Work is the cost of one execution, apart from a scan's window.
 func (f *Formula) Work(c *memo.Candidate) float64 {
-	return c.Usage.CPUOps*f.prices.CPUOp + c.Usage.ScannedBytes*f.prices.ScannedByte
+	return c.Usage.CPUOps*f.prices.cpuOp + c.Usage.ScannedBytes*f.prices.scannedByte
 }
 
 // ScanWork is what covering ms of window adds to one execution of a scan.
 func (f *Formula) ScanWork(s *memo.Scan, ms int64) float64 {
-	return (s.CPUOpsPerS*f.prices.CPUOp + s.ScannedBytesPerS*f.prices.ScannedByte) * seconds(ms)
+	return (s.CPUOpsPerS*f.prices.cpuOp + s.ScannedBytesPerS*f.prices.scannedByte) * seconds(ms)
 }
-
-// Latency is what a run adds to the latency of each query that depends on it,
-// in ms. windowMS matters only to a scan.
-func Latency(c *memo.Candidate, windowMS int64) float64 {
-	switch {
-	case c.Timing == memo.AtIngestion:
-		return 0
-	case c.Scan != nil:
-		return c.Usage.LatencyMS + ScanLatency(c.Scan, windowMS)
-	}
-	return c.Usage.LatencyMS
-}
-
-// ScanLatency is what covering ms of window adds to a scan's latency.
-func ScanLatency(s *memo.Scan, ms int64) float64 { return s.LatencyMSPerS * seconds(ms) }
 
 // Held is the cost of the memory that one execution holds, for each ms.
 func (f *Formula) Held(c *memo.Candidate) float64 {
-	return heldBytes(c) * f.prices.MemoryByteSecond / 1000
-}
-
-func heldBytes(c *memo.Candidate) float64 {
+	bytes := c.Usage.WorkingBytes
 	if c.Keep == memo.KeepEvaluation {
-		return c.Usage.WorkingBytes + c.Usage.StateBytes
+		bytes += c.Usage.StateBytes
 	}
-	return c.Usage.WorkingBytes
+	return bytes * f.prices.memoryByteSecond / 1000
 }
 
 // Standing is the cost per second of a run that no reader changes: its kept
-// state, and at ingestion time its work and working memory.
+// state and the building of it, its peak memory, its own resources, and at
+// ingestion time its work and working memory.
 func (f *Formula) Standing(c *memo.Candidate) Terms {
 	var t Terms
+	use := &c.Usage
+	*f.term(&t.Kept, &t.ProvisionedMemory) += (use.WorkingBytes + use.StateBytes) * f.prices.peakByte
 	if c.Keep == memo.KeepAlways {
-		t.Kept = c.Usage.StateBytes*f.prices.MemoryByteSecond + c.Usage.DiskBytes*f.prices.DiskByteSecond
+		t.Kept += use.StateBytes * f.prices.memoryByteSecond
+		*f.term(&t.Kept, &t.ProvisionedDisk) += use.DiskBytes * f.prices.diskByte
+	}
+	if use.BuildCPUOps > 0 && !f.workload.deployed[c.ID] {
+		t.Build = use.BuildCPUOps * f.prices.buildOp
+	}
+	if use.Resources != nil && f.name != "" {
+		t.Kept += (*use.Resources)[f.name]
 	}
 	if c.Timing == memo.AtIngestion {
-		t.Work, t.Held = f.Work(c), heldBytes(c)*f.prices.MemoryByteSecond
+		*f.term(&t.Work, &t.ProvisionedCores) += f.Work(c)
+		t.Held = use.WorkingBytes * f.prices.memoryByteSecond
 	}
 	return t
+}
+
+// term is the one of two terms that the cost model has.
+func (f *Formula) term(usage, provisioned *float64) *float64 {
+	if f.provisioned {
+		return provisioned
+	}
+	return usage
 }
 
 // Panes is the cost per second of the panes that cover ms. A chain pays it for
 // its far end, and again for its readers' longest span.
 func (f *Formula) Panes(p *memo.Panes, ms int64) float64 {
-	return p.BytesPerPane * float64(paneCount(p, ms)) * f.prices.MemoryByteSecond
+	return p.BytesPerPane * float64(PaneCount(p, ms)) * f.keptByte()
 }
 
-func paneCount(p *memo.Panes, ms int64) int64 { return (ms + p.WidthMS - 1) / p.WidthMS }
+// PaneCount is how many panes cover ms.
+func PaneCount(p *memo.Panes, ms int64) int64 { return (ms + p.WidthMS - 1) / p.WidthMS }
 
 // Retention is the cost per second of keeping a source's raw data for ms.
 func (f *Formula) Retention(s *memo.Source, ms int64) float64 {
-	price := f.prices.MemoryByteSecond
 	if s.Storage == memo.Disk {
-		price = f.prices.DiskByteSecond
+		return s.BytesPerSecond * seconds(ms) * f.prices.diskByte
 	}
-	return s.BytesPerSecond * seconds(ms) * price
+	return s.BytesPerSecond * seconds(ms) * f.keptByte()
+}
+
+// keptByte is the price of a byte that is always in memory.
+func (f *Formula) keptByte() float64 { return f.prices.memoryByteSecond + f.prices.peakByte }
+
+// Wait is what each ms of a query's latency adds: nothing, but to the mean latency.
+func (f *Formula) Wait(query int) float64 {
+	if f.name != memo.MeanLatency || f.workload.perSecond == 0 {
+		return 0
+	}
+	return f.Demand(query).PerSecond / f.workload.perSecond
 }
 
 func seconds(ms int64) float64 { return float64(ms) / 1000 }
-
-// Terms is a cost per second, by what it pays for.
-type Terms struct {
-	Work         float64 `json:"work"`
-	Kept         float64 `json:"kept"`
-	Panes        float64 `json:"panes"`
-	Held         float64 `json:"held"`
-	RawRetention float64 `json:"raw_retention"`
-}
-
-// Total is the sum of the terms.
-func (t Terms) Total() float64 { return t.Work + t.Kept + t.Panes + t.Held + t.RawRetention }
-
-func (t *Terms) add(u Terms) {
-	*t = Terms{t.Work + u.Work, t.Kept + u.Kept, t.Panes + u.Panes, t.Held + u.Held, t.RawRetention + u.RawRetention}
-}

@@ -7,9 +7,10 @@ import (
 	"github.com/coplan/coplan/lp"
 )
 
-// class is the approximate runs that look alike to one query.
+// class is the approximate nodes that look alike to one query.
 type class struct {
-	accuracy.Value
+	value accuracy.Value
+	// shares is how many approximate nodes the query may have in all, with one of these.
 	shares  float64
 	depends []lp.Var
 	used    lp.Var
@@ -17,62 +18,76 @@ type class struct {
 
 // limitError is row 8. Unusable candidates are not in the query's graph, so one
 // approximate node always fits.
-//
-//	N[q] = Σ D[q,κ,c] over approximate c
-//	N[q] ≤ shares(c) + (max N[q] − shares(c)) (1 − used[q,c])
-//	used[q,c] + used[q,c'] ≤ 1    for values that do not mix
-//	Σ D[q,κ,c] / shares(c) ≤ 1    with flows
-func (m *Model) limitError(q *Query) {
-	most := q.most(func(r *Run) float64 {
-		if r.Error == nil {
+func (m *Model) limitError(q *query) {
+	most := q.most(func(n *Node) float64 {
+		if n.Candidate.Error == nil {
 			return 0
 		}
 		return 1
 	})
-	if most < 2 {
-		return
+	if most >= 2 {
+		classes := m.classify(q)
+		m.errorShares(q, classes, most)
+		m.errorKinds(q, classes)
 	}
-	query, name := &m.Memo.Queries[q.ID], m.queryName("error_shares", q)
-	classes := m.classify(q)
-	used := func(c *class) lp.Var {
-		if unset(c.used) {
-			c.used = m.anyOf(m.queryName("error_used", q), c.depends)
-		}
-		return c.used
-	}
+}
+
+// errorShares holds the number of approximate nodes to what each of them allows.
+//
+//	N[q] = Σ D[q,κ,c] over approximate c
+//	N[q] ≤ shares(c) + (max N[q] − shares(c)) (1 − used[q,c])
+//	Σ D[q,κ,c] / shares(c) ≤ 1
+func (m *Model) errorShares(q *query, classes []*class, most float64) {
 	var count, weighted lp.Expr
 	for _, c := range classes {
-		count, weighted = count.Plus(lp.SumOf(c.depends)), weighted.Plus(lp.SumOf(c.depends).Times(1/min(c.shares, most)))
+		count = count.Plus(lp.SumOf(c.depends))
+		weighted = weighted.Plus(lp.SumOf(c.depends).Times(1 / min(c.shares, most)))
 	}
-	tight := false
-	for i, c := range classes {
+	name, tight := m.queryName("error_shares", q), false
+	for _, c := range classes {
 		if c.shares < most {
-			m.LP.LE(name, count.Plus(used(c).Times(most-c.shares)), lp.Const(most))
+			m.LP.LE(name, count.Plus(m.used(q, c).Times(most-c.shares)), lp.Const(most))
 			tight = true
 		}
-		for _, other := range classes[:i] {
-			if !m.Accuracy.Mix(query, other.Value, c.Value) {
-				m.LP.LE(m.queryName("error_kinds", q), used(c).Plus(used(other)), lp.Const(1))
-			}
-		}
 	}
-	if tight && !m.Plain {
+	if tight {
 		m.LP.LE(name, weighted, lp.Const(1))
 	}
 }
 
-func (m *Model) classify(q *Query) []*class {
-	var classes []*class
-	for v, r := range q.runs {
-		if r == nil || r.Error == nil {
+// errorKinds keeps apart the values that do not mix.
+//
+//	used[q,c] + used[q,c'] ≤ 1
+func (m *Model) errorKinds(q *query, classes []*class) {
+	for i, c := range classes {
+		for _, other := range classes[:i] {
+			if !m.Space.Checker.Accuracy.Mix(&m.index.Queries[q.ID], other.value, c.value) {
+				m.LP.LE(m.queryName("error_kinds", q), m.used(q, c).Plus(m.used(q, other)), lp.Const(1))
+			}
+		}
+	}
+}
+
+func (m *Model) used(q *query, c *class) lp.Var {
+	if unset(c.used) {
+		c.used = m.anyOf(m.queryName("error_used", q), c.depends)
+	}
+	return c.used
+}
+
+func (m *Model) classify(q *query) (classes []*class) {
+	checker := m.Space.Checker
+	for v, n := range q.nodes {
+		if n == nil || n.Candidate.Error == nil {
 			continue
 		}
-		value := m.Value(q.ID, r.Cand)
-		i := slices.IndexFunc(classes, func(c *class) bool { return c.Value == value })
+		value := checker.Value(q.ID, n.at.ID)
+		i := slices.IndexFunc(classes, func(c *class) bool { return c.value == value })
 		if i < 0 {
-			i, classes = len(classes), append(classes, &class{Value: value, shares: float64(m.Accuracy.Shares(&m.Memo.Queries[q.ID], value))})
+			i = len(classes)
+			classes = append(classes, &class{value: value, shares: float64(checker.Accuracy.Shares(&m.index.Queries[q.ID], value))})
 		}
-		classes[i].depends = append(classes[i].depends, m.Depends(User{q, int32(v)}))
+		classes[i].depends = append(classes[i].depends, q.depends[v])
 	}
 	return classes
 }

@@ -1,15 +1,13 @@
-// Package formulation writes the variables of the selection MILP and the rows
+// Package formulation writes the variables of the selection MILP, and the rows
 // that make a plan legal. Package costterms prices them.
 //
 // docs/formulation.md states the model. Each row there is one function here,
 // and has the same name in an exported file.
 //
-// There are two ways to say which runs a query depends on. The plain one has
-// rows 1 to 6 over a binary per context and candidate; it is exact, but its
-// relaxation is nearly worthless. The flow one sends a unit of flow from each
-// query to its leaves, which implies those rows and is nearly integral. Rows 7
-// to 10 are written once, over either.
+// Rows 1 to 6 say which runs a query depends on. They are exact, but their
+// relaxation is nearly worthless, so by default each query also sends a unit of
+// flow to its leaves, which implies most of them and is nearly integral. Rows 7
+// to 10 read only the dependencies, whichever way they came.
 //
-// This is a stage of coplan.Select. Its inputs are internal types, so it cannot
-// be called from outside the module, and its names are not part of the API.
+// To add a row of one's own, write it over [Model.Runs] into Model.LP.
 package formulation

@@ -1,48 +1,42 @@
 package formulation
 
 import (
-	"strconv"
 	"strings"
 
-	"github.com/coplan/coplan/internal/dag"
+	"github.com/coplan/coplan/plan"
 )
 
-// Name returns kind[key,...], or kind alone if the model has no names.
-func (m *Model) Name(kind string, keys ...string) string {
+// name returns kind[key,...], or kind alone if the model has no names.
+func (m *Model) name(kind string, keys ...string) string {
 	if !m.opts.Names {
 		return kind
 	}
 	return kind + "[" + strings.Join(keys, ",") + "]"
 }
 
-// RunName names something about a run and, unless q is nil, a query.
-func (m *Model) RunName(kind string, r *Run, q *Query) string {
-	return m.placeName(kind, q, r.Context, r.ID)
-}
-
-func (m *Model) placeName(kind string, q *Query, k dag.Context, id string) string {
+// placeName names something with an id in a context, for a query unless q is nil.
+func (m *Model) placeName(kind string, q *query, k plan.ContextID, id string) string {
 	if !m.opts.Names {
 		return kind
 	}
 	var keys []string
-	if q != nil && k != dag.InQuery.Of(q.ID) {
-		keys = append(keys, m.Memo.Queries[q.ID].ID)
+	if q != nil && k != plan.QueryContext(q.ID) {
+		keys = append(keys, m.index.Queries[q.ID].ID)
 	}
-	switch k.Kind() {
-	case dag.InQuery:
-		keys = append(keys, m.Memo.Queries[k.ID()].ID)
-	case dag.InPipeline:
-		keys = append(keys, "refresh"+strconv.Itoa(int(k.ID())))
-	case dag.InShared:
-		if owner := m.Memo.Cands[k.ID()].ID; owner != id {
-			keys = append(keys, owner)
-		}
+	if context := k.Context(m.index); context.Kind != plan.InShared || context.ID != id {
+		keys = append(keys, context.ID)
 	}
-	return m.Name(kind, append(keys, id)...)
+	return m.name(kind, append(keys, id)...)
 }
 
-func (m *Model) slotName(kind string, q *Query, s dag.Slot) string {
-	return m.placeName(kind, q, s.Context, m.Memo.Groups[s.Group].ID)
+func (m *Model) nodeName(kind string, q *query, n *Node) string {
+	return m.placeName(kind, q, n.at.Context, n.Candidate.ID)
 }
 
-func (m *Model) queryName(kind string, q *Query) string { return m.Name(kind, m.Memo.Queries[q.ID].ID) }
+func (m *Model) slotName(kind string, q *query, at plan.Slot) string {
+	return m.placeName(kind, q, at.Context, m.index.Groups[at.Group].ID)
+}
+
+func (m *Model) queryName(kind string, q *query) string {
+	return m.name(kind, m.index.Queries[q.ID].ID)
+}

@@ -2,95 +2,168 @@ package formulation
 
 import (
 	"cmp"
+	"iter"
+	"math"
 	"slices"
 
+	"github.com/coplan/coplan/cost"
 	"github.com/coplan/coplan/lp"
 )
 
-// Level is one step of a query-time run's rate. The rate is the sum, over
-// schedule groups, of the fastest query that depends on the run.
-type Level struct {
-	// PerSecond is what the level adds to the rate.
-	PerSecond float64
-	// Reached is 1 if one of Users depends on the run.
-	Reached lp.Var
-	Users   []User
+// The quantities of row 10 are one-sided: each is at least its value, and equal
+// to it where it costs something or is limited.
 
-	positions []int // of Users among the run's
+// On is 1 if the node runs.
+func (n *Node) On() lp.Var {
+	if unset(n.on) {
+		n.on = n.model.anyOf(n.model.nodeName("on", nil, n), dependencies(n.users))
+	}
+	return n.on
 }
 
-// rateLevels returns the levels of a run's users, without their variables.
-func (m *Model) rateLevels(users []User) []Level {
-	order := make([]int, len(users))
-	for i := range order {
-		order[i] = i
+func dependencies(users []user) []lp.Var {
+	all := make([]lp.Var, len(users))
+	for i, u := range users {
+		all[i] = u.depends()
 	}
-	demand := func(i int) (int, float64) {
-		d := m.Cost.Demand(int(users[i].Query.ID))
-		return d.Group, d.PerSecond
-	}
-	slices.SortStableFunc(order, func(i, j int) int {
-		g, rate := demand(i)
-		h, other := demand(j)
-		return cmp.Or(g-h, cmp.Compare(other, rate))
-	})
-	sorted := make([]User, len(users))
-	var levels []Level
-	for k, first := 0, 0; k < len(order); k++ {
-		sorted[k] = users[order[k]]
-		group, rate := demand(order[k])
-		nextGroup, below := -1, 0.0
-		if k+1 < len(order) {
-			nextGroup, below = demand(order[k+1])
-		}
-		if nextGroup != group {
-			below = 0
-		}
-		if rate > below {
-			levels = append(levels, Level{PerSecond: rate - below, Users: sorted[first : k+1], positions: order[first : k+1]})
-		}
-		if nextGroup != group {
-			first = k + 1
-		}
-	}
-	return levels
+	return all
 }
 
-// Rate is the executions of row 10, for a query-time run or, unless s is nil,
-// for one segment of a scan.
+// level is one step of a query-time node's rate. The rate is the sum, over
+// schedule groups, of the fastest query that depends on the node.
+type level struct {
+	// perSecond is what the level adds to the rate.
+	perSecond float64
+	// users run at this level's rate. reached is 1 if one of them, or a faster
+	// query of their schedule group, depends on the node.
+	users   []user
+	reached lp.Var
+	// fastest marks a schedule group's first level.
+	fastest bool
+}
+
+// rateLevels lists the levels by schedule group, the fastest of each first.
 //
-//	flow:   runs[κ,c,level] ≥ D[q,κ,c] for each q at that level or above
-//	plain:  z[m,level] ≥ a[q,m],  runs[m,c,level] ≥ z[m,level] + p[m,c] − 1
-func (m *Model) Rate(r *Run, s *Segment) []Level {
-	name := m.RunName("runs", r, nil)
-	if m.Plain && r.owner != nil && (r != r.owner || s != nil) {
-		on := r.on
-		if s != nil {
-			on = s.on
-		}
-		levels := slices.Clone(m.Rate(r.owner, nil))
-		for i := range levels {
-			levels[i].Reached = m.LP.AndAtLeast(name, levels[i].Reached, on)
-		}
-		return levels
+//	runs[κ,c,level] ≥ D[q,κ,c] for each q at that level,  runs[level] ≥ runs[faster level]
+func (n *Node) rateLevels() []level {
+	if n.levels != nil {
+		return n.levels
 	}
-	if s == nil && r.levels != nil {
-		return r.levels
-	}
-	levels := m.rateLevels(r.Users)
-	for i := range levels {
-		var depends []lp.Var
-		for _, k := range levels[i].positions {
-			if s == nil {
-				depends = append(depends, m.Depends(r.Users[k]))
-			} else {
-				depends = append(depends, s.depends[k])
+	m := n.model
+	demand := func(u user) cost.Demand { return m.Space.Checker.Cost.Demand(int(u.query.ID)) }
+	users := slices.Clone(n.users)
+	slices.SortStableFunc(users, func(a, b user) int {
+		return cmp.Or(demand(a).Group-demand(b).Group, cmp.Compare(demand(b).PerSecond, demand(a).PerSecond))
+	})
+	for group := range stretches(users, func(u user) int { return demand(u).Group }) {
+		demands := make([]lp.Demand, len(group))
+		for i, u := range group {
+			demands[i] = lp.Demand{When: u.depends(), Level: demand(u).PerSecond}
+		}
+		steps := m.thresholds(m.nodeName("runs", nil, n), demands)
+		i := len(steps)
+		for equal := range stretches(group, demand) {
+			i--
+			l := level{perSecond: steps[i].Level, users: equal, reached: steps[i].Reached, fastest: i == len(steps)-1}
+			if i > 0 {
+				l.perSecond -= steps[i-1].Level
 			}
+			n.levels = append(n.levels, l)
 		}
-		levels[i].Reached = m.anyOf(name, depends)
 	}
-	if s == nil && r == r.owner {
-		r.levels = levels
+	return n.levels
+}
+
+// stretches yields the runs of neighbours that have one key.
+func stretches[K comparable](users []user, key func(user) K) iter.Seq[[]user] {
+	return func(yield func([]user) bool) {
+		for start, end := 0, 1; start < len(users); end++ {
+			if end < len(users) && key(users[end]) == key(users[start]) {
+				continue
+			}
+			if !yield(users[start:end]) {
+				return
+			}
+			start = end
+		}
 	}
-	return levels
+}
+
+// Executions is how often a query-time node runs, per second.
+func (n *Node) Executions() (total lp.Expr) {
+	for _, l := range n.rateLevels() {
+		total = total.Plus(l.reached.Times(l.perSecond))
+	}
+	return total
+}
+
+// HeldMS is how long a query-time node holds its memory, times its executions per
+// second. The least latency of any plan through the node counts directly, and only
+// the excess E needs a big-M.
+//
+//	least × runs + E ≥ H − max H (1 − runs)
+//	least × runs + E ≥ least(q) D[q,κ,c]
+func (n *Node) HeldMS() (total lp.Expr) {
+	m := n.model
+	price, most := m.Space.Checker.Objective.Held(n.Candidate.Candidate), n.mostHeldMS()
+	var leastMS float64
+	var faster []lp.Expr
+	for _, l := range n.rateLevels() {
+		if l.fastest {
+			leastMS, faster = math.Inf(1), nil
+		}
+		for _, u := range l.users {
+			leastMS = min(leastMS, u.leastMS(), most)
+		}
+		held := lp.Sum(l.reached.Times(leastMS))
+		if price*l.perSecond*(most-leastMS) > m.opts.Negligible && most > leastMS*(1+10*rounding) {
+			times := append(faster, n.slowestReader().while(l.reached, lp.Const(1)))
+			for _, u := range l.users {
+				if u.leastMS() > leastMS {
+					times = append(times, lp.Sum(u.depends().Times(min(u.leastMS(), most))))
+				}
+			}
+			for i := range times {
+				times[i] = times[i].Minus(held)
+			}
+			held = held.Plus(m.longest(m.nodeName("held", nil, n), most, times...).ms)
+		}
+		faster = []lp.Expr{held}
+		total = total.Plus(held.Times(l.perSecond))
+	}
+	return total
+}
+
+// holder is the node whose users decide how long this one holds its memory.
+func (n *Node) holder() *Node {
+	if owner := n.model.owner(n.at.Context); owner != nil {
+		return owner
+	}
+	return n
+}
+
+func (n *Node) mostHeldMS() (most float64) {
+	for _, u := range n.holder().users {
+		most = max(most, n.model.mostLatency(u.query))
+	}
+	return most
+}
+
+// slowestReader is how long a query-time node holds its memory, if it runs: until
+// the slowest query that depends on its context is done.
+//
+//	H[m] ≥ L[q] − max L[q] (1 − D[q,m])
+func (n *Node) slowestReader() *duration {
+	m, holder := n.model, n.holder()
+	if len(holder.users) == 1 {
+		return m.latency(holder.users[0].query)
+	}
+	if holder.slowest == nil {
+		times := make([]lp.Expr, len(holder.users))
+		for i, u := range holder.users {
+			times[i] = m.latency(u.query).while(u.depends(), lp.Const(1))
+		}
+		holder.slowest = m.longest(m.nodeName("slowest_reader", nil, holder), holder.mostHeldMS(), times...)
+	}
+	return holder.slowest
 }

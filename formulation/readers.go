@@ -1,163 +1,124 @@
 package formulation
 
 import (
-	"context"
 	"slices"
 
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/internal/dag"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/plan"
 )
 
-// mark identifies the variable that is 1 if an output depends on a run.
+// The reader constraints are row 9.
+
+// minimumQueries gives a node that runs enough queries.
+//
+//	Σ D[q,m] ≥ k x[m]
+func (m *Model) minimumQueries(n *Node) {
+	k := min(n.Candidate.Readers.MinimumQueries, len(n.users)+1)
+	if k > 1 && !m.Space.Checker.Solitary {
+		m.LP.GE(m.nodeName("minimum_queries", nil, n), lp.SumOf(dependencies(n.users)), n.on.Times(float64(k)))
+	}
+}
+
+// highestShared gives a node that runs a reader with at most one query: any in a
+// query's context, or one in a shared context that is not crowded.
+//
+//	x[m] ≤ Σ reads[κ,m] − Σ (reads[κ,m] AND crowded[κ]),  Σ D[q,κ] ≤ 1 + (n − 1) crowded[κ]
+func (m *Model) highestShared(n *Node) {
+	if !n.Candidate.Readers.HighestShared || m.Space.Checker.Solitary {
+		return
+	}
+	name := m.nodeName("highest_shared", nil, n)
+	var lone lp.Expr
+	for _, k := range n.readers.keys {
+		owner := m.owner(k)
+		if owner == nil || len(owner.users) == 1 {
+			lone = lone.Plus(n.readers.of(k))
+			continue
+		}
+		reads := m.or(name, n.readers.vars[k])
+		crowded := m.LP.Binary(name)
+		m.LP.LE(name, lp.SumOf(dependencies(owner.users)), crowded.Times(float64(len(owner.users)-1)).Plus(lp.Const(1)))
+		lone = lone.Plus(reads).Minus(m.LP.And(name, reads, crowded))
+	}
+	m.LP.Implies(name, n.on, lone)
+}
+
+// mark identifies o[r,κ,c], which is 1 if output r depends on a node.
 type mark struct {
-	run    *Run
+	node   *Node
 	output int32
 }
 
-// addReaderRules is row 9.
-func (m *Model) addReaderRules(ctx context.Context) error {
-	marks := map[mark]lp.Var{}
-	err := Each(ctx, m.queries, func(q *Query) {
-		for i := range m.Memo.Outputs[q.ID] {
-			m.markOutput(q, i, marks)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	m.requireCandidate()
-	return Each(ctx, m.Runs, func(r *Run) {
-		m.minimumQueries(r)
-		m.highestShared(r)
-		m.incompatibleOutputs(r, marks)
-	})
-}
-
-func (m *Model) dependents(r *Run) lp.Expr {
-	var count lp.Expr
-	for _, u := range r.Users {
-		count = count.Plus(m.Depends(u))
-	}
-	return count
-}
-
-// minimumQueries:  Σ a[q,m] ≥ k x[m]
-func (m *Model) minimumQueries(r *Run) {
-	if k := min(r.Readers.MinimumQueries, len(r.Users)+1); k > 1 {
-		m.LP.GE(m.RunName("minimum_queries", r, nil), m.dependents(r), r.on.Times(float64(k)))
-	}
-}
-
-// highestShared needs a reader with at most one query: any in a query's
-// context, or one in a shared context that is lone.
+// incompatibleOutputs keeps one of two outputs off a node.
 //
-//	x[m] ≤ Σ p[q,m] + Σ lone[m',m],  lone[m',m] ≤ p[m',m]
-//	Σ a[q,m'] ≤ 1 + (n − 1) (1 − lone[m',m])
-func (m *Model) highestShared(r *Run) {
-	if !r.Readers.HighestShared {
-		return
+//	o[r1,κ,c] + o[r2,κ,c] ≤ 1
+func (m *Model) incompatibleOutputs(n *Node, marks map[mark]lp.Var) {
+	for _, pair := range n.Candidate.Incompatible {
+		a, b := marks[mark{n, pair[0]}], marks[mark{n, pair[1]}]
+		if !unset(a) && !unset(b) {
+			m.LP.LE(m.nodeName("incompatible_outputs", nil, n), a.Plus(b), lp.Const(1))
+		}
 	}
-	name := m.RunName("highest_shared", r, nil)
-	var fit lp.Expr
-	var crowded []*Run
-	reads := map[*Run]lp.Expr{}
-	for _, reader := range r.readers {
-		owner := m.owner(reader.context)
-		if owner == nil || len(owner.Users) == 1 {
-			fit = fit.Plus(reader.reads)
+}
+
+// markOutputs marks the nodes that have a rule about one of a query's outputs,
+// and keeps each output off those that do not allow it.
+//
+//	o[r,κ,c] = 0 where r is not allowed
+func (m *Model) markOutputs(q *query, marks map[mark]lp.Var) {
+	for i := range m.index.Outputs[q.ID] {
+		output := m.index.Output(q.ID, i)
+		names := func(pair [2]int32) bool { return slices.Contains(pair[:], output) }
+		ruled := func(n *Node) bool {
+			return n != nil && (!n.Candidate.Allows(output) || slices.ContainsFunc(n.Candidate.Incompatible, names))
+		}
+		if !slices.ContainsFunc(q.nodes, ruled) {
 			continue
 		}
-		if _, ok := reads[owner]; !ok {
-			crowded = append(crowded, owner)
-		}
-		reads[owner] = reads[owner].Plus(reader.reads)
-	}
-	for _, owner := range crowded {
-		lone, count, n := m.LP.Binary(name), m.dependents(owner), float64(len(owner.Users))
-		m.LP.LE(name, lone, reads[owner])
-		m.LP.LE(name, count.Plus(lone.Times(n-1)), lp.Const(n))
-		fit = fit.Plus(lone)
-		m.hints = append(m.hints, func(x lp.Point) {
-			if x.Set(lone, 0); x.Value(reads[owner]) > 0.5 && x.Value(count) < 1.5 {
-				x.Set(lone, 1)
+		for v, o := range m.outputDepends(q, i, ruled) {
+			n := q.nodes[v]
+			if unset(o) || !ruled(n) {
+				continue
 			}
-		})
-	}
-	m.LP.LE(name, r.on, fit)
-}
-
-// incompatibleOutputs:  o[r1,κ,c] + o[r2,κ,c] ≤ 1
-func (m *Model) incompatibleOutputs(r *Run, marks map[mark]lp.Var) {
-	for _, pair := range r.Clashes {
-		if a, b := marks[mark{r, pair[0]}], marks[mark{r, pair[1]}]; !unset(a) && !unset(b) {
-			m.LP.LE(m.RunName("incompatible_outputs", r, nil), a.Plus(b), lp.Const(1))
+			marks[mark{n, output}] = o
+			if !n.Candidate.Allows(output) {
+				m.LP.LE(m.nodeName("allowed_outputs", q, n), o, lp.Const(0))
+			}
 		}
 	}
 }
 
-// markOutput follows one output down to the runs that have a rule about it,
-// and keeps it off those that do not allow it.
+// outputDepends follows one output down to the wanted nodes, and returns o by vertex.
 //
-//	o[r,κ,c'] ≥ o[r,κ,c] + p[κ,c'] − 1,  o[r,κ,c] = 0 where r is not allowed
-func (m *Model) markOutput(q *Query, i int, marks map[mark]lp.Var) {
-	output, name := m.Memo.Output(q.ID, i), m.Name("output_depends", m.Memo.Queries[q.ID].Outputs[i].ID)
-	ruled := func(r *Run) bool {
-		return r != nil && (!r.Allows(output) || slices.ContainsFunc(r.Clashes, func(pair [2]int32) bool { return slices.Contains(pair[:], output) }))
-	}
-	if !slices.ContainsFunc(q.runs, ruled) {
-		return
+//	o[r,κ,c'] ≥ o[r,κ,c] + p[κ,c'] − 1
+func (m *Model) outputDepends(q *query, i int, wanted func(*Node) bool) []lp.Var {
+	outputs := m.index.Outputs[q.ID]
+	if len(outputs) == 1 {
+		return q.depends
 	}
 	leads := make([]bool, len(q.Vertices))
 	for v := range q.Root() {
-		leads[v] = ruled(q.runs[v]) || slices.ContainsFunc(q.Below(v), func(to int32) bool { return leads[to] })
+		leads[v] = wanted(q.nodes[v]) || slices.ContainsFunc(q.Below(v), func(to int32) bool { return leads[to] })
 	}
-	whole := !m.Plain && len(m.Memo.Outputs[q.ID]) == 1 // then the output is the query
-	above := make([][]lp.Linear, len(q.Vertices))
-	top := slices.Index(q.Vertices, contexts.Vertex{Context: dag.InQuery.Of(q.ID), ID: m.Memo.Outputs[q.ID][i], Port: true})
-	above[top] = []lp.Linear{lp.Const(1)}
-	for v := int32(top); v >= 0; v-- {
-		if !leads[v] || above[v] == nil && !whole {
+	name := m.name("output_depends", m.index.Queries[q.ID].Outputs[i].ID)
+	top := int32(slices.Index(q.Vertices, contexts.Vertex{Context: plan.QueryContext(q.ID), ID: outputs[i], Port: true}))
+	reaches := make([][]lp.Linear, len(q.Vertices))
+	reaches[top] = []lp.Linear{lp.Const(1)}
+	marks := make([]lp.Var, len(q.Vertices))
+	for v := top; v >= 0; v-- {
+		if !leads[v] || reaches[v] == nil {
 			continue
 		}
-		o := q.depends[v]
-		if !whole {
-			o = m.LP.Continuous(name, 0, 1)
-			m.passMark(name, q, v, o, above)
-		}
-		if r := q.runs[v]; ruled(r) {
-			if marks[mark{r, output}] = o; !r.Allows(output) {
-				m.LP.LE(m.RunName("allowed_outputs", r, q), o, lp.Const(0))
+		marks[v] = m.LP.Epigraph(name, reaches[v]...)
+		m.LP.SetBounds(marks[v], 0, 1)
+		for e := q.First[v]; e < q.First[v+1]; e++ {
+			var through lp.Linear = marks[v]
+			if !unset(q.picks[e]) {
+				through = lp.Sum(marks[v], q.picks[e], lp.Const(-1))
 			}
+			reaches[q.To[e]] = append(reaches[q.To[e]], through)
 		}
 	}
-}
-
-func (m *Model) passMark(name string, q *Query, v int32, o lp.Var, above [][]lp.Linear) {
-	for _, condition := range above[v] {
-		m.LP.Implies(name, condition, o)
-	}
-	for e := q.First[v]; e < q.First[v+1]; e++ {
-		var condition lp.Linear = o
-		if !unset(q.gate[e]) {
-			condition = lp.Sum(o, q.gate[e], lp.Const(-1))
-		}
-		above[q.To[e]] = append(above[q.To[e]], condition)
-	}
-}
-
-// requireCandidate:  Σ D[q,κ,c] ≥ 1 for the candidate that must run
-func (m *Model) requireCandidate() {
-	if m.Require < 0 {
-		return
-	}
-	var runs lp.Expr
-	for _, r := range m.Runs {
-		if r.Cand == m.Require && m.Plain {
-			runs = runs.Plus(r.on)
-		} else if r.Cand == m.Require {
-			runs = runs.Plus(m.dependents(r))
-		}
-	}
-	m.LP.GE(m.Name("required", m.Memo.Cands[m.Require].ID), runs, lp.Const(1))
+	return marks
 }

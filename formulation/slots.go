@@ -3,81 +3,141 @@ package formulation
 import (
 	"slices"
 
-	"github.com/coplan/coplan/internal/dag"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/plan"
 )
 
 // slot is the choice of a candidate for one group in one context.
 type slot struct {
-	dag.Slot
-	// cands is sorted, and picks follows it: p[κ,c], or nil if not needed.
-	cands []int32
-	picks []lp.Var
+	at plan.Slot
+	// candidates is sorted, and picks follows it: p[κ,c], or nil if not needed.
+	candidates []int32
+	picks      []lp.Var
 	// asker is the one branch of one query that reaches the slot; crowded is set
 	// if there are more.
 	asker   int32
 	crowded bool
 }
 
-func (m *Model) slot(at dag.Slot) *slot {
+func (m *Model) slot(at plan.Slot) *slot {
 	s := m.slots[at]
 	if s == nil {
-		s = &slot{Slot: at}
-		m.slots[at], m.slotList = s, append(m.slotList, s)
+		s = &slot{at: at, crowded: at.Context.Kind() == plan.InRefresh}
+		m.slots[at] = s
+		m.slotList = append(m.slotList, s)
 	}
 	return s
 }
 
-func (s *slot) offer(cand int32) {
-	if i, ok := slices.BinarySearch(s.cands, cand); !ok {
-		s.cands = slices.Insert(s.cands, i, cand)
+func (s *slot) offer(candidate int32) {
+	if i, ok := slices.BinarySearch(s.candidates, candidate); !ok {
+		s.candidates = slices.Insert(s.candidates, i, candidate)
 	}
 }
 
 // pick is p[κ,c], or the zero Var if the slot needs none.
-func (s *slot) pick(cand int32) lp.Var {
+func (s *slot) pick(candidate int32) lp.Var {
 	if s.picks == nil {
 		return lp.Var{}
 	}
-	i, _ := slices.BinarySearch(s.cands, cand)
+	i, _ := slices.BinarySearch(s.candidates, candidate)
 	return s.picks[i]
 }
 
-func (m *Model) addPicks(s *slot) {
-	for _, cand := range s.cands {
-		s.picks = append(s.picks, m.LP.Binary(m.placeName("p", nil, s.Context, m.Memo.Cands[cand].ID)))
-	}
-}
-
-// oneCandidate is row 2: a context reads at most one candidate of a group.
-// With flows, a shareable candidate's context reads nothing unless it runs.
-//
-//	Σ p[κ,c] over c in the group ≤ 1,  or ≤ x[m] for κ = m
-func (m *Model) oneCandidate(s *slot) {
-	if len(s.picks) < 2 {
+// markCrowded finds the slots where a query's flow cannot be the choice itself.
+func (m *Model) markCrowded(q *query) {
+	if !m.flowsWhole(q) {
+		for _, port := range q.Vertices {
+			if port.Port {
+				m.slots[m.Space.Slot(port)].crowded = true
+			}
+		}
 		return
 	}
-	var most lp.Linear = lp.Const(1)
-	if owner := m.owner(s.Context); owner != nil && !m.Plain {
-		most = owner.on
+	met := make([]bool, len(q.Vertices))
+	for v, port := range q.Flow.Vertices {
+		if !port.Port {
+			continue
+		}
+		s := m.slots[m.Space.Slot(port)]
+		origin, asker := q.Flow.Vertex(int32(v)), q.firstAsker+q.Flow.Branch(int32(v))
+		s.crowded = s.crowded || met[origin] || s.asker != 0 && s.asker != asker
+		s.asker = asker
+		met[origin] = true
 	}
-	m.LP.LE(m.slotName("one_candidate", nil, s.Slot), lp.SumOf(s.picks), most)
 }
 
-// setGates gives each edge out of a port its slot's pick, where it has one.
-func (m *Model) setGates(q *Query) {
+// addPicks gives a slot its variables, if readers that have a choice must agree there.
+func (m *Model) addPicks(s *slot) {
+	if len(s.candidates) < 2 || !s.crowded {
+		return
+	}
+	for _, candidate := range s.candidates {
+		s.picks = append(s.picks, m.LP.Binary(m.placeName("p", nil, s.at.Context, m.index.Candidates[candidate].ID)))
+	}
+}
+
+// setPicks gives each edge out of a port its slot's pick, where it has one.
+func (m *Model) setPicks(q *query) {
 	for v, port := range q.Vertices {
 		if !port.Port {
 			continue
 		}
-		s := m.slots[m.Slot(port)]
+		s := m.slots[m.Space.Slot(port)]
 		for e := q.First[v]; e < q.First[v+1]; e++ {
-			q.gate[e] = s.pick(q.Vertices[q.To[e]].ID)
+			q.picks[e] = s.pick(q.Vertices[q.To[e]].ID)
 		}
 	}
 }
 
-func (m *Model) newAsker() int32 {
-	m.askers++
-	return m.askers
+// listPicks adds to the decisions a query's picks, and the variables of the runs that it shares.
+func (m *Model) listPicks(q *query) {
+	on := make([]lp.Var, len(q.To))
+	for e, to := range q.To {
+		if n := q.nodes[to]; n != nil && n.shared() {
+			on[e] = n.on
+		}
+	}
+	m.Picks = append(m.Picks, q.picks)
+	m.Decisions = append(m.Decisions, Decisions{&q.Graph, q.picks}, Decisions{&q.Graph, on})
+}
+
+// shared reports whether the node is read from other contexts than its own.
+func (n *Node) shared() bool { return n.Candidate.Shareable() || n.Candidate.Stateless() }
+
+// oneCandidate is row 2: a context reads at most one candidate of a group, and
+// that of a shareable candidate none unless it runs.
+//
+//	Σ p[κ,c] over c in the group ≤ 1,  or ≤ x[m] for κ = m
+func (m *Model) oneCandidate(s *slot) {
+	if s.picks == nil {
+		return
+	}
+	var most lp.Linear = lp.Const(1)
+	if owner := m.owner(s.at.Context); owner != nil {
+		most = owner.on
+	}
+	m.LP.LE(m.slotName("one_candidate", nil, s.at), lp.SumOf(s.picks), most)
+}
+
+// needsProducer is row 5: a shareable or stateless run happens if anyone depends on it.
+//
+//	x[m] ≥ D[q,m],  p[refresh window,c] ≥ D[q,c]
+func (m *Model) needsProducer(n *Node) {
+	if !n.shared() {
+		return
+	}
+	if n.Candidate.Stateless() {
+		n.on = m.slots[n.slot()].pick(n.at.ID)
+	}
+	if unset(n.on) && len(n.users) == 1 {
+		n.on = n.users[0].depends()
+		return
+	}
+	if unset(n.on) {
+		n.on = m.LP.Binary(m.nodeName("x", nil, n))
+	}
+	for _, u := range n.users {
+		m.LP.Implies(m.nodeName("needs_producer", u.query, n), u.depends(), n.on)
+	}
 }

@@ -22,6 +22,7 @@ var modelWriters = map[string]func(io.Writer, *lp.Problem) error{".mps": mpsfile
 func exportCommand(fs *flag.FlagSet) cli.Action {
 	output := fs.String("o", "", "the `file` to write: .mps or .lp, with or without .gz")
 	formulation := fs.String("formulation", string(coplan.Flow), "flow, or plain for the unstrengthened baseline")
+	keep := fs.Bool("keep-dominated", false, "keep every legal plan, and write x[c] for every candidate, so that you can add rows")
 	goal := cli.GoalFlags(fs)
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		name, zipped := strings.CutSuffix(strings.ToLower(*output), ".gz")
@@ -36,7 +37,7 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 		if err != nil {
 			return err
 		}
-		model, err := coplan.Export(ctx, m, coplan.Options{Formulation: coplan.Formulation(*formulation)})
+		model, err := coplan.Export(ctx, m, coplan.Options{Formulation: coplan.Formulation(*formulation), KeepDominated: *keep})
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}

@@ -7,71 +7,89 @@ import (
 	"testing"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/internal/dag"
-	"github.com/coplan/coplan/internal/enumerate"
-	"github.com/coplan/coplan/internal/judge"
 	"github.com/coplan/coplan/internal/memogen"
+	"github.com/coplan/coplan/internal/search/enumerate"
 	"github.com/coplan/coplan/memo"
 )
 
-// Case is a memo with its known answer.
+// Case is a memo with all of its plans.
 type Case struct {
-	Seed  uint64
-	Memo  *memo.Memo
-	Judge *judge.Judge
-	// Queries lists them all.
-	Queries []int32
-	// Optimum is +Inf if no plan is legal.
-	Optimum float64
-	// With is the optimum among the plans that run a candidate, where one is legal.
-	With map[int32]float64
+	Seed    uint64
+	Memo    *memo.Memo
+	Checker *check.Checker
+	// Plans are the well-formed ones, legal or not.
+	Plans []*check.Plan
 }
 
 // maxPlans keeps a case quick.
 const maxPlans = 3000
 
-// Cases returns the first n random memos, from a seed on, that have few enough plans.
+// Cases returns the first n random memos, from a seed on, that have few enough
+// plans. Every other one has limits, or another cost model.
 func Cases(t testing.TB, seed uint64, n int) []Case {
 	t.Helper()
 	var cases []Case
 	for ; len(cases) < n; seed++ {
-		c := Case{Seed: seed, Memo: memogen.Random(seed), Optimum: math.Inf(1), With: map[int32]float64{}}
-		var err error
-		if c.Judge, err = judge.New(c.Memo, nil, nil); err != nil {
-			t.Fatal(err)
+		c, ok := New(t, seed, memogen.Random(seed))
+		if ok && seed%2 == 1 {
+			c, ok = New(t, seed, c.limited())
 		}
-		for q := range c.Memo.Queries {
-			c.Queries = append(c.Queries, int32(q))
-		}
-		if err = enumerate.Each(t.Context(), c.Judge, c.Queries, maxPlans, c.note); err == nil {
+		if ok {
 			cases = append(cases, c)
-		} else if !errors.Is(err, contexts.ErrTooLarge) {
-			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
 	return cases
 }
 
-func (c *Case) note(g *dag.Graph, v *judge.Verdict) {
-	if len(v.Violations) > 0 {
-		return
+// New enumerates a memo's plans, and reports whether they were few enough.
+func New(t testing.TB, seed uint64, m *memo.Memo) (Case, bool) {
+	t.Helper()
+	checker, err := check.New(t.Context(), m, check.Options{})
+	if err != nil {
+		t.Fatalf("seed %d: %v", seed, err)
 	}
-	c.Optimum = min(c.Optimum, v.Total())
-	for _, n := range g.Nodes {
-		if best, ok := c.With[n.Cand]; !ok || v.Total() < best {
-			c.With[n.Cand] = v.Total()
-		}
+	c := Case{Seed: seed, Memo: m, Checker: checker}
+	err = enumerate.Each(t.Context(), checker, checker.Index.AllQueries(), maxPlans, func(p *check.Plan) { c.Plans = append(c.Plans, p) })
+	if err != nil && !errors.Is(err, contexts.ErrTooLarge) {
+		t.Fatalf("seed %d: %v", seed, err)
 	}
+	return c, err == nil
 }
 
+// limited takes its limits from what one of the plans uses, so that they often bind.
+func (c *Case) limited() *memo.Memo {
+	return memogen.Limited(c.Seed, c.Memo, func(resource string) float64 {
+		if len(c.Plans) == 0 {
+			return 1
+		}
+		return c.Checker.Cost.Of(resource).Measure(c.Plans[int(c.Seed*7)%len(c.Plans)].Bill)
+	})
+}
+
+// Optimum is the least objective of a legal plan that suits, or +Inf. A nil suits takes all.
+func (c *Case) Optimum(suits func(*check.Plan) bool) float64 {
+	least := math.Inf(1)
+	for _, p := range c.Plans {
+		if p.Err() == nil && (suits == nil || suits(p)) {
+			least = min(least, p.Objective)
+		}
+	}
+	return least
+}
+
+// margin allows for the order in which two sums are taken.
+const margin = 1 + 1e-7
+
 // Check runs Select, and fails the test unless every bound on the way is valid,
-// every plan legal and no cheaper than optimum, and an exact strategy proves it.
-func (c *Case) Check(t testing.TB, opts coplan.Options, optimum float64) {
+// every plan legal and no better than the optimum, and an exact strategy proves it.
+// suits picks the plans that the options allow.
+func (c *Case) Check(t testing.TB, opts coplan.Options, suits func(*check.Plan) bool) {
 	t.Helper()
-	const slack = 1 + 1e-7
+	optimum := c.Optimum(suits)
 	opts.Progress = func(p coplan.Progress) {
-		if p.LowerBound > optimum*slack || p.Cost*slack < optimum {
+		if p.LowerBound > optimum*margin || p.Cost*margin < optimum {
 			t.Errorf("seed %d: progress puts the optimum %g in [%g, %g]", c.Seed, optimum, p.LowerBound, p.Cost)
 		}
 	}
@@ -90,8 +108,19 @@ func (c *Case) Check(t testing.TB, opts coplan.Options, optimum float64) {
 	if opts.Strategy == "" || opts.Strategy == coplan.Exact || opts.Strategy == coplan.Exhaustive {
 		want = coplan.Optimal
 	}
-	if s.Status != want || s.LowerBound > optimum*slack || s.Cost*slack < optimum || want == coplan.Optimal && s.Gap() > max(opts.Gap, 1e-6) {
-		t.Errorf("seed %d: %s in [%g, %g], want %s with optimum %g", c.Seed, s.Status, s.LowerBound, s.Cost, want, optimum)
+	value, bound, gap := s.Cost, s.LowerBound, max(opts.Gap, 1e-6)
+	if s.Objective != nil {
+		value, bound = s.Objective.Value, s.Objective.LowerBound
+	}
+	if s.Status != want || bound > optimum*margin || value*margin < optimum || want == coplan.Optimal && s.Gap() > gap {
+		t.Errorf("seed %d: %s in [%g, %g], want %s with optimum %g; %q", c.Seed, s.Status, bound, value, want, optimum, s.Warnings)
+	}
+	for _, p := range c.Plans {
+		tie := p.Err() == nil && (suits == nil || suits(p)) && p.Objective <= value
+		if tie && want == coplan.Optimal && p.Bill.Total()*margin < s.Cost*(1-gap) {
+			t.Errorf("seed %d: cost %g, but a plan with no worse an objective costs %g", c.Seed, s.Cost, p.Bill.Total())
+			break
+		}
 	}
 	if again, err := coplan.Check(c.Memo, s.Plan(), opts); err != nil || again.Cost != s.Cost {
 		t.Errorf("seed %d: the plan does not check: %v", c.Seed, err)

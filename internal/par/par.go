@@ -3,35 +3,36 @@ package par
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // For calls body for 0 to n−1, in that order of starting, on up to threads
 // goroutines. It starts no more once ctx ends, and then returns ctx's error.
 func For(ctx context.Context, threads, n int, body func(i int)) error {
+	return Workers(ctx, threads, n, func(_, i int) { body(i) })
+}
+
+// Workers is For, and tells body which goroutine it is on, from 0, so that each
+// can keep its own memory.
+func Workers(ctx context.Context, threads, n int, body func(worker, i int)) error {
 	var next atomic.Int64
-	work := func() {
-		for ctx.Err() == nil {
-			i := int(next.Add(1)) - 1
-			if i >= n {
-				return
+	work := func(worker int) error {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			if err := ctx.Err(); err != nil {
+				return err
 			}
-			body(i)
+			body(worker, i)
 		}
+		return nil
 	}
-	var wg sync.WaitGroup
-	for range min(threads, n) - 1 {
-		wg.Add(1)
-		go func() {
-			defer wg.Done()
-			work()
-		}()
+	if min(threads, n) <= 1 {
+		return work(0)
 	}
-	work()
-	wg.Wait()
-	if int(next.Load()) < n {
-		return ctx.Err()
+	var group errgroup.Group
+	for worker := range min(threads, n) {
+		group.Go(func() error { return work(worker) })
 	}
-	return nil
+	return group.Wait()
 }

@@ -3,81 +3,99 @@ package search
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/coplan/coplan/accuracy"
-	"github.com/coplan/coplan/internal/dag"
-	"github.com/coplan/coplan/internal/judge"
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/memo"
 )
 
-// Cause says why some queries have no legal plan.
+// Cause says why some queries have no legal plan, limits on resources aside.
 type Cause struct {
 	// Query is -1 if each query has a plan by itself.
 	Query int32
-	// Limits are the kinds of limit without which there would be a plan: of
-	// dag.MaxLatency, dag.Accuracy and Readers. None means that no way to compute
+	// Rules are the kinds of rule without which there would be a plan: of
+	// check.MaxLatency, check.Accuracy and Readers. None means that no way to compute
 	// the query is left even then.
-	Limits []dag.Rule
+	Rules []check.Rule
 }
 
 // Readers stands for all four reader constraints in a Cause.
-const Readers dag.Rule = "readers"
+const Readers check.Rule = "readers"
 
-// solitary is the judge of a query by itself, which would lack the company that
-// two of the reader constraints ask for.
-func solitary(j judge.Judge) *judge.Judge {
-	j.Memo = j.Memo.WithoutReaderRules(false)
-	return &j
+// waivers are tried in turn, the fewest rules first.
+var waivers = [][]check.Rule{
+	{check.MaxLatency}, {check.Accuracy}, {Readers},
+	{check.MaxLatency, check.Accuracy}, {check.MaxLatency, Readers}, {check.Accuracy, Readers},
+	{check.MaxLatency, check.Accuracy, Readers},
 }
 
-// Diagnose looks for one query, and the fewest kinds of limit, that make the
-// queries infeasible. It returns nil if a search on the way ends undecided.
-func Diagnose(ctx context.Context, j *judge.Judge, queries []int32, opts Options) *Cause {
-	opts.Method, opts.Progress, opts.Require = Alone, nil, -1
-	undecided := false
-	// stuck returns some of the queries that have no plan together, or nil.
-	stuck := func(j *judge.Judge, queries ...int32) []int32 {
-		out, err := Run(ctx, j, queries, opts)
-		if no := (*InfeasibleError)(nil); errors.As(err, &no) {
-			return no.Queries
-		}
-		undecided = undecided || err != nil || out.Plan == nil
-		return nil
+// ErrUndecided is for a search that ended with neither a plan nor a proof that there is none.
+var ErrUndecided = errors.New("the search ended undecided")
+
+// Stuck returns some of the queries that have no plan together, or nil if all have one.
+func Stuck(ctx context.Context, checker *check.Checker, queries []int32, opts Options) ([]int32, error) {
+	opts.Method, opts.AnyPlan = Staged, true
+	opts.Start, opts.Progress = nil, nil
+	out, err := Run(ctx, checker, queries, opts)
+	var infeasible *InfeasibleError
+	switch {
+	case errors.As(err, &infeasible):
+		return infeasible.Queries, nil
+	case err == nil && out.Plan == nil:
+		return nil, ErrUndecided
 	}
-	cause, single := &Cause{Query: -1}, solitary(*j)
-	suspects := stuck(single, queries...)
-	for i := 0; i < len(suspects) && cause.Query < 0 && !undecided; i++ {
-		if stuck(single, suspects[i]) != nil {
-			cause.Query, j, queries = suspects[i], single, suspects[i:i+1]
+	return nil, err
+}
+
+// Diagnose looks for one query, and the fewest kinds of rule, that make the queries infeasible.
+func Diagnose(ctx context.Context, checker *check.Checker, queries []int32, opts Options) (*Cause, error) {
+	cause, single := &Cause{Query: -1}, solitary(checker)
+	suspects, err := Stuck(ctx, single, queries, opts)
+	for i := 0; i < len(suspects) && cause.Query < 0 && err == nil; i++ {
+		var stuck []int32
+		if stuck, err = Stuck(ctx, single, suspects[i:i+1], opts); stuck != nil {
+			cause.Query = suspects[i]
+			checker, queries = single, stuck
 		}
 	}
 	if cause.Query < 0 && len(queries) == 1 {
-		cause.Query, cause.Limits = queries[0], []dag.Rule{Readers}
+		return &Cause{queries[0], []check.Rule{Readers}}, err
 	}
-	const latency = dag.MaxLatency
-	for _, limits := range [][]dag.Rule{
-		{latency}, {dag.Accuracy}, {Readers},
-		{latency, dag.Accuracy}, {latency, Readers}, {dag.Accuracy, Readers}, {latency, dag.Accuracy, Readers},
-	} {
-		if cause.Limits == nil && !undecided && stuck(waive(*j, limits), queries...) == nil {
-			cause.Limits = limits
+	for _, rules := range waivers {
+		if err != nil {
+			break
+		}
+		var stuck []int32
+		if stuck, err = Stuck(ctx, waive(*checker, rules), queries, opts); stuck == nil {
+			cause.Rules = rules
+			break
 		}
 	}
-	if undecided {
-		return nil
-	}
-	return cause
+	return cause, err
 }
 
-func waive(j judge.Judge, limits []dag.Rule) *judge.Judge {
-	for _, limit := range limits {
-		switch limit {
-		case dag.MaxLatency:
-			j.Memo = j.Memo.WithoutLatencyLimits()
-		case dag.Accuracy:
-			j.Accuracy = accuracy.AcceptAll{}
-		default:
-			j.Memo = j.Memo.WithoutReaderRules(true)
+func waive(checker check.Checker, rules []check.Rule) *check.Checker {
+	ix, m := *checker.Index, *checker.Index.Memo
+	ix.Memo = &m
+	checker.Index = &ix
+	if slices.Contains(rules, check.Accuracy) {
+		checker.Accuracy = accuracy.AcceptAll{}
+	}
+	if slices.Contains(rules, check.MaxLatency) {
+		m.Queries = slices.Clone(m.Queries)
+		for q := range m.Queries {
+			m.Queries[q].MaxLatencyMS = nil
 		}
 	}
-	return &j
+	if slices.Contains(rules, Readers) {
+		ix.Candidates = slices.Clone(ix.Candidates)
+		for i := range ix.Candidates {
+			unruled := *ix.Candidates[i].Candidate
+			unruled.Readers = memo.Readers{}
+			ix.Candidates[i].Candidate = &unruled
+			ix.Candidates[i].Incompatible = nil
+		}
+	}
+	return &checker
 }

@@ -1,22 +1,35 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/costterms"
 	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
-	"github.com/coplan/coplan/internal/dag"
-	"github.com/coplan/coplan/internal/greedy"
-	"github.com/coplan/coplan/internal/judge"
 	"github.com/coplan/coplan/lp"
+)
+
+const (
+	// One step counts for up to latencyRange times the slowest query that is known to matter.
+	latencyRange = 100
+	// maxCuts bounds the plans excluded, one by one, where a solver's tolerances
+	// have let it past a limit or a cost.
+	maxCuts = 50
+	// Of a gap, the solver gets solverShare, and held memory that is left out heldShare.
+	solverShare, heldShare = 0.8, 0.1
+	// solverNoise is the share by which an honest solver's bound may pass its own plan's cost.
+	solverNoise = 1e-5
+	// lp.Solve starts again, at a finer scale, once it has a plan over rescaled times
+	// below its start. Bounds that low are not to be trusted while it runs.
+	rescaled = 1000
 )
 
 // request says how to solve a part's MILP.
@@ -24,171 +37,176 @@ type request struct {
 	gap float64
 	// noBound asks for a plan only.
 	noBound bool
-	// longestMS is as in formulation.Options.
-	longestMS float64
-}
-
-const latencyRange = 100
-
-// maxCuts bounds the plans excluded, one by one, where a solver's tolerances
-// have let it past a limit or a cost.
-const maxCuts = 50
-
-// model builds the exact MILP of a space. See costterms.Add for negligible.
-func model(ctx context.Context, space *contexts.Space, opts formulation.Options, negligible float64) (*formulation.Model, error) {
-	m, err := formulation.Build(ctx, space, opts)
-	if err != nil {
-		return nil, err
-	}
-	return m, costterms.Add(ctx, m, negligible)
 }
 
 // solve solves a part's MILP, from its best plan, and offers it what comes out.
 func (s *search) solve(ctx context.Context, p *part, req request) error {
 	slowest := 0.0
 	for _, q := range p.space.Queries {
-		slowest = max(slowest, q.Least[q.Root()])
+		slowest = max(slowest, q.LeastMS[q.Root()])
 	}
 	if p.best != nil {
-		slowest = slowestQuery(p.space.Cost.Bill(p.best.Graph))
+		slowest = slowestQuery(p.best)
 	}
-	// Latencies count up to a multiple of the slowest known to matter. A solution
-	// with more than that makes it the slowest.
-	for req.longestMS = latencyRange * slowest; ; {
-		slower, err := s.solveModel(ctx, p, req)
-		if slower == 0 || err != nil {
+	m, err := s.model(ctx, p, req, latencyRange*slowest)
+	for cuts := 0; err == nil; cuts++ {
+		var unwanted *check.Plan
+		unwanted, err = s.trySolvers(ctx, p, m, req)
+		switch {
+		case unwanted == nil:
 			return err
+		case cuts == maxCuts:
+			s.stats.warn("the solver's tolerances keep letting plans past a limit or a cost, so a gap stays open")
+			return nil
+		case slowest > 0 && slowestQuery(unwanted) > latencyRange*slowest:
+			slowest = slowestQuery(unwanted)
+			m, err = s.model(ctx, p, req, latencyRange*slowest)
+		default:
+			decode.Exclude(m, unwanted.Graph, culprits(unwanted, p.space.IDs()))
 		}
-		req.longestMS = latencyRange * slower
 	}
+	return err
 }
 
-func slowestQuery(bill *cost.Bill) (ms float64) {
-	for _, latency := range bill.LatencyMS {
+func slowestQuery(p *check.Plan) (ms float64) {
+	for _, latency := range p.Bill.LatencyMS {
 		ms = max(ms, latency)
 	}
 	return ms
 }
 
-// solveModel returns a latency if the model must be built again to count it.
-func (s *search) solveModel(ctx context.Context, p *part, req request) (slower float64, err error) {
-	start, negligible := time.Now(), 0.0
-	if p.best != nil && !p.space.Plain {
-		// A tenth of the gap, spread over twice the nodes that a plan has.
-		negligible = req.gap * p.bound / float64(20*len(p.best.Nodes)+1)
+// model builds a part's MILP.
+func (s *search) model(ctx context.Context, p *part, req request, longestMS float64) (*formulation.Model, error) {
+	defer s.stats.spent(&s.stats.Build, time.Now())
+	opts := formulation.Options{Plain: s.Method == Plain, LongestMS: longestMS}
+	if named, ok := s.Solvers(0)[0].(lp.NameUser); ok {
+		opts.Names = named.UsesNames()
 	}
-	named, ok := s.Solver.(lp.NameUser)
-	opts := formulation.Options{Names: ok && named.UsesNames(), LongestMS: req.longestMS}
-	if p.best != nil && !p.space.Plain {
-		opts.MaxRows = 4 * largestMILP
+	if p.best != nil {
+		// Another plan may have twice the nodes.
+		opts.Negligible = heldShare * req.gap * p.bound / float64(2*len(p.best.Runs)+1)
 	}
-	m, err := model(ctx, p.space, opts, negligible)
-	if errors.Is(err, contexts.ErrTooLarge) {
-		return 0, nil // the part keeps its plan and its gap
-	} else if err != nil {
-		return 0, err
+	m, err := formulation.Build(ctx, p.space, opts)
+	if err != nil {
+		return nil, err
 	}
-	s.count(m, start)
-	for range maxCuts {
-		g, verdict, err := s.solveOnce(ctx, p, m, req)
-		if err != nil || g == nil {
-			return 0, err
-		}
-		if slower = slowestQuery(verdict.Bill); req.longestMS > 0 && slower > req.longestMS {
-			return slower, nil
-		}
-		m.Exclude(g.Choice(), culprits(g, verdict, p.space.IDs()))
-	}
-	return 0, nil
+	return m, costterms.Add(ctx, m)
 }
 
-func (s *search) count(m *formulation.Model, since time.Time) {
-	s.spent(&s.out.Build, since)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.out.Solves++; m.LP.NumVars() > s.out.Variables {
-		s.out.Variables, s.out.Rows = m.LP.NumVars(), m.LP.NumRows()
+// trySolvers is solveOnce on each back end in turn, until one does not fail. A
+// failure costs a warning, and never the plan in hand.
+func (s *search) trySolvers(ctx context.Context, p *part, m *formulation.Model, req request) (*check.Plan, error) {
+	defer s.stats.spent(&s.stats.Solve, time.Now())
+	for _, solver := range s.Solvers(m.LP.NumRows()) {
+		s.stats.count(m.LP, solver)
+		unwanted, err := s.solveOnce(ctx, p, m, solver, req)
+		if err == nil || errors.As(err, new(*InfeasibleError)) {
+			return unwanted, err
+		}
+		s.stats.fail(solver, err)
+	}
+	return nil, nil
+}
+
+func (st *Stats) count(m *lp.Model, solver lp.Solver) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.Solves++
+	if m.NumVars() >= st.Variables {
+		st.Variables = m.NumVars()
+		st.Rows = m.NumRows()
+		st.Solver = solver.Name()
+	}
+}
+
+func (st *Stats) fail(solver lp.Solver, err error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.Failure = cmp.Or(st.Failure, err)
+	prefix := "the solver " + solver.Name() + " failed"
+	if !slices.ContainsFunc(st.Warnings, func(w string) bool { return strings.HasPrefix(w, prefix) }) {
+		st.Warnings = append(st.Warnings, fmt.Sprintf("%s, and the search went on without its answer: %v", prefix, err))
 	}
 }
 
 // solveOnce returns the solver's plan if that is illegal or leaves the gap open,
 // although the solver is done.
-func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, req request) (*dag.Graph, *judge.Verdict, error) {
-	start := time.Now()
-	defer s.spent(&s.out.Solve, start)
+func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, solver lp.Solver, req request) (*check.Plan, error) {
+	start, before := time.Now(), p.cost()
 	// Excluded plans are illegal or no better than the best, so a bound holds up to that.
-	offer := func(plan *greedy.Plan, bound float64) {
+	offer := func(found *check.Plan, bound float64) {
 		if req.noBound || math.IsNaN(bound) {
 			bound = 0
 		}
-		s.offer(p, plan, bound)
+		s.offer(p, found, bound)
 	}
-	opts := lp.Options{Gap: 0.8 * req.gap, Logger: s.Logger}
+	opts := lp.Options{Gap: solverShare * req.gap, Logger: s.Logger}
 	if p.best != nil {
 		opts.Start = decode.Start(m, p.best.Graph)
 	}
-	// The bound of a solve that lp.Solve goes on to redo is not to be trusted,
-	// which can happen only once it has found a plan far below its start.
-	trusted := p.cost() / 1000
 	opts.Progress = func(now lp.Progress) {
-		if now.Point != nil {
-			if g, verdict, err := decode.Plan(m, now.Point); err == nil {
-				offer(legal(g, verdict), 0)
-			}
+		if found, err := decoded(m, now.Point); err == nil {
+			offer(found, 0)
 		}
-		if now.Bound > trusted {
+		if now.Bound > before/rescaled {
 			offer(nil, min(now.Bound, p.cost()))
 		}
 	}
-	res, err := lp.Solve(ctx, m.LP, s.Solver, opts)
+	res, err := lp.Solve(ctx, m.LP, solver, opts)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	s.Logger.Debug("milp", "queries", len(p.space.Queries), "edges", p.space.Size(), "variables", m.LP.NumVars(), "rows", m.LP.NumRows(),
-		"status", res.Status, "from", p.cost(), "objective", res.Objective, "bound", res.Bound, "took", time.Since(start))
+		"solver", solver.Name(), "status", res.Status, "from", before, "objective", res.Objective, "bound", res.Bound, "took", time.Since(start))
 	if res.Status == lp.Infeasible || res.Status == lp.InfeasibleOrUnbounded {
 		if p.best == nil {
-			return nil, nil, &InfeasibleError{p.space.IDs()}
+			return nil, &InfeasibleError{p.space.IDs()}
 		}
 		offer(nil, p.cost()) // only an excluded start lets lp.Solve say so
-		return nil, nil, nil
+		return nil, nil
 	}
-	if !res.HasPoint() {
-		offer(nil, res.Bound)
-		return nil, nil, nil
-	}
-	g, verdict, err := decode.Plan(m, res.Point)
+	found, err := decoded(m, res.Point)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if verdict.Total() < res.Bound*(1-1e-5) && len(verdict.Violations) == 0 {
-		return nil, nil, fmt.Errorf("the model's bound %g is above the cost %g of its own plan", res.Bound, verdict.Total())
+	if found.Better(nil) && found.Objective < res.Bound*(1-solverNoise) {
+		return nil, fmt.Errorf("its bound %g is above the cost %g of its own plan", res.Bound, found.Objective)
 	}
-	offer(legal(g, verdict), res.Bound)
-	if res.Status != lp.Optimal && res.Status != lp.Inexact || p.best != nil && (req.noBound || p.gap() <= req.gap*p.cost()) {
-		return nil, nil, nil
+	offer(found, res.Bound)
+	done := res.Status == lp.Optimal || res.Status == lp.Inexact
+	if !done && ctx.Err() == nil && res.Status != lp.TimeLimit {
+		return nil, fmt.Errorf("it stopped with the status %v", res.Status)
 	}
-	return g, verdict, nil
+	if !done || p.best != nil && (req.noBound || p.gap() <= req.gap*p.cost()) {
+		return nil, nil
+	}
+	return found, nil
 }
 
-func legal(g *dag.Graph, v *judge.Verdict) *greedy.Plan {
-	if len(v.Violations) > 0 {
-		return nil
+// decoded returns the plan of a point, legal or not, or nil if there is no point.
+func decoded(m *formulation.Model, x lp.Point) (*check.Plan, error) {
+	if x == nil {
+		return nil, nil
 	}
-	return &greedy.Plan{Graph: g, Cost: v.Total()}
+	found, err := decode.Plan(m, x)
+	var illegal *decode.IllegalError
+	if errors.As(err, &illegal) {
+		return illegal.Plan, nil
+	}
+	return found, err
 }
 
-// culprits are the queries whose routes, together, make the plan unwanted: a
-// late query and those that share a scan with it, or else all of them.
-func culprits(g *dag.Graph, v *judge.Verdict, all []int32) []int32 {
-	if len(v.Violations) == 0 || v.Violations[0].Rule != dag.MaxLatency {
+// culprits are the queries whose routes, together, make a plan unwanted: a late
+// query and those that share a scan with it, or else all of them.
+func culprits(unwanted *check.Plan, all []int32) []int32 {
+	if len(unwanted.Violations) == 0 || unwanted.Violations[0].Rule != check.MaxLatency {
 		return all
 	}
-	late := v.Violations[0].Query
+	late := unwanted.Violations[0].Query
 	queries := []int32{late}
-	for n, node := range g.Nodes {
-		if g.Candidate(int32(n)).Scan != nil && slices.Contains(node.Queries, late) {
-			queries = append(queries, node.Queries...)
+	for n, run := range unwanted.Runs {
+		if unwanted.Candidate(int32(n)).Scan != nil && slices.Contains(run.Queries, late) {
+			queries = append(queries, run.Queries...)
 		}
 	}
 	return queries

@@ -1,10 +1,12 @@
-// Package search finds the cheapest plan of a memo and proves it.
+// Package search finds the best plan of a memo and proves it.
 //
 // The staged search keeps a list of independent parts, each with a plan and a
-// bound. A part is bounded by a Lagrangian relaxation, whose prices also guide
+// bound. A part is bounded by a Lagrangian relaxation, whose multipliers also guide
 // a heuristic and rule out every edge that is too dear to be in a better plan.
 // What is left falls apart into smaller parts, and so on; a part that shrinks no
-// further is solved as a MILP. docs/search.md has the reasons and the figures.
+// further is solved as a MILP. docs/search.md has the reasons.
+//
+// "Cost" here is the checker's objective, whatever that measures.
 package search
 
 import (
@@ -12,15 +14,14 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/internal/dag"
-	"github.com/coplan/coplan/internal/greedy"
-	"github.com/coplan/coplan/internal/judge"
-	"github.com/coplan/coplan/internal/relax"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/plan"
 )
 
 // Method is a way to search.
@@ -41,181 +42,149 @@ type InfeasibleError struct{ Queries []int32 }
 
 func (e *InfeasibleError) Error() string { return "no legal plan exists" }
 
-// Options steer a search. All but Progress must be set.
+// Options steer a search. All but the last three must be set.
 type Options struct {
-	Method  Method
-	Solver  lp.Solver
+	Method Method
+	// Solvers returns the back ends to try in turn, for a model of some number of rows.
+	Solvers func(rows int) []lp.Solver
 	Gap     float64
 	Threads int
-	// Require is a candidate that the plan must run, or -1.
-	Require int32
 	Logger  *slog.Logger
+	// Start has the choices of an earlier plan, of which what still fits is the first.
+	Start plan.Chooser
+	// AnyPlan stops at the first legal plan.
+	AnyPlan bool
 	// Progress gets a function that builds the plan, or nil while there is none.
-	Progress func(cost, bound float64, plan func() *dag.Graph)
+	Progress func(cost, bound float64, build func() *plan.Graph)
 }
 
 // Outcome is how a search ended.
 type Outcome struct {
-	// Plan is unlinked, and nil if none was found.
-	Plan *dag.Graph
-	// Cost is the plan's, as the search saw it.
-	Cost, Bound float64
+	// Plan is nil if none was found. Bound holds for the objective of every legal plan.
+	Plan  *check.Plan
+	Bound float64
+	// TieGap is, under cost model 3, the relative gap in cost among the plans that are no worse in the objective.
+	TieGap float64
+	// OutOfTime is set if the objective's search gave way to the cost's.
+	OutOfTime bool
 	// Solo is the cost of the cheapest plan found for each query by itself.
 	Solo   map[int32]float64
 	Pruned []contexts.Pruned
-	Stats
+	*Stats
 }
 
 // Stats sum up the work done.
 type Stats struct {
 	Solves, Variables, Rows int
-	Build, Solve            time.Duration
+	// Solver is the back end that solved the largest model, or "".
+	Solver       string
+	Build, Solve time.Duration
+	// Warnings say what went wrong, and why the search stopped short.
+	Warnings []string
+	// Failure is the first error of a back end.
+	Failure error
+
+	mu sync.Mutex
 }
 
-// part is an independent set of queries, with the best plan and bound so far.
-type part struct {
-	space *contexts.Space
-	best  *greedy.Plan
-	// bound holds for every plan in space.
-	bound float64
-	stage stage
-	// allowance is the gap, as a cost, at which the part is good enough.
-	allowance float64
-
-	// What one stage leaves to the next: the first plan's planner; what the
-	// relaxation says of space; space less what that rules out; and the width of
-	// the last neighbourhood.
-	planner *greedy.Planner
-	views   []relax.View
-	cut     *contexts.Space
-	width   int
-	// branched is set once the relaxation has been branched on.
-	branched bool
-}
-
-func (p *part) cost() float64 {
-	if p.best == nil {
-		return math.Inf(1)
-	}
-	return p.best.Cost
-}
-
-func (p *part) gap() float64 { return max(0, p.cost()-p.bound) }
-
+// search is one minimization. Several may serve one call of Run.
 type search struct {
 	Options
-	judge *judge.Judge
-	// solitary is the judge of a query by itself.
-	solitary func() *judge.Judge
+	checker *check.Checker
+	stats   *Stats
+	// decisive, unless NaN, stops the search at a plan of no more than that, or a bound above it.
+	decisive float64
 
 	// mu guards what follows, and the plan and bound of every part.
 	mu    sync.Mutex
 	parts []*part
-	out   Outcome
-	heard time.Time
+	// unplanned counts the parts with no plan.
+	unplanned   int
+	cost, bound float64
+	reported    time.Time
+	solo        map[int32]float64
+	pruned      []contexts.Pruned
+}
+
+func newSearch(checker *check.Checker, opts Options, stats *Stats) *search {
+	return &search{Options: opts, checker: checker, stats: stats, decisive: math.NaN(), cost: math.Inf(1), solo: map[int32]float64{}}
 }
 
 // Run searches until the gap is closed or ctx ends, which is no error.
-func Run(ctx context.Context, j *judge.Judge, queries []int32, opts Options) (*Outcome, error) {
-	s := &search{Options: opts, judge: j, out: Outcome{Cost: math.Inf(1), Solo: map[int32]float64{}}}
-	s.solitary = sync.OnceValue(func() *judge.Judge { return solitary(*j) })
-	if err := s.run(ctx, queries); err != nil && !errors.Is(err, ctx.Err()) {
-		return nil, err
+func Run(ctx context.Context, checker *check.Checker, queries []int32, opts Options) (*Outcome, error) {
+	s := newSearch(checker, opts, new(Stats))
+	if checker.Objective != checker.Cost {
+		return s.inTwoSteps(ctx, queries)
 	}
-	if s.parts != nil {
-		s.report(true)
-		if plans := s.plans(); plans != nil {
-			s.out.Plan = join(j, plans)
-		}
-	}
-	return &s.out, nil
+	return s.minimize(ctx, queries)
 }
 
-func (s *search) run(ctx context.Context, queries []int32) error {
+func (s *search) minimize(ctx context.Context, queries []int32) (*Outcome, error) {
 	if s.Method == Exhaustive {
-		return s.exhaust(ctx, queries)
+		return s.outcome(ctx, s.exhaust(ctx, queries))
 	}
-	start := time.Now()
-	space, err := buildSpace(ctx, s.judge, queries, s.Options)
-	if err != nil {
-		return err
+	space, err := s.buildSpace(ctx, queries)
+	switch {
+	case err != nil:
+	case s.Method == Staged:
+		err = s.staged(ctx, space)
+	default:
+		err = s.baseline(ctx, space)
 	}
-	s.out.Pruned = space.Pruned()
-	s.spent(&s.out.Build, start)
-	s.Logger.Debug("contexts", "queries", len(queries), "edges", space.Size(), "pruned", len(s.out.Pruned), "took", time.Since(start))
-	if s.Method == Staged {
-		return s.staged(ctx, space)
+	return s.outcome(ctx, err)
+}
+
+// outcome sums up a search that ended with an error, which may be ctx's or nil.
+func (s *search) outcome(ctx context.Context, err error) (*Outcome, error) {
+	if err != nil && !errors.Is(err, ctx.Err()) {
+		return nil, err
 	}
-	return s.baseline(ctx, space)
+	out := &Outcome{Solo: s.solo, Pruned: s.pruned, Stats: s.stats}
+	if s.parts == nil {
+		return out, nil
+	}
+	s.report(true)
+	out.Bound = s.bound
+	if s.unplanned == 0 {
+		out.Plan, err = s.checked(join(s.checker.Index, s.plans()))
+		return out, err
+	}
+	return out, nil
 }
 
 // buildSpace returns an InfeasibleError for a query that is left with no plan.
-func buildSpace(ctx context.Context, j *judge.Judge, queries []int32, opts Options) (*contexts.Space, error) {
-	space, err := contexts.Build(ctx, j, contexts.Options{Queries: queries, Plain: opts.Method == Plain, Require: opts.Require, Threads: opts.Threads})
-	if unserved := (*contexts.UnservedError)(nil); errors.As(err, &unserved) {
-		return nil, &InfeasibleError{[]int32{unserved.Query}}
+func (s *search) buildSpace(ctx context.Context, queries []int32) (*contexts.Space, error) {
+	start := time.Now()
+	defer s.stats.spent(&s.stats.Build, start)
+	space, err := contexts.BuildFor(ctx, s.checker, queries, contexts.Options{DropDominated: true, Threads: s.Threads})
+	if err != nil {
+		return nil, Infeasible(err)
 	}
-	return space, err
+	s.pruned = space.Pruned()
+	s.Logger.Debug("contexts", "queries", len(queries), "edges", space.Size(), "pruned", len(s.pruned), "took", time.Since(start))
+	return space, nil
 }
 
-func (s *search) spent(on *time.Duration, since time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// Infeasible turns the error of a query with no plan into an InfeasibleError, and leaves others.
+func Infeasible(err error) error {
+	var unserved *contexts.UnservedError
+	if errors.As(err, &unserved) {
+		return &InfeasibleError{[]int32{unserved.Query}}
+	}
+	return err
+}
+
+func (st *Stats) spent(on *time.Duration, since time.Time) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
 	*on += time.Since(since)
 }
 
-// offer records a plan and a bound for a part, where they are better.
-func (s *search) offer(p *part, plan *greedy.Plan, bound float64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	first := p.best == nil && plan != nil
-	if plan.Better(p.best) {
-		p.best = plan
+// warn notes something once.
+func (st *Stats) warn(text string) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if !slices.Contains(st.Warnings, text) {
+		st.Warnings = append(st.Warnings, text)
 	}
-	p.bound = max(p.bound, bound)
-	s.report(first && s.plans() != nil)
-}
-
-// reportEvery keeps the sum over thousands of parts from being taken each time one moves.
-const reportEvery = 20 * time.Millisecond
-
-// report brings the outcome's cost and bound up to date, and passes them on.
-func (s *search) report(now bool) {
-	if !now && time.Since(s.heard) < reportEvery {
-		return
-	}
-	s.heard = time.Now()
-	cost, bound := s.totals()
-	bound = min(cost, max(bound, s.out.Bound))
-	better := cost < s.out.Cost*(1-1e-12) || bound > s.out.Bound
-	cost = min(cost, s.out.Cost)
-	if s.out.Cost, s.out.Bound = cost, min(cost, bound); !better || s.Progress == nil {
-		return
-	}
-	var build func() *dag.Graph
-	if plans := s.plans(); plans != nil {
-		build = func() *dag.Graph { return join(s.judge, plans) }
-	}
-	s.Progress(cost, s.out.Bound, build)
-}
-
-func (s *search) totals() (cost, bound float64) {
-	for _, p := range s.parts {
-		cost, bound = cost+p.cost(), bound+min(p.bound, p.cost())
-	}
-	return cost, bound
-}
-
-// plans returns the best plan of every part, or nil if one has none.
-func (s *search) plans() []*greedy.Plan {
-	for i := len(s.parts) - 1; i >= 0; i-- { // the last are planned last
-		if s.parts[i].best == nil {
-			return nil
-		}
-	}
-	plans := make([]*greedy.Plan, len(s.parts))
-	for i, p := range s.parts {
-		plans[i] = p.best
-	}
-	return plans
 }

@@ -22,6 +22,9 @@ const (
 	finished
 )
 
+// gapMargin keeps the sum of the parts' allowances, as rounded, within the gap that was asked for.
+const gapMargin = 1e-6
+
 // staged works in rounds, each of one stage, and decides only between rounds
 // what is worth doing. So, deadline apart, threads do not change the result.
 func (s *search) staged(ctx context.Context, space *contexts.Space) error {
@@ -41,62 +44,66 @@ func (s *search) staged(ctx context.Context, space *contexts.Space) error {
 	}
 }
 
-func (s *search) replace(parts []*part) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.parts = parts
-	s.report(true)
-}
-
-// nextRound shares out the gap that may remain, and returns the parts that are
-// at the earliest stage among those with more than their share.
+// nextRound returns the parts that are at the earliest stage among those that need work.
 func (s *search) nextRound() []*part {
-	var open []*part
-	cost, bound := s.totals()
-	budget, weight := s.Gap*cost*(1-1e-6), 0.0
-	if math.IsInf(cost, 1) {
-		open = slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return p.best != nil || p.stage == finished })
-	} else if cost-bound > budget {
-		for _, p := range s.parts {
-			if p.stage == finished || p.gap() == 0 {
-				budget -= p.gap()
-			} else {
-				open, weight = append(open, p), weight+p.cost()
-			}
-		}
-		// Half of the budget goes to leaving the smallest gaps alone.
-		slices.SortStableFunc(open, func(a, b *part) int { return cmp.Compare(a.gap(), b.gap()) })
-		for spare := budget / 2; len(open) > 0 && open[0].gap() <= spare; open = open[1:] {
-			spare, budget, weight = spare-open[0].gap(), budget-open[0].gap(), weight-open[0].cost()
-		}
-		for _, p := range open {
-			p.allowance = p.cost() * min(0.5, max(budget/weight, s.Gap/2))
-		}
-		open = slices.DeleteFunc(open, func(p *part) bool { return p.gap() <= p.allowance })
-	}
+	open := s.openParts()
 	if len(open) == 0 {
 		return nil
 	}
 	earliest := slices.MinFunc(open, func(a, b *part) int { return int(a.stage - b.stage) }).stage
 	open = slices.DeleteFunc(open, func(p *part) bool { return p.stage != earliest })
-	// The largest go first, to end together; but a large MILP may take all the time there is.
 	sizes := make(map[*part]int, len(open))
 	for _, p := range open {
-		if sizes[p] = p.space.Size(); earliest != proving {
-			sizes[p] *= -1
+		sizes[p] = p.space.Size()
+	}
+	// The largest go first, to end together; but a large MILP may take all the time there is.
+	slices.SortStableFunc(open, func(a, b *part) int { return sizes[b] - sizes[a] })
+	if earliest == proving {
+		slices.Reverse(open)
+	}
+	return open
+}
+
+// openParts shares out the gap that may remain, and returns the parts that have more than their share.
+func (s *search) openParts() (open []*part) {
+	cost, bound := s.totals()
+	if math.IsInf(cost, 1) {
+		return slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return p.best != nil || p.stage == finished })
+	}
+	budget := s.Gap * cost * (1 - gapMargin)
+	if s.AnyPlan || cost-bound <= budget || cost <= s.decisive || bound > s.decisive {
+		return nil
+	}
+	openCost := 0.0
+	for _, p := range s.parts {
+		if p.stage == finished || p.gap() == 0 {
+			budget -= p.gap()
+		} else {
+			open = append(open, p)
+			openCost += p.cost()
 		}
 	}
-	slices.SortStableFunc(open, func(a, b *part) int { return sizes[a] - sizes[b] })
-	return open
+	// Half of the budget goes to leaving the smallest gaps alone.
+	slices.SortStableFunc(open, func(a, b *part) int { return cmp.Compare(a.gap(), b.gap()) })
+	for spare := budget / 2; len(open) > 0 && open[0].gap() <= spare; open = open[1:] {
+		spare -= open[0].gap()
+		budget -= open[0].gap()
+		openCost -= open[0].cost()
+	}
+	for _, p := range open {
+		p.allowance = p.cost() * min(0.5, max(budget/openCost, s.Gap/2))
+	}
+	return slices.DeleteFunc(open, (*part).closed)
 }
 
 // play takes each part of a round through its stage.
 func (s *search) play(ctx context.Context, round []*part) error {
-	next, errs := make([][]*part, len(round)), make([]error, len(round))
+	successors := make([][]*part, len(round))
+	errs := make([]error, len(round))
 	inner, stop := context.WithCancel(ctx)
 	defer stop()
-	err := par.For(inner, s.Threads, len(round), func(i int) {
-		if next[i], errs[i] = s.advance(inner, round[i]); errs[i] != nil {
+	stopped := par.For(inner, s.Threads, len(round), func(i int) {
+		if successors[i], errs[i] = s.advance(inner, round[i]); errs[i] != nil {
 			stop()
 		}
 	})
@@ -105,14 +112,15 @@ func (s *search) play(ctx context.Context, round []*part) error {
 			return err
 		}
 	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), stopped); err != nil {
 		return err
 	}
-	gone, parts := map[*part]bool{}, []*part(nil)
+	replaced := map[*part]bool{}
 	for i, p := range round {
-		gone[p], parts = next[i] != nil, append(parts, next[i]...)
+		replaced[p] = successors[i] != nil
 	}
-	s.replace(append(slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return gone[p] }), parts...))
+	kept := slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return replaced[p] })
+	s.replace(append(kept, slices.Concat(successors...)...))
 	return nil
 }
 
@@ -120,24 +128,33 @@ func (s *search) play(ctx context.Context, round []*part) error {
 func (s *search) advance(ctx context.Context, p *part) ([]*part, error) {
 	switch p.stage {
 	case starting:
-		p.stage = bounding
 		return nil, s.start(ctx, p)
 	case bounding:
 		return s.tighten(ctx, p)
 	case polishing:
 		return s.polish(ctx, p)
 	}
-	p.stage, p.views = finished, nil
+	return nil, s.prove(ctx, p)
+}
+
+// largestMILP is the most edges of a MILP: past it a solver would need several gigabytes.
+const largestMILP = 250_000
+
+// prove solves the part's own MILP.
+func (s *search) prove(ctx context.Context, p *part) error {
+	p.stage = finished
+	p.reduced = nil
 	switch {
-	case p.space.Size() > largestMILP:
-		return nil, nil
-	case !choices(p.space):
+	case !hasChoice(p.space):
 		s.offer(p, nil, p.cost())
-		return nil, nil
+		return nil
+	case p.space.Size() > largestMILP:
+		s.stats.warn("a part of the memo is too large for a solver, so its gap stays open")
+		return nil
 	}
 	err := s.solve(ctx, p, request{gap: p.allowance / p.cost()})
-	if p.gap() <= p.allowance {
+	if p.closed() {
 		p.stage = proving // in case the allowance shrinks
 	}
-	return nil, err
+	return err
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/backends"
-	"github.com/coplan/coplan/internal/dag"
-	"github.com/coplan/coplan/internal/judge"
 	"github.com/coplan/coplan/internal/memogen"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/memo"
@@ -52,44 +50,17 @@ func ingredients(sizes []size) ([]anatomy, error) {
 }
 
 func (a *anatomy) countEdges(m *memo.Memo) error {
-	j, err := judge.New(m, nil, nil)
+	space, err := contexts.Build(context.Background(), m, contexts.Options{})
 	if err != nil {
 		return err
 	}
-	opts := contexts.Options{Plain: true, Require: -1, Threads: 2}
-	for q := range m.Queries {
-		opts.Queries = append(opts.Queries, int32(q))
-	}
-	space, err := contexts.Build(context.Background(), j, opts)
-	if err != nil {
-		return err
-	}
-	a.edges, opts.Plain = space.Size(), false
-	if space, err = contexts.Build(context.Background(), j, opts); err != nil {
+	a.edges = space.Size()
+	if space, err = contexts.Build(context.Background(), m, contexts.Options{DropDominated: true}); err != nil {
 		return err
 	}
 	components := space.Components()
 	a.reduced, a.components, a.largest = space.Size(), len(components), components[0].Size()
-	for _, q := range space.Queries {
-		a.private += privateEdges(space, q)
-	}
 	return nil
-}
-
-// privateEdges counts the edges of the subtrees that read nothing shareable and
-// no source: those that could be replaced by a few Pareto options.
-func privateEdges(space *contexts.Space, q *contexts.Query) (edges int) {
-	private := make([]bool, len(q.Vertices))
-	for v, vertex := range q.Vertices {
-		private[v] = vertex.Context.Kind() == dag.InQuery && (!vertex.IsRun() || space.Memo.Cands[vertex.ID].Scan == nil)
-		for _, to := range q.Below(int32(v)) {
-			private[v] = private[v] && private[to]
-		}
-		if private[v] {
-			edges += len(q.Below(int32(v)))
-		}
-	}
-	return edges
 }
 
 func relaxWhole(m *memo.Memo, f coplan.Formulation, deadline time.Duration) (whole, error) {

@@ -1,0 +1,98 @@
+package formulation
+
+import (
+	"math"
+
+	"github.com/coplan/coplan/lp"
+)
+
+// These wrap lp's helpers: a lone condition stands for itself, which in most
+// models saves more than half of the variables.
+
+func unset(v lp.Var) bool { return v == lp.Var{} }
+
+// or is 1 exactly when any of the conditions holds.
+func (m *Model) or(name string, conditions []lp.Var) lp.Var {
+	if len(conditions) == 1 {
+		return conditions[0]
+	}
+	return m.LP.Or(name, lp.Each(conditions)...)
+}
+
+// anyOf is at least each of the conditions.
+func (m *Model) anyOf(name string, conditions []lp.Var) lp.Var {
+	if len(conditions) == 1 {
+		return conditions[0]
+	}
+	return m.LP.Epigraph(name, lp.Each(conditions)...)
+}
+
+// sum is 1 exactly when one of the conditions holds, of which at most one does.
+func (m *Model) sum(name string, conditions []lp.Var) lp.Var {
+	if len(conditions) == 1 {
+		return conditions[0]
+	}
+	total := m.LP.Continuous(name, 0, 1)
+	m.LP.EQ(name, total, lp.SumOf(conditions))
+	return total
+}
+
+// thresholds is the staircase of the greatest level that is demanded.
+func (m *Model) thresholds(name string, demands []lp.Demand) lp.Thresholds {
+	if len(demands) == 1 {
+		if when, ok := demands[0].When.(lp.Var); ok {
+			return lp.Thresholds{{Level: demands[0].Level, Reached: when}}
+		}
+	}
+	return m.LP.ThresholdOr(name, demands...)
+}
+
+// duration is an expression that is at least some time in ms, and its upper bound.
+type duration struct {
+	ms   lp.Expr
+	most float64
+}
+
+// while is the duration while a condition holds, and at most 0 otherwise. on is
+// 1 whenever the condition holds or the duration is not 0.
+func (d *duration) while(condition lp.Var, on lp.Linear) lp.Expr {
+	return d.ms.Plus(condition.Minus(on).Times(d.most))
+}
+
+// durationBits sets a duration's unit: its variable is below 2^(durationBits+1).
+const durationBits = 7
+
+// longest returns a duration between 0 and most that is at least each of some
+// times. Its variable counts in a unit of its own, so that the rows are well
+// scaled whether that is nanoseconds or hours.
+func (m *Model) longest(name string, most float64, times ...lp.Expr) *duration {
+	unit := 1.0
+	if most > 0 {
+		unit = math.Ldexp(1, max(math.Ilogb(most)-durationBits, -1000))
+	}
+	scaled := make([]lp.Linear, len(times))
+	for i, ms := range times {
+		scaled[i] = ms.Times(1 / unit)
+	}
+	top := m.LP.Epigraph(name, scaled...)
+	m.LP.SetBounds(top, 0, most/unit)
+	return &duration{lp.Sum(top.Times(unit)), most}
+}
+
+// sums adds up variables by key, and keeps the keys in the order they came.
+type sums[K comparable] struct {
+	keys []K
+	vars map[K][]lp.Var
+}
+
+func (s *sums[K]) add(key K, vars ...lp.Var) {
+	if s.vars == nil {
+		s.vars = map[K][]lp.Var{}
+	}
+	if _, ok := s.vars[key]; !ok {
+		s.keys = append(s.keys, key)
+	}
+	s.vars[key] = append(s.vars[key], vars...)
+}
+
+func (s *sums[K]) of(key K) lp.Expr { return lp.SumOf(s.vars[key]) }

@@ -1,0 +1,190 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/search/lagrange"
+	"github.com/coplan/coplan/internal/search/route"
+	"github.com/coplan/coplan/plan"
+)
+
+const (
+	// The temperature starts at firstHeat times a query's mean cost, and falls by
+	// cooling with each step. After each run of steps comes a guided plan.
+	firstHeat, cooling = 0.05, 0.93
+	stepsPerRun        = 12
+	maxRuns            = 24
+	// The bound has stalled once a run gains, and the temperature could still
+	// hide, less than stalled times the gap.
+	stalled = 0.04
+	// A part is bounded again if no more than worthAnother of its edges are left.
+	worthAnother = 0.8
+	// A smaller relative gap than worthBranching is left to edge fixing and the solver.
+	worthBranching = 0.003
+	// A limit with no price yet gets one at which all of it costs firstWorth of the plan.
+	firstWorth = 0.02
+)
+
+// tighten bounds a part, and cuts it down to what could be in a better plan.
+func (s *search) tighten(ctx context.Context, p *part) (parts []*part, err error) {
+	start, planner := time.Now(), p.planner
+	defer s.stats.spent(&s.stats.Solve, start)
+	p.planner = nil
+	if planner != nil {
+		p.prices = planner.Prices
+	} else if planner, err = newPlanner(ctx, p.space); err != nil {
+		return nil, err
+	}
+	// What the plan does for a query will always do, if routing finds nothing.
+	planner.Rescue = func(int) *plan.Graph { return p.best.Graph }
+	r, err := lagrange.New(ctx, planner.Table, p.firstPrices(), s.Threads)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := s.anneal(ctx, p, r, planner)
+	if err == nil {
+		err = s.branch(ctx, p, r, planner)
+	}
+	if err != nil || p.closed() {
+		return nil, err // and the stage stays, in case the allowance shrinks
+	}
+	p.stage = polishing
+	p.prices = r.Prices()
+	p.floor = r.Bound()
+	if p.reduced, err = r.ReducedCosts(ctx); err != nil {
+		return nil, err
+	}
+	parts, err = s.fix(ctx, p)
+	if len(p.space.Queries) > 1 || parts == nil {
+		s.Logger.Debug("bound", "queries", len(p.space.Queries), "edges", p.space.Size(), "steps", steps,
+			"cost", p.cost(), "gap", p.gap()/p.cost(), "parts", len(parts), "took", time.Since(start))
+	}
+	return parts, err
+}
+
+// firstPrices has the objective's, and then a positive one for each limit.
+func (p *part) firstPrices() []float64 {
+	prices := []float64{1}
+	for k, limit := range p.space.Checker.Limits {
+		switch {
+		case p.prices != nil && p.prices[k+1] > 0:
+			prices = append(prices, p.prices[k+1])
+		case limit.Amount > 0:
+			prices = append(prices, firstWorth*p.cost()/limit.Amount)
+		default:
+			prices = append(prices, 1)
+		}
+	}
+	return prices
+}
+
+// anneal cools the relaxation until the part is closed or the bound stalls.
+func (s *search) anneal(ctx context.Context, p *part, r *lagrange.Relaxation, planner *route.Planner) (steps int, err error) {
+	queries := float64(len(p.space.Queries))
+	temperature := firstHeat * p.cost() / queries
+	for range maxRuns {
+		before := r.Bound()
+		for range stepsPerRun {
+			if err := r.Step(ctx, temperature); err != nil {
+				return steps, err
+			}
+			if r.Bound() > p.cost()*(1+agreement) {
+				return steps, fmt.Errorf("the relaxation's bound %g is above the cost %g of a legal plan", r.Bound(), p.cost())
+			}
+			steps++
+			temperature *= cooling
+			s.offer(p, nil, r.Bound())
+			if p.closed() {
+				return steps, nil
+			}
+			if r.Settled() {
+				break
+			}
+		}
+		s.guide(ctx, p, r, planner)
+		gap := p.cost() - r.Bound()
+		if p.closed() || r.Settled() || max(r.Bound()-before, temperature*queries) < stalled*gap {
+			break
+		}
+	}
+	return steps, ctx.Err()
+}
+
+// guide offers the plan that the multipliers lead to.
+func (s *search) guide(ctx context.Context, p *part, r *lagrange.Relaxation, planner *route.Planner) {
+	planner.Prices = r.Prices()
+	s.offer(p, planner.Improve(ctx, planner.Construct(ctx, r.Guide)), 0)
+}
+
+// branch closes the gap that is due to fractional sharing, if that is large and
+// nearly all of it. Solvers are slow at this: each LP costs them as much as
+// hundreds of steps.
+func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, planner *route.Planner) error {
+	if p.branched || p.closed() || p.gap() < worthBranching*p.cost() || !r.Complete() {
+		return nil
+	}
+	edgeCost := planner.EdgeCost(p.best.Graph)
+	if p.cost()-edgeCost > p.gap()/10 {
+		return nil
+	}
+	p.branched = true
+	start := time.Now()
+	nodes, err := r.Branch(ctx, edgeCost, p.allowance/2, lagrange.Watcher{
+		Found: func() { s.guide(ctx, p, r, planner) },
+		Bound: func(bound float64) { s.offer(p, nil, bound) },
+	})
+	s.Logger.Debug("branch", "queries", len(p.space.Queries), "nodes", nodes, "cost", p.cost(), "gap", p.gap()/p.cost(), "took", time.Since(start))
+	return err
+}
+
+// fix drops the edges that no plan better than the best can take. It returns
+// the parts that are left, or nil if p stays whole.
+func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
+	room := p.cost()*(1+10*rounding) - p.floor
+	space, err := p.space.Restrict(ctx, contexts.Cut{Drop: p.dearerThan(room), Keep: p.best.Graph, DropDominated: true, Threads: s.Threads})
+	if err != nil {
+		return nil, err
+	}
+	parts, err := split(space, p.best)
+	if err != nil {
+		return nil, err
+	}
+	if len(parts) == 1 && float64(space.Size()) > worthAnother*float64(p.space.Size()) {
+		p.cut = space
+		return nil, nil
+	}
+	values := make(map[int32]float64, len(p.reduced))
+	for i, reduced := range p.reduced {
+		values[p.space.Queries[i].ID] = reduced.Value
+	}
+	for _, child := range parts {
+		child.stage = bounding
+		switch {
+		case !hasChoice(child.space):
+			child.bound = child.cost()
+		case len(parts) == 1:
+			child.bound = p.bound
+			child.prices = p.prices
+			child.branched = p.branched
+		default:
+			for _, q := range child.space.Queries {
+				child.bound += values[q.ID]
+			}
+		}
+	}
+	return parts, nil
+}
+
+// dearerThan is the Drop of the edges whose reduced cost is above a limit.
+func (p *part) dearerThan(limit float64) func(int) []bool {
+	return func(i int) []bool {
+		drop := make([]bool, len(p.reduced[i].ByEdge))
+		for e, reduced := range p.reduced[i].ByEdge {
+			drop[e] = reduced > limit
+		}
+		return drop
+	}
+}

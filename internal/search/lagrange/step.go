@@ -1,0 +1,142 @@
+package lagrange
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/coplan/coplan/internal/par"
+)
+
+const (
+	// A plan passes several shared resources, whose multipliers all move at once, so
+	// each may close only a part of its own difference. The stride shrinks when
+	// a step overshoots, and recovers slowly.
+	firstStride, longestStride, shortestStride = 0.3, 0.5, 0.01
+	shorten, lengthen                          = 0.7, 1.03
+	momentum                                   = 0.9
+	// minShare is the number of edges that is worth a goroutine.
+	minShare = 20_000
+)
+
+// Step takes the bound at the present multipliers, then moves them once. The
+// temperature is a cost, and should not rise from step to step.
+func (d *dual) Step(ctx context.Context, temperature float64) error {
+	s := softAt(temperature)
+	err := d.eachQuery(ctx, func(q *query, w *scratch) {
+		d.ascend(q, d.multiplier, &s, w)
+		d.descend(q, &s, w)
+	})
+	if err != nil {
+		return err
+	}
+	smooth := d.takeBound()
+	carry := momentum
+	if smooth < d.smooth {
+		carry = 0
+		d.stride = max(shortestStride, shorten*d.stride)
+	}
+	d.smooth = smooth
+	d.stride = min(longestStride, lengthen*d.stride)
+	d.movePrices(temperature)
+	threads := len(d.scratch)
+	return par.For(ctx, threads, threads, func(t int) {
+		for l := t * len(d.levels) / threads; l < (t+1)*len(d.levels)/threads; l++ {
+			d.move(int32(l), temperature, carry, &d.scratch[t])
+		}
+	})
+}
+
+// takeBound keeps the multipliers if their bound is the best so far, and returns the smoothed one.
+func (d *dual) takeBound() (smooth float64) {
+	bound, size := d.constant()
+	smooth = bound
+	for i := range d.queries {
+		bound += d.queries[i].value
+		size += d.queries[i].value
+		smooth += d.queries[i].smooth
+	}
+	bound -= rounding * size
+	if bound > d.bound {
+		d.bound = bound
+		copy(d.best, d.multiplier)
+		for k := range d.meters {
+			d.meters[k].best = d.meters[k].price
+		}
+	}
+	return smooth
+}
+
+func (d *dual) eachQuery(ctx context.Context, body func(*query, *scratch)) error {
+	err := par.Workers(ctx, len(d.scratch), len(d.queries), func(worker, i int) { body(&d.queries[i], &d.scratch[worker]) })
+	return cmp.Or(err, ctx.Err())
+}
+
+// move shifts the multipliers of one level towards the branches with the least
+// reduced cost. It is a projected gradient step on the smoothed bound, with
+// momentum; a branch far from using the level moves by a share of the level's cost.
+func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
+	members, cost := d.membersOf(l), d.cost(l)
+	if len(members) == 1 {
+		d.multiplier[members[0]] = cost
+		return
+	}
+	change := d.meters[d.levels[l].meter].change
+	moved, weights := w.moved[:0], w.weights[:0]
+	for _, k := range members {
+		d.multiplier[k] *= change
+		weight := d.stride * cost / (cost + math.Abs(d.reduced[k]) + temperature)
+		moved = append(moved, d.multiplier[k]-weight*d.reduced[k])
+		weights = append(weights, weight)
+	}
+	w.moved, w.weights = moved, weights
+	project(moved, weights, cost)
+	negative := false
+	for i, k := range members {
+		previous := change * d.previous[k]
+		d.previous[k] = moved[i]
+		moved[i] += carry * (moved[i] - previous)
+		negative = negative || moved[i] < 0
+	}
+	if negative {
+		project(moved, weights, cost)
+	}
+	sum := 0.0
+	for _, multiplier := range moved {
+		sum += multiplier
+	}
+	// The bound is valid only if the multipliers do not exceed the cost.
+	if !(sum > 0 && sum < inf) {
+		return
+	}
+	scale := min(1, cost/sum)
+	for i, k := range members {
+		d.multiplier[k] = scale * moved[i]
+	}
+}
+
+// project makes the values add up to total, none negative, by adding the same
+// multiple of its weight to each (Michelot's method).
+func project(values, weights []float64, total float64) {
+	shift := inf
+	for {
+		sum, weight := 0.0, 0.0
+		for i, value := range values {
+			if value+shift*weights[i] > 0 {
+				sum += value
+				weight += weights[i]
+			}
+		}
+		next := (total - sum) / weight
+		if !(next < shift) {
+			break
+		}
+		shift = next
+	}
+	for i := range values {
+		values[i] += shift * weights[i]
+		if !(values[i] > 0) {
+			values[i] = 0
+		}
+	}
+}

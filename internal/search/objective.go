@@ -1,0 +1,139 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
+)
+
+// objectiveTime is the share of the time that the objective may take, once it has a plan.
+const objectiveTime = 0.8
+
+// inTwoSteps is cost model 3: the least objective, and then the least cost at no more than that.
+func (s *search) inTwoSteps(ctx context.Context, queries []int32) (*Outcome, error) {
+	first, err := s.leastObjective(ctx, queries)
+	if err != nil || first.Plan == nil || s.AnyPlan {
+		return first, err
+	}
+	opts := s.Options
+	opts.Start = first.Plan.Choice
+	opts.Progress = nil
+	second, err := newSearch(s.within(first.Plan.Objective), opts, s.stats).minimize(ctx, queries)
+	if err != nil {
+		return nil, err
+	}
+	if second.Plan != nil && second.Plan.Objective < first.Plan.Bill.Total() {
+		first.Plan = s.checker.Evaluate(second.Plan.Graph)
+	}
+	if cost := first.Plan.Bill.Total(); second.Bound < cost {
+		first.TieGap = 1 - second.Bound/cost
+	}
+	first.Solo = second.Solo
+	return first, nil
+}
+
+// within is the checker that minimizes the cost, at no more than some value of the objective.
+func (s *search) within(value float64) *check.Checker {
+	checker := *s.checker
+	checker.Objective = checker.Cost
+	if s.checker.Objective.Name() == memo.WorstLatency {
+		checker.MaxLatencyMS = value
+	} else {
+		checker.Limits = append(slices.Clip(checker.Limits), check.Limit{Formula: s.checker.Objective, Amount: value})
+	}
+	return &checker
+}
+
+func (s *search) leastObjective(ctx context.Context, queries []int32) (*Outcome, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if deadline, ok := ctx.Deadline(); ok {
+		// Without a plan there is no second step to keep time for.
+		share, progress := time.Now().Add(time.Duration(objectiveTime*float64(time.Until(deadline)))), s.Progress
+		var timer *time.Timer
+		s.Progress = func(cost, bound float64, build func() *plan.Graph) {
+			if build != nil && timer == nil {
+				timer = time.AfterFunc(time.Until(share), stop)
+			}
+			if progress != nil {
+				progress(cost, bound, build)
+			}
+		}
+		defer func() {
+			if timer != nil {
+				timer.Stop()
+			}
+		}()
+	}
+	minimize := s.minimize
+	if s.checker.Objective.Name() == memo.WorstLatency && s.Method != Plain && s.Method != Exhaustive {
+		minimize = s.bisectLatency
+	}
+	out, err := minimize(ctx, queries)
+	if err == nil {
+		out.OutOfTime = ctx.Err() != nil
+	}
+	return out, err
+}
+
+// bisectLatency finds the least worst latency by asking for any plan within a
+// limit. Each such search falls into parts, which the greatest of all would not.
+func (s *search) bisectLatency(ctx context.Context, queries []int32) (*Outcome, error) {
+	space, err := s.buildSpace(ctx, queries)
+	if err != nil {
+		return s.outcome(ctx, err)
+	}
+	out := &Outcome{Pruned: s.pruned, Stats: s.stats}
+	for _, q := range space.Queries {
+		out.Bound = max(out.Bound, q.LeastMS[q.Root()])
+	}
+	limit := math.Inf(1)
+	for probe := 0; ; probe++ {
+		found, err := s.probe(ctx, queries, limit)
+		infeasible := errors.As(err, new(*InfeasibleError))
+		switch {
+		case infeasible && out.Plan != nil:
+			out.Bound = limit
+		case err != nil:
+			return nil, err
+		case found == nil, out.Plan != nil && found.Objective >= out.Plan.Objective:
+			return out, nil // undecided
+		default:
+			out.Plan = found
+		}
+		best := out.Plan
+		out.Bound = min(out.Bound, best.Objective)
+		if s.Progress != nil {
+			s.Progress(best.Objective, out.Bound, func() *plan.Graph { return best.Graph })
+		}
+		justBelow := best.Objective * (1 - max(solverShare*s.Gap, 2*agreement))
+		switch {
+		case s.AnyPlan || out.Bound >= justBelow:
+			return out, nil
+		case probe == 0: // most often each query can take its quickest way
+			limit = out.Bound
+		case infeasible:
+			limit = justBelow
+		default:
+			limit = min(justBelow, (out.Bound+best.Objective)/2)
+		}
+	}
+}
+
+// probe returns any plan within a latency, or nil if it could not tell.
+func (s *search) probe(ctx context.Context, queries []int32, latencyMS float64) (*check.Plan, error) {
+	opts := s.Options
+	opts.AnyPlan = true
+	opts.Progress = nil
+	out, err := newSearch(s.within(latencyMS), opts, s.stats).minimize(ctx, queries)
+	if err != nil || out.Plan == nil {
+		return nil, err
+	}
+	return s.checker.Evaluate(out.Plan.Graph), nil
+}

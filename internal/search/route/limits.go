@@ -1,0 +1,65 @@
+package route
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/internal/search/edgecost"
+)
+
+const (
+	// A limit that is broken gets a price at which its use costs firstShare of the
+	// objective. The price then grows, slowly at first and faster with each round.
+	firstShare                = 0.02
+	firstGrowth, acceleration = 1.1, 1.15
+	maxPriceRounds            = 16
+)
+
+// over reports whether the routes use more of something than most, which is by meter.
+func (p *Planner) over(most []float64) bool {
+	for meter := 1; meter < len(most); meter++ {
+		if p.use[meter] > most[meter] {
+			return true
+		}
+	}
+	return false
+}
+
+// fit raises the price of each limit that the routes break, and moves queries and
+// closes shared runs at those prices, until none is broken. It reports whether that came about.
+func (p *Planner) fit(ctx context.Context, most []float64) bool {
+	growth := firstGrowth
+	for round := 0; round < maxPriceRounds && p.over(most) && ctx.Err() == nil; round++ {
+		for meter := 1; meter < len(most); meter++ {
+			switch {
+			case p.use[meter] <= most[meter]:
+			case p.Prices[meter] > 0:
+				p.Prices[meter] *= growth
+			default:
+				p.Prices[meter] = firstShare * max(p.use[edgecost.Objective], 1e-200) / p.use[meter]
+			}
+		}
+		growth *= acceleration * acceleration
+		for i := 0; i < len(p.Queries) && p.over(most) && ctx.Err() == nil; i++ {
+			p.try(move{queries: []int{i}, merit: p.priced, keep: true})
+		}
+		for _, o := range p.inUse() {
+			if len(o.queries) > 1 && p.over(most) && ctx.Err() == nil {
+				p.try(move{queries: o.queries, guide: p.without(o.candidate), merit: p.priced, keep: true})
+			}
+		}
+	}
+	return !p.over(most)
+}
+
+// reserve lowers most by what a plan uses beyond its edge costs, for each limit
+// that it breaks, and reports whether there was one.
+func (p *Planner) reserve(illegal *check.Plan, most []float64) bool {
+	for k, use := range illegal.Use {
+		if meter := k + 1; use > p.Most[meter] {
+			most[meter] = min(most[meter], p.use[meter]) - (use - p.Most[meter])
+		}
+	}
+	return slices.ContainsFunc(illegal.Violations, func(v check.Violation) bool { return v.Rule == check.Limits })
+}

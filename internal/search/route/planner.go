@@ -1,0 +1,280 @@
+// Package route finds good plans quickly, and proves nothing.
+//
+// A Planner holds a route for each query, and moves one query at a time to its
+// cheapest route given the others, by dynamic programming on the edge costs.
+// Every plan that it hands out has been checked.
+package route
+
+import (
+	"slices"
+
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/search/edgecost"
+	"github.com/coplan/coplan/plan"
+)
+
+// step is an edge out of a port. A query's steps are its route.
+type step struct{ port, edge int32 }
+
+// holder is a query's demand on a resource.
+type holder struct {
+	query  int32
+	amount float64
+}
+
+// Planner is a plan under construction. It is not safe for concurrent use.
+type Planner struct {
+	*edgecost.Table
+	// Rescue, if set, returns a plan that serves a query for which no route is
+	// found, or nil.
+	Rescue func(query int) *plan.Graph
+	// Prices weigh the meters while routing: 1 for the objective, and for each
+	// limit its Lagrange multiplier.
+	Prices []float64
+
+	// routes is by query; an empty one is not planned.
+	routes [][]step
+	// slots numbers, by query and vertex, the slot of a port or a stateless run,
+	// and the candidate of a shareable one; it is -1 where no other reader matters.
+	slots [][]int32
+	// chosen is the candidate of each slot that has readers.
+	chosen, readers []int32
+
+	// holders and paid are by resource, and use by meter.
+	holders   [][]holder
+	paid, use []float64
+	// short counts the runs that are below their minimum_queries.
+	short int
+	// required counts the routes through each candidate that the plan must run.
+	required []int
+	// banned holds, by query, the candidates that repair has ruled out.
+	banned []map[int32]bool
+	// effort counts the edges priced, as a clock that is the same on every run.
+	effort int
+
+	// price is by edge, and value and seen by vertex, of the query in hand.
+	price, value []float64
+	seen         []bool
+}
+
+// New returns a planner with no routes.
+func New(t *edgecost.Table) *Planner {
+	p := &Planner{
+		Table:    t,
+		Prices:   make([]float64, len(t.Most)),
+		routes:   make([][]step, len(t.Queries)),
+		slots:    make([][]int32, len(t.Queries)),
+		banned:   make([]map[int32]bool, len(t.Queries)),
+		holders:  make([][]holder, t.Resources),
+		paid:     make([]float64, t.Resources),
+		use:      make([]float64, len(t.Most)),
+		required: make([]int, len(t.Checker.Required)),
+	}
+	p.Prices[edgecost.Objective] = 1
+	ids := map[plan.Slot]int32{}
+	vertices, edges := 0, 0
+	for i, q := range t.Queries {
+		vertices = max(vertices, len(q.Vertices))
+		edges = max(edges, len(q.To))
+		p.slots[i] = p.numberSlots(q, ids)
+	}
+	p.chosen = make([]int32, len(ids))
+	p.readers = make([]int32, len(ids))
+	p.price = make([]float64, edges)
+	p.value = make([]float64, vertices)
+	p.seen = make([]bool, vertices)
+	return p
+}
+
+func (p *Planner) numberSlots(q *contexts.Query, ids map[plan.Slot]int32) []int32 {
+	slots := make([]int32, len(q.Vertices))
+	for v, vertex := range q.Vertices {
+		var at plan.Slot
+		switch {
+		case vertex.Port && (vertex.Context.Kind() != plan.InQuery || !q.Tree()):
+			at = p.Slot(vertex)
+		case vertex.Shareable() || vertex.IsRun() && vertex.Context.Kind() == plan.InRefresh:
+			at = plan.Slot{Context: vertex.Context, Group: p.Index.Candidates[vertex.ID].Group}
+		default:
+			slots[v] = -1
+			continue
+		}
+		id, ok := ids[at]
+		if !ok {
+			id = int32(len(ids))
+			ids[at] = id
+		}
+		slots[v] = id
+	}
+	return slots
+}
+
+// take adds a step to a query's route. first says that the route has not been
+// through its run before.
+func (p *Planner) take(i int, s step, first bool) {
+	p.routes[i] = append(p.routes[i], s)
+	p.count(i, s, first, 1)
+	p.use[edgecost.Objective] += p.Costs[i].Own[s.edge]
+	for _, item := range p.Costs[i].Items(s.edge) {
+		r := item.Resource
+		p.holders[r] = append(p.holders[r], holder{int32(i), item.Amount})
+		if item.Amount > p.paid[r] {
+			p.use[item.Meter] += item.Amount - p.paid[r]
+			p.paid[r] = item.Amount
+		}
+	}
+}
+
+// release gives up a query's demands on a resource.
+func (p *Planner) release(i int, item edgecost.Item) {
+	r := item.Resource
+	kept, most := p.holders[r][:0], 0.0
+	for _, h := range p.holders[r] {
+		if h.query != int32(i) {
+			kept = append(kept, h)
+			most = max(most, h.amount)
+		}
+	}
+	p.holders[r] = kept
+	p.use[item.Meter] += most - p.paid[r]
+	p.paid[r] = most
+}
+
+// count adds a step to the readers of its slots, or takes it off them.
+func (p *Planner) count(i int, s step, first bool, change int32) {
+	run := p.Queries[i].To[s.edge]
+	candidate := p.Queries[i].Vertices[run].ID
+	if slot := p.slots[i][s.port]; slot >= 0 {
+		p.chosen[slot] = candidate
+		p.readers[slot] += change
+	}
+	if !first {
+		return
+	}
+	if k := slices.Index(p.Checker.Required, candidate); k >= 0 {
+		p.required[k] += int(change)
+	}
+	if slot := p.slots[i][run]; slot >= 0 {
+		p.short -= p.isShort(slot, candidate)
+		p.chosen[slot] = candidate
+		p.readers[slot] += change
+		p.short += p.isShort(slot, candidate)
+	}
+}
+
+// isShort is 1 if a run has readers, but fewer than its minimum_queries.
+func (p *Planner) isShort(slot, candidate int32) int {
+	if n := int(p.readers[slot]); n > 0 && n < p.Index.Candidates[candidate].Readers.MinimumQueries {
+		return 1
+	}
+	return 0
+}
+
+// eachStep tells visit whether each step is the route's first through its run.
+func (p *Planner) eachStep(i int, route []step, visit func(s step, first bool)) {
+	to := p.Queries[i].To
+	for _, s := range route {
+		p.seen[to[s.edge]] = false
+	}
+	for _, s := range route {
+		visit(s, !p.seen[to[s.edge]])
+		p.seen[to[s.edge]] = true
+	}
+}
+
+// remove takes a query's route out, and returns it.
+func (p *Planner) remove(i int) []step {
+	route := p.routes[i]
+	p.routes[i] = nil
+	p.eachStep(i, route, func(s step, first bool) {
+		p.count(i, s, first, -1)
+		p.use[edgecost.Objective] -= p.Costs[i].Own[s.edge]
+		for _, item := range p.Costs[i].Items(s.edge) {
+			p.release(i, item)
+		}
+	})
+	return route
+}
+
+func (p *Planner) restore(i int, route []step) {
+	p.eachStep(i, route, func(s step, first bool) { p.take(i, s, first) })
+}
+
+// clear takes every route out and lifts every ban.
+func (p *Planner) clear() {
+	for r := range p.holders {
+		p.holders[r] = p.holders[r][:0]
+	}
+	clear(p.readers)
+	clear(p.paid)
+	clear(p.use)
+	clear(p.routes)
+	clear(p.banned)
+	clear(p.required)
+	p.short = 0
+}
+
+// load makes a plan the planner's own, and reports whether the space has all of it.
+func (p *Planner) load(g *plan.Graph) bool {
+	p.clear()
+	for i := range p.Queries {
+		if !p.adopt(i, g) {
+			return false
+		}
+	}
+	return true
+}
+
+// adopt gives a query the route that a plan has for it, if the space has all of that.
+func (p *Planner) adopt(i int, g *plan.Graph) bool {
+	if g == nil {
+		return false
+	}
+	var route []step
+	whole := p.Follow(&p.Queries[i].Graph, g, func(port, e int32) { route = append(route, step{port, e}) })
+	if whole {
+		p.restore(i, route)
+	}
+	return whole
+}
+
+// evaluate checks and costs the routes of some queries. It is nil if they are not well formed.
+func (p *Planner) evaluate(checker *check.Checker, queries ...int) *check.Plan {
+	picked := make(map[plan.Slot]int32, 8*len(queries))
+	ids := make([]int32, len(queries))
+	for k, i := range queries {
+		q := p.Queries[i]
+		for _, s := range p.routes[i] {
+			picked[p.Slot(q.Vertices[s.port])] = q.Vertices[q.To[s.edge]].ID + 1
+		}
+		ids[k] = q.ID
+	}
+	evaluated, err := checker.Plan(ids, func(_ int32, at plan.Slot) int32 { return picked[at] - 1 })
+	if err != nil {
+		return nil
+	}
+	return evaluated
+}
+
+func (p *Planner) everyone() []int {
+	all := make([]int, len(p.Queries))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// priced is the routes' objective, plus their use of each limit at its price.
+func (p *Planner) priced() (total float64) {
+	for meter, use := range p.use {
+		total += p.Prices[meter] * use
+	}
+	return total
+}
+
+// EdgeCost is the objective of a plan in the space by the edge costs, which is at most its true one.
+func (p *Planner) EdgeCost(g *plan.Graph) float64 {
+	p.load(g)
+	return p.use[edgecost.Objective]
+}

@@ -1,0 +1,103 @@
+package coplan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/internal/backends"
+	"github.com/coplan/coplan/internal/search"
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
+)
+
+// job is one call: a valid memo, and options with their defaults filled in.
+type job struct {
+	checker *check.Checker
+	index   *memo.Index
+	opts    Options
+
+	start      time.Time
+	validating time.Duration
+}
+
+// leastGap is below what solvers' tolerances can prove.
+const leastGap = 1e-9
+
+var methods = map[Strategy]search.Method{
+	Exact:      search.Staged,
+	Alone:      search.Alone,
+	Greedy:     search.Greedy,
+	Labelling:  search.Labelling,
+	Exhaustive: search.Exhaustive,
+}
+
+func newJob(ctx context.Context, m *memo.Memo, opts Options) (*job, error) {
+	start := time.Now()
+	opts.Formulation = cmp.Or(opts.Formulation, Flow)
+	opts.Strategy = cmp.Or(opts.Strategy, Exact)
+	if err := opts.validate(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+	}
+	opts.Gap = max(cmp.Or(opts.Gap, lp.DefaultGap), leastGap)
+	opts.Threads = cmp.Or(opts.Threads, runtime.GOMAXPROCS(0))
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	if opts.Require != "" {
+		opts.RequireAll = append(slices.Clip(opts.RequireAll), opts.Require)
+	}
+	checker, err := check.New(ctx, m, check.Options{Accuracy: opts.Accuracy, Evidence: opts.Evidence, Require: opts.RequireAll, Forbid: opts.Forbid})
+	if errors.Is(err, check.ErrUnknownCandidate) {
+		return nil, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &job{checker: checker, index: checker.Index, opts: opts, start: start, validating: time.Since(start)}, nil
+}
+
+func (o *Options) validate() error {
+	_, known := methods[o.Strategy]
+	switch {
+	case !(o.Gap >= 0 && o.Gap <= 1):
+		return fmt.Errorf("the gap is %g, not a share between 0 and 1", o.Gap)
+	case o.Threads < 0:
+		return fmt.Errorf("%d threads", o.Threads)
+	case o.Formulation != Flow && o.Formulation != Plain:
+		return fmt.Errorf("the formulation is %q, not flow or plain", o.Formulation)
+	case !known:
+		return fmt.Errorf("the strategy is %q, not exact, alone, greedy, labelling or exhaustive", o.Strategy)
+	}
+	return nil
+}
+
+func (j *job) searchOptions() search.Options {
+	how := search.Options{Method: methods[j.opts.Strategy], Solvers: j.solvers, Gap: j.opts.Gap, Threads: j.opts.Threads, Logger: j.opts.Logger}
+	if j.opts.Strategy == Exact && j.opts.Formulation == Plain {
+		how.Method = search.Plain
+	}
+	if j.opts.Progress != nil {
+		how.Progress = func(cost, bound float64, build func() *plan.Graph) {
+			p := Progress{Elapsed: time.Since(j.start), Cost: cost, LowerBound: bound}
+			if build != nil {
+				p.plan = func() *plan.Plan { return build().Plan() }
+			}
+			j.opts.Progress(p)
+		}
+	}
+	return how
+}
+
+// solvers lists the back ends to try for a model of some number of rows.
+func (j *job) solvers(rows int) []lp.Solver {
+	if j.opts.Solver != nil {
+		return []lp.Solver{j.opts.Solver}
+	}
+	return []lp.Solver{backends.Default()}
+}

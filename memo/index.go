@@ -1,0 +1,94 @@
+package memo
+
+import "slices"
+
+// Index is a valid memo with its ids turned into positions, as the later stages
+// read it. It never changes, and is safe for concurrent use.
+type Index struct {
+	*Memo
+	// Candidates lists all candidates, group by group.
+	Candidates []IndexedCandidate
+	// Inputs lists the distinct inputs of candidates and queries.
+	Inputs []IndexedInput
+	// Outputs lists, for each query, its outputs' positions in Inputs.
+	Outputs [][]int32
+
+	candidate   map[string]int32
+	firstOutput []int32
+}
+
+// IndexedCandidate is a candidate with its references resolved.
+type IndexedCandidate struct {
+	*Candidate
+	Group int32
+	// Source is the position of a scan's source.
+	Source int32
+	// RefreshRun is, for a view, the first view that is refreshed in the same run.
+	RefreshRun int32
+	// In holds the position in Index.Inputs of each input.
+	In []int32
+	// Incompatible are the incompatible outputs, numbered as by Index.Output.
+	Incompatible [][2]int32
+
+	allowed []int32
+}
+
+// Allows reports whether an output, numbered as by Index.Output, may depend on the candidate.
+func (c *IndexedCandidate) Allows(output int32) bool {
+	if c.Readers.AllowedOutputs == nil {
+		return true
+	}
+	_, ok := slices.BinarySearch(c.allowed, output)
+	return ok
+}
+
+// Windowed reports whether the candidate's cost depends on its readers' windows.
+func (c *IndexedCandidate) Windowed() bool { return c.Scan != nil || c.Panes != nil }
+
+// AtQuery reports whether the candidate runs at query time.
+func (c *IndexedCandidate) AtQuery() bool { return c.Timing != AtIngestion }
+
+// IndexedInput is an input with its producers resolved.
+type IndexedInput struct {
+	Group int32
+	// From is sorted.
+	From []int32
+	// Window is zero where it has no effect.
+	Window    Window
+	Unbounded []string
+}
+
+// Find returns the position of a candidate.
+func (ix *Index) Find(id string) (int32, bool) {
+	c, ok := ix.candidate[id]
+	return c, ok
+}
+
+// AllQueries lists the positions of the queries.
+func (ix *Index) AllQueries() []int32 {
+	all := make([]int32, len(ix.Queries))
+	for q := range all {
+		all[q] = int32(q)
+	}
+	return all
+}
+
+// Output numbers output i of query q among all outputs.
+func (ix *Index) Output(q int32, i int) int32 { return ix.firstOutput[q] + int32(i) }
+
+// Union is the least window that covers both; w may be zero, for none.
+func (w Window) Union(other Window) Window {
+	if w.WidthMS == 0 {
+		return other
+	}
+	near := min(w.OffsetMS, other.OffsetMS)
+	return Window{OffsetMS: near, WidthMS: max(w.FarMS(), other.FarMS()) - near}
+}
+
+// Reduced returns the refresh window with its phase below its width, or nil for nil.
+func (r *Refresh) Reduced() *Refresh {
+	if r == nil {
+		return nil
+	}
+	return &Refresh{WidthMS: r.WidthMS, PhaseMS: r.PhaseMS % r.WidthMS}
+}

@@ -1,0 +1,188 @@
+package memo
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+)
+
+// NewIndex validates and numbers m. proven says which facts hold of a group.
+func NewIndex(ctx context.Context, m *Memo, proven func(g *Group, fact string) bool) (*Index, error) {
+	if err := m.Validate(); err != nil {
+		return nil, err
+	}
+	x := indexer{
+		Index:   &Index{Memo: m},
+		proven:  proven,
+		group:   make(map[string]int32, len(m.Groups)),
+		output:  make(map[string]int32, len(m.Queries)),
+		source:  map[string]int32{},
+		input:   map[string]int32{},
+		refresh: map[Refresh]int32{},
+	}
+	x.number(ctx)
+	for i := 0; i < len(x.Candidates) && ctx.Err() == nil; i++ {
+		x.resolveCandidate(int32(i))
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for q := range m.Queries {
+		outputs := make([]int32, len(m.Queries[q].Outputs))
+		for i := range outputs {
+			outputs[i] = x.resolveInput(nil, &m.Queries[q].Outputs[i].Input)
+		}
+		x.Outputs = append(x.Outputs, outputs)
+	}
+	if x.err != nil {
+		return nil, x.err
+	}
+	return x.Index, nil
+}
+
+type indexer struct {
+	*Index
+	proven                func(*Group, string) bool
+	group, output, source map[string]int32
+	// input is by the key that describe makes.
+	input map[string]int32
+	// refresh has the first view of each refresh window.
+	refresh map[Refresh]int32
+	// firstCandidate is by group.
+	firstCandidate []int32
+	key            []byte
+	err            error
+}
+
+func (x *indexer) number(ctx context.Context) {
+	count := 0
+	for g := range x.Groups {
+		count += len(x.Groups[g].Candidates)
+	}
+	x.Candidates = make([]IndexedCandidate, 0, count)
+	x.candidate = make(map[string]int32, count)
+	for g := 0; g < len(x.Groups) && ctx.Err() == nil; g++ {
+		group := &x.Groups[g]
+		x.group[group.ID] = int32(g)
+		x.firstCandidate = append(x.firstCandidate, int32(len(x.Candidates)))
+		for i := range group.Candidates {
+			x.candidate[group.Candidates[i].ID] = int32(len(x.Candidates))
+			x.Candidates = append(x.Candidates, IndexedCandidate{Candidate: &group.Candidates[i], Group: int32(g)})
+		}
+	}
+	for i, s := range x.Sources {
+		x.source[s.ID] = int32(i)
+	}
+	for _, q := range x.Queries {
+		x.firstOutput = append(x.firstOutput, int32(len(x.output)))
+		for _, o := range q.Outputs {
+			x.output[o.ID] = int32(len(x.output))
+		}
+	}
+}
+
+func (x *indexer) resolveCandidate(position int32) {
+	c := &x.Candidates[position]
+	for i := range c.Inputs {
+		c.In = append(c.In, x.resolveInput(c.Candidate, &c.Inputs[i]))
+	}
+	if c.Scan != nil {
+		c.Source = x.source[c.Scan.Source]
+	}
+	if c.View() {
+		c.RefreshRun = x.firstView(c.Refresh.Reduced(), position)
+	}
+	for _, id := range c.Readers.AllowedOutputs {
+		c.allowed = append(c.allowed, x.output[id])
+	}
+	slices.Sort(c.allowed)
+	for _, pair := range c.Readers.IncompatibleOutputs {
+		c.Incompatible = append(c.Incompatible, [2]int32{x.output[pair[0]], x.output[pair[1]]})
+	}
+}
+
+// firstView returns the first view of a view's refresh window. An unbounded view has a run to itself.
+func (x *indexer) firstView(window *Refresh, view int32) int32 {
+	if window == nil {
+		return view
+	}
+	if _, ok := x.refresh[*window]; !ok {
+		x.refresh[*window] = view
+	}
+	return x.refresh[*window]
+}
+
+// resolveInput returns the position of the one IndexedInput that stands for all equal ones.
+func (x *indexer) resolveInput(reader *Candidate, in *Input) int32 {
+	g := x.group[in.Group]
+	met := !slices.ContainsFunc(in.Needs, func(fact string) bool { return !x.proven(&x.Groups[g], fact) })
+	x.describe(reader, in, g, met)
+	if id, ok := x.input[string(x.key)]; ok {
+		return id
+	}
+	resolved := IndexedInput{Group: g, Unbounded: in.Unbounded}
+	if met {
+		resolved.From = x.producers(reader, in, g)
+	}
+	if slices.ContainsFunc(resolved.From, func(c int32) bool { return x.Candidates[c].Windowed() }) {
+		if in.Window != nil {
+			resolved.Window = *in.Window
+		} else { // only other evidence than the memo's own can get here
+			x.err = &InvalidError{Err: fmt.Errorf("an input of group %q needs a window", in.Group)}
+		}
+	}
+	id := int32(len(x.Inputs))
+	x.input[string(x.key)] = id
+	x.Inputs = append(x.Inputs, resolved)
+	return id
+}
+
+// describe leaves in x.key all that decides what an input resolves to.
+func (x *indexer) describe(reader *Candidate, in *Input, g int32, met bool) {
+	x.key = x.key[:0]
+	put := func(n int64) { x.key = binary.AppendVarint(x.key, n) }
+	put(int64(g))
+	switch {
+	case !met:
+		put(0)
+	case in.From != nil:
+		put(int64(len(in.From)))
+		for _, id := range in.From {
+			put(int64(x.candidate[id]))
+		}
+	case reader != nil && reader.View():
+		put(-1)
+	case reader != nil && reader.Stateless():
+		put(-2)
+	default:
+		put(-3)
+	}
+	var w Window
+	if in.Window != nil {
+		w = *in.Window
+	}
+	put(w.OffsetMS)
+	put(w.WidthMS)
+	for _, kind := range in.Unbounded {
+		put(int64(len(kind)))
+		x.key = append(x.key, kind...)
+	}
+}
+
+func (x *indexer) producers(reader *Candidate, in *Input, g int32) []int32 {
+	var from []int32
+	for _, id := range in.From {
+		from = append(from, x.candidate[id])
+	}
+	for i := range x.Groups[g].Candidates {
+		if in.From != nil {
+			break
+		}
+		if reader.MayRead(&x.Groups[g].Candidates[i]) {
+			from = append(from, x.firstCandidate[g]+int32(i))
+		}
+	}
+	slices.Sort(from)
+	return slices.Compact(from)
+}

@@ -1,0 +1,61 @@
+package plan
+
+import "slices"
+
+// RefreshGroups returns the views that each ingestion run builds, every run
+// after those it reads from. Views of one refresh window share a run, unless
+// windows read each other in a circle: then one of them is split.
+func (g *Graph) RefreshGroups() []RefreshGroup {
+	groups := []RefreshGroup{}
+	built := make([]bool, len(g.Runs))
+	missing := func(n int32) bool { return g.Candidate(n).View() && !built[n] }
+	// build builds the views of a window that are ready, if that is all of them
+	// or a part will do, and returns the rest.
+	build := func(views []int32, whole bool) (rest []int32) {
+		var ready []int32
+		for _, n := range views {
+			built[n] = !slices.ContainsFunc(g.Runs[n].Inputs, missing)
+			if built[n] {
+				ready = append(ready, n)
+			} else {
+				rest = append(rest, n)
+			}
+		}
+		if len(ready) > 0 && (!whole || len(rest) == 0) {
+			groups = append(groups, RefreshGroup{g.Candidate(ready[0]).Refresh.Reduced(), widen(ready)})
+			return rest
+		}
+		for _, n := range ready {
+			built[n] = false
+		}
+		return views
+	}
+	for waiting := g.viewsByWindow(); len(waiting) > 0; {
+		before := len(groups)
+		for i := range waiting {
+			waiting[i] = build(waiting[i], true)
+		}
+		for i := 0; len(groups) == before; i++ {
+			waiting[i] = build(waiting[i], false)
+		}
+		waiting = slices.DeleteFunc(waiting, func(views []int32) bool { return len(views) == 0 })
+	}
+	return groups
+}
+
+func (g *Graph) viewsByWindow() (windows [][]int32) {
+	position := map[int32]int{}
+	for n := range int32(len(g.Runs)) {
+		c := g.Candidate(n)
+		if !c.View() {
+			continue
+		}
+		if _, ok := position[c.RefreshRun]; !ok {
+			position[c.RefreshRun] = len(windows)
+			windows = append(windows, nil)
+		}
+		i := position[c.RefreshRun]
+		windows[i] = append(windows[i], n)
+	}
+	return windows
+}
