@@ -1,14 +1,17 @@
 #!/bin/sh
 # Unpacks Debian's Prometheus server and promtool into .tools/prometheus, for the
-# tests, unless both are already there or on PATH. It installs no service.
+# tests, unless version 2 of both is already there or on PATH. The tests get
+# Prometheus 3's engine as a Go module. It installs no service.
 set -eu
 
 bin=$(cd "$(dirname "$0")/.." && pwd)/.tools/prometheus/bin
 PATH=$bin:$PATH
 
-if ! command -v prometheus >/dev/null || ! command -v promtool >/dev/null; then
+is_version_2() { "$1" --version 2>&1 | grep -q 'version 2\.'; }
+
+if ! is_version_2 prometheus || ! is_version_2 promtool; then
 	command -v apt-get >/dev/null || {
-		echo "Put prometheus and promtool on PATH: https://prometheus.io/download/" >&2
+		echo "Put prometheus and promtool, version 2, on PATH: https://prometheus.io/download/" >&2
 		exit 1
 	}
 	work=$(mktemp -d)

@@ -28,6 +28,7 @@ import (
 type planFlags struct {
 	input                                  workload.Flags
 	search                                 *cli.Search
+	goal                                   *cli.Goal
 	rawRetained, ingestionState, keptState bool
 	lookback                               time.Duration
 	all, candidates                        bool
@@ -35,7 +36,7 @@ type planFlags struct {
 }
 
 func planCommand(fs *flag.FlagSet) cli.Action {
-	f := &planFlags{search: cli.SearchFlags(fs, 1e-3, 30*time.Second)}
+	f := &planFlags{search: cli.SearchFlags(fs, 1e-3, 30*time.Second), goal: cli.GoalFlags(fs)}
 	f.input.Register(fs)
 	f.input.RegisterCosts(fs)
 	f.input.RegisterTargets(fs)
@@ -120,7 +121,11 @@ func (f *planFlags) build(ctx context.Context, args []string) (*explain.Report, 
 	case f.whyNot != "" && c.Ops[f.whyNot] == nil:
 		return nil, costs, cli.Usagef("there is no candidate %q%s; --candidates lists them", f.whyNot, suggest.Hint(f.whyNot, slices.Sorted(maps.Keys(c.Ops))))
 	}
-	if c.Memo.Label = human.Count(len(w.Files), "file", "files"); len(w.Files) == 1 {
+	if err := f.goal.Apply(c.Memo); err != nil {
+		return nil, costs, cli.BadInput(err)
+	}
+	c.Memo.Label = human.Count(len(w.Files), "file", "files")
+	if len(w.Files) == 1 {
 		c.Memo.Label = filepath.Base(w.Files[0].Path)
 	}
 	c.Memo.Label = human.Count(len(w.Queries), "query", "queries") + " of " + c.Memo.Label
@@ -129,7 +134,7 @@ func (f *planFlags) build(ctx context.Context, args []string) (*explain.Report, 
 
 // loadWorkload reads the files that args name, none of which may be an output.
 func loadWorkload(ctx context.Context, input *workload.Flags, args []string, outputs ...string) (*workload.Workload, workload.Costs, error) {
-	if len(args) == 0 {
+	if len(args)+len(input.QueryLogs) == 0 {
 		return nil, workload.Costs{}, cli.Usagef("name at least one rule file, dashboard, workload or folder")
 	}
 	w, costs, err := input.Load(ctx, args)
@@ -144,40 +149,47 @@ func loadWorkload(ctx context.Context, input *workload.Flags, args []string, out
 	return w, costs, cli.CheckOutputs(input.Paths(w), outputs...)
 }
 
-// priceRules adds what the rules command would save, in the time that is left.
-// That is only a remark beside the plan, so a failure is one too.
+// priceRules adds what could be deployed on stock Prometheus, in the time that is
+// left. That is only a remark beside the plan, so a failure is one too.
 func (f *planFlags) priceRules(ctx context.Context, start time.Time, report *explain.Report, opts recording.Options) {
-	w := report.Workload
-	isRule := func(q *workload.Query) bool { return q.Kind == workload.Recording || q.Kind == workload.Alerting }
-	if !f.rawRetained || !slices.ContainsFunc(w.Queries, isRule) {
+	if !f.rawRetained {
 		return
 	}
 	if f.search.Deadline > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, start.Add(f.search.Deadline))
-		defer cancel()
+		opts.Deadline = start.Add(f.search.Deadline)
 	}
+	ctx, cancel := f.search.Within(ctx, start)
+	defer cancel()
+	w := report.Workload
 	opts.EvaluationInterval = f.input.EvaluationInterval
 	opts.Select.Strategy, opts.Select.Formulation = coplan.Exact, coplan.Flow
 	result, err := recording.Rewrite(ctx, w, opts)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err = cmp.Or(ctx.Err(), err); err == nil {
+		known := len(result.Notes)
+		report.Options, err = result.Compare(ctx)
+		w.Notes = append(w.Notes, result.Notes[known:]...)
+	}
+	if err != nil {
 		w.Notes = append(w.Notes, fmt.Sprintf("what coplan-promql rules would save is not known: %v", err))
 		return
 	}
-	summary := result.Summarize(nil)
-	report.Rules = &explain.Change{Before: summary.CostBefore, After: summary.CostAfter}
+	if len(result.Original) > 0 {
+		before, after := result.Predict(recording.Data{})
+		report.Rules = &explain.Change{Before: before.Dollars, After: after.Dollars}
+	}
 }
 
 func writePlanJSON(w io.Writer, report explain.Report, why *whynot.Answer) error {
 	report.All = true
 	return cli.WriteJSON(w, struct {
 		*coplan.Selection
-		AsWritten   float64         `json:"as_written_cost_per_second,omitempty"`
-		Rules       *explain.Change `json:"rules,omitempty"`
-		Assumptions []string        `json:"assumptions,omitempty"`
-		Notes       []string        `json:"notes,omitempty"`
-		WhyNot      *whynot.Answer  `json:"why_not,omitempty"`
-	}{report.Selection, report.AsWritten, report.Rules, report.Assumptions(), report.Workload.Skipped(), why})
+		AsWritten   float64            `json:"as_written_cost_per_second,omitempty"`
+		Rules       *explain.Change    `json:"rules,omitempty"`
+		Options     []recording.Choice `json:"options,omitempty"`
+		Assumptions []string           `json:"assumptions,omitempty"`
+		Notes       []string           `json:"notes,omitempty"`
+		WhyNot      *whynot.Answer     `json:"why_not,omitempty"`
+	}{report.Selection, report.AsWritten, report.Rules, report.Options, report.Assumptions(), report.Workload.Skipped(), why})
 }
 
 func prefixed(prefix string, lines []string) []string {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -131,7 +133,7 @@ func TestPlanAgreesWithSelectOnItsMemo(t *testing.T) {
 
 func TestPlanWithStatsAssumesNothing(t *testing.T) {
 	text, _ := invoke(t, 0, "plan", exampleDir+"rules.yaml", "--stats", exampleDir+"stats.yaml")
-	if mustSay(t, text, "CheckoutErrors", "rules.yaml:12", ", in checkout", "coplan-promql rules saves "); strings.Contains(text, "Assumed") {
+	if mustSay(t, text, "CheckoutErrors", "rules.yaml:12", ", in checkout", "What can be deployed", "\n  rules  "); strings.Contains(text, "Assumed") {
 		t.Errorf("something is assumed:\n%s", text)
 	}
 }
@@ -157,23 +159,74 @@ func TestPlanTargetsComeFromFlagsAndQueries(t *testing.T) {
 	}
 }
 
+// candidates maps the id of each candidate of a plan's memo to what it is.
+func candidates(t *testing.T, args ...string) map[string]string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "memo.json")
+	invoke(t, 0, append(slices.Clone(args), "--emit-memo", path)...)
+	m, err := memo.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := map[string]string{}
+	for _, g := range m.Groups {
+		for _, c := range g.Candidates {
+			all[c.ID] = fmt.Sprintf("%s: %s, kept %q", g.Label, c.Label, c.Keep)
+		}
+	}
+	return all
+}
+
+// idOf finds the least id of the candidates whose description has all the parts.
+func idOf(t *testing.T, all map[string]string, parts ...string) string {
+	t.Helper()
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		if !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(all[id], part) }) {
+			return id
+		}
+	}
+	t.Fatalf("no candidate has %q", parts)
+	return ""
+}
+
+func TestCandidateIDsOutlastOtherQueries(t *testing.T) {
+	rules := contentOf(t, exampleDir+"rules.yaml") + "      - {record: copy, expr: 'job:http_requests:rate5m < 1'}\n"
+	another := strings.Replace(rules, "groups:\n", `groups:
+  - name: earlier
+    rules:
+      - {record: a, expr: 'sum(rate(other_total[5m]))'}
+      - {record: b, expr: 'max(rate(http_requests_total{job="checkout"}[5m]))'}
+`, 1)
+	before := candidates(t, "plan", tempInput(t, rules), exampleDir+"workload.yaml")
+	after := candidates(t, "plan", tempInput(t, "queries: [{expr: 'quantile_over_time(0.5, z[1h])', max_error: 0.1, interval: 7s}]"),
+		exampleDir+"workload.yaml", tempInput(t, another))
+	for id, what := range before {
+		if after[id] != what || strings.Contains(id, "_") {
+			t.Errorf("%s was %q, and is now %q", id, what, after[id])
+		}
+	}
+}
+
 func TestPlanWhyNot(t *testing.T) {
+	all := candidates(t, runningExample...)
 	for candidate, want := range map[string][]string{
-		"g3/dd0.0476": {"DDSketch", ") more.", "proven dearer", "q2 would change"},
-		"g3/kll90":    {"runs it already"},
+		idOf(t, all, "[1h]", "from DDSketch"):   {"DDSketch", ") more.", "proven dearer", "q2 would change"},
+		idOf(t, all, "[1h]", "from KLL (k=90)"): {"runs it already"},
 	} {
 		text, _ := invoke(t, 0, append(slices.Clone(runningExample), "--why-not", candidate)...)
 		mustSay(t, text, want...)
 	}
 	hurried := tempInput(t, "queries: [{expr: 'sum(sum_over_time(x[1d]))', max_latency: 5ms}]")
-	text, _ := invoke(t, 0, "plan", hurried, "--costs", pinnedCosts, "--why-not", "g1/exact")
+	exact := idOf(t, candidates(t, "plan", hurried, "--costs", pinnedCosts), "evaluate sum_over_time")
+	text, _ := invoke(t, 0, "plan", hurried, "--costs", pinnedCosts, "--why-not", exact)
 	mustSay(t, text, "No legal plan runs it", "too slow")
-	text, _ = invoke(t, 0, "plan", hurried, "--costs", pinnedCosts, "--why-not", "g1/exact", "--json")
+	text, _ = invoke(t, 0, "plan", hurried, "--costs", pinnedCosts, "--why-not", exact, "--json")
 	mustSay(t, text, `"why_not"`, `"forbidden"`)
 }
 
 func TestPlanFailures(t *testing.T) {
 	good, facts := tempInput(t, "queries: [x]"), tempInput(t, "data: {}")
+	exact := idOf(t, candidates(t, "plan", good), "evaluate")
 	bad := tempInput(t, "groups:\n- name: g\n  rules:\n  - {alert: Good, expr: up}\n  - {alert: Bad, expr: 'rate(up)'}")
 	for _, test := range []struct {
 		code int
@@ -186,7 +239,7 @@ func TestPlanFailures(t *testing.T) {
 		{cli.ExitBadInput, "fraction below 1", []string{good, "--max-error", "5"}},
 		{cli.ExitBadInput, "will not be overwritten", []string{good, "--emit-memo", good}},
 		{cli.ExitBadInput, "will not be overwritten", []string{good, "--stats", facts, "--html", facts}},
-		{cli.ExitBadInput, `did you mean "g1/exact"`, []string{good, "--why-not", "g1/exakt"}},
+		{cli.ExitBadInput, `did you mean "` + exact, []string{good, "--why-not", exact + "ly"}},
 		{cli.ExitInfeasible, "raw data is not retained", []string{good, "--raw-retained=false", "--ingestion-state=false"}},
 		{cli.ExitInfeasible, `"q1"`, []string{tempInput(t, "queries: [{expr: 'deriv(x[1y])', max_latency: 1ms}]")}},
 	} {

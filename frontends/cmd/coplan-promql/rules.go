@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/common/model"
+
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/atomicfile"
@@ -24,6 +26,7 @@ type rewriteFlags struct {
 	input   workload.Flags
 	search  *cli.Search
 	options recording.Options
+	limits  cli.Limits
 }
 
 func (f *rewriteFlags) register(fs *flag.FlagSet) {
@@ -35,6 +38,15 @@ func (f *rewriteFlags) register(fs *flag.FlagSet) {
 	fs.Func("max-staleness", "let groups with one interval, at most this `duration`, read each other's results, which are up to one interval old",
 		workload.PositiveDuration(&f.options.Staleness))
 	fs.BoolVar(&f.options.Dashboards, "dashboards", false, "rewrite dashboards to read recorded series, which are up to one interval old and have no past")
+	fs.Func("fixed-window", "with --dashboards, let this `duration`, such as 5m, replace $__rate_interval and $__interval",
+		workload.PositiveDuration(&f.options.FixedWindow))
+	fs.Func("data-source", "with --dashboards, the `uid` or $variable of a data source that has the rules; may be repeated",
+		func(name string) error {
+			f.options.DataSources = append(f.options.DataSources, name)
+			return nil
+		})
+	fs.StringVar(&f.options.EnforcedLabel, "enforced-namespace-label", "", "the `label` that prometheus-operator enforces on rules")
+	fs.Var(&f.limits, "limit", "the most series that new rules may write, as `series=N`")
 	fs.Func("long-windows", "compute windows of at least this `duration`, such as 1d, from recorded panes; approximate, and needs a warm-up",
 		workload.PositiveDuration(&f.options.LongWindows))
 }
@@ -42,6 +54,18 @@ func (f *rewriteFlags) register(fs *flag.FlagSet) {
 func (f *rewriteFlags) rewrite(ctx context.Context, w *workload.Workload, costs workload.Costs) (res *recording.Result, err error) {
 	opts := f.options
 	opts.Costs, opts.EvaluationInterval = costs, f.input.EvaluationInterval
+	if !opts.Dashboards && (opts.FixedWindow > 0 || len(opts.DataSources) > 0) {
+		return nil, cli.Usagef("--fixed-window and --data-source need --dashboards")
+	}
+	if opts.EnforcedLabel != "" && !model.LegacyValidation.IsValidLabelName(opts.EnforcedLabel) {
+		return nil, cli.Usagef("--enforced-namespace-label: %q is not the name of a label", opts.EnforcedLabel)
+	}
+	for name, amount := range f.limits {
+		if name != recording.Series {
+			return nil, cli.Usagef("--limit: rules can limit only series, not %q", name)
+		}
+		opts.MaxSeries = &amount
+	}
 	if opts.Select, err = f.search.Options(); err != nil {
 		return nil, err
 	}
@@ -77,7 +101,8 @@ func rulesCommand(fs *flag.FlagSet) cli.Action {
 		if inPercent {
 			share /= 100
 		}
-		if f.check = &share; err != nil || !(share >= 0 && share < 1) {
+		f.check = &share
+		if err != nil || !(share >= 0 && share < 1) {
 			return errors.New("want a share below 100%, such as 10% or 0.1")
 		}
 		return nil
@@ -102,13 +127,18 @@ func (f *rulesFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	if err != nil {
 		return err
 	}
+	choices, err := res.Compare(ctx)
+	if err != nil {
+		return err
+	}
 	var written []string
 	if f.dir != "" {
 		if written, err = f.write(res, w); err != nil {
 			return err
 		}
 	}
-	summary := res.Summarize(written)
+	summary := res.Summarize(f.dir, written)
+	summary.Options = choices
 	if f.search.JSON {
 		err = cli.WriteJSON(env.Stdout, summary)
 	} else {

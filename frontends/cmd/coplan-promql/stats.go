@@ -20,6 +20,7 @@ import (
 type statsFlags struct {
 	input           workload.Flags
 	address, output string
+	httpConfig      string
 	headers         []string
 	timeout         time.Duration
 	concurrency     int
@@ -30,6 +31,7 @@ func statsCommand(fs *flag.FlagSet) cli.Action {
 	f.input.Register(fs)
 	fs.StringVar(&f.address, "prometheus", "", "`URL` of the server, with user:password@ if it wants them (required)")
 	fs.StringVar(&f.output, "o", "", "write the facts to this `file`, not to standard output")
+	fs.StringVar(&f.httpConfig, "http-config", "", "`file` of TLS settings and credentials, as for promtool --http.config.file")
 	fs.IntVar(&f.concurrency, "concurrency", 4, "most requests at a time")
 	fs.Func("timeout", "`time` allowed for each request (default 30s)", workload.PositiveDuration(&f.timeout))
 	fs.Func("header", "send this `header`, as 'Name: value'; may be repeated", func(text string) error {
@@ -54,13 +56,16 @@ func (f *statsFlags) server() (*measure.Server, error) {
 	case f.concurrency < 1 || f.concurrency > 256:
 		return nil, errors.New("--concurrency must be from 1 to 256")
 	}
-	return measure.NewServer(f.address, header, f.timeout)
+	return measure.NewServer(f.address, measure.Client{Header: header, Timeout: f.timeout, ConfigFile: f.httpConfig})
 }
 
 func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error {
 	server, err := f.server()
 	if err != nil {
 		return cli.BadInput(err)
+	}
+	if err := cli.CheckOutputs([]string{f.httpConfig}, f.output); err != nil {
+		return err
 	}
 	w, _, err := loadWorkload(ctx, &f.input, args, f.output)
 	if err != nil {

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"encoding/pem"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -160,4 +163,64 @@ func TestStatsKeepsHeadersFromOtherServers(t *testing.T) {
 		http.Redirect(w, r, other.URL+r.URL.Path, http.StatusTemporaryRedirect)
 	})
 	invoke(t, 0, "stats", tempInput(t, "queries: [up]"), "--prometheus", first.URL, "--header", "Authorization: Bearer t")
+}
+
+func TestStatsWaitsWhenToldAndTakesNoPartialAnswer(t *testing.T) {
+	var requests atomic.Int32
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case requests.Add(1) <= 2:
+			w.WriteHeader(http.StatusTooManyRequests)
+		case r.FormValue("query") == "" || r.FormValue("timeout") != "2s":
+			w.WriteHeader(http.StatusBadRequest)
+		case strings.Contains(r.FormValue("query"), "partial"):
+			fmt.Fprint(w, strings.Replace(noSeries, "{", `{"warnings": ["a store is down"], `, 1))
+		default:
+			fmt.Fprint(w, noSeries)
+		}
+	})
+	stdout, stderr := invoke(t, cli.ExitFailure, "stats", tempInput(t, "queries: [whole, partial]"), "--prometheus", server.URL, "--timeout", "1900ms")
+	mustSay(t, stderr, "partial: ", "a store is down")
+	if !strings.Contains(stdout, "whole:") || strings.Contains(stdout, "partial") {
+		t.Errorf("got the file\n%s", stdout)
+	}
+}
+
+func TestStatsTakesAClientConfiguration(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer t" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, noSeries)
+	}))
+	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	settings := tempInput(t, "{tls_config: {ca_file: ca.pem}, authorization: {credentials: t}}")
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if err := os.WriteFile(filepath.Join(filepath.Dir(settings), "ca.pem"), certificate, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	args := []string{"stats", tempInput(t, "queries: [up]"), "--prometheus", server.URL}
+	realize(t, cli.ExitFailure, "certificate", args...)
+	realize(t, cli.ExitBadInput, "input.yaml: ", append(args, "--http-config", tempInput(t, "tls: {}"))...)
+	realize(t, 0, "up:", append(args, "--http-config", settings)...)
+}
+
+func TestStatsMeasuresChurnAndWhatVariablesChooseFrom(t *testing.T) {
+	// Ten series at any time, and 69 in the last hour.
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		query, count := r.FormValue("query"), 10
+		if strings.Contains(query, "last_over_time") {
+			count = 69
+		} else if !strings.HasPrefix(query, "count(") {
+			fmt.Fprint(w, noSeries)
+			return
+		}
+		fmt.Fprint(w, strings.Replace(noSeries, "[]", fmt.Sprintf(`[{"metric": {}, "value": [1, "%d"]}]`, count), 1))
+	})
+	dashboard := tempInput(t, `{"templating": {"list": [{"name": "ns", "current": {"value": "a"}}]},
+		"panels": [{"targets": [{"expr": "increase(x{job=\"j\", ns=\"$ns\"}[1d])"}]}]}`)
+	stdout, _ := invoke(t, 0, "stats", dashboard, "--prometheus", server.URL)
+	mustSay(t, stdout, `x{job="j",ns="a"}:`, `x{job="j"}:`, "lifetime: 10m")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -45,7 +46,7 @@ func (f *verifyFlags) run(ctx context.Context, env cli.Env, args []string) (err 
 	if err != nil {
 		return err
 	}
-	f.data.ScrapeInterval, f.data.Variables = f.input.ScrapeInterval, f.input.Variables
+	f.data.ScrapeInterval = f.input.ScrapeInterval
 	if f.tsdb != "" {
 		if f.data.TSDB, err = verify.OpenTSDB(f.tsdb); err != nil {
 			return cli.BadInput(err)
@@ -53,7 +54,7 @@ func (f *verifyFlags) run(ctx context.Context, env cli.Env, args []string) (err 
 		defer func() { err = errors.Join(err, f.data.TSDB.Close()) }()
 	}
 	realize := f.rules
-	if f.runtime || !f.options.Dashboards && !slices.ContainsFunc(w.Queries, isRule) {
+	if f.runtime || !f.options.Dashboards && !slices.ContainsFunc(w.Queries, (*workload.Query).IsRule) {
 		realize = f.plan
 	}
 	report, err := realize(ctx, env, w, costs)
@@ -73,12 +74,9 @@ func (f *verifyFlags) run(ctx context.Context, env cli.Env, args []string) (err 
 	return err
 }
 
-func isRule(q *workload.Query) bool {
-	return q.Kind == workload.Recording || q.Kind == workload.Alerting
-}
-
 func (f *verifyFlags) rules(ctx context.Context, _ cli.Env, w *workload.Workload, costs workload.Costs) (*verify.Report, error) {
-	if f.input.AssumeAligned || !f.rawRetained || !f.ingestionState || !f.keptState || slices.ContainsFunc(w.Queries, func(q *workload.Query) bool { return isRule(q) && q.Accuracy != nil }) {
+	approximate := slices.ContainsFunc(w.Queries, func(q *workload.Query) bool { return q.IsRule() && q.Accuracy != nil })
+	if approximate || f.input.AssumeAligned || !f.rawRetained || !f.ingestionState || !f.keptState {
 		return nil, cli.Usagef("stock Prometheus has no sketches, shared clock or state of its own; add --runtime to verify such a plan")
 	}
 	res, err := f.rewrite(ctx, w, costs)
@@ -89,8 +87,8 @@ func (f *verifyFlags) rules(ctx context.Context, _ cli.Env, w *workload.Workload
 }
 
 func (f *verifyFlags) plan(ctx context.Context, env cli.Env, w *workload.Workload, costs workload.Costs) (*verify.Report, error) {
-	if o := f.options; o.MergeGroups || o.Staleness > 0 || o.Dashboards || o.LongWindows > 0 {
-		return nil, cli.Usagef("--merge-groups, --max-staleness, --dashboards and --long-windows are for rewritten rule files, not for the runtime")
+	if !reflect.ValueOf(f.options).IsZero() || len(f.limits) > 0 {
+		return nil, cli.Usagef("the options of the rules command are for rewritten rule files, not for the runtime")
 	}
 	start := time.Now()
 	opts, err := f.search.Options()

@@ -25,7 +25,10 @@ const DefaultName = "aws-fargate-us-east-1"
 // builtIn are on-demand prices per vCPU-second and GiB-second. Reading a byte
 // counts as a tenth of a nanosecond, and a task's own disk is free.
 var builtIn = map[string]memo.Prices{
-	DefaultName: {CPUOp: 1.1244e-14, ScannedByte: 1.1244e-15, MemoryByteSecond: 1.235e-6 / (1 << 30)},
+	DefaultName: {
+		CPUOp: 1.1244e-14, ScannedByte: 1.1244e-15, MemoryByteSecond: 1.235e-6 / (1 << 30),
+		ProvisionedCoreSecond: 1.1244e-5, ProvisionedMemoryByteSecond: 1.235e-6 / (1 << 30),
+	},
 }
 
 // List is a price list.
@@ -52,6 +55,9 @@ func (l *List) Read(v document.Value) {
 			"request":            &l.Prices.Request,
 			"memory_byte_second": &l.Prices.MemoryByteSecond,
 			"disk_byte_second":   &l.Prices.DiskByteSecond,
+
+			"provisioned_memory_byte_second": &l.Prices.ProvisionedMemoryByteSecond,
+			"provisioned_core_second":        &l.Prices.ProvisionedCoreSecond,
 		}.Read(v.Object())
 	case !v.Absent():
 		l.PriceList = v.OneOf(names()...)

@@ -100,12 +100,15 @@ func (e *Estimator) Series(selector workload.Selector) Series {
 	}
 	name := cmp.Or(selector.Metric(), key)
 	recorded, interval := e.recorded(selector)
-	switch {
+	switch part := e.facts.Within(selector); {
 	case known.Series > 0:
 		s.Shape = e.narrow(s.Shape, selector.Beyond(known.Selector))
 	case recorded.Rows > 0:
 		recorded.NonNegative = recorded.NonNegative || s.NonNegative
 		s.Shape = recorded
+	case part.Series > 0:
+		s.Shape = e.widen(s.Shape, part, part.Selector.Beyond(selector))
+		interval = part.SampleInterval
 	default:
 		e.guesses.series[name] = true
 		s.Rows = guessedSeries
@@ -181,6 +184,21 @@ func (e *Estimator) narrow(s Shape, matchers workload.Selector) Shape {
 			counts[m.Name] = listed
 		}
 	}
+	s.labels = counts
+	return s
+}
+
+// widen guesses a selector's shape from that of the part of it that passes some matchers.
+func (e *Estimator) widen(s Shape, part workload.Stats, matchers workload.Selector) Shape {
+	counts := map[string]float64{}
+	maps.Copy(counts, part.Labels)
+	s.Rows = part.Series
+	for _, m := range matchers {
+		e.guesses.matchers[m.Name] = true
+		s.Rows = rows(s.Rows / guessedMatch)
+		counts[m.Name] = rows(counts[m.Name]) / guessedMatch
+	}
+	maps.Copy(counts, s.labels)
 	s.labels = counts
 	return s
 }

@@ -3,6 +3,7 @@ package estimate_test
 import (
 	"math"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -61,5 +62,16 @@ func TestGuessesAreListed(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestASubqueryWithNoStepRunsAtTheEvaluationInterval(t *testing.T) {
+	w, err := workload.Parse("f", []byte("{queries: ['max_over_time(x[1h:])'], data: {x: {series: 1}}}"),
+		workload.Options{EvaluationInterval: 10 * time.Second})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := (estimate.Model{Sizes: estimate.New(w)}).Of(w.Queries[0].Expr).Samples; got != 360 {
+		t.Errorf("it reads %v samples", got)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/recording"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/internal/report"
@@ -37,6 +38,8 @@ type Report struct {
 	AsWritten float64
 	// Rules is the cost of the rule files before and after coplan-promql rules, if known.
 	Rules *Change
+	// Options are what can be deployed on stock Prometheus.
+	Options []recording.Choice
 	// All shows every query and shared result, with nothing cut short.
 	All bool
 }
@@ -60,6 +63,7 @@ func AsWritten(c *planner.Catalog) (float64, error) {
 		return 0, nil
 	}
 	unlimited := *c.Memo
+	unlimited.Limits = nil
 	unlimited.Queries = slices.Clone(unlimited.Queries)
 	for i := range unlimited.Queries {
 		unlimited.Queries[i].MaxLatencyMS = nil
@@ -121,6 +125,13 @@ func (p *printer) linef(format string, args ...any) {
 // Write writes the report as text.
 func (r *Report) Write(w io.Writer) error {
 	p := r.printer(w)
+	if len(r.Options) > 0 {
+		for _, row := range recording.Table(r.Options) {
+			p.linef("%s", row)
+		}
+		p.linef("The plan below needs an engine that shares results and keeps panes, which Prometheus is not.")
+		p.linef("")
+	}
 	p.sharedResults()
 	p.queries()
 	p.list("Assumed (coplan-promql stats measures the data)", r.Assumptions(), true)
@@ -162,7 +173,11 @@ func (p *printer) queries() {
 		if q.MaxLatencyMS != nil {
 			facts = append(facts, fmt.Sprintf("%.3g ms of %g allowed", result.LatencyMS, *q.MaxLatencyMS))
 		}
-		if source := p.Workload.Queries[i]; source.Kind != workload.Plain || len(p.Workload.Files) > 1 {
+		source := p.Workload.Queries[i]
+		if source.Kind == workload.Panel && source.Origin.Group != "" {
+			facts = append(facts, "dashboard "+source.Origin.Group)
+		}
+		if source.Kind != workload.Plain || len(p.Workload.Files) > 1 {
 			facts = append(facts, source.Origin.String())
 		}
 		p.linef("  %s: %s", q.ID, p.short(q.Label))
@@ -191,9 +206,6 @@ func (p *printer) costs() {
 	}
 	for _, row := range rows {
 		p.linef("  %-18s %10s%s", row.name, prices.Money(row.cost), Change{rows[0].cost, row.cost}.share("  "))
-	}
-	if r := p.Rules; r != nil {
-		p.linef("  on stock Prometheus, coplan-promql rules%s of the rules' cost", cmp.Or(r.share(" "), " saves none"))
 	}
 	if s.RequestFees > 0 {
 		p.linef("  request fees, beside these: %s", prices.Money(s.RequestFees))

@@ -99,7 +99,7 @@ func (r *Report) WriteCandidates(w io.Writer) error {
 			if chosen[c.ID] {
 				mark = "*"
 			}
-			p.linef("    %s %-28s %s%s", mark, c.ID, describe(&g.Candidates[i]), p.reads(&g.Candidates[i]))
+			p.linef("    %s %-38s %s%s", mark, c.ID, describe(&g.Candidates[i]), p.reads(&g.Candidates[i]))
 		}
 	}
 	p.linef("")

@@ -8,14 +8,16 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
@@ -39,32 +41,25 @@ func (s *Server) Workload(ctx context.Context, w *workload.Workload, concurrency
 	}
 	subjects := subjectsOf(w)
 	stats, errs := make([]workload.Stats, len(subjects)), make([]error, len(subjects))
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	var (
-		wg       sync.WaitGroup
-		mu       sync.Mutex
-		failures int
-	)
-	slots := make(chan struct{}, max(1, concurrency))
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(max(1, concurrency))
+	var failures atomic.Int32
 	for i, subject := range subjects {
-		if slots <- struct{}{}; ctx.Err() != nil {
+		if running.Err() != nil {
 			break
 		}
-		wg.Go(func() {
-			defer func() { <-slots }()
-			stats[i], errs[i] = s.measure(ctx, subject)
-			mu.Lock()
-			defer mu.Unlock()
-			if failures++; errs[i] == nil {
-				failures = 0
-			} else if failures == maxFailures {
-				giveUp(fmt.Errorf("%s failed %d times in a row, last for %s: %w", s.name, failures, subject.selector, errs[i]))
+		group.Go(func() error {
+			stats[i], errs[i] = s.measure(running, subject)
+			if errs[i] == nil {
+				failures.Store(0)
+			} else if failures.Add(1) == maxFailures {
+				return fmt.Errorf("%s failed %d times in a row, last for %s: %w", s.name, maxFailures, subject.selector, errs[i])
 			}
+			return nil
 		})
 	}
-	if wg.Wait(); ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	result := &Result{}
 	for i, subject := range subjects {
@@ -82,37 +77,69 @@ type subject struct {
 	selector workload.Selector
 	labels   []string
 	recorded bool
+	// long is set if some query takes its rate over a long window.
+	long bool
 }
 
 func subjectsOf(w *workload.Workload) []subject {
 	var subjects []subject
-	seen, recorded, used := map[string]bool{}, map[string]bool{}, map[string][]string{}
+	seen, recorded, long := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	used := map[string][]string{}
 	for _, q := range w.Queries {
 		recorded[q.Name] = recorded[q.Name] || q.Kind == workload.Recording
 		grouped := groupedBy(q.Expr)
-		for _, selector := range workload.Selectors(q.Expr) {
+		noteLongRates(q.Expr, long)
+		for _, selector := range selectorsOf(q) {
 			names := slices.Clone(grouped)
 			for _, m := range selector {
 				names = append(names, m.Name)
 			}
 			// A variable with no value matches nothing: measure what it chooses from.
-			selector = slices.DeleteFunc(selector, func(m *labels.Matcher) bool { return strings.Contains(m.Name+m.Value, workload.Placeholder) })
+			selector = selector.Known()
 			if !slices.ContainsFunc(selector, func(m *labels.Matcher) bool { return !m.Matches("") }) {
 				continue
 			}
 			used[selector.Metric()] = slices.Compact(slices.Sorted(slices.Values(append(names, used[selector.Metric()]...))))
 			if !seen[selector.String()] {
-				seen[selector.String()], subjects = true, append(subjects, subject{selector: selector})
+				seen[selector.String()] = true
+				subjects = append(subjects, subject{selector: selector})
 			}
 		}
 	}
 	for i, s := range subjects {
 		subjects[i].recorded = recorded[s.selector.Metric()]
+		subjects[i].long = long[s.selector.Metric()]
 		subjects[i].labels = slices.DeleteFunc(slices.Clone(used[s.selector.Metric()]), func(name string) bool {
 			return name == model.MetricNameLabel && s.selector.Metric() != "" || strings.Contains(name, workload.Placeholder)
 		})
 	}
 	return subjects
+}
+
+// selectorsOf adds to a panel's selectors the same without their variables, as a rule would record them.
+func selectorsOf(q *workload.Query) []workload.Selector {
+	all := workload.Selectors(q.Expr)
+	if q.Kind != workload.Panel || q.Target.Expand(q.Text) == q.Text {
+		return all
+	}
+	for _, selector := range all {
+		all = append(all, slices.DeleteFunc(slices.Clone(selector), func(m *labels.Matcher) bool {
+			return m.Name != model.MetricNameLabel && !strings.Contains(q.Text, strconv.Quote(m.Value))
+		}))
+	}
+	return all
+}
+
+// noteLongRates marks the metrics whose rate is taken over more than churnSpan.
+func noteLongRates(expr parser.Expr, long map[string]bool) {
+	canon.Any(expr, func(node parser.Node) bool {
+		if call, ok := node.(*parser.Call); ok && (call.Func.Name == "rate" || call.Func.Name == "increase") {
+			if window, ok := canon.Bare(call.Args[0]).(*parser.MatrixSelector); ok && window.Range > churnSpan {
+				long[workload.Selectors(window)[0].Metric()] = true
+			}
+		}
+		return false
+	})
 }
 
 func groupedBy(expr parser.Expr) []string {
@@ -146,7 +173,33 @@ func (s *Server) measure(ctx context.Context, subject subject) (stats workload.S
 	}
 	stats.Type = s.metricType(ctx, subject.selector.Metric())
 	stats.SampleInterval, err = s.interval(ctx, subject.selector)
+	if err == nil && subject.long {
+		stats.Lifetime, err = s.lifetime(ctx, subject.selector, stats.Series)
+	}
 	return stats, err
+}
+
+const (
+	// churnSpan is the time over which new series are counted.
+	churnSpan = time.Hour
+	// maxLifetime is as good as for ever, and all that so short a count can show.
+	maxLifetime = 24 * time.Hour
+)
+
+// lifetime is the mean age at which series are replaced, or 0 if the data is too young to tell.
+func (s *Server) lifetime(ctx context.Context, selector workload.Selector, current float64) (time.Duration, error) {
+	earlier, err := s.count(ctx, fmt.Sprintf("%s offset %s", selector, model.Duration(churnSpan)))
+	if err != nil || earlier == 0 {
+		return 0, err
+	}
+	seen, err := s.count(ctx, fmt.Sprintf("last_over_time(%s[%s])", selector, model.Duration(churnSpan)))
+	if err != nil {
+		return 0, err
+	}
+	// One more than were seen to come or go, since the next may be about to.
+	replaced := max(0, seen-min(current, earlier)) + 1
+	seconds := min(maxLifetime.Seconds(), churnSpan.Seconds()*current/replaced)
+	return time.Duration(max(1, seconds)) * time.Second, nil
 }
 
 func (s *Server) count(ctx context.Context, expr string) (float64, error) {
@@ -178,7 +231,8 @@ func (s *Server) interval(ctx context.Context, selector workload.Selector) (time
 	for i, samples := 1, matrix[0].Values; i < len(samples); i++ {
 		gaps = append(gaps, samples[i].Timestamp.Sub(samples[i-1].Timestamp))
 	}
-	if slices.Sort(gaps); len(gaps) == 0 || gaps[0] <= 0 {
+	slices.Sort(gaps)
+	if len(gaps) == 0 || gaps[0] <= 0 {
 		return 0, nil
 	}
 	median := gaps[len(gaps)/2]

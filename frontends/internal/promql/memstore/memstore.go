@@ -17,6 +17,9 @@ import (
 
 // Store is a [storage.Queryable] that can be appended to, by one goroutine at a time.
 type Store struct {
+	// Oldest is the time before which an appender refuses samples.
+	Oldest int64
+
 	byName   map[string][]*series
 	byLabels map[string]*series
 	all      []*series
@@ -120,6 +123,9 @@ func (appender) Rollback() error { return nil }
 func (a appender) Append(_ storage.SeriesRef, ls labels.Labels, _, t int64, f float64,
 	h *histogram.Histogram, fh *histogram.FloatHistogram, _ storage.AOptions,
 ) (storage.SeriesRef, error) {
+	if t < a.store.Oldest {
+		return 0, storage.ErrOutOfBounds
+	}
 	if h != nil {
 		fh = h.ToFloat(nil)
 	}

@@ -125,10 +125,9 @@ func (q *query) target() *memo.Accuracy {
 	return &memo.Accuracy{MaxError: q.Accuracy.MaxError, FailureProbability: q.Accuracy.FailureProbability}
 }
 
-// batchSuffix tells the twins of different schedules apart.
+// batchSuffix tells the candidates of different schedules apart.
 func (q *query) batchSuffix() string {
-	if q.batch == 0 {
-		return ""
-	}
-	return fmt.Sprint(q.batch + 1)
+	s := q.Schedule
+	text := fmt.Sprint(s.Clock, " ", s.Every, s.Phase%max(1, s.Every), s.Step)
+	return "-" + digest(text, variantDigits)
 }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -41,23 +42,39 @@ type input struct {
 	needs  []string
 }
 
+// Ids are made of hashes of what a group or candidate means, so that they stay
+// the same when other queries come and go. These are their hexadecimal digits.
+const groupDigits, variantDigits = 8, 4
+
+func digest(text string, digits int) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:digits]
+}
+
+// unique numbers an id whose hash has collided.
+func (b *builder) unique(id string) string {
+	b.names[id]++
+	if n := b.names[id]; n > 1 {
+		return fmt.Sprint(id, "_", n)
+	}
+	return id
+}
+
 // group returns the group with this key, and whether it is new.
 func (b *builder) group(key, label string) (*group, bool) {
 	g, ok := b.byKey[key]
 	if !ok {
-		g = &group{id: fmt.Sprint("g", len(b.groups)+1), label: label}
-		b.byKey[key], b.groups = g, append(b.groups, g)
+		g = &group{id: b.unique("g" + digest(key, groupDigits)), label: label}
+		b.byKey[key] = g
+		b.groups = append(b.groups, g)
 	}
 	return g, !ok
 }
 
 // add names the candidate and gives it its CPU time.
 func (b *builder) add(g *group, name, label string, nanoseconds float64, c *candidate) *candidate {
-	c.ID, c.Label = g.id+"/"+name, label
-	if b.names[c.ID]++; b.names[c.ID] > 1 {
-		c.ID = fmt.Sprint(c.ID, "_", b.names[c.ID])
-	}
-	if c.Usage.CPUOps = tidy(nanoseconds); c.Timing != memo.AtIngestion {
+	c.ID, c.Label = b.unique(g.id+"/"+name), label
+	c.Usage.CPUOps = tidy(nanoseconds)
+	if c.Timing != memo.AtIngestion {
 		c.Usage.LatencyMS = tidy(nanoseconds * msPerOp)
 	}
 	g.candidates = append(g.candidates, c)

@@ -75,7 +75,7 @@ func (b *builder) chains(s summary, uses []paneUse) []*chain {
 		byWidth := map[int64]*chain{}
 		add := func(width int64, c *candidate, name, label string, work float64) {
 			if byWidth[width] == nil {
-				key := fmt.Sprintf("panes %s%s %d+%d", s.subject(), s.scope, width, origin)
+				key := fmt.Sprintf("panes %s%s %d on %s", s.subject(), s.scope, width, uses[0].Schedule.Clock)
 				g, _ := b.group(key, s.subject()+", in "+Duration(width)+" panes")
 				byWidth[width] = &chain{group: g, widthMS: width, phaseMS: origin % width}
 				all = append(all, byWidth[width])
@@ -92,7 +92,7 @@ func (b *builder) chains(s summary, uses []paneUse) []*chain {
 		for _, batch := range b.keptBatches(uses).all {
 			for _, width := range b.widths(batch) {
 				c, work := b.kept(s, width, batch)
-				add(width, c, s.slug()+"-kept", "kept across evaluations", work)
+				add(width, c, s.slug()+"-kept"+batch[0].batchSuffix(), "kept across evaluations", work)
 			}
 		}
 	}

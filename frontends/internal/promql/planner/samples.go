@@ -45,7 +45,7 @@ type read struct {
 func (b *builder) stream(selector workload.Selector, site *query) stream {
 	s := stream{selector: selector, series: b.sizes.Series(selector)}
 	if before, after := site.writesOf(selector); before+after > 0 {
-		s.scope = fmt.Sprintf(" with %s after %d writes in %s", selector[:min(1, len(selector))], before, site.Origin.GroupKey())
+		s.scope = fmt.Sprintf(" with %s after %d writes in %s", selector[:min(1, len(selector))], before, site.Origin.GroupKey)
 		s.recorded, s.late = true, after > 0
 	}
 	if site.shard > 0 {

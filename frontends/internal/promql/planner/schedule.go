@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"hash/crc32"
+	"math/bits"
 	"slices"
 
 	"github.com/prometheus/common/model"
@@ -18,8 +20,8 @@ type query struct {
 	batch int
 	// Its evaluations fall on multiples of grid after origin; a grid of 0 is none.
 	grid, origin int64
-	// shard is 0 unless the workload has more than clocksPerShard clocks.
-	shard int64
+	// shard is 0 unless the workload has clocksPerShard clocks or more.
+	shard uint32
 	// writes is the positions of the rules of its group, by the metric they write.
 	writes map[string][]int
 	root   *term
@@ -59,10 +61,12 @@ func (b *builder) schedule(all []*workload.Query) {
 		}
 	}
 	phase := int64(0)
-	for _, members := range clocks.all {
+	// The number of shards is a power of two, so that it seldom changes, and with it the ids.
+	shards := uint32(1) << bits.Len(uint(len(clocks.keys)/clocksPerShard))
+	for clock, members := range clocks.all {
 		phase++
 		for _, q := range members {
-			q.shard = phase / clocksPerShard
+			q.shard = crc32.ChecksumIEEE([]byte(clock)) % shards
 			q.runAt(phase, taken)
 		}
 		for _, q := range members {
@@ -101,7 +105,7 @@ func (q *query) noteWrites(byGroup map[string]map[string][]int) {
 	if names == nil {
 		return
 	}
-	key := q.Origin.GroupKey()
+	key := q.Origin.GroupKey
 	if byGroup[key] == nil {
 		byGroup[key] = map[string][]int{}
 	}

@@ -263,7 +263,11 @@ func (b *builder) addEstimates(r *sketchReader, state State, in input) {
 			return q.valuesOf(r) <= p.values && accuracy.EqualShares{}.Shares(&memo.Query{Accuracy: q.target()}, accuracy.Value{Error: p.Error}) > 0
 		})
 		work := r.summary.states*b.stateCosts(state).Read + r.rows*b.costs.Operations.OutputRow
-		b.add(r.group, state.slug(), "estimate from "+state.String(), work, c)
+		name := state.slug()
+		if p.FailureProbability > 0 { // One sketch can make several promises.
+			name += "-" + digest(fmt.Sprintf("%.6g %.6g", p.FailureProbability, p.values), variantDigits)
+		}
+		b.add(r.group, name, "estimate from "+state.String(), work, c)
 	}
 	if state.Family == DDSketch && !r.summary.series.NonNegative {
 		if r.vector != nil {

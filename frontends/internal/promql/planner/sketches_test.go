@@ -2,7 +2,9 @@ package planner_test
 
 import (
 	"errors"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,7 +77,9 @@ func TestAWholeResultNeedsALargerSketchThanOneValue(t *testing.T) {
 	if got := offered(c, planner.Estimate, func(op *planner.Op) string { return op.State.String() }); got != "KLL (k=52) KLL (k=90)" {
 		t.Fatalf("the sizes are %s", got)
 	}
-	for _, n := range nodes(c, solve(t, c, coplan.Options{Require: "g1/kll52"}), planner.Estimate) {
+	ids := slices.Sorted(maps.Keys(c.Ops))
+	small := ids[slices.IndexFunc(ids, func(id string) bool { return c.Ops[id].Kind == planner.Estimate && c.Ops[id].State.K == 52 })]
+	for _, n := range nodes(c, solve(t, c, coplan.Options{Require: small}), planner.Estimate) {
 		if n.Queries[0] == "q1" && c.Ops[n.Candidate].State.K < 90 {
 			t.Errorf("the whole result is estimated by %s", n.Candidate)
 		}

@@ -92,10 +92,11 @@ func (b *builder) addTwinsOf(g *group, d *demand, first *query) {
 			continue
 		}
 		twin := &candidate{Candidate: c.Candidate, op: c.op, inputs: slices.Clone(c.inputs), only: users, enforced: true}
-		twin.ID, twin.Keep = c.ID+"/shared"+first.batchSuffix(), memo.KeepEvaluation
+		twin.ID, twin.Keep = b.unique(c.ID+"/shared"+first.batchSuffix()), memo.KeepEvaluation
 		twin.Readers.MinimumQueries = 2
 		keep := g.rows * b.costs.Operations.KeepRow
-		twin.Usage.CPUOps, twin.Usage.LatencyMS = tidy(c.Usage.CPUOps+keep), tidy(c.Usage.LatencyMS+keep*msPerOp)
+		twin.Usage.CPUOps = tidy(c.Usage.CPUOps + keep)
+		twin.Usage.LatencyMS = tidy(c.Usage.LatencyMS + keep*msPerOp)
 		twin.Usage.StateBytes = tidy(max(c.bytes, g.bytes+g.bytesPerMS*float64(d.far-d.near)))
 		c.twins = append(c.twins, twin)
 		b.candidates++

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/coplan/coplan"
@@ -16,65 +15,83 @@ import (
 // settles ties in favour of leaving the text alone.
 const leastGain = 0.001
 
+// Series is the resource that counts the series of new rules.
+const Series = "series"
+
 // cpu is the nanoseconds that some work takes in one evaluation of the reader.
 func (rd *reader) cpu(w estimate.Work) float64 {
 	if rd.panel != nil {
-		return w.Nanoseconds(rd.panel.steps)
+		return w.Nanoseconds(rd.panel.query.Schedule.Steps())
 	}
 	return w.Nanoseconds(1)
 }
 
-// chooser writes a scope as a memo. Prometheus shares nothing inside an
+// plan returns the round's scopes, with the options of the cheapest plan chosen.
+func (r *round) plan(ctx context.Context) ([]*scope, error) {
+	scopes := r.scopes()
+	for _, s := range scopes {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		s.offer()
+	}
+	if r.opts.MaxSeries != nil { // Only a limit ties scopes to each other.
+		return scopes, r.choose(ctx, scopes...)
+	}
+	for _, s := range scopes {
+		if err := r.choose(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	return scopes, nil
+}
+
+// chooser writes scopes as a memo. Prometheus shares nothing inside an
 // expression, so each site is a group of its own, however often it repeats.
 type chooser struct {
 	*scope
-	*memo.Builder
+	memo *memo.Builder
 	// picks gives, for each candidate that reads recorded results, the choice it stands for.
 	picks map[string]func()
-	count int
+	ids   int
+}
+
+func (c *chooser) newID(kind string) string {
+	c.ids++
+	return kind + strconv.Itoa(c.ids)
 }
 
 // choose sets the chosen option of each site that the cheapest plan rewrites.
-func (s *scope) choose(ctx context.Context) error {
-	c := &chooser{scope: s, Builder: memo.NewBuilder(s.opts.Costs.Prices), picks: map[string]func(){}}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	for i, rd := range s.readers {
-		if rd.rule == nil && rd.panel == nil {
-			continue
-		}
-		schedule := memo.Every(s.every)
-		if rd.panel != nil {
-			schedule = memo.PerSecond(rd.panel.perSecond)
-		}
-		if outputs, _ := c.inputs(rd.sites); len(outputs) > 0 {
-			c.Query("reader"+strconv.Itoa(i), schedule, outputs...)
+func (r *round) choose(ctx context.Context, scopes ...*scope) error {
+	c := &chooser{memo: memo.NewBuilder(r.opts.Costs.Prices), picks: map[string]func(){}}
+	for _, c.scope = range scopes {
+		for _, rd := range c.readers {
+			c.query(rd)
 		}
 	}
 	if len(c.picks) == 0 {
 		return nil
 	}
-	m, err := c.Build()
+	m, err := c.memo.Build()
 	if err != nil {
 		return err
 	}
-	if !s.opts.Deadline.IsZero() {
+	if !r.opts.Deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, s.opts.Deadline)
+		ctx, cancel = context.WithDeadline(ctx, r.opts.Deadline)
 		defer cancel()
 	}
-	selection, err := coplan.Select(ctx, m, s.opts.Select)
+	selection, err := coplan.Select(ctx, m, r.opts.Select)
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return ctx.Err()
 	case errors.Is(err, coplan.ErrNoPlan):
-		s.note("the deadline came before every group was planned; a second run may share more")
+		r.note("the deadline came before every group was planned; a second run may share more")
 		return nil
 	case err != nil:
 		return fmt.Errorf("planning recording rules: %w", err)
 	case selection.Status != coplan.Optimal:
-		s.note("the plan is not proven the cheapest; a second run may share more")
+		r.note("the plan is not proven the cheapest; a second run may share more")
 	}
 	for _, node := range selection.Nodes {
 		if pick := c.picks[node.Candidate]; pick != nil {
@@ -84,46 +101,80 @@ func (s *scope) choose(ctx context.Context) error {
 	return nil
 }
 
+// query adds a rule or panel that has a choice.
+func (c *chooser) query(rd *reader) {
+	if rd.rule == nil && rd.panel == nil {
+		return
+	}
+	outputs, covered := c.inputs(rd.sites)
+	if len(outputs) == 0 {
+		return
+	}
+	if rd.rule != nil {
+		c.memo.Query(c.newID("rule"), memo.Every(c.every), outputs...)
+		return
+	}
+	p, id := rd.panel, c.newID("panel")
+	if p.fixed != p.text {
+		// A panel's windows are fixed all together, or stay as they are.
+		rest := c.prices.Of(p.valued(p.fixed)).Plus(covered, -1)
+		group := c.memo.Group(id + ".windows")
+		group.Add(memo.Candidate{ID: id + ".variable", Usage: memo.Usage{CPUOps: rd.cpu(c.prices.Of(p.valued(p.text)))}})
+		group.Add(memo.Candidate{ID: id + ".fixed", Inputs: outputs, Usage: memo.Usage{CPUOps: rd.cpu(rest)}})
+		outputs = []memo.Input{group.Input()}
+	}
+	c.memo.Query(id, memo.PerSecond(p.perSecond()), outputs...)
+}
+
 // inputs adds a group for each outermost site that has a choice, and returns
 // them with the work that they stand for.
 func (c *chooser) inputs(sites []*site) (inputs []memo.Input, covered estimate.Work) {
 	for _, at := range sites {
 		inner, innerWork := c.inputs(at.children)
 		if len(at.options) == 0 {
-			inputs, covered = append(inputs, inner...), covered.Plus(innerWork, 1)
+			inputs = append(inputs, inner...)
+			covered = covered.Plus(innerWork, 1)
 			continue
 		}
-		c.count++
-		id, total := "site"+strconv.Itoa(c.count), c.sizes.Of(at.expr)
-		group := c.Group(id).Label(at.expr.String())
-		group.Add(memo.Candidate{ID: id + ".compute", Inputs: inner, Usage: memo.Usage{CPUOps: at.reader.cpu(total.Plus(innerWork, -1))}})
+		id := c.newID("site")
+		group := c.memo.Group(id).Label(at.expr.String())
+		own := at.reader.cpu(at.work.Plus(innerWork, -1))
+		group.Add(memo.Candidate{ID: id + ".compute", Inputs: inner, Usage: memo.Usage{CPUOps: own}})
 		for i, o := range at.options {
 			read := memo.Candidate{ID: id + ".read" + strconv.Itoa(i), Label: o.text}
-			read.Usage.CPUOps = at.reader.cpu(o.work.Plus(total, leastGain))
-			// A rule that exists is paid for whoever reads it.
-			for _, res := range slices.DeleteFunc(slices.Clone(o.results), func(res *result) bool { return res.exists }) {
-				read.Inputs = append(read.Inputs, c.record(res))
+			read.Usage.CPUOps = at.reader.cpu(o.work.Plus(at.work, leastGain))
+			for _, res := range o.results {
+				if !res.exists { // A rule that exists is paid for whoever reads it.
+					read.Inputs = append(read.Inputs, c.record(res))
+				}
 			}
 			c.picks[read.ID] = func() { at.chosen = o }
 			group.Add(read)
 		}
-		inputs, covered = append(inputs, group.Input()), covered.Plus(total, 1)
+		inputs = append(inputs, group.Input())
+		covered = covered.Plus(at.work, 1)
 	}
 	return inputs, covered
 }
 
 // record adds the group of a new recording rule.
 func (c *chooser) record(res *result) memo.Input {
-	if c.Has(res.name) {
-		return c.Group(res.name).Input()
+	if c.memo.Has(res.name) {
+		return c.memo.Group(res.name).Input()
 	}
-	group := c.Group(res.name).Label(res.def.text)
+	group := c.memo.Group(res.name).Label(res.def.text)
 	inputs, covered := c.inputs(res.def.sites)
-	rule := memo.Candidate{ID: res.name + ".record", Keep: memo.KeepAlways, Inputs: inputs, Usage: c.sizes.storing(res.def.root, c.every)}
-	rule.Usage.CPUOps += res.def.cpu(c.sizes.Of(res.def.root).Plus(covered, -1))
+	rule := memo.Candidate{ID: res.name + ".record", Keep: memo.KeepAlways, Inputs: inputs}
+	rule.Usage = c.prices.storing(res.def.root, c.every)
+	rule.Usage.CPUOps += res.def.cpu(c.prices.Of(res.def.root).Plus(covered, -1))
 	if c.reach == fromDashboards {
 		// It runs at its own interval, however often its readers do.
-		rule.Timing, rule.Usage.CPUOps = memo.AtIngestion, rule.Usage.CPUOps/c.every.Seconds()
+		rule.Timing = memo.AtIngestion
+		rule.Usage.CPUOps /= c.every.Seconds()
+	}
+	if c.opts.MaxSeries != nil {
+		rule.Usage.Resources = &memo.Resources{Series: c.prices.series(res.def.root)}
+		c.memo.Limit(Series, max(0, *c.opts.MaxSeries-c.series))
 	}
 	return group.Add(rule).Input()
 }

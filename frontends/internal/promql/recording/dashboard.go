@@ -3,10 +3,7 @@ package recording
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,86 +26,82 @@ type Dashboard struct {
 	panels []*panel
 }
 
-// panel is one query of a dashboard.
-type panel struct {
-	name, text string
-	// from and to are the place of the JSON string.
-	from, to int
-	// masked has a duration, as long as the variable, for each variable in
-	// brackets. root is parsed from it, or is nil if there are other variables
-	// outside strings.
-	masked string
-	root   parser.Expr
-	// perSecond counts evaluations, of which a request has steps.
-	perSecond, steps float64
-}
-
-const variablePattern = `\$\{[^}]*\}|\$[A-Za-z_]\w*|\[\[[\w:]+\]\]`
-
-var (
-	variable       = regexp.MustCompile(variablePattern)
-	variableWindow = regexp.MustCompile(`\[\s*(` + variablePattern + `)\s*\]`)
-)
-
-// newDashboard finds the places of these queries in a dashboard's JSON.
-func newDashboard(f workload.File, queries []*workload.Query) (*Dashboard, error) {
+// readDashboard finds the places of these queries in a dashboard's JSON.
+func (w *rewriter) readDashboard(f workload.File, queries []*workload.Query, sources []string) *Dashboard {
 	d := &Dashboard{Path: f.Path, Text: f.Text}
-	decoder := json.NewDecoder(bytes.NewReader(f.Text))
-	for afterKey, end := false, 0; ; end = int(decoder.InputOffset()) {
-		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
-			return d, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: only a dashboard in JSON can be rewritten: %w", f.Path, err)
+	places := map[string][2]int{}
+	if json.Valid(f.Text) {
+		findExprs(json.NewDecoder(bytes.NewReader(f.Text)), f.Text, "0", places)
+	}
+	for _, q := range queries {
+		if q.Kind != workload.Panel {
+			continue
 		}
-		text, _ := token.(string)
-		raw := f.Text[end:decoder.InputOffset()]
-		i := slices.IndexFunc(queries, func(q *workload.Query) bool { return strings.TrimSpace(q.Text) == strings.TrimSpace(text) })
-		if afterKey && i >= 0 && bytes.HasPrefix(bytes.TrimSpace(raw), []byte(":")) {
-			p := panel{name: queries[i].Name, from: end + bytes.IndexByte(raw, '"'), to: end + len(raw)}
-			p.schedule(queries[i].Schedule)
-			d.panels = append(d.panels, p.with(text))
+		place, found := places[q.Target.Pointer]
+		p := &panel{query: q, from: place[0], to: place[1]}
+		switch {
+		case !found:
+			p.obstacle = "only a dashboard in strict JSON can be rewritten"
+		case w.opts.EvaluationInterval >= workload.DefaultLookback:
+			p.obstacle = "at this evaluation interval, a recorded series would be absent between its samples"
+		case len(w.opts.DataSources) == 0 && len(sources) > 1:
+			p.obstacle = fmt.Sprintf("panels read the data sources %s; --data-source names those that have the rules",
+				strings.Join(sources, ", "))
+		case len(w.opts.DataSources) > 0 && !slices.Contains(w.opts.DataSources, q.Target.DataSource):
+			p.obstacle = fmt.Sprintf("no --data-source names %s", q.Target.DataSource)
+		default:
+			p.obstacle = q.Target.Hazard
 		}
-		afterKey = text == "expr"
+		if p.obstacle != "" {
+			w.note("%s: a panel is left as it is where %s", f.Path, p.obstacle)
+		}
+		p.setText(q.Text, w.opts.FixedWindow)
+		d.panels = append(d.panels, p)
 	}
+	slices.SortStableFunc(d.panels, func(a, b *panel) int { return a.from - b.from })
+	return d
 }
 
-func (p *panel) schedule(s workload.Schedule) {
-	p.steps, p.perSecond = 1, s.PerSecond+s.Times/3600
-	if s.Every > 0 {
-		p.perSecond = 1 / s.Every.Seconds()
+// findExprs reads a value of valid JSON, and notes where each "expr" string lies, by its pointer.
+func findExprs(decoder *json.Decoder, text []byte, pointer string, places map[string][2]int) {
+	start := int(decoder.InputOffset())
+	token, _ := decoder.Token()
+	if _, ok := token.(string); ok && strings.HasSuffix(pointer, "/expr") {
+		places[pointer] = [2]int{start + bytes.IndexByte(text[start:], '"'), int(decoder.InputOffset())}
 	}
-	if s.Step > 0 {
-		p.steps += float64(s.Span / s.Step)
+	if _, nested := token.(json.Delim); !nested {
+		return
 	}
-	p.perSecond *= p.steps
+	for i := 0; decoder.More(); i++ {
+		var key json.Token = i
+		if token == json.Delim('{') {
+			key, _ = decoder.Token()
+		}
+		findExprs(decoder, text, fmt.Sprint(pointer, "/", key), places)
+	}
+	_, _ = decoder.Token() // The closing bracket.
 }
 
-func (p panel) with(text string) *panel {
-	p.text = text
-	p.masked = variableWindow.ReplaceAllStringFunc(text, func(window string) string {
-		return "[" + strings.Repeat("0", len(window)-len("[5m]")) + "5m]"
-	})
-	var err error
-	if p.root, err = workload.ParseExpr(p.masked); err != nil {
-		p.root = nil
+// dataSources lists those that panels read. Dashboards that each leave the choice
+// to one variable, or to Grafana's default, are taken to read the same one.
+func dataSources(queries []*workload.Query) []string {
+	var named, open []string
+	openByBoard := map[string][]string{}
+	for _, q := range queries {
+		if q.Kind != workload.Panel {
+			continue
+		}
+		source, board := q.Target.DataSource, q.Origin.GroupKey
+		if source != "default" && !strings.HasPrefix(source, "$") {
+			named = append(named, source)
+		} else if !slices.Contains(openByBoard[board], source) {
+			openByBoard[board] = append(openByBoard[board], source)
+		}
+		if len(openByBoard[board]) > len(open) {
+			open = openByBoard[board]
+		}
 	}
-	return &p
-}
-
-// admits reports whether a site of the panel may be replaced. One with
-// variables may only filter a recorded result by them, so it loses its key.
-func (p *panel) admits(at *site) bool {
-	text := p.text[at.from:at.to]
-	// In a range query, @ start() and @ end() are not the instant evaluated.
-	if text != p.masked[at.from:at.to] || strings.Contains(text, "@") {
-		return false
-	}
-	if variable.MatchString(text) {
-		at.key = ""
-		return at.view != nil && !variable.MatchString(at.view.family)
-	}
-	return true
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(named, open))))
 }
 
 // apply returns the dashboard with new expressions for some panels.
@@ -120,51 +113,52 @@ func (d *Dashboard) apply(exprs map[*panel]string) (*Dashboard, error) {
 	done := 0
 	for _, p := range d.panels {
 		text.Write(d.Text[done:p.from])
-		moved, from := *p, text.Len()
-		if expr, ok := exprs[p]; !ok {
-			text.Write(d.Text[p.from:p.to])
-		} else if moved = *p.with(expr); moved.root == nil {
-			return nil, fmt.Errorf("%s: panel %q: the rewritten query does not parse: %s", d.Path, p.name, expr)
-		} else if err := encoder.Encode(expr); err != nil {
-			return nil, err
-		} else {
+		moved := *p
+		moved.from = text.Len()
+		if expr, ok := exprs[p]; ok {
+			moved.setText(expr, 0)
+			if moved.root == nil {
+				return nil, fmt.Errorf("%s: %s: the rewritten query does not parse: %s", d.Path, p.query.Title(), expr)
+			}
+			if err := encoder.Encode(expr); err != nil {
+				return nil, err
+			}
 			text.Truncate(text.Len() - len("\n"))
+		} else {
+			text.Write(d.Text[p.from:p.to])
 		}
-		moved.from, moved.to, done = from, text.Len(), p.to
+		moved.to = text.Len()
+		done = p.to
 		out.panels = append(out.panels, &moved)
 	}
 	out.Text = append(text.Bytes(), d.Text[done:]...)
 	return out, nil
 }
 
-// Query is a dashboard's query with its variables filled in.
-type Query struct {
-	Name string
-	Expr parser.Expr
-	// PerSecond counts its evaluations, each step of a range query as one.
-	PerSecond float64
+// Panel is a dashboard's query, with its variables filled in.
+type Panel struct {
+	Query *workload.Query
+	// Baseline is the query with its windows fixed, if it was Rewritten. After must equal it.
+	Baseline, After parser.Expr
+	Rewritten       bool
+	// Fixed is set if Baseline differs from the query.
+	Fixed bool
 }
 
-// Queries returns those that could be rewritten. A variable with no value
-// given is 5m in brackets, and its own name elsewhere.
-func (d *Dashboard) Queries(values map[string]string) (all []Query, err error) {
-	for _, p := range d.panels {
-		if p.root == nil {
-			continue
-		}
-		e, err := workload.ParseExpr(variable.ReplaceAllStringFunc(p.masked, func(v string) string {
-			name, _, _ := strings.Cut(strings.Trim(v, "${}[]"), ":")
-			if value, ok := values[name]; ok {
-				return value
+// Panels lists the queries of all the dashboards.
+func (r *Result) Panels() (all []Panel) {
+	for i, d := range r.Dashboards {
+		for j, after := range d.panels {
+			before := r.OriginalDashboards[i].panels[j]
+			p := Panel{Query: before.query, Baseline: before.query.Expr, After: before.query.Expr}
+			if after.text != before.text {
+				p.Baseline, p.After = before.valued(before.fixed), after.valued(after.text)
+				p.Rewritten, p.Fixed = true, before.fixed != before.text
 			}
-			return name
-		}))
-		if err != nil {
-			return nil, fmt.Errorf("%s: panel %q: %w", d.Path, p.name, err)
+			all = append(all, p)
 		}
-		all = append(all, Query{p.name, e, p.perSecond})
 	}
-	return all, nil
+	return all
 }
 
 // addDashboardRules puts rules into the dashboards' own file, making it if need be.
@@ -179,7 +173,9 @@ func (w *rewriter) addDashboardRules(rules []rulefile.Recording) (err error) {
 		if err != nil {
 			return err
 		}
-		i, w.files, rules = len(w.files), append(w.files, f), rules[:len(rules)-1]
+		i = len(w.files)
+		w.files = append(w.files, f)
+		rules = rules[:len(rules)-1]
 	}
 	existing := rulefile.Rules(w.files[i : i+1])
 	if len(existing) == 0 || !existing[0].Group.Movable || len(existing[0].Group.Labels) > 0 || existing[0].Group.Limit > 0 {

@@ -39,6 +39,10 @@ type edits struct {
 	panels map[*panel]string
 	// forPanels are the new rules that only dashboards read.
 	forPanels []rulefile.Recording
+	// added names the new rules, and series counts theirs.
+	added   map[string]bool
+	series  float64
+	windows []*Window
 }
 
 // emit adds the scope's plan to the edits. A new rule goes directly before its
@@ -51,20 +55,23 @@ func (s *scope) emit(e *edits) {
 		}
 		var added []rulefile.Recording
 		walkResults(rd, func(res *result) {
-			if !res.exists && !s.added[res.name] {
-				s.added[res.name] = true
+			if !res.exists && !e.added[res.name] {
+				e.added[res.name] = true
+				e.series += s.prices.series(res.def.root)
 				added = append(added, rulefile.Recording{Record: res.name, Expr: res.def.rewritten()})
 			}
 		})
 		if rd.panel != nil {
-			e.panels[rd.panel], e.forPanels = rd.rewritten(), append(e.forPanels, added...)
+			e.panels[rd.panel] = rd.rewritten()
+			e.forPanels = append(e.forPanels, added...)
 			continue
 		}
-		e.Exprs[rd.rule], e.Before[rd.rule] = rd.rewritten(), added
+		e.Exprs[rd.rule] = rd.rewritten()
+		e.Before[rd.rule] = added
 		for _, at := range chosen {
 			if at.chosen.window != nil {
 				at.chosen.window.Position = s.originalPosition(rd.position)
-				s.windows = append(s.windows, at.chosen.window)
+				e.windows = append(e.windows, at.chosen.window)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"math"
 	"time"
 
 	"github.com/prometheus/prometheus/promql/parser"
@@ -41,9 +42,12 @@ func (e *estimator) define(name string, expr parser.Expr, static map[string]stri
 	})
 }
 
+// series is how many an expression gives, as a whole number.
+func (e *estimator) series(expr parser.Expr) float64 { return math.Round(e.Sizes.Shape(expr).Rows) }
+
 // storing is what it takes to record an expression, beside computing it.
 func (e *estimator) storing(expr parser.Expr, every time.Duration) memo.Usage {
-	series := e.Sizes.Shape(expr).Rows
+	series := e.series(expr)
 	return memo.Usage{
 		CPUOps:     series * e.Costs.Operations.RecordSample,
 		StateBytes: series * seriesBytes,
@@ -80,9 +84,7 @@ func (e *estimator) usage(files []*rulefile.File, dashboards []*Dashboard) (u Us
 	}
 	for _, d := range dashboards {
 		for _, p := range d.panels {
-			if p.root != nil {
-				e.evaluate(&u, p.root, p.perSecond, p.steps)
-			}
+			e.evaluate(&u, p.valued(p.text), p.perSecond(), p.query.Schedule.Steps())
 		}
 	}
 	return u

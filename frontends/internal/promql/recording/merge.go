@@ -15,7 +15,6 @@ type Merge struct {
 // mergeGroups plans as if all groups that are alike were one, and merges those
 // that would then share a result.
 func (w *rewriter) mergeGroups(ctx context.Context) (changed bool, err error) {
-	r := w.newRound(asIfMerged)
 	parent := map[*rulefile.Group]*rulefile.Group{}
 	root := func(g *rulefile.Group) *rulefile.Group {
 		for parent[g] != nil {
@@ -24,17 +23,18 @@ func (w *rewriter) mergeGroups(ctx context.Context) (changed bool, err error) {
 		return g
 	}
 	join := func(a, b *rulefile.Group) {
-		if a, b = root(a), root(b); slices.Index(a.File.Groups, a) < slices.Index(a.File.Groups, b) {
+		a, b = root(a), root(b)
+		if slices.Index(a.File.Groups, a) < slices.Index(a.File.Groups, b) {
 			parent[b] = a
 		} else if a != b {
 			parent[a] = b
 		}
 	}
-	for _, s := range r.scopes() {
-		s.offer()
-		if err := s.choose(ctx); err != nil {
-			return false, err
-		}
+	scopes, err := w.newRound(asIfMerged).plan(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, s := range scopes {
 		s.linkGroups(join)
 	}
 	for i, f := range slices.Clone(w.files) {

@@ -2,7 +2,6 @@ package recording
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -29,11 +28,12 @@ type option struct {
 
 // offer gives every site its options, proposing results on the way.
 func (s *scope) offer() {
-	sites := s.sites()
+	sites := slices.DeleteFunc(s.sites(), func(at *site) bool { return at.reader.pinned })
 	s.proposeRepeats(sites)
 	s.proposeWider(sites)
 	if s.reach == withinGroups {
-		for _, at := range sites {
+		// A long window is approximate anyway, so the order of rules is nothing to it.
+		for _, at := range s.sites() {
 			s.offerPanes(at)
 		}
 	}
@@ -79,7 +79,9 @@ func (s *scope) offerReads(at *site) {
 
 // derive returns how a site would read a result, or nil if it cannot.
 func derive(at *site, res *result) *option {
-	o := &option{results: []*result{res}}
+	// A sum of whole numbers is the same in any order.
+	whole := at.view != nil && (at.view.op == parser.COUNT || at.view.op == parser.GROUP)
+	o := &option{results: []*result{res}, reassociates: at.around.summed && !whole && !at.shape.key.Empty()}
 	if at.key == res.key {
 		o.text = at.fitted(res.read(nil))
 		return o
@@ -100,7 +102,9 @@ func derive(at *site, res *result) *option {
 		return nil
 	}
 	o.text = at.view.kept.Aggregate(op, res.selector(extra)).String()
-	o.reassociates = at.view.op == parser.SUM
+	// A label that is matched to one value leaves nothing to add up.
+	fixed := slices.DeleteFunc(slices.Clone(at.view.filter), func(m *labels.Matcher) bool { return m.Type != labels.MatchEqual })
+	o.reassociates = o.reassociates || at.view.op == parser.SUM && !at.view.needs(fixed).Covers(res.view.kept)
 	return o
 }
 
@@ -119,12 +123,16 @@ func (res *result) selector(extra []*labels.Matcher) *parser.VectorSelector {
 	return selector
 }
 
-// read gives the result's series without the labels that its rule added.
-func (res *result) read(extra []*labels.Matcher) parser.Expr {
-	if len(res.static) == 0 {
-		return res.selector(extra)
+// read gives the result's series that match a filter, without the labels that its rule added.
+func (res *result) read(filter []*labels.Matcher) parser.Expr {
+	return res.stripped(res.selector(filter))
+}
+
+func (res *result) stripped(series parser.Expr) parser.Expr {
+	if res.extra.Empty() {
+		return series
 	}
-	return &parser.AggregateExpr{Op: parser.SUM, Expr: res.selector(extra), Without: true, Grouping: slices.Sorted(maps.Keys(res.static))}
+	return res.extra.Not().Aggregate(parser.SUM, series)
 }
 
 // fitted gives a read the site's own metric name, where that would be noticed.
@@ -145,8 +153,11 @@ func (s *scope) addOption(at *site, o *option) {
 	if err != nil {
 		return
 	}
-	if o.work = s.sizes.Of(e); at.reader.cpu(o.work) < at.reader.cpu(s.sizes.Of(at.expr)) {
+	o.work = s.work(at.reader, e)
+	if at.reader.cpu(o.work) < at.reader.cpu(at.work) {
 		at.options = append(at.options, o)
+	} else if o.window != nil {
+		at.reader.leave("its samples are so far apart that panes would be no cheaper")
 	}
 }
 
@@ -155,7 +166,8 @@ func (s *scope) dropUnshared() {
 	for _, at := range s.sites() {
 		for _, o := range at.options {
 			for _, res := range o.results {
-				if readers[res]++; o.window != nil {
+				readers[res]++
+				if o.window != nil {
 					readers[res] = s.leastReaders()
 				}
 			}
@@ -213,7 +225,11 @@ func (s *scope) withdrawUnsafe() {
 	for _, at := range sites {
 		at.options = slices.DeleteFunc(at.options, func(o *option) bool {
 			late := func(res *result) bool { return res.exists && res.def.position >= at.reader.position }
-			return o.reassociates && fragile(at) || slices.ContainsFunc(o.results, late) || s.reach == acrossGroups && s.compounds(at)
+			if o.reassociates && fragile(at) {
+				at.reader.leave("sharing would add in another order, and the last digit matters here")
+				return true
+			}
+			return slices.ContainsFunc(o.results, late) || s.reach == acrossGroups && s.compounds(at)
 		})
 	}
 }

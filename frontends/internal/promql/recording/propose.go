@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -18,8 +17,9 @@ import (
 func (s *scope) proposeRepeats(sites []*site) {
 	count := map[string]int{}
 	for _, at := range sites {
-		if count[at.key]++; count[at.key] == s.leastReaders() && at.key != "" {
-			s.propose(at.expr, at.reader.position)
+		count[at.key]++
+		if count[at.key] == s.leastReaders() && at.key != "" {
+			s.propose(at.expr, at.reader)
 		}
 	}
 }
@@ -32,7 +32,8 @@ func (s *scope) proposeWider(sites []*site) {
 	var distinct []*site
 	for _, at := range sites {
 		if id := canon.Key(at.expr) + at.key; at.view != nil && !seen[id] {
-			seen[id], distinct = true, append(distinct, at)
+			seen[id] = true
+			distinct = append(distinct, at)
 			families[at.view.family] = append(families[at.view.family], at)
 		}
 	}
@@ -54,7 +55,7 @@ func (s *scope) proposeWider(sites []*site) {
 			continue
 		}
 		for _, kept := range append(choices[:min(len(choices), maxGroupings)], all) {
-			s.propose(base.view.variant(filter, kept), base.reader.position)
+			s.propose(base.view.variant(filter, kept), base.reader)
 		}
 	}
 }
@@ -63,8 +64,9 @@ func (s *scope) proposeWider(sites []*site) {
 const maxGroupings = 16
 
 // propose returns the result that would record an expression, or nil if none may.
-func (s *scope) propose(e parser.Expr, position int) *result {
-	if s.stripsLabels(e) || s.reach == fromDashboards && s.readsDashboardRules(e) {
+func (s *scope) propose(e parser.Expr, by *reader) *result {
+	position := by.position
+	if s.warm > 0 || s.stripsLabels(e) || s.reach == fromDashboards && s.readsDashboardRules(e) {
 		return nil
 	}
 	key := s.keyAt(e, position)
@@ -73,15 +75,21 @@ func (s *scope) propose(e parser.Expr, position int) *result {
 	}
 	text := e.String()
 	root, err := workload.ParseExpr(text)
-	if err != nil || canon.Key(root) != canon.Key(e) || !restorable(shapeOf(root), s.labels) {
+	if err != nil || canon.Key(root) != canon.Key(e) {
 		return nil
 	}
-	res := &result{name: s.newName(root), key: key, view: s.viewAt(root, position), static: s.labels}
+	res := &result{key: key, view: s.viewAt(root, position), static: s.labels}
+	if !s.restore(res, shapeOf(root)) {
+		by.leave("the labels of its group would overwrite those of a result")
+		return nil
+	}
+	res.name = s.newName(root)
 	if s.wouldBeSelected(res, shapeOf(root)) {
+		by.leave("another selector would see the new series: see the notes")
 		return nil
 	}
 	res.def = &reader{text: text, root: root, position: position, defines: res}
-	s.sizes.define(res.name, root, s.labels, s.every)
+	s.prices.define(res.name, root, s.labels, s.every)
 	s.index(res)
 	return res
 }
@@ -95,7 +103,8 @@ func (s *scope) stripsLabels(e parser.Expr) bool {
 	}
 	selector, ok := canon.Bare(a.Expr).(*parser.VectorSelector)
 	return ok && slices.ContainsFunc(s.writers[memstore.Name(selector.LabelMatchers)], func(writer int) bool {
-		return labelset.Of(slices.Collect(maps.Keys(s.rules[writer].rule.AllLabels()))...).Covers(labelset.Of(a.Grouping...))
+		added := append(slices.Collect(maps.Keys(s.rules[writer].rule.AllLabels())), s.enforced)
+		return labelset.Of(added...).Covers(labelset.Of(a.Grouping...))
 	})
 }
 
@@ -116,16 +125,16 @@ func (s *scope) wouldBeSelected(res *result, sh shape) bool {
 		if m.Name == model.MetricNameLabel {
 			return !m.Matches(res.name)
 		}
-		return !sh.labels.Has(m.Name) && !m.Matches(res.static[m.Name])
+		return m.Name != s.enforced && !sh.labels.Has(m.Name) && !m.Matches(res.static[m.Name])
 	}
 	for _, selector := range s.broad {
 		if !slices.ContainsFunc(selector.matchers, excludes) {
-			place := "a query"
-			if r := selector.rule; r != nil {
-				place = fmt.Sprintf("%s (%s:%d)", r.Name(), r.Group.File.Path, r.Line)
+			what := "a query that cannot be read"
+			if len(selector.matchers) > 0 {
+				what = selector.matchers.String()
 			}
 			s.note("%s in %s would select new series too, so those are not recorded; leave its file out if its result may change",
-				&parser.VectorSelector{LabelMatchers: selector.matchers}, place)
+				what, selector.place)
 			return true
 		}
 	}

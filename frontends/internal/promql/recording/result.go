@@ -1,13 +1,13 @@
 package recording
 
 import (
-	"fmt"
+	"cmp"
+	"context"
 	"slices"
 	"time"
 
 	"github.com/prometheus/prometheus/promql/parser"
 
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -20,11 +20,16 @@ type Result struct {
 	// with [DashboardRules] if that had to be made.
 	Original, Baseline, Files      []*rulefile.File
 	OriginalDashboards, Dashboards []*Dashboard
-	// FirstStep is Baseline with just the panes of Windows added, to be
-	// deployed until they have history. It is nil if none need that.
-	FirstStep []*rulefile.File
+	// Steps are to be deployed until the panes of Windows have WarmUp of history.
+	// The first is Baseline with just the panes added. Backfill is the text of
+	// [BackfillFile]. All are zero if no pane is new.
+	Steps    []Step
+	WarmUp   time.Duration
+	Backfill []byte
 
 	Added []Added
+	// Series is the estimated number that the added rules write.
+	Series float64
 	// Rewritten counts the rules and panels with a new expression.
 	Rewritten int
 	Merges    []Merge
@@ -33,6 +38,9 @@ type Result struct {
 	Windows []*Window
 	// Notes say what was left alone, and Assumptions what was guessed.
 	Notes, Assumptions []string
+	LeftAlone          []LeftAlone
+
+	load *workload.Workload
 }
 
 const namesInAssumptions = 3
@@ -44,18 +52,23 @@ type Added struct {
 	Readers []string
 }
 
-// Predict estimates the usage of the input and of the output, on data with
-// these facts and this much history. Nil facts are those planned with, and a
-// history of 0 fills every window.
-func (r *Result) Predict(facts *workload.Facts, history time.Duration) (before, after Usage) {
+// Data is what a prediction is for. The zero value is the facts planned with, and full windows.
+type Data struct {
+	Facts *workload.Facts
+	// Scraped and Recorded are how far back such series have samples.
+	Scraped, Recorded time.Duration
+}
+
+// Predict estimates the usage of the input and of the output.
+func (r *Result) Predict(data Data) (before, after Usage) {
 	opts := r.Options
-	if facts != nil {
-		opts.facts = facts
+	opts.facts = cmp.Or(data.Facts, opts.facts)
+	usage := func(files []*rulefile.File, dashboards []*Dashboard) Usage {
+		e := newEstimator(opts, files)
+		e.Scraped, e.Recorded = data.Scraped, data.Recorded
+		return e.usage(files, dashboards)
 	}
-	old, rewritten := newEstimator(opts, r.Original), newEstimator(opts, r.Files)
-	old.Scraped, old.Recorded = history, history
-	rewritten.Scraped, rewritten.Recorded = history, history
-	return old.usage(r.Original, r.OriginalDashboards), rewritten.usage(r.Files, r.Dashboards)
+	return usage(r.Original, r.OriginalDashboards), usage(r.Files, r.Dashboards)
 }
 
 // IsAdded reports whether a metric name is that of a new rule.
@@ -63,64 +76,56 @@ func (r *Result) IsAdded(name string) bool {
 	return slices.ContainsFunc(r.Added, func(a Added) bool { return a.Record == name })
 }
 
-func (w *rewriter) report(res *Result) error {
-	res.Baseline, res.Files, res.Dashboards, res.Merges, res.Stale = w.baseline, w.files, w.dashboards, w.merges, w.stale
+func (w *rewriter) report(ctx context.Context, res *Result) error {
+	res.Baseline, res.Files, res.Dashboards = w.baseline, w.files, w.dashboards
+	res.Merges, res.Stale, res.Series = w.merges, w.stale, w.series
+	res.Windows = slices.SortedStableFunc(slices.Values(w.windows), func(a, b *Window) int { return a.Position - b.Position })
 	readers := map[string][]string{}
 	reads := func(reader string, e parser.Expr) {
-		for _, selector := range parser.ExtractSelectors(e) {
-			if name := memstore.Name(selector); !slices.Contains(readers[name], reader) {
+		for _, selector := range workload.Selectors(e) {
+			if name := selector.Metric(); !slices.Contains(readers[name], reader) {
 				readers[name] = append(readers[name], reader)
 			}
 		}
 	}
-	old := rulefile.Rules(w.baseline)
+	old, unchanged := rulefile.Rules(w.baseline), map[*rulefile.Rule]bool{}
 	for _, rule := range rulefile.Rules(w.files) {
-		if reads(rule.Name(), rule.AST); w.added[rule.Record] {
+		reads(rule.Name(), rule.AST)
+		if w.added[rule.Record] {
 			res.Added = append(res.Added, Added{Rule: rule})
 			continue
 		}
-		if rule.Expr != old[0].Expr {
+		unchanged[rule] = rule.Expr == old[0].Expr
+		old = old[1:]
+		w.noteRule(rule, unchanged[rule])
+		if !unchanged[rule] {
 			res.Rewritten++
 		}
-		old = old[1:]
 	}
-	for i, d := range w.dashboards {
-		for j, p := range d.panels {
-			if p.text != res.OriginalDashboards[i].panels[j].text {
-				res.Rewritten++
-				reads(fmt.Sprintf("panel %q", p.name), p.root)
-			}
+	for _, p := range res.Panels() {
+		if p.Rewritten {
+			res.Rewritten++
+			reads(p.Query.Title(), p.After)
 		}
 	}
 	for i, a := range res.Added {
 		res.Added[i].Readers = readers[a.Record]
 	}
-	sizes := newEstimator(w.opts, res.Original)
-	sizes.usage(res.Original, res.OriginalDashboards)
-	res.Notes, res.Assumptions = w.notes, sizes.Sizes.Assumptions(namesInAssumptions)
-	return w.reportWindows(res)
+	err := w.planRollout(ctx, res)
+	prices := newEstimator(w.opts, res.Original)
+	total := prices.usage(res.Original, res.OriginalDashboards)
+	res.Assumptions = prices.Sizes.Assumptions(namesInAssumptions)
+	res.LeftAlone = w.leftAlone(unchanged, total)
+	res.Notes = slices.Concat(w.notes, res.load.Skipped())
+	return err
 }
 
-func (w *rewriter) reportWindows(res *Result) (err error) {
-	rules, seen := rulefile.Rules(w.baseline), map[string]bool{}
-	panes := rulefile.Changes{Before: map[*rulefile.Rule][]rulefile.Recording{}}
-	res.Windows = slices.SortedStableFunc(slices.Values(w.windows), func(a, b *Window) int { return a.Position - b.Position })
-	for _, window := range res.Windows {
-		for _, pane := range window.panes {
-			if w.added[pane.Record] && !seen[pane.Record] {
-				reader := rules[window.Position]
-				seen[pane.Record], panes.Before[reader] = true, append(panes.Before[reader], pane)
-			}
-		}
+func (w *rewriter) noteRule(rule *rulefile.Rule, unchanged bool) {
+	g := rule.Group
+	if obstacle := w.groupObstacle(g); obstacle != "" {
+		w.note("%s: group %q is left as it is: %s", g.File.Path, g.Name, obstacle)
 	}
-	if len(seen) == 0 {
-		return nil
+	if !unchanged && g.Operator && w.opts.EnforcedLabel == "" {
+		w.note("if prometheus-operator sets enforcedNamespaceLabel, pass --enforced-namespace-label: without it, rewritten alerts may stop firing")
 	}
-	res.FirstStep = make([]*rulefile.File, len(w.baseline))
-	for i, f := range w.baseline {
-		if res.FirstStep[i], err = f.Apply(panes); err != nil {
-			return err
-		}
-	}
-	return nil
 }

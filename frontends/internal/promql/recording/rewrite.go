@@ -1,15 +1,15 @@
 package recording
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
@@ -25,17 +25,30 @@ type Options struct {
 	Select             coplan.Options
 	// Deadline, if not zero, is when to stop looking for more to share.
 	Deadline time.Time
+	// MaxSeries, if not nil, limits the estimated series of all new rules.
+	MaxSeries *float64
+	// EnforcedLabel is prometheus-operator's enforcedNamespaceLabel, or "".
+	EnforcedLabel string
 
 	// MergeGroups merges the groups of one document that would share a result.
 	MergeGroups bool
 	// Staleness lets groups whose interval is at most this read each other's results.
 	Staleness time.Duration
-	// Dashboards lets panels read recorded series.
-	Dashboards bool
+	// Dashboards lets panels read recorded series, from DataSources if any are named.
+	Dashboards  bool
+	DataSources []string
+	// FixedWindow, if not 0, may replace a panel's $__rate_interval and $__interval.
+	FixedWindow time.Duration
 	// LongWindows lets windows at least this long be computed from panes.
 	LongWindows time.Duration
 
 	facts *workload.Facts
+}
+
+func (o Options) of(load *workload.Workload) Options {
+	o.facts = &load.Facts
+	o.EvaluationInterval = cmp.Or(o.EvaluationInterval, workload.DefaultEvaluationInterval)
+	return o
 }
 
 // maxRounds is far more than rewriting takes: each round lowers the cost.
@@ -45,84 +58,81 @@ type rewriter struct {
 	opts       Options
 	files      []*rulefile.File
 	dashboards []*Dashboard
-	// bystanders are the queries that stay as they are.
-	bystanders []parser.Expr
+	// bystanders are the queries that are not rules of files, as they were given.
+	bystanders []*workload.Query
+	// uneditable holds the paths of the files in which an edit has failed.
+	uneditable map[string]bool
+	// warm, if not 0, allows no new rule, and only the windows that this much history fills.
+	warm time.Duration
+
 	// baseline is the input with its groups merged.
 	baseline []*rulefile.File
-	added    map[string]bool
-	merges   []Merge
-	windows  []*Window
-	stale    bool
-	notes    []string
+	// added names the new rules, and series counts theirs.
+	added   map[string]bool
+	series  float64
+	merges  []Merge
+	windows []*Window
+	stale   bool
+	notes   []string
+	// last is the latest round of each reach.
+	last map[reach]*round
+}
+
+func newRewriter(opts Options) *rewriter {
+	return &rewriter{opts: opts, uneditable: map[string]bool{}, added: map[string]bool{}, last: map[reach]*round{}}
 }
 
 // Rewrite plans a workload's rule files, and its dashboards if asked. It writes nothing.
 func Rewrite(ctx context.Context, load *workload.Workload, opts Options) (*Result, error) {
-	if opts.facts = &load.Facts; opts.EvaluationInterval == 0 {
-		opts.EvaluationInterval = workload.DefaultEvaluationInterval
-	}
-	w := &rewriter{opts: opts, added: map[string]bool{}}
+	w := newRewriter(opts.of(load))
 	if err := w.read(load); err != nil {
 		return nil, err
 	}
-	res := &Result{Options: opts, Original: slices.Clone(w.files), OriginalDashboards: slices.Clone(w.dashboards)}
+	res := &Result{Options: w.opts, Original: slices.Clone(w.files), OriginalDashboards: slices.Clone(w.dashboards), load: load}
 	w.baseline = slices.Clone(w.files)
-	for rounds, changed := 0, true; changed; rounds++ {
-		if rounds == maxRounds {
-			w.note("rewriting stopped after %d rounds; a second run may share more", maxRounds)
-			break
-		}
-		var err error
-		if changed, err = w.improve(ctx); err != nil {
-			return nil, err
-		}
+	if err := w.settle(ctx); err != nil {
+		return nil, err
 	}
-	return res, w.report(res)
+	return res, w.report(ctx, res)
 }
 
 func (w *rewriter) read(load *workload.Workload) error {
-	for _, f := range load.Files {
-		queries := slices.DeleteFunc(slices.Clone(load.Queries), func(q *workload.Query) bool { return q.Origin.File != f.Path })
-		has := func(kinds ...workload.Kind) bool {
-			return slices.ContainsFunc(queries, func(q *workload.Query) bool { return slices.Contains(kinds, q.Kind) })
+	byFile, sources := map[string][]*workload.Query{}, dataSources(load.Queries)
+	for _, q := range load.Queries {
+		byFile[q.Origin.File] = append(byFile[q.Origin.File], q)
+	}
+	for _, source := range w.opts.DataSources {
+		if !slices.ContainsFunc(load.Queries, func(q *workload.Query) bool { return q.Target != nil && q.Target.DataSource == source }) {
+			return InputError{fmt.Errorf("no panel reads the data source %q; they read: %s", source, strings.Join(sources, ", "))}
 		}
+	}
+	for _, f := range load.Files {
+		queries := byFile[f.Path]
+		isDashboard := slices.ContainsFunc(queries, func(q *workload.Query) bool { return q.Kind == workload.Panel })
 		switch {
-		case isFirstStep(f.Path, load.Files):
-			w.note("%s is the first step of another input's rollout, and is left out", f.Path)
-		case has(workload.Recording, workload.Alerting):
+		case isRollout(f.Path, load.Files):
+			w.note("%s is part of another input's rollout, and is left out", f.Path)
+			continue
+		case f.Rules:
 			parsed, err := rulefile.Parse(f.Path, asSaved(f))
 			if err != nil {
 				return InputError{err}
 			}
 			w.files = append(w.files, parsed)
-			w.noteUntouched(parsed)
-		case has(workload.Panel) && w.opts.Dashboards:
-			d, err := newDashboard(f, queries)
-			if err != nil {
-				return InputError{err}
+			if len(rulefile.Rules([]*rulefile.File{parsed})) >= len(queries) && !isDashboard {
+				continue
 			}
-			w.dashboards = append(w.dashboards, d)
-		case has(workload.Panel):
+			w.note("%s has queries that are not in a list of groups that can be edited", f.Path)
+		case isDashboard && w.opts.Dashboards:
+			w.dashboards = append(w.dashboards, w.readDashboard(f, queries, sources))
+		case isDashboard:
 			w.note("%s is a dashboard, and is left as it is without --dashboards", f.Path)
-		default:
+		case len(queries) > 0:
 			w.note("%s holds no rules, and is left as it is", f.Path)
 		}
-		for _, q := range queries {
-			if q.Kind == workload.Panel || q.Kind == workload.Plain {
-				w.bystanders = append(w.bystanders, q.Expr)
-			}
-		}
+		w.bystanders = append(w.bystanders, queries...)
 	}
 	return nil
-}
-
-// isFirstStep reports whether a file is the earlier version of another one, as
-// when a whole output folder is read again.
-func isFirstStep(path string, all []workload.File) bool {
-	separator := string(filepath.Separator)
-	final := strings.Replace(separator+filepath.Clean(path), separator+FirstStepFolder+separator, separator, 1)
-	return final != separator+filepath.Clean(path) &&
-		slices.ContainsFunc(all, func(f workload.File) bool { return separator+filepath.Clean(f.Path) == final })
 }
 
 // asSaved puts back the byte order mark that reading took off.
@@ -140,25 +150,22 @@ type InputError struct{ error }
 
 func (e InputError) Unwrap() error { return e.error }
 
-func (w *rewriter) noteUntouched(f *rulefile.File) {
-	if len(f.Groups) == 0 {
-		w.note("%s is left as it is: its rules are not in a list of groups that can be edited", f.Path)
-	}
-	for _, g := range f.Groups {
-		switch {
-		case len(g.Rules) == 0:
-		case g.Frozen != "":
-			w.note("%s: group %q is left as it is: %s", f.Path, g.Name, g.Frozen)
-		case g.Limit > 0:
-			w.note("%s: group %q is left as it is: its limit would apply to new rules too", f.Path, g.Name)
-		}
-	}
-}
-
 func (w *rewriter) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(w.notes, text) {
 		w.notes = append(w.notes, text)
 	}
+}
+
+// settle rewrites until nothing changes.
+func (w *rewriter) settle(ctx context.Context) error {
+	for range maxRounds + len(w.files) { // A file that cannot be edited costs a round.
+		changed, err := w.improve(ctx)
+		if err != nil || !changed {
+			return err
+		}
+	}
+	w.note("rewriting stopped early; a second run may share more")
+	return nil
 }
 
 // improve runs one round of each kind that the options allow.
@@ -182,21 +189,35 @@ func (w *rewriter) improve(ctx context.Context) (changed bool, err error) {
 }
 
 func (w *rewriter) rewrite(ctx context.Context, reach reach) (changed bool, err error) {
-	e := &edits{panels: map[*panel]string{}}
-	e.Exprs, e.Before = map[*rulefile.Rule]string{}, map[*rulefile.Rule][]rulefile.Recording{}
-	for _, s := range w.newRound(reach).scopes() {
-		s.offer()
-		if err := s.choose(ctx); err != nil {
-			return false, err
-		}
-		if reach == acrossGroups {
-			s.linkGroups(func(a, b *rulefile.Group) { w.stale = w.stale || a != b })
-		}
+	w.last[reach] = w.newRound(reach)
+	scopes, err := w.last[reach].plan(ctx)
+	if err != nil {
+		return false, err
+	}
+	e := &edits{panels: map[*panel]string{}, added: map[string]bool{}}
+	e.Exprs = map[*rulefile.Rule]string{}
+	e.Before = map[*rulefile.Rule][]rulefile.Recording{}
+	for _, s := range scopes {
 		s.emit(e)
 	}
+	edited := make([]*rulefile.File, len(w.files))
 	for i, f := range w.files {
-		if w.files[i], err = f.Apply(e.Changes); err != nil {
+		edited[i], err = f.Apply(e.Changes)
+		if errors.Is(err, rulefile.ErrLayout) {
+			// Other files may read what this one was to record, so the round starts over.
+			w.uneditable[f.Path] = true
+			return true, nil
+		} else if err != nil {
 			return false, err
+		}
+	}
+	w.files = edited
+	maps.Copy(w.added, e.added)
+	w.series += e.series
+	w.windows = append(w.windows, e.windows...)
+	for _, s := range scopes {
+		if reach == acrossGroups {
+			s.linkGroups(func(a, b *rulefile.Group) { w.stale = w.stale || a != b })
 		}
 	}
 	for i, d := range w.dashboards {

@@ -16,7 +16,12 @@ import (
 
 func rewriteText(t *testing.T, text string, opts Options) *Result {
 	t.Helper()
-	w, err := workload.Parse("r.yaml", []byte(text), workload.Options{})
+	return rewriteRead(t, text, workload.Options{ScrapeInterval: 15 * time.Second, SkipInvalid: true}, opts)
+}
+
+func rewriteRead(t *testing.T, text string, read workload.Options, opts Options) *Result {
+	t.Helper()
+	w, err := workload.Parse("r.yaml", []byte(text), read)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,6 +65,8 @@ func group(settings, rules string) string {
 
 func TestWhatIsSharedAndWhatIsNot(t *testing.T) {
 	const allLabels, same = ` | annotations: {a: "{{ $labels }}"}`, ""
+	says := func(template string) string { return fmt.Sprintf(" | annotations: {a: %q}", template) }
+	const total = "B: sum(rate(x[1h])) > 2"
 	for _, c := range []struct{ name, settings, rules, want string }{
 		{"a repeat", "", "A: S > 1\nB: (sum(rate(x[1h])) by (job)) > 2", "NEW: S\nA: NEW > 1\nB: NEW > 2"},
 		{"an existing rule", "", "a: S\nB: S > 2", "a: S\nB: a > 2"},
@@ -87,6 +94,25 @@ func TestWhatIsSharedAndWhatIsNot(t *testing.T) {
 		{"a write in between", "", "a: S\nx: y\nb: S", same},
 		{"a join that can fail", "", "a: sum(y * on (k) z)\nb: sum(y * on (k) z)", same},
 		{"a join that cannot", "", "a: sum(y * z)\nb: sum(y * z)", "a: sum(y * z)\nb: a"},
+		{"ties in topk through a rule", "", "a: S\nb: S > 0\nC: topk(1, b)", same},
+		{"a roll-up", "", "a: S\n" + total + says("{{ $labels.job }}"), "a: S\nB: sum(a) > 2"},
+		{"no roll-up of a printed value", "", "a: S\n" + total + says("{{ $value }}"), same},
+		{"nor through a rule", "", "a: S\nb: sum(rate(x[1h]))\nC: b" + says("{{ .Value | humanize }}"), same},
+		{"nor a printed sum in another order", "", "a: rate(x[1h])\n" + total + says("{{ $value }}"), same},
+		{"a printed value that is only read", "", "a: S\nB: S > 2" + says("{{ $value }}"), "a: S\nB: a > 2"},
+		{"a roll-up with nothing to add", "", "a: S\nb: y - sum(rate(x{job=\"j\"}[1h]))", "a: S\nb: y - sum(a{job=\"j\"})"},
+		{"a query that would see new series", "", "A: S > 1\nB: S > 2" + says(`{{ query "{job='j'}" }}`), same},
+		{"a query that would not", "", "A: S > 1\nB: S > 2" + says(`{{ query "up" }}`), "NEW: S\nA: NEW > 1\nB: NEW > 2"},
+		{"a name that is read back", "", "a: S\nb: label_replace(S, \"n\", \"$1\", \"__name__\", \"(.*)\")", same},
+		{"a reader of a later rule", "", "a: S\nB: S > c\nc: y", same},
+		{"that later rule", "", "A: c\nb: S\nc: S > 0", same},
+		{"a bad rule", "", "a: S\nb: S\nC: sum(", "a: S\nb: a\nC: sum("},
+		{"a bad rule that writes the same name", "", "a: S\na: sum(\nb: S", "NEW: S\na: NEW\na: sum(\nb: NEW"},
+		{"a bad rule that would see new series", "", "A: S > 1\nB: S > 2\nC: nonesuch({job=\"j\"})", same},
+		{"a function of Prometheus 2", "", "a: S\nb: S + holt_winters(y[1h], 0.5, 0.5)", "a: S\nb: a + holt_winters(y[1h], 0.5, 0.5)"},
+		{"a short query_offset", "query_offset: 5m", "a: S\nb: S", "a: S\nb: a"},
+		{"a long one", "query_offset: 2h", "A: S > 1\nB: S > 2", same},
+		{"another ruler's setting", "tenant: '1'", "a: S\nb: S", same},
 		{"a limit", "limit: 5", "a: S\nb: S", same},
 		{"group labels", "labels: {k: v}", "A: S > 1\nB: S > 2", "NEW: S\nA: sum without (k) (NEW) > 1\nB: sum without (k) (NEW) > 2"},
 		{"group labels that overwrite", "labels: {job: v}", "A: S > 1\nB: S > 2", same},
@@ -107,10 +133,11 @@ func TestWhatIsSharedAndWhatIsNot(t *testing.T) {
 func TestNamesFollowTheConventionAndNeverCollide(t *testing.T) {
 	one := group("", "A: sum by (job) (rate(http_total[1h])) > 1\nB: sum by (job) (rate(http_total[1h])) > 2")
 	first := rewriteText(t, one, Options{}).Added[0].Record
-	res := rewriteText(t, one+"---\n"+one+"  - {record: other, expr: '"+first+"'}\n", Options{})
+	res := rewriteText(t, one+strings.Replace(one, "groups:\n", "", 1)+"  - {record: other, expr: '"+first+"'}\n", Options{})
 	names := map[string]bool{first: true}
 	for _, a := range res.Added {
-		if names[a.Record] = true; !regexp.MustCompile(`^job:http:rate1h_[0-9a-f]{8}$`).MatchString(a.Record) {
+		names[a.Record] = true
+		if !regexp.MustCompile(`^job:http:rate1h_[0-9a-f]{8}$`).MatchString(a.Record) {
 			t.Errorf("got the name %s", a.Record)
 		}
 	}
@@ -147,21 +174,62 @@ func TestOnlyGroupsThatGainAndAreAlikeAreJoined(t *testing.T) {
 	}
 }
 
-func TestLongWindowsRollOutInTwoSteps(t *testing.T) {
-	opts := Options{LongWindows: 24 * time.Hour}
-	res := rewriteText(t, group("", "a: sum(rate(x[1d]))\nb: sum(rate(y[6h]))"), opts)
-	want := []string{
-		"NEW: sum(rate(x[5m]))\na: sum(rate(x[1d]))\nb: sum(rate(y[6h]))",
-		"NEW: sum(rate(x[5m]))\na: (sum_over_time((NEW == NEW)[1d:5m]) / 288)\nb: sum(rate(y[6h]))",
+// A recorded series' name is stored data: these are the names of the first release.
+func TestNamesStayAsTheyWereReleased(t *testing.T) {
+	for expr, want := range map[string]string{
+		`sum by (job) (rate(x[1h]))`: "job:x:rate1h_16ee57f5",
+		`sum(-rate({__name__="x", b="1", a=~"2|3"}[1h] offset 5m) * (2 + 1)) by (k, j)`: "j_k:x:times_signed_rate1h_553749ff",
+		`sum(avg_over_time(x[1h]) > 5m) / on () sum((increase(y_total[2h])))`:           "all:x:ratio_filter_avg_over_time1h_f2256342",
+	} {
+		res := rewriteText(t, group("", fmt.Sprintf("A: (%s) > 1\nB: (%[1]s) > 2", expr)), Options{})
+		if len(res.Added) != 1 || res.Added[0].Record != want {
+			t.Errorf("%s: want %s, got\n%s", expr, want, res.Files[0].Bytes())
+		}
 	}
-	if diff := cmp.Diff(want, []string{listing(res, res.FirstStep), listing(res, res.Files)}); diff != "" {
+}
+
+func TestAnEnforcedLabelIsTakenOffOrKept(t *testing.T) {
+	for expr, want := range map[string]string{
+		shared:                             "sum without (namespace) (NEW) > 1",
+		"sum by (namespace) (rate(x[1h]))": "NEW > 1",
+		"(sum by (namespace) (rate(x[1h])) or vector(0))": "(NEW or vector(0)) > 1",
+	} {
+		res := rewriteText(t, group("", fmt.Sprintf("A: %s > 1\nB: %[1]s > 2", expr)), Options{EnforcedLabel: "namespace"})
+		if got := listing(res, res.Files); !strings.Contains(got, "A: "+want) {
+			t.Errorf("want %s in\n%s", want, got)
+		}
+	}
+	object := "kind: PrometheusRule\nmetadata: {namespace: %s}\nspec: {groups: [{name: g, rules: [{record: %[1]s, expr: '" + shared + "'}]}]}\n---\n"
+	two := fmt.Sprintf(object, "a") + fmt.Sprintf(object, "b")
+	if res := rewriteText(t, two, Options{Staleness: time.Minute}); res.Rewritten != 1 || !strings.Contains(res.Notes[0], "--enforced-namespace-label") {
+		t.Errorf("by default: %d rewritten, with the notes %q", res.Rewritten, res.Notes)
+	}
+	if res := rewriteText(t, two, Options{Staleness: time.Minute, EnforcedLabel: "namespace"}); res.Rewritten > 0 {
+		t.Errorf("one namespace reads another's rule:\n%s", res.Files[0].Bytes())
+	}
+}
+
+func TestDearRulesThatStayHaveReasons(t *testing.T) {
+	res := rewriteText(t, group("", "a: sum(rate(x[1d]))\nb: sum(rate(y[12h]))\nc: max_over_time(sum(rate(z[1h]))[6h:1h])\nd: w"), Options{})
+	var got []string
+	for _, l := range res.LeftAlone {
+		got = append(got, l.Name+": "+l.Reason)
+	}
+	want := []string{
+		"a: it reads a long window whole each time; --long-windows computes that from panes",
+		"b: no earlier rule of its group records a part of it, and no other needs the same part",
+		"c: a subquery runs at other instants than a rule does",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if s := res.Summarize(nil); !strings.Contains(s.Rollout[1], "After 1d5m") || !strings.Contains(s.Changes[0], "1.2%") {
-		t.Errorf("%+v", s)
-	}
-	// Whoever rewrites the first step's files gets the second step's.
-	if again := rewriteText(t, string(res.FirstStep[0].Bytes()), opts); string(again.Files[0].Bytes()) != string(res.Files[0].Bytes()) {
-		t.Errorf("got\n%s", again.Files[0].Bytes())
+}
+
+func TestAFileThatCannotBeEditedIsLeft(t *testing.T) {
+	const text = "groups:\n- name: g\n  rules:\n  - {record: a, expr: '" + shared + "'}\n" +
+		"  - record: b\n    ? expr\n    : |2\n       " + shared + "\n"
+	res := rewriteText(t, text, Options{})
+	if got := string(res.Files[0].Bytes()); got != text || len(res.Notes) != 1 || !strings.Contains(res.Notes[0], "cannot be edited") {
+		t.Errorf("got the notes %q and\n%s", res.Notes, got)
 	}
 }

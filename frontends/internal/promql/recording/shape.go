@@ -22,6 +22,8 @@ type shape struct {
 	// labels may be present; varying may differ between series; no two series
 	// agree on all of key.
 	labels, varying, key labelset.Set
+	// copied are those that every series has just as some selected series does.
+	copied labelset.Set
 	// fallible is set if some data would make the evaluation fail. A rule that
 	// fails writes no staleness markers, so its readers would go on with old
 	// values where they used to fail too.
@@ -39,12 +41,14 @@ func (s shape) nameless() shape {
 func (s shape) keeping(kept labelset.Set) shape {
 	s.labels, s.varying = s.labels.And(kept), s.varying.And(kept)
 	s.key = s.varying
+	s.copied = s.copied.And(kept)
 	return s
 }
 
 func (s shape) adding(added labelset.Set) shape {
 	s.fallible = s.fallible || !s.key.And(added).Empty() || added.Has(model.MetricNameLabel)
 	s.labels, s.varying = s.labels.Or(added), s.varying.Or(added)
+	s.copied = s.copied.Minus(added)
 	return s
 }
 
@@ -88,7 +92,7 @@ func shapeOf(e parser.Expr) shape {
 }
 
 func selectorShape(e *parser.VectorSelector) shape {
-	s := shape{name: memstore.Name(e.LabelMatchers), labels: labelset.All, varying: labelset.All}
+	s := shape{name: memstore.Name(e.LabelMatchers), labels: labelset.All, varying: labelset.All, copied: labelset.All}
 	for _, m := range e.LabelMatchers {
 		if m.Type == labels.MatchEqual {
 			s.varying = s.varying.Minus(labelset.Of(m.Name))
@@ -129,7 +133,10 @@ func binaryShape(e *parser.BinaryExpr) shape {
 	switch {
 	case e.Op == parser.LOR:
 		all := s.labels.Or(other.labels)
-		return shape{name: s.name, mixed: s.mixed || other.mixed || s.name != other.name, labels: all, varying: all, key: all, fallible: s.fallible}
+		return shape{
+			name: s.name, mixed: s.mixed || other.mixed || s.name != other.name, fallible: s.fallible,
+			labels: all, varying: all, key: all, copied: s.copied.And(other.copied),
+		}
 	case e.Op.IsSetOperator():
 		return s
 	case isArithmetic(e.Op), e.ReturnBool:
@@ -177,6 +184,7 @@ func callShape(e *parser.Call) shape {
 	case name == "absent", name == "absent_over_time":
 		return shape{labels: labelset.All, varying: labelset.All, fallible: fallible}
 	case name == "histogram_quantile" && !s.mixed:
+		s.copied = s.copied.Minus(labelset.Of(model.BucketLabel))
 		return s.keeping(labelset.All).nameless() // A native histogram keeps even a label "le".
 	case name == "label_replace":
 		to, toLiteral := e.Args[1].(*parser.StringLiteral)

@@ -2,6 +2,7 @@ package rulefile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -12,6 +13,9 @@ import (
 	"github.com/prometheus/prometheus/model/rulefmt"
 	"go.yaml.in/yaml/v3"
 )
+
+// ErrLayout is for an edit that would not read back as it was meant.
+var ErrLayout = errors.New("its YAML is laid out in a way that cannot be edited safely")
 
 // Recording is a recording rule to add.
 type Recording struct{ Record, Expr string }
@@ -109,7 +113,7 @@ func (f *File) spliced(splices []splice, want [][]rulefmt.Rule) (*File, error) {
 		return f, nil
 	}
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.from, b.from) })
-	refusal := fmt.Errorf("%s: its YAML is laid out in a way that cannot be edited safely", f.Path)
+	refusal := fmt.Errorf("%s: %w", f.Path, ErrLayout)
 	var text strings.Builder
 	at := 0
 	for _, s := range splices {
@@ -153,13 +157,14 @@ func (f *File) insertion(before *Rule, added Recording) splice {
 
 func (f *File) replacement(r *Rule, expr string) splice {
 	s, style := f.source, r.expr.Style
-	expr = strings.TrimSpace(expr)
 	if style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
 		if style == 0 && r.node.Style&yaml.FlowStyle != 0 {
 			style = yaml.DoubleQuotedStyle
 		}
-		return splice{s.offset(r.expr), s.scalarEnd(r.expr), scalar(expr, style)}
+		return splice{s.offset(r.expr), s.scalarEnd(r.expr), scalar(strings.TrimSpace(expr), style)}
 	}
+	// Only a block that states its indentation can start with spaces, and it keeps them.
+	expr = strings.TrimLeft(strings.TrimRightFunc(expr, unicode.IsSpace), "\n")
 	first, end, indent := s.block(r.key, r.expr)
 	header := s.text[s.offset(r.expr):s.starts[first]]
 	if strings.Contains(expr, "\n") {

@@ -4,12 +4,18 @@ package rulefile
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/prometheus/prometheus/model/rulefmt"
 	"github.com/prometheus/prometheus/promql/parser"
@@ -43,6 +49,11 @@ type Group struct {
 	Limit       int
 	Labels      map[string]string
 	Rules       []*Rule
+	// Operator is set in a PrometheusRule, and Namespace is that object's, if it says.
+	Operator  bool
+	Namespace string
+	// Unloaded is set where Prometheus would never run the group.
+	Unloaded bool
 	// Frozen says why the group cannot be edited, or is "".
 	Frozen string
 	// Movable reports whether [File.Merge] can take the group.
@@ -55,11 +66,12 @@ type Group struct {
 type Rule struct {
 	rulefmt.Rule
 	Group *Group
-	AST   parser.Expr
-	Line  int
-	// Frozen is set where the expression is shared through a YAML anchor or
-	// alias, so that an edit would reach other rules.
-	Frozen bool
+	// AST gives no series if the expression is Invalid.
+	AST     parser.Expr
+	Invalid bool
+	Line    int
+	// Frozen says why the expression cannot be edited, or is "".
+	Frozen string
 
 	node, key, expr *yaml.Node
 }
@@ -94,23 +106,41 @@ func Parse(path string, text []byte) (*File, error) {
 	f.source = newSource(plain)
 
 	lists := 0
-	decoder := yaml.NewDecoder(strings.NewReader(plain))
-	for {
+	decoder := yaml.NewDecoder(strings.NewReader(asYAML(plain)))
+	for first := true; ; first = false {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return f, nil
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		for _, list := range groupLists(document.Content[0]) {
-			for _, node := range resolve(list).Content {
-				if err := f.addGroup(lists, list, node); err != nil {
+		for _, list := range groupLists(document.Content[0], first) {
+			for _, node := range resolve(list.node).Content {
+				if err := f.addGroup(lists, list, node); err != nil && !list.foreign {
 					return nil, err
 				}
 			}
 			lists++
 		}
 	}
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// asYAML respells the strings of JSON whose escapes YAML lacks, such as surrogate
+// pairs. Spaces after a string keep all that follows in its place.
+func asYAML(text string) string {
+	if !json.Valid([]byte(text)) {
+		return text
+	}
+	return jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+		var value string
+		if !strings.Contains(quoted, `\`) || json.Unmarshal([]byte(quoted), &value) != nil {
+			return quoted
+		}
+		respelt := strconv.Quote(value)
+		return respelt + spaces(max(0, utf8.RuneCountInString(quoted)-utf8.RuneCountInString(respelt)))
+	})
 }
 
 // Bytes is the file's text, with the byte order mark and line ends it came with.
@@ -127,69 +157,129 @@ func (f *File) encode(text string) []byte {
 	return out
 }
 
-func groupLists(object *yaml.Node) []*yaml.Node {
-	if _, spec := field(object, "spec"); spec != nil {
-		object = spec
-	}
-	if _, groups := field(object, "groups"); groups != nil && resolve(groups).Kind == yaml.SequenceNode {
-		return []*yaml.Node{groups}
-	}
-	var lists []*yaml.Node
-	if _, items := field(object, "items"); items != nil {
-		for _, item := range items.Content {
-			lists = append(lists, groupLists(item)...)
-		}
-	}
-	return lists
+// groupList is the groups of one document or object.
+type groupList struct {
+	node *yaml.Node
+	// common has what holds of all the groups.
+	common Group
+	// foreign is set for an object of another kind, whose groups need not be of rules.
+	foreign bool
 }
 
-func (f *File) addGroup(index int, list, node *yaml.Node) error {
+const sharedByAnchor = "it is shared through a YAML anchor"
+
+// groupLists finds the groups of a document. Only those of a PrometheusRule, or
+// of a plain file's first document, may be edited.
+func groupLists(object *yaml.Node, firstDocument bool) (lists []groupList) {
+	kind, version := text(object, "kind"), text(object, "apiVersion")
+	if _, items := field(object, "items"); items != nil && strings.HasSuffix(kind, "List") {
+		for _, item := range resolve(items).Content {
+			lists = append(lists, groupLists(item, false)...)
+		}
+		return lists
+	}
+	holder := object
+	if _, spec := field(object, "spec"); spec != nil {
+		holder = spec
+	}
+	_, groups := field(holder, "groups")
+	if groups == nil || resolve(groups).Kind != yaml.SequenceNode {
+		return nil
+	}
+	list := groupList{node: groups}
+	switch other := otherKey(holder, "groups"); {
+	case kind == "PrometheusRule" && (version == "" || strings.HasPrefix(version, "monitoring.coreos.com/")):
+		_, metadata := field(object, "metadata")
+		list.common = Group{Operator: true, Namespace: text(metadata, "namespace")}
+	case kind != "" || version != "" || holder != object:
+		list.foreign = true
+		list.common.Frozen = "its document is neither a plain rule file nor prometheus-operator's PrometheusRule"
+	case !firstDocument:
+		list.common = Group{Unloaded: true, Frozen: "Prometheus loads only the first document of a plain rule file"}
+	case other != "":
+		list.foreign = true
+		list.common.Frozen = fmt.Sprintf("its document has the key %q, which Prometheus's rule files lack", other)
+	}
+	if shared(object) || shared(holder) || shared(groups) {
+		list.common.Frozen = sharedByAnchor
+	}
+	return []groupList{list}
+}
+
+// prometheusKeys are the settings of a group that Prometheus itself knows.
+var prometheusKeys = []string{"name", "interval", "query_offset", "limit", "labels", "rules"}
+
+// nothing stands for an expression that does not parse.
+var nothing, _ = workload.ParseExpr("vector(0) > 1")
+
+func (f *File) addGroup(index int, list groupList, node *yaml.Node) error {
 	var decoded rulefmt.RuleGroup
 	if err := node.Decode(&decoded); err != nil {
 		return fmt.Errorf("%s:%d: %w", f.Path, node.Line, err)
 	}
-	g := &Group{
-		File: f, List: index, Name: decoded.Name, Interval: time.Duration(decoded.Interval),
-		QueryOffset: (*time.Duration)(decoded.QueryOffset), Limit: decoded.Limit, Labels: decoded.Labels, node: node,
+	if list.foreign && !slices.ContainsFunc(decoded.Rules, func(r rulefmt.Rule) bool { return r.Record+r.Alert != "" }) {
+		return nil
 	}
+	g := &list.common
+	g.File, g.List, g.node = f, index, node
+	g.Name, g.Limit, g.Labels = decoded.Name, decoded.Limit, decoded.Labels
+	g.Interval = time.Duration(decoded.Interval)
+	g.QueryOffset = (*time.Duration)(decoded.QueryOffset)
 	_, g.rules = field(node, "rules")
-	if _, tenants := field(node, "source_tenants"); tenants != nil {
-		g.Frozen = "it reads other tenants, and so not its own writes"
+	if shared(node) || g.rules == nil || shared(g.rules) || len(g.rules.Content) != len(decoded.Rules) {
+		g.Frozen = cmp.Or(g.Frozen, sharedByAnchor)
 	}
-	if shared(list) || shared(node) || g.rules == nil || shared(g.rules) || len(g.rules.Content) != len(decoded.Rules) {
-		g.Frozen = "its rules are shared through a YAML anchor"
+	// Thanos's key only says what to do if a store is down.
+	if key := otherKey(node, append(prometheusKeys, "partial_response_strategy")...); key != "" {
+		g.Frozen = cmp.Or(g.Frozen, fmt.Sprintf("its setting %q is for a ruler that may not read its own writes at once", key))
 	}
-	g.Movable = g.Frozen == "" && len(decoded.Rules) > 0 && g.rules.Style&yaml.FlowStyle == 0 && onlyStandardKeys(node)
-
+	// Moving the rules must lose no setting, and no anchor that others may need.
+	g.Movable = g.Frozen == "" && len(decoded.Rules) > 0 && g.rules.Style&yaml.FlowStyle == 0 &&
+		otherKey(node, prometheusKeys...) == "" && !holdsAnchor(node)
 	for i, spec := range decoded.Rules {
-		r := &Rule{Rule: spec, Group: g, Line: node.Line, Frozen: true}
-		if g.Frozen == "" {
-			r.node = g.rules.Content[i]
-			r.key, r.expr = field(r.node, "expr")
-			r.Line = r.node.Line
-			r.Frozen = shared(r.node) || r.expr == nil || shared(r.expr) || r.expr.Style&yaml.TaggedStyle != 0
-		}
-		var err error
-		if r.AST, err = workload.ParseExpr(spec.Expr); err != nil {
-			return fmt.Errorf("%s:%d: rule %q: %w", f.Path, r.Line, r.Name(), err)
-		}
-		g.Rules = append(g.Rules, r)
+		g.Rules = append(g.Rules, g.newRule(i, spec))
 	}
 	f.Groups = append(f.Groups, g)
 	return nil
 }
 
+func (g *Group) newRule(index int, spec rulefmt.Rule) *Rule {
+	r := &Rule{Rule: spec, Group: g, Line: g.node.Line, Frozen: g.Frozen}
+	if g.rules != nil && index < len(g.rules.Content) {
+		r.node = g.rules.Content[index]
+		r.key, r.expr = field(r.node, "expr")
+		r.Line = r.node.Line
+	}
+	if r.Frozen == "" && (shared(r.node) || r.expr == nil || shared(r.expr) || r.expr.Style&yaml.TaggedStyle != 0) {
+		r.Frozen = "its expression has a YAML anchor or tag"
+	}
+	var err error
+	if r.AST, err = workload.ParseExpr(spec.Expr); err != nil {
+		r.AST, r.Invalid, r.Frozen = nothing, true, "it does not parse"
+	}
+	return r
+}
+
 // field finds a key written in the mapping itself, not one merged into it.
 func field(mapping *yaml.Node, name string) (key, value *yaml.Node) {
-	if mapping.Kind != yaml.MappingNode {
+	if mapping == nil || resolve(mapping).Kind != yaml.MappingNode {
 		return nil, nil
 	}
+	mapping = resolve(mapping)
 	for i := 0; i+1 < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value == name {
 			return mapping.Content[i], mapping.Content[i+1]
 		}
 	}
 	return nil, nil
+}
+
+// text is the scalar at a key, or "".
+func text(mapping *yaml.Node, name string) string {
+	if _, value := field(mapping, name); value != nil {
+		return resolve(value).Value
+	}
+	return ""
 }
 
 func resolve(n *yaml.Node) *yaml.Node {
@@ -201,17 +291,14 @@ func resolve(n *yaml.Node) *yaml.Node {
 
 func shared(n *yaml.Node) bool { return n.Kind == yaml.AliasNode || n.Anchor != "" }
 
-// onlyStandardKeys reports whether moving the group's rules would lose nothing:
-// it has no setting of another ruler, and no anchor that others may need.
-func onlyStandardKeys(group *yaml.Node) bool {
-	for i := 0; i < len(group.Content); i += 2 {
-		switch group.Content[i].Value {
-		case "name", "interval", "query_offset", "limit", "labels", "rules":
-		default:
-			return false
+// otherKey is the first key of a mapping that is not one of these, or "".
+func otherKey(mapping *yaml.Node, known ...string) string {
+	for pair := range slices.Chunk(resolve(mapping).Content, 2) {
+		if !slices.Contains(known, pair[0].Value) {
+			return pair[0].Value
 		}
 	}
-	return !holdsAnchor(group)
+	return ""
 }
 
 func holdsAnchor(n *yaml.Node) bool {

@@ -1,6 +1,8 @@
 package rulefile
 
 import (
+	"bytes"
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -39,6 +41,10 @@ var edits = []struct{ name, before, after string }{
 		added + "- alert: A\n    expr: |- # c\n      :new # inner\n\n        > 1\n\n    # outer\n    for: 1m\n",
 	},
 	{"folded", "- alert: A\n    expr: >\n      old\n      > 1\n", added + "- alert: A\n    expr: >\n      :new > 1\n"},
+	{
+		"stated indentation", "- alert: A\n    expr: |2\n        old\n      > 1\n",
+		added + "- alert: A\n    expr: |2\n        :new\n      > 1\n",
+	},
 	{"dash alone", "-\n    alert: A\n    expr: old\n", added + "-\n    alert: A\n    expr: :new\n"},
 	{
 		"flow", "  [{alert: A, expr: old}]\n",
@@ -46,7 +52,7 @@ var edits = []struct{ name, before, after string }{
 	},
 }
 
-const head = "# top\nkind: Namespace\n---\ngroups:\n- name: g\n  rules:\n  "
+const head = "# top\n---\ngroups:\n- name: g\n  rules:\n  "
 
 func TestEditsKeepEverythingElse(t *testing.T) {
 	savedAs := map[string]func(string) string{
@@ -66,7 +72,8 @@ func TestEditsKeepEverythingElse(t *testing.T) {
 }
 
 func TestMergeMovesRulesWithTheirComments(t *testing.T) {
-	f := parse(t, `spec:
+	f := parse(t, `kind: PrometheusRule
+spec:
   groups:
   - name: a
     rules:
@@ -86,7 +93,8 @@ status: {}
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := `spec:
+	want := `kind: PrometheusRule
+spec:
   groups:
   - name: a
     rules:
@@ -121,7 +129,7 @@ func TestAnchorsFreezeWhatTheyShare(t *testing.T) {
 	var frozen []string
 	for _, g := range f.Groups {
 		for _, r := range g.Rules {
-			if r.Frozen {
+			if r.Frozen != "" {
 				frozen = append(frozen, r.Name()+r.Expr)
 			}
 		}
@@ -131,10 +139,39 @@ func TestAnchorsFreezeWhatTheyShare(t *testing.T) {
 	}
 }
 
-func TestABadExpressionIsPlaced(t *testing.T) {
-	_, err := Parse("r.yaml", []byte("groups:\n- name: g\n  rules:\n  - alert: A\n    expr: sum(\n"))
-	if err == nil || !strings.HasPrefix(err.Error(), `r.yaml:4: rule "A": `) {
-		t.Errorf("got %v", err)
+func TestOnlyWhatIsKnownToBeSafeMayBeEdited(t *testing.T) {
+	const groups = "groups: [{name: g, rules: [{alert: A, expr: x}]}]"
+	for text, want := range map[string]string{
+		groups: "",
+		"{kind: PrometheusRule, spec: {" + groups + "}}":                                  "",
+		"{kind: List, items: [{kind: PrometheusRule, spec: {" + groups + "}}]}":           "",
+		strings.Replace(groups, "name: g", "name: g, partial_response_strategy: warn", 1): "",
+		"kind: Namespace\n---\n" + groups:                                                 "only the first document",
+		"{kind: VMRule, spec: {" + groups + "}}":                                          "neither",
+		"{apiVersion: other/v1, kind: PrometheusRule, spec: {" + groups + "}}":            "neither",
+		"namespace: mimir\n" + groups:                                                     `"namespace"`,
+		strings.Replace(groups, "name: g", "name: g, concurrency: 2", 1):                  `"concurrency"`,
+		strings.Replace(groups, "expr: x", "expr: 'sum('", 1):                             "does not parse",
+	} {
+		got := Rules([]*File{parse(t, text)})[0].Frozen
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: frozen because %q, want %q", text, got, want)
+		}
+	}
+	if f := parse(t, "{kind: User, spec: {groups: [viewers, {name: admins}]}}"); len(f.Groups) > 0 {
+		t.Errorf("found the rule groups %v", f.Groups)
+	}
+}
+
+func TestJSONKeepsItsEscapes(t *testing.T) {
+	const before = `{"groups": [{"name": "\ud83d\udd25\/", "rules": [{"alert": "\ud83d\udd25", "expr": "old"}]}]}`
+	got, err := edit(parse(t, before))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := got.Bytes()
+	if got.Groups[0].Name != "🔥/" || !json.Valid(text) || !bytes.Contains(text, []byte(`{"alert": "\ud83d\udd25", "expr": ":new"}`)) {
+		t.Errorf("got the group %q in %s", got.Groups[0].Name, text)
 	}
 }
 
@@ -149,7 +186,7 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		rules := file.Groups[len(file.Groups)-1].Rules
-		if len(rules) == 0 || rules[len(rules)-1].Frozen {
+		if len(rules) == 0 || rules[len(rules)-1].Frozen != "" {
 			return
 		}
 		if got, err := edit(file); err == nil && len(got.Groups[len(got.Groups)-1].Rules) != len(rules)+1 {

@@ -1,6 +1,7 @@
 package rulefile
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -70,10 +71,15 @@ func (s source) item(n *yaml.Node) (first, end, indent int) {
 	return first, end, indent
 }
 
+var indentIndicator = regexp.MustCompile(`^[|>][+-]?([1-9])`)
+
 // block finds the lines of a literal or folded scalar's text, without the blank
 // ones that trail it, and their indentation.
 func (s source) block(key, value *yaml.Node) (first, end, indent int) {
 	first, end, indent = value.Line, value.Line, -1
+	if m := indentIndicator.FindStringSubmatch(s.text[s.offset(value):]); m != nil {
+		indent = key.Column - 1 + int(m[1][0]-'0')
+	}
 	for i := first; i < s.lines(); i++ {
 		if s.blank(i) {
 			continue

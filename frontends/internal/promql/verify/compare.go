@@ -73,8 +73,7 @@ func difference(want, got answer) string {
 			return fmt.Sprintf("%s was %v, and is now missing", name, w)
 		case !w.same(g):
 			return fmt.Sprintf("%s was %v, and is now %v", name, w, g)
-		// An annotation may print every digit of a value that is merely near.
-		case math.Float64bits(w.f) == math.Float64bits(g.f) && w.annotations != g.annotations:
+		case w.annotations != g.annotations:
 			return fmt.Sprintf("%s had the annotations %s, and now has %s", name, w.annotations, g.annotations)
 		}
 	}

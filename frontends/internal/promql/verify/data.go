@@ -49,8 +49,8 @@ type Options struct {
 	Shards         int
 	// Scenarios is how many other worlds to try, at most, for a rule that is empty in the first.
 	Scenarios uint64
-	// Variables are the values of dashboards' variables.
-	Variables map[string]string
+	// EnforcedLabel is prometheus-operator's enforcedNamespaceLabel; by default, that of the rewrite.
+	EnforcedLabel string
 }
 
 func (o Options) withDefaults() Options {
@@ -139,15 +139,15 @@ func blockQuerier(db *tsdb.DBReadOnly) (storage.Querier, error) {
 // Close releases the directory.
 func (t *TSDB) Close() error { return errors.Join(t.querier.Close(), t.db.Close()) }
 
-// hiding is the directory's data without some metrics.
-func (t *TSDB) hiding(names []string) storage.Queryable {
+// view is the directory's data from some time on, without some metrics.
+func (t *TSDB) view(from time.Time, hidden []string) storage.Queryable {
 	q := borrowed{Querier: t.querier, hidden: map[string]bool{}}
-	for _, name := range names {
+	for _, name := range hidden {
 		q.hidden[name] = true
 	}
 	return storage.QueryableFunc(func(mint, maxt int64) (storage.Querier, error) {
 		bounded := q
-		bounded.mint, bounded.maxt = mint, maxt
+		bounded.mint, bounded.maxt = max(mint, from.UnixMilli()), maxt
 		return bounded, nil
 	})
 }
@@ -183,26 +183,30 @@ func (v visible) Next() bool {
 	return false
 }
 
-// end is the time of the newest sample that any of the selectors finds.
-func (t *TSDB) end(ctx context.Context, selectors []workload.Selector) (time.Time, error) {
-	newest := int64(math.MinInt64)
+// extent is the times of the oldest and the newest sample that any of the selectors finds.
+func (t *TSDB) extent(ctx context.Context, selectors []workload.Selector) (start, end time.Time, err error) {
+	oldest, newest := int64(math.MaxInt64), int64(math.MinInt64)
 	var it chunkenc.Iterator
 	for _, selector := range selectors {
 		set := t.querier.Select(ctx, false, nil, selector...)
 		for set.Next() && ctx.Err() == nil {
 			it = set.At().Iterator(it)
+			if it.Next() == chunkenc.ValNone {
+				continue
+			}
+			oldest = min(oldest, it.AtT())
 			for kind := it.Seek(newest + 1); kind != chunkenc.ValNone; kind = it.Next() {
 				newest = it.AtT()
 			}
 		}
 		if err := errors.Join(set.Err(), ctx.Err()); err != nil {
-			return time.Time{}, err
+			return start, end, err
 		}
 	}
 	if newest == math.MinInt64 {
-		return time.Time{}, fmt.Errorf("%s: %w", t.dir, ErrNoData)
+		return start, end, fmt.Errorf("%s: %w", t.dir, ErrNoData)
 	}
-	return time.UnixMilli(newest), nil
+	return time.UnixMilli(oldest), time.UnixMilli(newest), nil
 }
 
 // ErrNoData is for a directory in which the queries select nothing.

@@ -23,9 +23,9 @@ func (t *trial) explore(ctx context.Context) error {
 	for scenario := uint64(1); scenario <= t.Scenarios; scenario++ {
 		s := t.scenario(scenario)
 		var checks []int
-		for i, c := range t.checks {
+		for i := range t.checks {
 			switch {
-			case c.Promised > 0:
+			case t.windows[i] != nil:
 			case scenario <= scenariosForAll:
 				checks = append(checks, i)
 			case !t.tallies[i].exercised && read[i] < samplesToSearch:
@@ -36,7 +36,8 @@ func (t *trial) explore(ctx context.Context) error {
 				if err != nil {
 					return err
 				}
-				if read[i] += out.read; slices.ContainsFunc(out.answers[i], func(a answer) bool { return len(a.series) > 0 }) {
+				read[i] += out.read
+				if slices.ContainsFunc(out.answers[i], func(a answer) bool { return len(a.series) > 0 }) {
 					checks = append(checks, i)
 				}
 			}
@@ -59,7 +60,8 @@ func (t *trial) scenario(n uint64) server {
 // probe runs just long enough for a check's rule to have its inputs.
 func (s server) probe(ctx context.Context, d deployment, check int) (*transcript, error) {
 	own := slices.IndexFunc(d, func(r *rule) bool { return r.check == check })
-	if s.to = s.from.Add(time.Millisecond); own < len(d)-1 {
+	s.to = s.from.Add(time.Millisecond)
+	if own < len(d)-1 {
 		s.to = s.to.Add(d[own].group.every) // What it reads is written after it.
 	}
 	return s.fresh().run(ctx, d)

@@ -15,12 +15,15 @@ import (
 	_ "github.com/coplan/coplan/internal/testenv" // Finds the solvers.
 )
 
+// scraped states the interval of generated data.
+var scraped = workload.Options{ScrapeInterval: workload.DefaultScrapeInterval}
+
 // small is data that is quick to verify on.
 var small = verify.Options{History: 30 * time.Minute, Evaluations: 8, Shards: 2, Scenarios: 2}
 
 func parse(t *testing.T, name, text string) *workload.Workload {
 	t.Helper()
-	w, err := workload.Parse(name, []byte(text), workload.Options{})
+	w, err := workload.Parse(name, []byte(text), scraped)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
@@ -29,7 +32,7 @@ func parse(t *testing.T, name, text string) *workload.Workload {
 
 func load(t *testing.T, paths ...string) *workload.Workload {
 	t.Helper()
-	w, err := workload.Load(t.Context(), paths, workload.Options{})
+	w, err := workload.Load(t.Context(), paths, scraped)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +88,8 @@ func save(t *testing.T, res *recording.Result) (paths []string) {
 	t.Helper()
 	dir := t.TempDir()
 	for _, out := range res.Outputs() {
-		if path := filepath.Join(dir, out.Path); filepath.Dir(out.Path) == "." {
+		path := filepath.Join(dir, out.Path)
+		if filepath.Dir(out.Path) == "." {
 			paths = append(paths, path)
 			if err := os.WriteFile(path, out.Text, 0o600); err != nil {
 				t.Fatal(err)

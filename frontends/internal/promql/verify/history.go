@@ -46,6 +46,9 @@ func (s server) backfill(ctx context.Context, d deployment, limit time.Duration,
 	var require func(reader *rule, open []*rule)
 	require = func(reader *rule, open []*rule) {
 		eachReach(reader.ast, func(selector workload.Selector, reach time.Duration) {
+			if reader.Record+reader.Alert == "" { // A panel may run before the rules first do.
+				reach += workload.DefaultLookback
+			}
 			need := min(needs[reader]+reach, limit)
 			for _, r := range d {
 				if r.Record != "" && need > needs[r] && r.writes(selector) && !slices.Contains(open, r) {

@@ -52,6 +52,8 @@ type Check struct {
 	Name    string  `json:"name"`
 	Place   string  `json:"place"`
 	Outcome Outcome `json:"outcome"`
+	// Rewritten is set if the rules realizer changed its text.
+	Rewritten bool `json:"rewritten,omitempty"`
 	// Detail is the first difference, or why the query could not be run.
 	Detail string `json:"detail,omitempty"`
 	// Observed is the greatest error seen, and Promised its bound, both of ErrorKind.
@@ -94,10 +96,13 @@ func (r *Report) Count(outcomes ...Outcome) (n int) {
 // Write writes the report for a person.
 func (r *Report) Write(w io.Writer) {
 	fmt.Fprintf(w, "Data: %s\n\n", r.Data)
+	shown := false
 	for _, c := range r.Checks {
-		if c.Outcome == Same {
+		untouched := r.Realizer == "rules" && !c.Rewritten
+		if c.Outcome == Same || untouched && c.Outcome != Wrong {
 			continue
 		}
+		shown = true
 		fmt.Fprintf(w, "%-13s  %s (%s)\n", strings.ReplaceAll(string(c.Outcome), "_", " "), strings.Join(strings.Fields(c.Name), " "), c.Place)
 		switch {
 		case c.Promised > 0 && c.Outcome != NotExercised:
@@ -109,7 +114,7 @@ func (r *Report) Write(w io.Writer) {
 			fmt.Fprintf(w, "%15s%s\n", "", c.Detail)
 		}
 	}
-	if r.Count(Same) < len(r.Checks) {
+	if shown {
 		fmt.Fprintln(w)
 	}
 	fmt.Fprintf(w, "%d checked: %d the same, %d approximate, %d not exercised, %d wrong\n",

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/prometheus/rules"
 	"github.com/prometheus/prometheus/storage"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/cputime"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
@@ -36,6 +37,19 @@ type rule struct {
 	check int
 	// perSecond weighs its work.
 	perSecond float64
+}
+
+// confine does what prometheus-operator does to a rule under enforcedNamespaceLabel.
+func (r *rule) confine(label, namespace string) {
+	r.ast = confined(r.ast, label, namespace)
+	r.Labels[label] = namespace
+}
+
+func confined(e parser.Expr, label, namespace string) parser.Expr {
+	return canon.Reselect(e, func(s workload.Selector) workload.Selector {
+		s = slices.DeleteFunc(s, func(m *labels.Matcher) bool { return m.Name == label && m.Type == labels.MatchEqual })
+		return append(s, labels.MustNewMatcher(labels.MatchEqual, label, namespace))
+	})
 }
 
 // deployment is the rules of one server, in order.
@@ -99,6 +113,9 @@ type transcript struct {
 	spent time.Duration
 }
 
+// appendWindow is how far behind its newest sample the TSDB takes one: half a block.
+const appendWindow = time.Hour
+
 // groupMetrics are never read; each group would otherwise make its own.
 var groupMetrics = rules.NewGroupMetrics(nil)
 
@@ -134,7 +151,9 @@ func (s server) run(ctx context.Context, d deployment) (*transcript, error) {
 	}
 	slices.SortStableFunc(events, func(a, b event) int { return a.at.Compare(b.at) })
 	for _, e := range events {
-		if e.group.Eval(ctx, e.at); ctx.Err() != nil {
+		s.recorded.Oldest = e.at.Add(-appendWindow).UnixMilli()
+		e.group.Eval(ctx, e.at)
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
@@ -142,9 +161,12 @@ func (s server) run(ctx context.Context, d deployment) (*transcript, error) {
 		if w.fault != nil {
 			return nil, w.fault
 		}
-		weight := w.spec.perSecond / float64(len(w.answers))
-		out.answers[w.spec.check], out.read, out.spent = w.answers, out.read+w.samples, out.spent+w.cpu
-		out.samples, out.cpu = out.samples+weight*float64(w.samples), out.cpu+weight*w.cpu.Seconds()
+		weight := w.spec.perSecond / float64(max(1, len(w.answers)))
+		out.answers[w.spec.check] = w.answers
+		out.read += w.samples
+		out.spent += w.cpu
+		out.samples += weight * float64(w.samples)
+		out.cpu += weight * w.cpu.Seconds()
 	}
 	return out, nil
 }
@@ -171,7 +193,7 @@ type watcher struct {
 
 func (w *watcher) Eval(ctx context.Context, offset time.Duration, at time.Time, _ rules.QueryFunc, external *url.URL, limit int) (promql.Vector, error) {
 	if w.spec.Record+w.spec.Alert == "" {
-		vector, err := w.query(ctx, w.spec.ast.String(), at)
+		vector, err := w.query(ctx, w.spec.ast.String(), at.Add(-offset))
 		w.answers = append(w.answers, answerOf(at, vector, err))
 		return nil, nil
 	}

@@ -1,13 +1,17 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/prometheus/promql"
+	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
@@ -30,15 +34,25 @@ type trial struct {
 	tallies                 []tally
 	// approximate marks the checks that long windows reach.
 	approximate map[int]bool
+	// windows gives the long window that a check is of.
+	windows map[int]*recording.Window
+	// scraped is how far back the raw data goes.
+	scraped time.Duration
 }
 
 // Rules runs the original rules and the rewritten ones through Prometheus's
 // rule groups and engine.
 func Rules(ctx context.Context, rewrite *recording.Result, opts Options) (*Report, error) {
 	t := &trial{Options: opts.withDefaults(), rewrite: rewrite, engine: memstore.NewEngine(rewrite.Options.EvaluationInterval)}
-	if t.scenarioHistory = t.History; opts.History == 0 && len(rewrite.Windows) == 0 {
-		t.History = shortHistory
+	t.scenarioHistory, t.scraped = t.History, t.History
+	if opts.History == 0 && len(rewrite.Windows) == 0 {
+		t.History, t.scraped = shortHistory, shortHistory
+		if t.TSDB != nil {
+			t.scraped = math.MaxInt64 // Stored samples cost nothing to make.
+		}
 	}
+	t.EnforcedLabel = cmp.Or(t.EnforcedLabel, rewrite.Options.EnforcedLabel)
+	t.approximate, t.windows = map[int]bool{}, map[int]*recording.Window{}
 	if err := t.deploy(); err != nil {
 		return nil, err
 	}
@@ -86,7 +100,7 @@ func (t *trial) deploy() error {
 	if err := t.deployProbes(); err != nil {
 		return err
 	}
-	t.tallies, t.approximate = make([]tally, len(t.checks)), map[int]bool{}
+	t.tallies = make([]tally, len(t.checks))
 	for _, w := range res.Windows {
 		t.markApproximate(t.before[w.Position])
 	}
@@ -99,26 +113,38 @@ func (t *trial) deployment(files []*rulefile.File, check func(*rulefile.Rule) in
 		g := groups[r.Group]
 		if g == nil {
 			g = &group{file: r.Group.File.Path, name: r.Group.Name, every: r.Group.Every(t.interval()), limit: r.Group.Limit}
-			if groups[r.Group] = g; r.Group.QueryOffset != nil {
+			groups[r.Group] = g
+			if r.Group.QueryOffset != nil {
 				g.offset = *r.Group.QueryOffset
 			}
 		}
 		deployed := &rule{Rule: r.Rule, ast: r.AST, group: g, check: check(r), perSecond: 1 / g.every.Seconds()}
 		deployed.Labels = r.AllLabels()
+		if t.EnforcedLabel != "" {
+			deployed.confine(t.EnforcedLabel, cmp.Or(r.Group.Namespace, "default"))
+		}
+		if r.Group.Unloaded { // It is still evaluated, but nothing can read it.
+			deployed.Record, deployed.Alert = "", ""
+		}
 		d = append(d, deployed)
 	}
 	return d
 }
 
-// dropIdleAnnotations spares the rules that are not edited their templates, which
-// take most of an alert's time, and can differ only if its series do.
+// dropIdleAnnotations marks the rules that were edited. It spares the others their
+// templates, which take most of an alert's time, unless those can see a change.
 func (t *trial) dropIdleAnnotations() {
-	edited := map[int]bool{}
+	watched := map[int]bool{}
 	for _, r := range t.after {
-		edited[r.check] = r.check >= 0 && !reflect.DeepEqual(r.Rule, t.before[r.check].Rule)
+		if r.check < 0 {
+			continue
+		}
+		t.checks[r.check].Rewritten = !reflect.DeepEqual(r.Rule, t.before[r.check].Rule)
+		queries := strings.Contains(fmt.Sprint(r.Annotations), "query")
+		watched[r.check] = t.checks[r.check].Rewritten || queries || r.Alert != "" && slices.ContainsFunc(t.after, r.reads)
 	}
 	for _, r := range slices.Concat(t.original, t.before, t.after) {
-		if !edited[r.check] {
+		if !watched[r.check] {
 			r.Annotations = nil
 		}
 	}
@@ -128,42 +154,52 @@ func (t *trial) interval() time.Duration { return t.rewrite.Options.EvaluationIn
 
 // deployProbes adds, after the rules, the dashboards' queries and each long window by itself.
 func (t *trial) deployProbes() error {
-	probes := &group{name: "probes", every: t.interval()}
-	add := func(c Check, before, after recording.Query) {
-		old := &rule{ast: before.Expr, group: probes, check: len(t.checks), perSecond: before.PerSecond}
-		t.original, t.before = append(t.original, old), append(t.before, old)
-		t.after = append(t.after, &rule{ast: after.Expr, group: probes, check: len(t.checks), perSecond: after.PerSecond})
+	add := func(c Check, g *group, perSecond float64, original, before, after parser.Expr) {
+		probe := func(e parser.Expr) *rule { return &rule{ast: e, group: g, check: len(t.checks), perSecond: perSecond} }
+		t.original = append(t.original, probe(original))
+		t.before = append(t.before, probe(before))
+		t.after = append(t.after, probe(after))
 		t.checks = append(t.checks, c)
 	}
-	for i, d := range t.rewrite.Dashboards {
-		before, err := t.rewrite.OriginalDashboards[i].Queries(t.Variables)
-		if err != nil {
-			return err
-		}
-		after, err := d.Queries(t.Variables)
-		if err != nil {
-			return err
-		}
-		for j := range before {
-			add(Check{Name: before[j].Name, Place: d.Path}, before[j], after[j])
-		}
+	panels := &group{name: "panels", every: t.interval()}
+	for _, p := range t.rewrite.Panels() {
+		c := Check{Name: p.Query.Title(), Place: p.Query.Origin.String(), Rewritten: p.Rewritten}
+		add(c, panels, p.Query.Schedule.Evaluations(), p.Query.Expr, p.Baseline, p.After)
 	}
+	probed := map[string]bool{}
 	for _, w := range t.rewrite.Windows {
-		if slices.ContainsFunc(t.checks, func(c Check) bool { return c.Name == w.Original }) {
+		if probed[w.Replacement] {
 			continue
 		}
+		probed[w.Replacement] = true
 		before, err := workload.ParseExpr(w.Original)
 		if err != nil {
 			return err
 		}
-		after, err := workload.ParseExpr(w.Replacement)
+		after, err := workload.ParseExpr(judged(w))
 		if err != nil {
 			return err
 		}
-		c := Check{Name: w.Original, Place: t.checks[w.Position].Place, Promised: w.Error(t.History), ErrorKind: workload.Relative}
-		add(c, recording.Query{Expr: before}, recording.Query{Expr: after})
+		reader := t.before[w.Position]
+		if t.EnforcedLabel != "" {
+			before = confined(before, t.EnforcedLabel, reader.Labels[t.EnforcedLabel])
+			after = confined(after, t.EnforcedLabel, reader.Labels[t.EnforcedLabel])
+		}
+		t.windows[len(t.checks)] = w
+		inStep := &group{name: "window", every: reader.group.every, offset: reader.group.offset}
+		add(Check{Name: w.Original, Place: t.checks[w.Position].Place, Rewritten: true}, inStep, 0, before, before, after)
 	}
 	return nil
+}
+
+// judged is what to compare with a window's original. For an extreme, it is the
+// original wherever the replacement keeps its promise, and the replacement elsewhere.
+func judged(w *recording.Window) string {
+	if w.Widest == "" {
+		return w.Replacement
+	}
+	const between = `((%[1]s) and ((%[2]s) - (%[1]s)) * ((%[3]s) - (%[2]s)) >= 0) or ((%[2]s) unless ((%[3]s) unless (%[1]s)))`
+	return fmt.Sprintf(between, w.Original, w.Replacement, w.Widest)
 }
 
 func (t *trial) markApproximate(r *rule) {
@@ -179,26 +215,31 @@ func (t *trial) markApproximate(r *rule) {
 func (t *trial) server(ctx context.Context) (server, error) {
 	span := time.Duration(t.Evaluations) * t.interval()
 	// Reading another group's result is exact only if the groups run in step.
-	s := server{engine: t.engine, recorded: memstore.New(), from: epoch, aligned: t.rewrite.Stale || len(t.rewrite.Dashboards) > 0}
+	s := server{engine: t.engine, recorded: memstore.New(), from: epoch}
+	s.aligned = t.rewrite.Stale || len(t.rewrite.Dashboards)+len(t.rewrite.Windows) > 0
 	var queries []synth.Query
 	var selectors []workload.Selector
 	written := []string{"ALERTS", "ALERTS_FOR_STATE"}
 	for _, r := range t.before {
 		queries = append(queries, synth.Query{Expr: r.ast, Record: r.Record, Labels: r.Labels})
-		selectors, written = append(selectors, workload.Selectors(r.ast)...), append(written, r.Record)
+		selectors = append(selectors, workload.Selectors(r.ast)...)
+		written = append(written, r.Record)
 	}
 	if t.TSDB == nil {
 		t.schema = synth.Analyze(queries, t.Shards)
 		s.raw = t.generate(t.schema, 0, s.from, s.from.Add(span))
 	} else {
-		end, err := t.TSDB.end(ctx, selectors)
+		start, end, err := t.TSDB.extent(ctx, selectors)
 		if err != nil {
 			return s, err
 		}
 		for _, added := range t.rewrite.Added {
 			written = append(written, added.Record)
 		}
-		s.from, s.raw = end.Add(-span), t.TSDB.hiding(written)
+		s.from = end.Add(-span)
+		t.scraped = max(time.Millisecond, min(t.scraped, s.from.Sub(start)))
+		t.History = min(t.History, t.scraped)
+		s.raw = t.TSDB.view(s.from.Add(-t.scraped), written)
 	}
 	s.to = s.from.Add(span)
 	// A rule that is reused as panes has its past already, though no original reads it.
@@ -227,33 +268,36 @@ func (t *trial) measure(ctx context.Context, cold server, report *Report) error 
 	if err != nil {
 		return err
 	}
+	for i := range t.tallies {
+		t.tallies[i].add(before.answers[i], after.answers[i])
+	}
+	hasEffects := cold.aligned || len(t.rewrite.Merges) > 0
+	if hasEffects {
+		cold.aligned, warm.aligned = false, false
+		if before, after, err = runBoth(ctx, cold, t.original, warm, t.after); err != nil {
+			return err
+		}
+	}
 	// A short run is mostly noise, so it is repeated, and the best time counts.
 	for runs, spent := 1, before.spent+after.spent; runs < maxTimedRuns && spent < timingBudget; runs++ {
-		again, afterAgain, err := runBoth(ctx, cold, t.before, warm, t.after)
+		again, afterAgain, err := runBoth(ctx, cold, t.original, warm, t.after)
 		if err != nil {
 			return err
 		}
-		before.cpu, after.cpu, spent = min(before.cpu, again.cpu), min(after.cpu, afterAgain.cpu), spent+again.spent+afterAgain.spent
-	}
-	for i := range t.tallies {
-		t.tallies[i].add(before.answers[i], after.answers[i])
+		before.cpu = min(before.cpu, again.cpu)
+		after.cpu = min(after.cpu, afterAgain.cpu)
+		spent += again.spent + afterAgain.spent
 	}
 	facts, err := cold.facts(ctx, slices.Concat(t.before, t.after))
 	if err != nil {
 		return err
 	}
-	old, rewritten := t.rewrite.Predict(facts, t.History)
+	facts.EvaluationInterval = t.interval()
+	old, rewritten := t.rewrite.Predict(recording.Data{Facts: facts, Scraped: t.scraped, Recorded: t.History})
 	report.Samples = Saving{before.samples, after.samples, new(recording.Saved(old.Samples, rewritten.Samples))}
 	report.CPU = Saving{before.cpu, after.cpu, new(recording.Saved(old.CPUSeconds, rewritten.CPUSeconds))}
-
-	if !cold.aligned && len(t.rewrite.Merges)+len(t.rewrite.Windows) == 0 {
+	if !hasEffects {
 		return nil
-	}
-	if cold.aligned || len(t.rewrite.Merges) > 0 {
-		cold.aligned, warm.aligned = false, false
-		if before, after, err = runBoth(ctx, cold, t.original, warm, t.after); err != nil {
-			return err
-		}
 	}
 	started, err := cold.fresh().run(ctx, t.after)
 	if err != nil {
@@ -274,11 +318,14 @@ func runBoth(ctx context.Context, a server, old deployment, b server, rewritten 
 func (t *trial) effect(condition string, before, after *transcript) Effect {
 	e := Effect{Condition: condition}
 	var sum tally
-	for i, c := range t.checks {
+	for i := range t.checks {
 		var one tally
-		if one.add(before.answers[i], after.answers[i]); one.differing > 0 && c.Promised == 0 {
+		one.add(before.answers[i], after.answers[i])
+		if one.differing > 0 && t.windows[i] == nil {
 			e.Queries++
-			sum.compared, sum.differing, sum.total = sum.compared+one.compared, sum.differing+one.differing, sum.total+one.total
+			sum.compared += one.compared
+			sum.differing += one.differing
+			sum.total += one.total
 		}
 	}
 	if e.Queries > 0 {
@@ -290,11 +337,15 @@ func (t *trial) effect(condition string, before, after *transcript) Effect {
 func (t *trial) judge(c Check, i int) Check {
 	tally := &t.tallies[i]
 	c = tally.verdict(c)
+	w := t.windows[i]
+	if w != nil && w.Widest == "" {
+		c.Promised, c.ErrorKind = w.Error(t.History), workload.Relative
+	}
 	switch {
 	case c.Outcome == NotExercised:
-	case c.Promised > 0 && tally.worst <= c.Promised:
+	case w != nil && (c.Outcome == Same || c.Promised > 0 && tally.worst <= c.Promised):
 		c.Outcome, c.Detail = WithinBound, ""
-	case c.Promised == 0 && t.approximate[i]:
+	case w == nil && t.approximate[i]:
 		c.Outcome, c.Detail, c.ErrorKind = Approximate, "", workload.Relative
 	}
 	return c

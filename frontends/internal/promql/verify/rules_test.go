@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -79,6 +79,60 @@ func TestAWrongRewriteIsCaught(t *testing.T) {
 	}
 }
 
+func TestWhatTheServerDoesAroundARuleIsModelled(t *testing.T) {
+	const s = "sum by (job) (rate(x_total[5m]))"
+	rules := func(settings string, rules ...string) string {
+		return "groups:\n- name: g\n  " + settings + "\n  rules:\n  - {" + strings.Join(rules, "}\n  - {") + "}\n"
+	}
+	record, alert := "record: a, expr: '"+s+"'", "alert: B, expr: '%s', annotations: {text: %q}"
+	same := func(settings, was, is, template string) [2]string {
+		return [2]string{rules(settings, record, fmt.Sprintf(alert, was, template)), rules(settings, record, fmt.Sprintf(alert, is, template))}
+	}
+	const counts = `{{ query "count({job=~'.+',alertname=''})" | first | value }}`
+	for name, c := range map[string]struct {
+		texts    [2]string
+		enforced string
+		wrong    int
+	}{
+		"nothing":               {texts: same("query_offset: 5m", s, "a", "{{ $value }}")},
+		"a long query_offset":   {texts: same("query_offset: 2h", s, "a", ""), wrong: 1},
+		"the digits of a value": {texts: same("", s, "a * 1.000000000000001", "{{ $value }}"), wrong: 1},
+		"an enforced label":     {texts: same("", s+" and "+s, "a and "+s, ""), enforced: "namespace", wrong: 1},
+		"a template's query": {wrong: 1, texts: [2]string{
+			rules("", fmt.Sprintf(alert, s, counts)), rules("", record, fmt.Sprintf(alert, s, counts)),
+		}},
+		"a second document": {wrong: 1, texts: [2]string{
+			rules("", fmt.Sprintf(alert, s, "")) + "---\n" + rules("", record),
+			rules("", fmt.Sprintf(alert, "a", "")) + "---\n" + rules("", record),
+		}},
+	} {
+		res := rewrite(t, parse(t, "r.yaml", c.texts[0]), recording.Options{})
+		edited, err := rulefile.Parse("r.yaml", []byte(c.texts[1]))
+		if err != nil {
+			t.Fatal(err)
+		}
+		res.Files, res.Added = []*rulefile.File{edited}, nil
+		if !strings.Contains(c.texts[0], record) {
+			res.Added = []recording.Added{{Rule: edited.Groups[0].Rules[0]}}
+		}
+		opts := small
+		opts.History, opts.EnforcedLabel = 3*time.Hour, c.enforced
+		if report := verifyRules(t, res, opts); report.Count(verify.Wrong) != c.wrong {
+			t.Errorf("%s: %+v", name, report.Checks)
+		}
+	}
+}
+
+func TestTheTextIsQuietAboutRulesThatDidNotChange(t *testing.T) {
+	const text = `groups: [{name: g, rules: [{record: a, expr: "sum(rate(x[5m]))"},
+		{alert: Changed, expr: "sum(rate(x[5m])) unless a"}, {alert: Untouched, expr: y unless y}]}]`
+	var out strings.Builder
+	verifyRules(t, rewrite(t, parse(t, "r.yaml", text), standard()), small).Write(&out)
+	if !strings.Contains(out.String(), "not exercised  Changed") || strings.Contains(out.String(), "Untouched") {
+		t.Error(out.String())
+	}
+}
+
 func TestAnEmptyQueryIsNoPass(t *testing.T) {
 	res := rewrite(t, parse(t, "r.yaml", `groups: [{name: g, rules: [{alert: Never, expr: x unless x}, {alert: Rare, expr: absent(y)}]}]`), standard())
 	report := verifyRules(t, res, verify.Options{History: time.Minute, Shards: 1, Scenarios: 50})
@@ -99,7 +153,7 @@ func randomRules(seed uint64) string {
 				g.metrics = append(g.metrics, name)
 			}
 			if g.IntN(2) == 0 {
-				fmt.Fprintf(&text, "  - alert: A%d\n    for: 1m\n    annotations: {text: '%s'}\n", i, g.pick("{{ $labels }}", "{{ $labels.job }}"))
+				fmt.Fprintf(&text, "  - alert: A%d\n    for: 1m\n    annotations: {text: '%s'}\n", i, g.pick("{{ $labels }}", "{{ $labels.job }}", "{{ $value }}"))
 			} else {
 				fmt.Fprintf(&text, "  - record: %s\n    labels: {%s}\n", name, g.pick("", "", "team: y", "code: z"))
 			}
@@ -113,8 +167,12 @@ func TestRandomRulesKeepTheirResults(t *testing.T) {
 	var rewritten, exercised, checks int
 	for seed := range seeds(4) {
 		opts := eager()
-		if opts.MergeGroups = seed%4 == 1; seed%4 == 2 {
+		opts.MergeGroups = seed%4 == 1
+		if seed%4 == 2 {
 			opts.Staleness = time.Minute
+		}
+		if seed%3 == 0 {
+			opts.EnforcedLabel = "job"
 		}
 		text := randomRules(seed)
 		res := rewrite(t, parse(t, "r.yaml", text), opts)
@@ -152,7 +210,7 @@ func TestEachOptionReportsItsEffect(t *testing.T) {
 		report := verifyRules(t, res, data)
 		requireRight(t, report, name)
 		requireSettled(t, res)
-		if len(res.Summarize(nil).Changes) != 1 || report.Samples.Measured() <= 0 || len(report.Effects) != 2 || report.Effects[0].Queries == 0 {
+		if len(res.Summarize("", nil).Changes) != 1 || report.Samples.Measured() <= 0 || len(report.Effects) != 2 || report.Effects[0].Queries == 0 {
 			t.Fatalf("%s: %+v\n%s", name, report, res.Files[0].Bytes())
 		}
 		if warm, cold := report.Effects[0], report.Effects[1]; name == "long" &&
@@ -181,7 +239,7 @@ func TestDashboardsAnswerTheSameInStep(t *testing.T) {
 	requireRight(t, report, string(res.Dashboards[0].Text))
 	requireSettled(t, res)
 	for _, c := range report.Checks {
-		if strings.HasSuffix(c.Place, ".json") && c.Outcome != verify.Same {
+		if strings.Contains(c.Place, ".json") && c.Outcome != verify.Same {
 			t.Errorf("%+v", c)
 		}
 	}
@@ -193,10 +251,13 @@ func TestDashboardsAnswerTheSameInStep(t *testing.T) {
 
 func TestPublishedDashboardsAnswerTheSameInStep(t *testing.T) {
 	opts, data := standard(), small
-	opts.Dashboards, data.Evaluations, data.Scenarios = true, 2, 1
-	res := rewrite(t, load(t, corpus(t, "rules/dashboard-*[rs].json")...), opts)
-	if requireRight(t, verifyRules(t, res, data), ""); res.Rewritten == 0 {
-		t.Error("nothing was rewritten")
+	opts.Dashboards, opts.FixedWindow = true, 5*time.Minute
+	data.Evaluations, data.Scenarios = 2, 1
+	res := rewrite(t, load(t, corpus(t, "rules/dashboard-*.json")...), opts)
+	report := verifyRules(t, res, data)
+	requireRight(t, report, "")
+	if saved := report.Samples.Measured(); saved < 0.4 {
+		t.Errorf("saved %.2f of the samples", saved)
 	}
 	requireSettled(t, res)
 }
@@ -238,6 +299,13 @@ func TestOnATSDBDirectory(t *testing.T) {
 		if report.Count(verify.Same) != 3 || report.Samples.Measured() < 0.5 {
 			t.Errorf("%+v", report)
 		}
+	}
+	// The windows are filled by all that is stored, however short the recorded past.
+	opts.History = 0
+	report := verifyRules(t, rewrite(t, parse(t, "r.yaml", `groups: [{name: g, rules: [{record: a, expr: 'sum(rate(latency[1d]))'},
+		{record: b, expr: 'sum(rate(latency[1d]))'}, {record: c, expr: 'count(rate(latency[1h]))'}]}]`), standard()), opts)
+	if measured, predicted := report.Samples.Measured(), *report.Samples.Predicted; math.Abs(measured-predicted) > 0.01 {
+		t.Errorf("saved %.3f of the samples, and predicted %.3f", measured, predicted)
 	}
 	if err := opts.TSDB.Close(); err != nil {
 		t.Error(err)
@@ -299,7 +367,10 @@ func TestPromtoolAcceptsEveryOutput(t *testing.T) {
 				continue
 			}
 			requireSettled(t, res)
-			files = slices.Concat(files, res.Files, res.FirstStep)
+			files = append(files, res.Files...)
+			for _, step := range res.Steps {
+				files = append(files, step.Files...)
+			}
 		}
 	}
 	promtool(t, program, files)

@@ -114,8 +114,8 @@ func (c *comparison) prepare(ctx context.Context) (from time.Time, span time.Dur
 		c.data = c.generate(synth.Analyze(queries, c.Shards), 0, epoch, epoch.Add(span))
 		return epoch, span, nil
 	}
-	end, err := c.TSDB.end(ctx, selectors)
-	c.data = c.TSDB.hiding(nil)
+	start, end, err := c.TSDB.extent(ctx, selectors)
+	c.data = c.TSDB.view(start, nil)
 	return end.Add(-span), span, err
 }
 

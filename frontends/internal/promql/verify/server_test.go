@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -74,14 +75,15 @@ func sameSlot(other, group string, interval time.Duration) string {
 	}
 }
 
-func startPrometheus(t *testing.T, program, dir, config string) (string, <-chan struct{}) {
+// startPrometheus runs a server on dir/data until the context ends, which must be before the test does.
+func startPrometheus(ctx context.Context, t *testing.T, program, dir, config string) (string, <-chan struct{}) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	address := listener.Addr().String()
 	write(t, filepath.Join(dir, "config.yaml"), config)
-	server := exec.CommandContext(t.Context(), program, "--config.file", filepath.Join(dir, "config.yaml"), "--web.listen-address", address,
+	server := exec.CommandContext(ctx, program, "--config.file", filepath.Join(dir, "config.yaml"), "--web.listen-address", address,
 		"--storage.tsdb.path", filepath.Join(dir, "data"), "--scrape.discovery-reload-interval=10ms", "--log.level=error")
 	server.Stderr = os.Stderr
 	if err := errors.Join(listener.Close(), server.Start()); err != nil {
@@ -89,7 +91,7 @@ func startPrometheus(t *testing.T, program, dir, config string) (string, <-chan 
 	}
 	ended := make(chan struct{})
 	go func() {
-		_ = server.Wait() // The end of the test's context kills it.
+		_ = server.Wait() // The end of the context kills it.
 		close(ended)
 	}()
 	t.Cleanup(func() { <-ended })
@@ -146,7 +148,7 @@ func TestARealServerRecordsTheSame(t *testing.T) {
 	newFile := sameSlot(oldFile, "live", 200*time.Millisecond)
 	write(t, oldFile, liveRules)
 	write(t, newFile, string(res.Files[0].Bytes()))
-	address, ended := startPrometheus(t, program, dir, fmt.Sprintf(
+	address, ended := startPrometheus(t.Context(), t, program, dir, fmt.Sprintf(
 		"rule_files: [%q, %q]\nscrape_configs: [{job_name: app, scrape_interval: 200ms, static_configs: [{targets: [%q]}]}]\n", oldFile, newFile, exporter(t)))
 
 	// The run must cover the three services and then, after the first has left, two.

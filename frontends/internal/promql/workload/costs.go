@@ -115,7 +115,7 @@ func ReadCosts(path string) (Costs, error) {
 	}
 	doc.Version(prices.Format)
 	doc.Only("format", "prices", "raw_storage", "raw_sample_bytes", "operations", "functions", "states")
-	c.List.Read(doc.Get("prices"))
+	c.Read(doc.Get("prices"))
 	c.RawStorage = cmp.Or(memo.Storage(doc.Get("raw_storage").OneOf("memory", "disk")), c.RawStorage)
 	c.RawSampleBytes = cmp.Or(doc.Get("raw_sample_bytes").Positive(), c.RawSampleBytes)
 	c.Operations.keys().Read(doc.Get("operations").Object())

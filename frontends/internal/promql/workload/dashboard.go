@@ -21,6 +21,9 @@ const (
 	assumedDataPoints = 1000
 )
 
+var alwaysOpen = fmt.Sprintf("a dashboard is always open in one browser, with panels %d points wide (--query-log gives real use)",
+	assumedDataPoints)
+
 // board is a Grafana dashboard being read.
 type board struct {
 	*loader
@@ -29,40 +32,46 @@ type board struct {
 	sources   map[string]string // the type of each data source variable or input
 	refresh   time.Duration
 	timeRange time.Duration
+	// hazard is that of every [Target].
+	hazard string
 }
 
-func (l *loader) dashboard(doc document.Object, at Origin) {
-	at.Group = doc.Get("title").Scalar()
+func (l *loader) dashboard(doc document.Object, at Origin, pointer string) {
+	l.enter(&at, doc.Get("title").Scalar())
 	b := &board{loader: l, at: at, vars: map[string]variable{}, sources: map[string]string{}}
 	b.readVariables(doc)
-	if b.refresh = interval(doc.Get("refresh").Scalar()); b.refresh == 0 {
+	b.refresh = interval(doc.Get("refresh").Scalar())
+	if b.refresh == 0 {
 		b.refresh = assumedRefresh
 		l.assume("%s has no refresh interval: it is loaded every %v", at.File, model.Duration(assumedRefresh))
 	}
 	times := doc.Get("time").Object()
 	from, okFrom := ago(times.Get("from").Scalar(), false)
 	to, okTo := ago(cmp.Or(times.Get("to").Scalar(), "now"), true)
-	if b.timeRange = from - to; !okFrom || !okTo || b.timeRange <= 0 {
+	b.timeRange = from - to
+	if !okFrom || !okTo || b.timeRange <= 0 {
 		b.timeRange = assumedTimeRange
 		l.assume("%s has no time range relative to now: it shows %v", at.File, model.Duration(assumedTimeRange))
 	}
-	b.panels(doc)
+	b.panels(doc, pointer)
 }
 
-func (b *board) panels(parent document.Object) {
-	for _, item := range slices.Concat(parent.Get("rows").List(), parent.Get("panels").List()) {
-		if !item.IsObject() {
-			continue
-		}
-		panel := item.Object()
-		b.panel(panel)
-		if panel.Get("panels").IsList() {
-			b.panels(panel)
+func (b *board) panels(parent document.Object, pointer string) {
+	for _, key := range []string{"rows", "panels"} {
+		for i, item := range parent.Get(key).List() {
+			if !item.IsObject() {
+				continue
+			}
+			panel, below := item.Object(), fmt.Sprint(pointer, "/", key, "/", i)
+			b.panel(panel, below)
+			if panel.Get("panels").IsList() {
+				b.panels(panel, below)
+			}
 		}
 	}
 }
 
-func (b *board) panel(panel document.Object) {
+func (b *board) panel(panel document.Object, pointer string) {
 	title := cmp.Or(panel.Get("title").Scalar(), "untitled panel")
 	targets := panel.Get("targets").List()
 	if len(targets) == 0 && panel.Has("libraryPanel") {
@@ -82,7 +91,7 @@ func (b *board) panel(panel document.Object) {
 		case target.Get("hide").Scalar() == "true":
 			b.note("skipped %s:%d: %q is hidden, so Grafana does not run it", b.at.File, item.Line(), name)
 		default:
-			b.target(name, panel, target)
+			b.target(name, panel, target, fmt.Sprint(pointer, "/targets/", i, "/expr"))
 		}
 	}
 	if repeat := panel.Get("repeat").Scalar(); repeat != "" {
@@ -112,7 +121,7 @@ func (b *board) sourceType(v document.Value) string {
 	return strings.ToLower(cmp.Or(speaksPromQL.FindString(name), otherSource.FindString(name)))
 }
 
-func (b *board) target(name string, panel, target document.Object) {
+func (b *board) target(name string, panel, target document.Object, pointer string) {
 	setting := func(o document.Object, key string) time.Duration {
 		return interval(b.expand(o.Get(key).Scalar(), nil, 0))
 	}
@@ -134,14 +143,56 @@ func (b *board) target(name string, panel, target document.Object) {
 		"__auto": model.Duration(max(roundStep(span/30), 10*time.Second)).String(),
 	}
 	q := &Query{Name: name, Kind: Panel, Origin: b.at, Accuracy: b.Accuracy, Schedule: Schedule{Every: b.refresh, Clock: b.clock(b.at)}}
+	q.Target = &Target{
+		Pointer:    pointer,
+		DataSource: cmp.Or(sourceName(target.Get("datasource")), sourceName(panel.Get("datasource")), "default"),
+		Hazard:     cmp.Or(b.hazard, hazardOf(panel, target)),
+		Expand:     func(text string) string { return b.expand(text, builtin, 0) },
+	}
 	if target.Get("instant").Scalar() != "true" || target.Get("range").Scalar() == "true" {
 		q.Schedule.Step, q.Schedule.Span = step, span
 		if points == assumedDataPoints {
-			b.assume("a dashboard is always open in one browser, with panels %d points wide", assumedDataPoints)
+			b.assume("%s", alwaysOpen)
 		}
 	}
-	b.add(q, target.Get("expr"), b.expand(target.Get("expr").Scalar(), builtin, 0))
+	b.add(q, target.Get("expr"), q.Target.Expand(target.Get("expr").Scalar()))
 	b.at.Position++
+}
+
+// sourceName is how a reference names its data source, or "" if it names none.
+func sourceName(v document.Value) string {
+	name := v.Scalar()
+	if v.IsObject() {
+		name = v.Object().Get("uid").Scalar()
+	}
+	if strings.HasPrefix(name, "$") || strings.HasPrefix(name, "[[") {
+		return "$" + strings.Trim(name, "${}[]")
+	}
+	return name
+}
+
+// plainTargetKeys say when a query runs, or how it is edited or shown.
+var plainTargetKeys = strings.Fields(`$$hashKey calculatedInterval datasource datasourceErrors disableTextWrap editorMode
+	errors expr format fullMetaSearch hide includeNullMetadata instant interval intervalFactor intervalMs key legend
+	legendFormat legendLink maxDataPoints metric prometheusLink queryType range refId step target useBackend`)
+
+// hazardOf names a setting that is not known to leave a query's text to mean what it says.
+func hazardOf(panel, target document.Object) string {
+	if !panel.Get("alert").Absent() {
+		return "a Grafana alert runs on it"
+	}
+	for _, key := range target.Keys() {
+		v := target.Get(key)
+		unset := v.Scalar() == "false" || !v.IsObject() && v.Scalar() == "" && (!v.IsList() || len(v.List()) == 0)
+		switch {
+		case unset || slices.Contains(plainTargetKeys, key):
+		case key == "exemplar":
+			return "it shows exemplars, which recorded series lack"
+		default:
+			return fmt.Sprintf("its setting %q is not known to be safe", key)
+		}
+	}
+	return ""
 }
 
 // interval reads a setting such as "30s" or ">1m"; anything else is 0.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/promql/parser"
 )
 
@@ -21,6 +22,16 @@ const (
 // Parser also accepts experimental functions and modifiers. It wants quotes around
 // names with dots or accents: otherwise it would print them without, too.
 var Parser = parser.NewParser(parser.Options{EnableExperimentalFunctions: true, EnableBinopFillModifiers: true})
+
+// Prometheus 3 renamed holt_winters, which rules for Prometheus 2 still call.
+// The parser and the engine look functions up in global tables.
+func init() {
+	const old, renamed = "holt_winters", "double_exponential_smoothing"
+	function := *parser.Functions[renamed]
+	function.Name = old
+	parser.Functions[old] = &function
+	promql.FunctionCalls[old] = promql.FunctionCalls[renamed]
+}
 
 // ParseExpr parses PromQL, within the limits on an expression's size.
 func ParseExpr(text string) (parser.Expr, error) {
@@ -70,6 +81,11 @@ func (s Selector) Metric() string {
 		return s[0].Value
 	}
 	return ""
+}
+
+// Known is the selector without the matchers in which a [Placeholder] stands.
+func (s Selector) Known() Selector {
+	return slices.DeleteFunc(slices.Clone(s), func(m *labels.Matcher) bool { return strings.Contains(m.Name+m.Value, Placeholder) })
 }
 
 // MatchesName reports whether a series of that name may be selected.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ var metricTypes = []string{"counter", "gauge", "histogram", "summary", "native_h
 type Facts struct {
 	// ScrapeInterval is the guess for series whose interval is unknown.
 	ScrapeInterval time.Duration
+	// ScrapeIntervalStated is set if the user gave it.
+	ScrapeIntervalStated bool
 	// EvaluationInterval is the step of a subquery that names none.
 	EvaluationInterval time.Duration
 	// byMetric is keyed by Selector.Metric.
@@ -34,6 +37,8 @@ type Stats struct {
 	Selector       Selector
 	Series         float64
 	SampleInterval time.Duration
+	// Lifetime is how long a series lasts, on average.
+	Lifetime time.Duration
 	// Type is counter, gauge, histogram, summary or native_histogram.
 	Type        string
 	NonNegative bool
@@ -74,7 +79,9 @@ func (s Stats) over(base Stats) Stats {
 	if s.Series == 0 {
 		s.Selector, s.Series = base.Selector, base.Series
 	}
-	s.SampleInterval, s.Type = cmp.Or(s.SampleInterval, base.SampleInterval), cmp.Or(s.Type, base.Type)
+	s.SampleInterval = cmp.Or(s.SampleInterval, base.SampleInterval)
+	s.Lifetime = cmp.Or(s.Lifetime, base.Lifetime)
+	s.Type = cmp.Or(s.Type, base.Type)
 	s.NonNegative = s.NonNegative || base.NonNegative
 	s.MinAbs, s.MaxAbs = cmp.Or(s.MinAbs, base.MinAbs), cmp.Or(s.MaxAbs, base.MaxAbs)
 	return s
@@ -99,6 +106,16 @@ func (f *Facts) About(selector Selector) Stats {
 	}
 	about.NonNegative = about.NonNegative || about.Type == "counter"
 	return about
+}
+
+// Within returns the facts of the largest measured part of a selector's series, if any.
+func (f *Facts) Within(selector Selector) (largest Stats) {
+	for _, s := range f.byMetric[selector.Metric()] {
+		if s.Series > largest.Series && s.Selector.Within(selector) {
+			largest = s
+		}
+	}
+	return largest
 }
 
 // family is what the facts of a histogram or summary say of one of its metrics.
@@ -134,11 +151,30 @@ func readStats(doc document.Object) []Stats {
 	return readData(doc.Only("format", "data").Get("data"))
 }
 
+// statsEntry is one selector's facts in a file.
+type statsEntry struct {
+	Series         int64            `yaml:"series"`
+	SampleInterval model.Duration   `yaml:"sample_interval,omitempty"`
+	Lifetime       model.Duration   `yaml:"lifetime,omitempty"`
+	Type           string           `yaml:"type,omitempty"`
+	NonNegative    bool             `yaml:"non_negative,omitempty"`
+	Labels         map[string]int64 `yaml:"labels,omitempty,flow"`
+}
+
+// yamlKeys lists the keys that a struct's tags name.
+func yamlKeys[T any]() (keys []string) {
+	for field := range reflect.TypeFor[T]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		keys = append(keys, key)
+	}
+	return keys
+}
+
 func readData(v document.Value) []Stats {
 	var all []Stats
 	data := v.Object()
 	for _, key := range data.Keys() {
-		o := data.Get(key).Object().Only("series", "sample_interval", "type", "non_negative", "labels")
+		o := data.Get(key).Object().Only(yamlKeys[statsEntry]()...)
 		matchers, err := Parser.ParseMetricSelector(key)
 		if err != nil {
 			o.Failf("%q is not a metric name or selector: %w", key, err)
@@ -147,6 +183,7 @@ func readData(v document.Value) []Stats {
 		s := Stats{
 			Selector:       NewSelector(matchers),
 			SampleInterval: duration(o.Get("sample_interval")),
+			Lifetime:       duration(o.Get("lifetime")),
 			Type:           o.Get("type").OneOf(metricTypes...),
 			NonNegative:    o.Get("non_negative").Boolean(),
 			Labels:         countMap(o.Get("labels")),
@@ -171,16 +208,12 @@ func countMap(v document.Value) map[string]float64 {
 
 // WriteStats writes measured facts as YAML. Here a Series of 0 means none.
 func WriteStats(w io.Writer, all []Stats) error {
-	type entry struct {
-		Series         int64            `yaml:"series"`
-		SampleInterval model.Duration   `yaml:"sample_interval,omitempty"`
-		Type           string           `yaml:"type,omitempty"`
-		NonNegative    bool             `yaml:"non_negative,omitempty"`
-		Labels         map[string]int64 `yaml:"labels,omitempty,flow"`
-	}
-	data := map[string]entry{}
+	data := map[string]statsEntry{}
 	for _, s := range all {
-		e := entry{int64(s.Series), model.Duration(s.SampleInterval), s.Type, s.NonNegative, map[string]int64{}}
+		e := statsEntry{
+			Series: int64(s.Series), SampleInterval: model.Duration(s.SampleInterval), Lifetime: model.Duration(s.Lifetime),
+			Type: s.Type, NonNegative: s.NonNegative, Labels: map[string]int64{},
+		}
 		for name, n := range s.Labels {
 			e.Labels[name] = int64(n)
 		}
@@ -190,6 +223,6 @@ func WriteStats(w io.Writer, all []Stats) error {
 	encoder.SetIndent(2)
 	return cmp.Or(encoder.Encode(struct {
 		Format string
-		Data   map[string]entry
+		Data   map[string]statsEntry
 	}{statsFormat, data}), encoder.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +27,11 @@ func (f *Flags) Register(fs *flag.FlagSet) {
 	fs.Func("evaluation-interval", "`interval` of rule groups that name none (default 1m)", PositiveDuration(&f.EvaluationInterval))
 	fs.Func("scrape-interval", "`interval` between samples where it is not known (default 15s)", PositiveDuration(&f.ScrapeInterval))
 	fs.BoolVar(&f.SkipInvalid, "skip-invalid", false, "leave out expressions that do not parse")
+	fs.Func("query-log", "Prometheus's query log, a `file`: how often panels run, and what else does; may be repeated",
+		func(path string) error {
+			f.QueryLogs = append(f.QueryLogs, path)
+			return nil
+		})
 	fs.Func("var", "set a dashboard variable, as `name=value`; may be repeated", func(text string) error {
 		name, value, ok := strings.Cut(text, "=")
 		if !ok || name == "" {
@@ -110,7 +116,7 @@ func (f *Flags) Load(ctx context.Context, paths []string) (*Workload, Costs, err
 
 // Paths lists every file that was read for the workload.
 func (f *Flags) Paths(w *Workload) []string {
-	paths := append([]string{f.costs, f.prices}, f.stats...)
+	paths := slices.Concat([]string{f.costs, f.prices}, f.stats, f.QueryLogs)
 	for _, file := range w.Files {
 		paths = append(paths, file.Path)
 	}

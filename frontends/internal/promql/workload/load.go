@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,6 +45,8 @@ type Options struct {
 	ErrorKinds []string
 	// SkipInvalid leaves bad expressions out instead of failing.
 	SkipInvalid bool
+	// QueryLogs are the paths of Prometheus's query logs. They may be of any size.
+	QueryLogs []string
 }
 
 // ErrNoQueries is for input in which there is nothing to plan.
@@ -50,7 +54,7 @@ var ErrNoQueries = errors.New("found no PromQL query")
 
 // errUnknown is for a file of no known kind.
 var errUnknown = errors.New(`not a rule file ("groups"), PrometheusRule, Grafana dashboard ("panels"), ` +
-	`ASAPPlanner workload ("query_workload") or coplan workload ("queries")`)
+	`ASAPPlanner workload ("query_workload"), coplan workload ("queries") or query log`)
 
 type loader struct {
 	Options
@@ -59,14 +63,22 @@ type loader struct {
 	seen map[string]bool
 	// variables holds the names that some dashboard declares or uses.
 	variables map[string]bool
+	// groups counts the rule groups and dashboards of each name.
+	groups map[string]int
+	// file is the one being read.
+	file File
+	log  queryLog
 }
 
 func newLoader(opts Options) *loader {
+	stated := opts.ScrapeInterval > 0
 	opts.EvaluationInterval = cmp.Or(opts.EvaluationInterval, DefaultEvaluationInterval)
 	opts.ScrapeInterval = cmp.Or(opts.ScrapeInterval, DefaultScrapeInterval)
 	return &loader{
-		Options: opts, seen: map[string]bool{}, variables: map[string]bool{},
-		w: &Workload{Facts: Facts{ScrapeInterval: opts.ScrapeInterval, EvaluationInterval: opts.EvaluationInterval}},
+		Options: opts, seen: map[string]bool{}, variables: map[string]bool{}, groups: map[string]int{},
+		w: &Workload{Facts: Facts{
+			ScrapeInterval: opts.ScrapeInterval, ScrapeIntervalStated: stated, EvaluationInterval: opts.EvaluationInterval,
+		}},
 	}
 }
 
@@ -76,6 +88,11 @@ func Load(ctx context.Context, paths []string, opts Options) (*Workload, error) 
 	l := newLoader(opts)
 	for _, path := range paths {
 		if err := l.walk(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	for _, path := range opts.QueryLogs {
+		if err := l.openQueryLog(ctx, path); err != nil {
 			return nil, err
 		}
 	}
@@ -132,6 +149,10 @@ func (l *loader) read(path string) error {
 }
 
 func (l *loader) parse(path string, text []byte) error {
+	l.file = File{Path: path, Text: text}
+	if isQueryLog(text) {
+		return l.readQueryLog(context.Background(), path, bytes.NewReader(text))
+	}
 	documents, err := document.Parse(path, text)
 	if err != nil {
 		return err
@@ -141,7 +162,7 @@ func (l *loader) parse(path string, text []byte) error {
 	for i, doc := range documents {
 		switch {
 		case doc.Absent():
-		case l.document(doc, &Origin{File: path, Document: i}):
+		case l.document(doc, &Origin{File: path, Document: i}, strconv.Itoa(i)):
 			known = true
 		default:
 			unknown = append(unknown, doc)
@@ -159,12 +180,13 @@ func (l *loader) parse(path string, text []byte) error {
 	for _, doc := range unknown {
 		l.note("skipped %s:%d: the document holds no rules or dashboard", path, doc.Line())
 	}
-	l.w.Files = append(l.w.Files, File{path, text})
+	l.w.Files = append(l.w.Files, l.file)
 	return nil
 }
 
 // document reads one document, and reports whether it is of a known kind.
-func (l *loader) document(doc document.Value, at *Origin) bool {
+// The pointer leads to it, as in [Target].
+func (l *loader) document(doc document.Value, at *Origin, pointer string) bool {
 	if !doc.IsObject() {
 		return false
 	}
@@ -172,23 +194,23 @@ func (l *loader) document(doc document.Value, at *Origin) bool {
 	switch kind := o.Get("kind").Scalar(); {
 	case strings.HasSuffix(kind, "List") && o.Has("items"):
 		known := false
-		for _, item := range o.Get("items").List() {
-			known = l.document(item, at) || known
+		for i, item := range o.Get("items").List() {
+			known = l.document(item, at, fmt.Sprint(pointer, "/items/", i)) || known
 		}
 		return known
 	case kind == "PrometheusRule":
 		l.ruleGroups(o.Get("spec").Object().Get("groups"), at)
-	case o.Has("groups"):
+	case isPlainRuleFile(o):
 		l.ruleGroups(o.Get("groups"), at)
 	case o.Has("query_workload"):
 		l.asap(o, *at)
 	case o.Has("panels") || o.Has("rows"):
-		l.dashboard(o, *at)
+		l.dashboard(o, *at, pointer)
 		at.GroupIndex++
 	case o.Get("dashboard").IsObject():
-		return l.document(o.Get("dashboard"), at)
+		return l.document(o.Get("dashboard"), at, pointer+"/dashboard")
 	case kind == "Dashboard":
-		return l.document(o.Get("spec"), at)
+		return l.document(o.Get("spec"), at, pointer+"/spec")
 	case o.Has("queries") || o.Get("format").Scalar() == workloadFormat:
 		l.native(o, *at)
 	case o.Get("format").Scalar() == statsFormat:
@@ -203,7 +225,7 @@ func (l *loader) document(doc document.Value, at *Origin) bool {
 func (l *loader) add(q *Query, source document.Value, expression string) {
 	q.Origin.Line, q.Text = source.Line(), source.Scalar()
 	if len(l.w.Queries)+len(l.w.Invalid) >= maxQueries {
-		source.Failf("more than %d queries, which is the limit", maxQueries)
+		source.Failf("%w", errTooManyQueries)
 	}
 	if source.Err() != nil {
 		return
@@ -222,12 +244,22 @@ func (l *loader) add(q *Query, source document.Value, expression string) {
 	l.w.Queries = append(l.w.Queries, q)
 }
 
+// enter names the rule group or dashboard that is about to be read.
+func (l *loader) enter(at *Origin, name string) {
+	at.Group = name
+	at.GroupKey = fmt.Sprintf("%s %q", filepath.Base(at.File), name)
+	l.groups[at.GroupKey]++
+	if n := l.groups[at.GroupKey]; n > 1 {
+		at.GroupKey += fmt.Sprint("#", n)
+	}
+}
+
 // clock is that of a rule group or dashboard.
 func (l *loader) clock(at Origin) string {
 	if l.AssumeAligned {
 		return ""
 	}
-	return at.GroupKey()
+	return at.GroupKey
 }
 
 func (l *loader) note(format string, args ...any) {
@@ -254,6 +286,9 @@ func (e InvalidError) Unwrap() []error {
 }
 
 func (l *loader) finish() (*Workload, error) {
+	if err := l.applyQueryLog(); err != nil {
+		return nil, err
+	}
 	if len(l.w.Invalid) > 0 && (!l.SkipInvalid || len(l.w.Queries) == 0) {
 		return nil, InvalidError(l.w.Invalid)
 	}

@@ -104,7 +104,7 @@ func TestARuleIsKnownByItsPlace(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := workload.Origin{File: "r.yaml", Document: 1, Group: "web", GroupIndex: 1, Position: 0, Line: 15}
+	want := workload.Origin{File: "r.yaml", Document: 1, Group: "web", GroupIndex: 1, Position: 0, Line: 15, GroupKey: `r.yaml "web"#2`}
 	if diff := cmp.Diff(want, w.Queries[2].Origin); diff != "" {
 		t.Error(diff)
 	}

@@ -3,18 +3,32 @@ package workload
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/document"
 )
 
+// isPlainRuleFile tells a rule file from the many other documents that have
+// "groups": Grafana's alerts, Kubernetes objects, lists of users.
+func isPlainRuleFile(doc document.Object) bool {
+	groups := doc.Get("groups")
+	if !doc.Has("groups") || doc.Has("apiVersion") || doc.Has("kind") {
+		return false
+	}
+	hasRules := func(group document.Value) bool { return group.IsObject() && group.Object().Has("rules") }
+	return len(doc.Keys()) == 1 || groups.IsList() && slices.ContainsFunc(groups.List(), hasRules)
+}
+
 // ruleGroups reads the groups of a rule file. Keys that only matter to other
 // rulers, such as Thanos's or Mimir's, are accepted and have no effect.
 func (l *loader) ruleGroups(groups document.Value, at *Origin) {
+	l.file.Rules = true
 	for _, item := range groups.List() {
 		group := item.Object().Only("name", "interval", "query_offset", "limit", "labels", "rules",
 			"partial_response_strategy", "source_tenants", "evaluation_delay", "align_evaluation_time_on_interval",
-			"concurrency", "type", "tenant", "params", "headers", "eval_offset", "eval_delay", "eval_alignment")
-		at.Group = group.Get("name").Required().Text()
+			"concurrency", "type", "tenant", "params", "headers", "eval_offset", "eval_delay", "eval_alignment",
+			"notifier_headers", "destination_tenants")
+		l.enter(at, group.Get("name").Required().Text())
 		common := Query{
 			Origin:      *at,
 			Schedule:    Schedule{Every: cmp.Or(duration(group.Get("interval")), l.EvaluationInterval), Clock: l.clock(*at)},
@@ -41,7 +55,8 @@ func (l *loader) rule(rule document.Object, q Query) {
 	if (record == "") == (alert == "") {
 		rule.Failf(`a rule needs either "record" or "alert"`)
 	}
-	if q.Name, q.Kind = record, Recording; alert != "" {
+	q.Name, q.Kind = record, Recording
+	if alert != "" {
 		q.Name, q.Kind = alert, Alerting
 	}
 	q.Labels = maps.Clone(q.Labels)

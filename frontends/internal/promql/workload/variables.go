@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -32,8 +33,12 @@ func (b *board) readVariables(doc document.Object) {
 		o := item.Object()
 		name := o.Get("name").Scalar()
 		b.variables[name] = true
-		if o.Get("type").Scalar() == "datasource" {
+		switch kind := o.Get("type").Scalar(); kind {
+		case "datasource":
 			b.sources[name] = o.Get("query").Scalar()
+		case "", "query", "custom", "constant", "textbox", "interval", "switch": // These are only text.
+		default:
+			b.hazard = fmt.Sprintf("Grafana may add to its queries from the %s variable $%s", kind, name)
 		}
 		b.vars[name] = readVariable(o)
 	}

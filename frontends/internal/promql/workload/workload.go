@@ -3,10 +3,13 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/prometheus/prometheus/promql/parser"
+
 	"github.com/coplan/coplan/frontends/internal/document"
 )
 
@@ -37,6 +40,8 @@ type File struct {
 	Path string
 	// Text is the content as plain UTF-8.
 	Text []byte
+	// Rules is set for a rule file, even if none of its rules is valid.
+	Rules bool
 }
 
 // Kind is what a query is for.
@@ -70,6 +75,9 @@ type Query struct {
 	// AdHoc is set if the query is not known ahead, so no state can be kept for it.
 	AdHoc bool
 
+	// Target is set for a panel's query.
+	Target *Target
+
 	// Labels are those that a rule adds, its group's included.
 	Labels map[string]string
 	// QueryOffset and Limit are those of a rule's group.
@@ -77,6 +85,29 @@ type Query struct {
 	Limit       int
 	// For and KeepFiringFor are those of an alert.
 	For, KeepFiringFor time.Duration
+}
+
+// Title names a query for people: a panel with its dashboard.
+func (q *Query) Title() string {
+	if q.Kind != Panel {
+		return q.Name
+	}
+	return fmt.Sprintf("panel %q of %s", q.Name, cmp.Or(q.Origin.Group, filepath.Base(q.Origin.File)))
+}
+
+// IsRule reports whether the query is a recording or alerting rule.
+func (q *Query) IsRule() bool { return q.Kind == Recording || q.Kind == Alerting }
+
+// Target is what a dashboard says of a query beside its text.
+type Target struct {
+	// Pointer leads to the expression: the document's index, then keys and indexes, with "/" between.
+	Pointer string
+	// DataSource is a uid, a name, a $variable, or "default".
+	DataSource string
+	// Hazard names a setting under which Grafana may do more than run the text, or is "".
+	Hazard string
+	// Expand fills in the variables of a text as for this query.
+	Expand func(string) string
 }
 
 // Origin is where a query stands. Indexes count from 0, lines from 1.
@@ -91,14 +122,12 @@ type Origin struct {
 	Position   int
 	// Line is that of the expression.
 	Line int
+	// GroupKey tells the rule group or dashboard from all others. It is made of
+	// names, so that it outlasts changes to other groups.
+	GroupKey string
 }
 
 func (o Origin) String() string { return fmt.Sprintf("%s:%d", o.File, o.Line) }
-
-// GroupKey tells the rule group or dashboard from all others.
-func (o Origin) GroupKey() string {
-	return fmt.Sprintf("%s#%d.%d", o.File, o.Document, o.GroupIndex)
-}
 
 // Schedule says when a query runs: at an interval if Every is set, else at a
 // rate if PerSecond is, else a number of Times within an hour.
@@ -113,6 +142,22 @@ type Schedule struct {
 
 	PerSecond float64
 	Times     float64
+}
+
+// Steps is the number of instants that one run evaluates.
+func (s Schedule) Steps() float64 {
+	if s.Step == 0 {
+		return 1
+	}
+	return 1 + float64(s.Span/s.Step)
+}
+
+// Evaluations is how many instants are evaluated each second.
+func (s Schedule) Evaluations() float64 {
+	if s.Every > 0 {
+		return s.Steps() / s.Every.Seconds()
+	}
+	return s.Steps() * (s.PerSecond + s.Times/time.Hour.Seconds())
 }
 
 // The kinds of error that a sketch may have.

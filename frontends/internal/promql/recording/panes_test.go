@@ -1,0 +1,66 @@
+package recording
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+)
+
+func TestLongWindowsRollOutWindowByWindow(t *testing.T) {
+	opts := Options{LongWindows: 12 * time.Hour}
+	res := rewriteText(t, group("", "a: sum(rate(x[1d]))\nb: sum(rate(x[12h]))\nc: sum(rate(y[6h]))"), opts)
+	const (
+		pane, short = "NEW: sum(rate(x[5m]))\n", "\nc: sum(rate(y[6h]))"
+		half        = "b: (sum_over_time((NEW == NEW)[12h:5m]) / 144)"
+	)
+	want := []string{
+		pane + "a: sum(rate(x[1d]))\nb: sum(rate(x[12h]))" + short,
+		pane + "a: sum(rate(x[1d]))\n" + half + short,
+		pane + "a: (sum_over_time((NEW == NEW)[1d:5m]) / 288)\n" + half + short,
+	}
+	var got []string
+	for _, step := range res.Steps {
+		got = append(got, listing(res, step.Files))
+	}
+	if diff := cmp.Diff(want, append(got, listing(res, res.Files))); diff != "" {
+		t.Fatal(diff)
+	}
+	rollout := strings.Join(res.Summarize("out", nil).Rollout, "\n")
+	for _, part := range []string{"After 12h5m, deploy step-2/", "After 1d5m", "- 86700))", "'out/backfill/coplan-panes.yaml'"} {
+		if !strings.Contains(filepath.ToSlash(rollout), part) {
+			t.Errorf("%q is not in\n%s", part, rollout)
+		}
+	}
+	// Whoever rewrites an earlier step's files gets the last step's.
+	for _, step := range res.Steps {
+		if again := rewriteText(t, string(step.Files[0].Bytes()), opts); !bytes.Equal(again.Files[0].Bytes(), res.Files[0].Bytes()) {
+			t.Errorf("got\n%s", again.Files[0].Bytes())
+		}
+	}
+}
+
+func TestPanesOfARateFitItsSamplesAndChurn(t *testing.T) {
+	for facts, want := range map[string]time.Duration{
+		"{}":                                  30 * time.Minute,
+		"{sample_interval: 15s}":              5 * time.Minute,
+		"{sample_interval: 1m}":               30 * time.Minute,
+		"{sample_interval: 1m, lifetime: 1d}": 5 * time.Minute,
+		"{sample_interval: 5m, lifetime: 1d}": 30 * time.Minute,
+		"{sample_interval: 1m, lifetime: 2m}": 0,
+	} {
+		text := group("", "a: sum(increase(x[1d]))") + "---\nformat: coplan-stats/1\ndata: {x: " + facts + "}"
+		res := rewriteRead(t, text, workload.Options{}, Options{LongWindows: 24 * time.Hour})
+		switch {
+		case want == 0 && (len(res.Windows) > 0 || !strings.Contains(strings.Join(res.Notes, ""), "last 2m")):
+			t.Errorf("%s: not refused with the cause: %q", facts, res.Notes)
+		case want > 0 && (len(res.Windows) != 1 || res.Windows[0].Pane != want):
+			t.Errorf("%s: want panes of %v in\n%s", facts, want, res.Files[0].Bytes())
+		}
+	}
+}

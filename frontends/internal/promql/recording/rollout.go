@@ -1,0 +1,137 @@
+package recording
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/rulefmt"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+)
+
+// BackfillFile has the panes' rules, for promtool to compute their past.
+const BackfillFile = "backfill/coplan-panes.yaml"
+
+// Step is a version of the rule files to deploy while panes warm up.
+type Step struct {
+	Files []*rulefile.File
+	// After is how much history the panes need for it.
+	After time.Duration
+}
+
+func stepFolder(index int) string { return fmt.Sprint("step-", index+1) }
+
+var inStepFolder = regexp.MustCompile(`/step-\d+/`)
+
+// isRollout reports whether a file is part of another's rollout, as when a whole
+// output folder is read again.
+func isRollout(path string, all []workload.File) bool {
+	slashed := func(path string) string { return "/" + filepath.ToSlash(filepath.Clean(path)) }
+	path = slashed(path)
+	for _, at := range inStepFolder.FindAllStringIndex(path, -1) {
+		final := path[:at[0]] + path[at[1]-1:]
+		if slices.ContainsFunc(all, func(f workload.File) bool { return slashed(f.Path) == final }) {
+			return true
+		}
+	}
+	return strings.HasSuffix(path, "/"+BackfillFile)
+}
+
+// planRollout adds the steps by which windows go live as their panes fill.
+func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
+	rules, seen := rulefile.Rules(w.baseline), map[string]bool{}
+	panes := rulefile.Changes{Before: map[*rulefile.Rule][]rulefile.Recording{}}
+	// Windows that reach equally far back go live together.
+	byReach := map[time.Duration]time.Duration{}
+	for _, window := range res.Windows {
+		for _, pane := range window.panes {
+			if !w.added[pane.Record] {
+				continue
+			}
+			reach := window.Offset + window.Width
+			byReach[reach] = max(byReach[reach], window.warmUp())
+			if reader := rules[window.Position]; !seen[pane.Record] {
+				seen[pane.Record] = true
+				panes.Before[reader] = append(panes.Before[reader], pane)
+			}
+		}
+	}
+	if len(byReach) == 0 {
+		return nil
+	}
+	var first Step
+	for _, f := range w.baseline {
+		edited, err := f.Apply(panes)
+		if err != nil {
+			return err
+		}
+		first.Files = append(first.Files, edited)
+	}
+	warmUps := slices.Compact(slices.Sorted(maps.Values(byReach)))
+	res.Steps, res.WarmUp = []Step{first}, warmUps[len(warmUps)-1]
+	for _, warm := range warmUps[:len(warmUps)-1] {
+		step := newRewriter(w.opts)
+		step.opts.MergeGroups, step.opts.Staleness = false, 0
+		step.files, step.bystanders, step.warm = slices.Clone(first.Files), w.bystanders, warm
+		if err := step.settle(ctx); err != nil {
+			return err
+		}
+		res.Steps = append(res.Steps, Step{step.files, warm})
+	}
+	if w.opts.EnforcedLabel != "" {
+		w.note("there is no file to backfill the panes from, since promtool would not confine them to their namespace")
+		return nil
+	}
+	var err error
+	res.Backfill, err = w.backfill(rules, panes)
+	return err
+}
+
+// backfill writes the panes as a plain rule file that any promtool reads, with a group for each interval.
+func (w *rewriter) backfill(readers []*rulefile.Rule, panes rulefile.Changes) ([]byte, error) {
+	var file rulefmt.RuleGroups
+	for _, reader := range readers {
+		every := model.Duration(reader.Group.Every(w.opts.EvaluationInterval))
+		for _, pane := range panes.Before[reader] {
+			i := slices.IndexFunc(file.Groups, func(g rulefmt.RuleGroup) bool { return g.Interval == every })
+			if i < 0 {
+				i = len(file.Groups)
+				file.Groups = append(file.Groups, rulefmt.RuleGroup{Name: "coplan-panes-" + every.String(), Interval: every})
+			}
+			rule := rulefmt.Rule{Record: pane.Record, Expr: pane.Expr, Labels: reader.Group.Labels}
+			file.Groups[i].Rules = append(file.Groups[i].Rules, rule)
+		}
+	}
+	text, err := yaml.Marshal(file)
+	return append([]byte("# For promtool tsdb create-blocks-from rules. Do not load it in a server.\n"), text...), err
+}
+
+// rollout says how to deploy the output, which is in a folder.
+func (r *Result) rollout(folder string) (lines []string) {
+	if len(r.Steps) == 0 {
+		return nil
+	}
+	lines = append(lines, fmt.Sprintf("Deploy the files in %s/. They only add the panes, and change no result.", stepFolder(0)))
+	for i, step := range r.Steps[1:] {
+		lines = append(lines, fmt.Sprintf("After %s, deploy %s/, which uses the windows that are full by then.",
+			model.Duration(step.After), stepFolder(i+1)))
+	}
+	lines = append(lines, fmt.Sprintf("After %s, when the longest window is full, deploy the other files.", model.Duration(r.WarmUp)))
+	if r.Backfill == nil {
+		return lines
+	}
+	path := "'" + strings.ReplaceAll(filepath.Join(folder, BackfillFile), "'", `'\''`) + "'"
+	return append(lines,
+		"Or backfill, 3 hours after step 1: run this, move the blocks into the data directory, restart, and deploy the other files.",
+		fmt.Sprintf("promtool tsdb create-blocks-from rules --url http://localhost:9090 --start $(($(date +%%s) - %d)) --output-dir blocks %s",
+			int64(r.WarmUp/time.Second), path))
+}

@@ -1,0 +1,282 @@
+package workload
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/coplan/coplan/frontends/internal/document"
+	"github.com/coplan/coplan/internal/human"
+	"github.com/coplan/coplan/internal/textfile"
+)
+
+// maxLogLine allows for the longest expression, escaped.
+const maxLogLine = 1 << 20
+
+// logEntry is a line of Prometheus's query log.
+type logEntry struct {
+	Params struct {
+		Query      string
+		Start, End time.Time
+		// Step is in whole seconds.
+		Step float64
+	}
+	// Prometheus 2 writes TS, and Prometheus 3 Time.
+	TS, Time  time.Time
+	RuleGroup struct{ File, Name string }
+}
+
+func parseLogEntry(line []byte) (e logEntry, ok bool) {
+	err := json.Unmarshal(line, &e)
+	if e.Time.IsZero() {
+		e.Time = e.TS
+	}
+	return e, err == nil && e.Params.Query != "" && !e.Time.IsZero()
+}
+
+func isQueryLog(text []byte) bool {
+	first, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))
+	_, ok := parseLogEntry(first)
+	return ok
+}
+
+// period is the time from one event to another.
+type period struct{ first, last time.Time }
+
+func (p *period) include(t time.Time) {
+	if p.first.IsZero() || t.Before(p.first) {
+		p.first = t
+	}
+	if t.After(p.last) {
+		p.last = t
+	}
+}
+
+func (p period) length() time.Duration { return p.last.Sub(p.first) }
+
+// demand sums up requests. Steps counts those after each request's first, and span the time that they cover.
+type demand struct{ requests, steps, spanSeconds float64 }
+
+func (d *demand) add(other demand, share float64) {
+	d.requests += other.requests * share
+	d.steps += other.steps * share
+	d.spanSeconds += other.spanSeconds * share
+}
+
+// schedule spreads the requests evenly, each of the mean size.
+func (d demand) schedule(over time.Duration, clock string) Schedule {
+	if d.requests == 0 {
+		return Schedule{}
+	}
+	s := Schedule{Every: max(time.Millisecond, time.Duration(float64(over)/d.requests).Round(time.Millisecond)), Clock: clock}
+	if d.steps > 0 {
+		s.Step = max(time.Second, time.Duration(d.spanSeconds/d.steps*float64(time.Second)).Round(time.Second))
+		s.Span = s.Step * time.Duration(max(1, math.Round(d.steps/d.requests)))
+	}
+	return s
+}
+
+// logged is one expression of a log, from one rule group or from clients.
+type logged struct {
+	demand
+	text string
+	// origin has a Group if it is a rule's.
+	origin Origin
+	seen   period
+}
+
+// queryLog sums up all the logs read.
+type queryLog struct {
+	covered period
+	queries []*logged
+	byText  map[[2]string]*logged
+}
+
+func (l *loader) openQueryLog(ctx context.Context, path string) error {
+	f, err := textfile.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(l.readQueryLog(ctx, path, f), f.Close())
+}
+
+func (l *loader) readQueryLog(ctx context.Context, path string, r io.Reader) error {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(nil, maxLogLine)
+	var line, good, bad int
+	for scanner.Scan() && ctx.Err() == nil {
+		line++
+		if entry, ok := parseLogEntry(scanner.Bytes()); ok {
+			good++
+			l.log.add(entry, Origin{File: path, Line: line})
+		} else if len(bytes.TrimSpace(scanner.Bytes())) > 0 {
+			bad++
+		}
+		if len(l.log.queries) > maxQueries {
+			return &document.Error{File: path, Line: line, Err: errTooManyQueries}
+		}
+	}
+	if err := cmp.Or(scanner.Err(), ctx.Err()); err != nil {
+		return &document.Error{File: path, Line: line + 1, Err: err}
+	}
+	if good == 0 {
+		return &document.Error{File: path, Err: errors.New("no line is an entry of Prometheus's query log")}
+	}
+	if bad > 0 {
+		l.note("%s: skipped %s of the query log", path, human.Count(bad, "line that is no entry", "lines that are no entries"))
+	}
+	l.w.Files = append(l.w.Files, File{Path: path})
+	return nil
+}
+
+var errTooManyQueries = fmt.Errorf("more than %d queries, which is the limit", maxQueries)
+
+func (log *queryLog) add(e logEntry, at Origin) {
+	if e.RuleGroup.Name != "" {
+		at.Group = e.RuleGroup.Name
+		at.GroupKey = fmt.Sprintf("%s %q", e.RuleGroup.File, e.RuleGroup.Name)
+	}
+	key := [2]string{at.GroupKey, e.Params.Query}
+	q := log.byText[key]
+	if q == nil {
+		if log.byText == nil {
+			log.byText = map[[2]string]*logged{}
+		}
+		q = &logged{text: e.Params.Query, origin: at}
+		log.byText[key] = q
+		log.queries = append(log.queries, q)
+	}
+	span := max(0, e.Params.End.Sub(e.Params.Start).Seconds())
+	q.add(demand{requests: 1, steps: math.Floor(span / max(1, e.Params.Step)), spanSeconds: span}, 1)
+	q.seen.include(e.Time)
+	log.covered.include(e.Time)
+}
+
+// applyQueryLog gives each panel the schedule that the logs show, and adds the
+// logged queries that no file accounts for.
+func (l *loader) applyQueryLog() error {
+	if len(l.log.queries) == 0 {
+		return nil
+	}
+	length := l.log.covered.length()
+	if length < time.Second {
+		return &document.Error{File: l.log.queries[0].origin.File, Err: errors.New("the log covers less than a second, which gives no frequencies")}
+	}
+	panels := panelPatterns(l.w.Queries)
+	haveRules := slices.ContainsFunc(l.w.Queries, (*Query).IsRule)
+	var rules, invalid int
+	for _, q := range l.log.queries {
+		switch isRule := q.origin.Group != ""; {
+		case isRule && haveRules:
+			rules++
+		case !isRule && credit(panels, q):
+		case !l.addLogged(q, length):
+			invalid++
+		}
+	}
+	unseen := 0
+	for _, p := range panels {
+		p.query.Schedule = p.demand.schedule(length, p.query.Schedule.Clock)
+		if p.demand.requests == 0 {
+			unseen++
+		}
+	}
+	l.w.Assumptions = slices.DeleteFunc(l.w.Assumptions, func(text string) bool { return text == alwaysOpen })
+	l.assume("queries go on as in the %s of the log, evenly spaced", model.Duration(length.Round(time.Second)))
+	if unseen > 0 {
+		l.note("%d of %d panel queries are not in the log, and cost nothing", unseen, len(panels))
+	}
+	if rules > 0 {
+		l.note("the rule files stand for the %s in the log", human.Count(rules, "rule", "rules"))
+	}
+	if invalid > 0 {
+		l.note("skipped %s", human.Count(invalid, "logged query that does not parse", "logged queries that do not parse"))
+	}
+	return nil
+}
+
+// addLogged adds a query of the log's own, and reports whether it parses.
+func (l *loader) addLogged(entry *logged, length time.Duration) bool {
+	expr, err := ParseExpr(entry.text)
+	if err != nil {
+		return false
+	}
+	name := fmt.Sprintf("%s:%d", filepath.Base(entry.origin.File), entry.origin.Line)
+	q := &Query{Name: name, Kind: Plain, Origin: entry.origin, Text: entry.text, Expr: expr}
+	if l.Accuracy != nil && l.Accuracy.MaxError > 0 {
+		q.Accuracy = l.Accuracy
+	}
+	q.Schedule = entry.schedule(length, "logged "+entry.text)
+	switch {
+	case entry.requests == 1:
+		q.AdHoc = true
+	case entry.origin.Group != "":
+		// Rounding gives the rules of a group one interval, however long each took.
+		gap := entry.seen.length() / time.Duration(entry.requests-1)
+		q.Schedule = Schedule{Every: max(time.Second, gap.Round(time.Second)), Clock: l.clock(entry.origin)}
+	}
+	l.w.Queries = append(l.w.Queries, q)
+	return true
+}
+
+// panelPattern matches what Grafana sends for a panel's query, whatever its variables are.
+type panelPattern struct {
+	query   *Query
+	pattern *regexp.Regexp
+	// literal is the length of the text outside variables.
+	literal int
+	demand  demand
+}
+
+// panelPatterns lists the most specific first.
+func panelPatterns(queries []*Query) (all []*panelPattern) {
+	for _, q := range queries {
+		if q.Kind != Panel {
+			continue
+		}
+		p := &panelPattern{query: q}
+		parts := reference.Split(q.Text, -1)
+		for i, part := range parts {
+			part = withoutSpace(part)
+			p.literal += len(part)
+			parts[i] = regexp.QuoteMeta(part)
+		}
+		p.pattern = regexp.MustCompile("^" + strings.Join(parts, `[^"]*`) + "$")
+		all = append(all, p)
+	}
+	slices.SortStableFunc(all, func(a, b *panelPattern) int { return b.literal - a.literal })
+	return all
+}
+
+func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// credit divides a logged query among the most specific panels that match it, and reports whether any do.
+func credit(panels []*panelPattern, q *logged) bool {
+	text := withoutSpace(q.text)
+	var matching []*panelPattern
+	for _, p := range panels {
+		if len(matching) > 0 && p.literal < matching[0].literal {
+			break
+		}
+		if p.pattern.MatchString(text) {
+			matching = append(matching, p)
+		}
+	}
+	for _, p := range matching {
+		p.demand.add(q.demand, 1/float64(len(matching)))
+	}
+	return len(matching) > 0
+}

@@ -1,0 +1,99 @@
+package workload_test
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
+)
+
+// logLine is a request at some minute, in the form of Prometheus 2 or, at odd minutes, of Prometheus 3.
+func logLine(minute int, query string, span time.Duration, origin string) string {
+	at := time.Date(2025, 3, 4, 12, minute, 0, 0, time.UTC)
+	return fmt.Sprintf(`{%s"params":{"query":%q,"start":%q,"end":%q,"step":%d},%q:%[4]q}`+"\n",
+		origin, query, at.Add(-span).Format(time.RFC3339), at.Format(time.RFC3339), min(span, time.Minute)/time.Second,
+		[]string{"ts", "time"}[minute%2])
+}
+
+func tenMinutes() (log string) {
+	for minute := range 11 {
+		log += logLine(minute, "sum(up)", 0, `"ruleGroup":{"file":"r.yaml","name":"g"},`)
+	}
+	for minute := range 5 {
+		log += logLine(minute, fmt.Sprintf(`sum(rate(x{ns="n%d"}[1m15s]))`, minute%2), time.Hour, "")
+	}
+	return log + logLine(3, "once", 0, "") + logLine(4, "sum(", 0, "") + `{"params":{"que`
+}
+
+func schedules(w *workload.Workload) (all []string) {
+	for _, q := range w.Queries {
+		all = append(all, fmt.Sprintf("%s every %v, %v steps", q.Text, q.Schedule.Every, q.Schedule.Steps()))
+	}
+	return all
+}
+
+func TestAQueryLogIsAWorkload(t *testing.T) {
+	w, err := workload.Parse("q.log", []byte(tenMinutes()), workload.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{
+		"sum(up) every 1m0s, 1 steps",
+		`sum(rate(x{ns="n0"}[1m15s])) every 3m20s, 61 steps`, `sum(rate(x{ns="n1"}[1m15s])) every 5m0s, 61 steps`,
+		"once every 10m0s, 1 steps",
+	}
+	if diff := cmp.Diff(want, schedules(w)); diff != "" || len(w.Notes) != 2 {
+		t.Errorf("%s\nnotes: %q", diff, w.Notes)
+	}
+}
+
+func TestAQueryLogSaysHowOftenPanelsRun(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"q.log":  "\ufeff" + strings.ReplaceAll(tenMinutes(), "\n", "\r\n"),
+		"r.yaml": "groups: [{name: g, rules: [{record: a, expr: sum(up)}]}]",
+		"d.json": `{"refresh": "5s", "templating": {"list": [{"name": "ns"}]}, "panels": [{"targets": [
+			{"expr": "sum(rate(x{ns=\"$ns\"}[$__rate_interval]))"}, {"expr": "unseen"}]}]}`,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w, err := workload.Load(t.Context(), []string{dir}, workload.Options{QueryLogs: []string{filepath.Join(dir, "q.log")}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{
+		`sum(rate(x{ns="$ns"}[$__rate_interval])) every 2m0s, 61 steps`, "unseen every 0s, 1 steps",
+		"sum(up) every 1m0s, 1 steps", "once every 10m0s, 1 steps",
+	}
+	if diff := cmp.Diff(want, schedules(w)); diff != "" || strings.Contains(fmt.Sprint(w.Assumptions), "always open") {
+		t.Errorf("%s\nassumptions: %q", diff, w.Assumptions)
+	}
+	_, err = workload.Load(t.Context(), nil, workload.Options{QueryLogs: []string{filepath.Join(dir, "r.yaml")}})
+	if err == nil || !strings.Contains(err.Error(), "r.yaml: no line is an entry") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzQueryLog(f *testing.F) {
+	f.Add(tenMinutes())
+	f.Fuzz(func(t *testing.T, text string) {
+		w, err := workload.Parse("q.log", []byte(logLine(0, "up", 0, "")+text), workload.Options{})
+		if err != nil {
+			return
+		}
+		for _, q := range w.Queries {
+			if rate := q.Schedule.Evaluations(); !(rate > 0) || math.IsInf(rate, 0) {
+				t.Errorf("%s runs %v times a second", q.Text, rate)
+			}
+		}
+	})
+}
