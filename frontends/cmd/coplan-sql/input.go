@@ -6,9 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
+	"github.com/coplan/coplan/frontends/internal/sql/pgschema"
+	"github.com/coplan/coplan/frontends/internal/sql/pgstats"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/internal/cli"
@@ -24,6 +28,8 @@ const (
 // batchFlags are the flags of the commands that plan.
 type batchFlags struct {
 	search         *cli.Search
+	database       *databaseFlags
+	limits         cli.Limits
 	schemas, stats []string
 	prices         string
 	sharing        bool
@@ -41,12 +47,14 @@ func parseInto[T any](place *T, parse func(string) (T, error)) func(string) erro
 
 func newBatchFlags(fs *flag.FlagSet) *batchFlags {
 	f := &batchFlags{search: cli.SearchFlags(fs, 1e-3, 30*time.Second)}
+	f.database = newDatabaseFlags(fs, "a database that gives what --schema and --stats do not")
 	fs.Func("schema", "a `file` of CREATE statements, such as pg_dump --schema-only writes; may be repeated", appendTo(&f.schemas))
 	fs.Func("stats", "a statistics `file`, as coplan-sql stats writes; may be repeated", appendTo(&f.stats))
 	fs.StringVar(&f.prices, "prices", prices.DefaultName, "a price list's `name`, or a file of prices")
 	fs.Func("every", "the `interval` of queries that give no schedule (default 1h)", parseInto(&f.input.Every, batch.ParseDuration))
 	fs.Func("latency", "the latency `bound` of queries that give none", parseInto(&f.input.MaxLatency, batch.ParseDuration))
 	fs.BoolVar(&f.input.JoinAsWritten, "join-as-written", false, "pin every join in the order of its FROM clause")
+	fs.BoolVar(&f.input.JoinAsPlanned, "join-as-planned", false, "hold PostgreSQL to the plan's join order, in every query")
 	fs.BoolVar(&f.sharing, "sharing", true, "offer spools and roll-ups")
 	fs.BoolVar(&f.options.AllowBlocking, "allow-blocking", false, "let a query that could follow its stream block, where that is cheaper")
 	fs.IntVar(&f.options.MaxWorkers, "max-workers", space.DefaultMaxWorkers, "the most workers that a latency bound may buy for one operator")
@@ -73,8 +81,8 @@ func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outp
 		return nil, err
 	case len(args) == 0:
 		return nil, cli.Usagef("name at least one file or folder of queries")
-	case len(f.schemas) == 0:
-		return nil, cli.Usagef("--schema is required; pg_dump --schema-only writes such a file")
+	case len(f.schemas) == 0 && f.database.url == "":
+		return nil, cli.Usagef("--schema is required, or else --postgres; pg_dump --schema-only writes such a file")
 	case f.options.MaxWorkers < 1 || f.options.MaxWorkers > maxWorkers || f.options.MaxJoinPairs < 0 || f.options.MaxJoinPairs > maxJoinPairs:
 		return nil, cli.Usagef("--max-workers must be from 1 to %d, and --max-join-pairs from 0 to %d", maxWorkers, maxJoinPairs)
 	}
@@ -83,9 +91,16 @@ func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outp
 		return nil, cli.BadInput(err)
 	}
 	p.priceList, f.options.Prices, f.options.NoSharing = costs.PriceList, costs.Prices, !f.sharing
-	if err = f.read(env, args, outputs); err == nil {
-		p.batch, err = batch.Load(ctx, f.input)
+	f.options.Limits = f.limits
+	if err := f.read(env, args, outputs); err != nil {
+		return nil, cli.BadInput(err)
 	}
+	if f.database.url != "" && (len(f.schemas) == 0 || len(f.stats) == 0) {
+		if err := f.database.use(ctx, f.readDatabase); err != nil {
+			return nil, err
+		}
+	}
+	p.batch, err = batch.Load(ctx, f.input)
 	p.start = time.Now() // Loading the parser would use up a short deadline.
 	if err == nil {
 		p.space, err = space.Build(ctx, p.batch.Queries, f.options)
@@ -110,6 +125,22 @@ func (f *batchFlags) read(env cli.Env, args, outputs []string) (err error) {
 		return err
 	}
 	return checkOutputs(slices.Concat(f.input.Queries, f.input.Schemas, f.input.Stats, []batch.File{{Name: f.prices}}), outputs...)
+}
+
+// readDatabase reads the schema and the statistics, where no file gives them.
+func (f *batchFlags) readDatabase(ctx context.Context, conn *pgx.Conn) (err error) {
+	if len(f.schemas) == 0 {
+		f.input.Catalog, err = pgschema.Read(ctx, conn)
+	} else {
+		f.input.Catalog, err = batch.ReadSchema(f.input.Schemas)
+		err = cli.BadInput(err)
+	}
+	if err != nil || len(f.stats) > 0 {
+		return err
+	}
+	// What is missing is listed as assumed, if a query needs it.
+	f.input.Measured, _, err = pgstats.Read(ctx, conn, f.input.Catalog)
+	return err
 }
 
 func checkOutputs(inputs []batch.File, outputs ...string) error {

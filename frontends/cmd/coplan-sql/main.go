@@ -6,6 +6,7 @@ import "github.com/coplan/coplan/internal/cli"
 var commands = []cli.Command{
 	{Name: "plan", Args: "QUERIES...", Summary: "Find the cheapest way to run all the queries in SQL files or folders.", Setup: planCommand},
 	{Name: "script", Args: "QUERIES...", Summary: "Write that plan as a PostgreSQL script that returns the same rows.", Setup: scriptCommand},
+	{Name: "verify", Args: "QUERIES...", Summary: "Compare the script with the queries on a database, and roll back.", Setup: verifyCommand},
 	{Name: "stats", Args: "--postgres URL", Summary: "Read a database's statistics, for --stats.", Setup: statsCommand},
 }
 

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"slices"
 
+	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/script"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/internal/atomicfile"
@@ -13,21 +14,12 @@ import (
 
 func scriptCommand(fs *flag.FlagSet) cli.Action {
 	f := newBatchFlags(fs)
-	f.options.Exact = true
 	output := fs.String("o", "", "write the script to this `file`, and the plan to standard output")
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		if f.search.JSON && *output == "" {
 			return cli.Usagef("--json needs -o, since the script would go to standard output")
 		}
-		p, err := f.build(ctx, env, args, *output)
-		if err != nil {
-			return err
-		}
-		r, err := p.solve(ctx, env)
-		if err != nil {
-			return err
-		}
-		s, err := script.New(p.space.Queries, r.Roots)
+		s, r, err := f.script(ctx, env, args, *output)
 		if err != nil {
 			return err
 		}
@@ -37,7 +29,7 @@ func scriptCommand(fs *flag.FlagSet) cli.Action {
 		if err := atomicfile.Write(*output, s.Write); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(p.space.Queries, func(q *space.Query) bool { return q.Accuracy != nil }) {
+		if slices.ContainsFunc(r.Space.Queries, func(q *space.Query) bool { return q.Accuracy != nil }) {
 			r.Notes = append(r.Notes, "the script is exact for every query, since PostgreSQL has no sketches")
 		}
 		if f.search.JSON {
@@ -45,4 +37,21 @@ func scriptCommand(fs *flag.FlagSet) cli.Action {
 		}
 		return r.Write(env.Stdout)
 	}
+}
+
+// script plans the batch for PostgreSQL itself.
+func (f *batchFlags) script(
+	ctx context.Context, env cli.Env, args []string, output string,
+) (script.Script, *report.Report, error) {
+	f.options.Script = true
+	p, err := f.build(ctx, env, args, output)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := p.solve(ctx, env)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := script.New(p.space.Queries, r.Roots)
+	return s, r, err
 }

@@ -39,13 +39,13 @@ func serverCPU(b *testing.B, conn *pgx.Conn) clock {
 // race times the original queries and the script in turn, on the statistics of the server.
 func race(b *testing.B, conn *pgx.Conn, in batch.Input, now clock) {
 	in.Stats[0].Text = []byte(measured(b, conn))
-	s := build(b, in, defaults())
+	s := build(b, in, forScript())
 	r := solve(b, s, 1e-3)
-	checkScript(b, conn, r, originals(b, conn, s))
+	compared := verified(b, conn, r)
 	planned, _ := scriptOf(b, r)
 	var written script.Script
 	for _, q := range s.Queries {
-		written = append(written, script.Statement{SQL: q.Text, Query: q.ID})
+		written = append(written, script.Statement{SQL: q.Text, Query: q})
 	}
 	// Each statement counts with its fastest run, which others on the machine disturb least.
 	fastest := [2][]time.Duration{make([]time.Duration, len(written)), make([]time.Duration, len(planned))}
@@ -69,7 +69,7 @@ func race(b *testing.B, conn *pgx.Conn, in batch.Input, now clock) {
 	each := ""
 	for i, stmt := range planned {
 		if at := slices.IndexFunc(written, func(w script.Statement) bool { return w.Query == stmt.Query }); at >= 0 {
-			each += fmt.Sprintf(" %s %d/%d", stmt.Query, fastest[0][at].Milliseconds(), fastest[1][i].Milliseconds())
+			each += fmt.Sprintf(" %s %d/%d", stmt.Query.ID, fastest[0][at].Milliseconds(), fastest[1][i].Milliseconds())
 		}
 	}
 	b.Log("ms, original/script:" + each)
@@ -77,6 +77,13 @@ func race(b *testing.B, conn *pgx.Conn, in batch.Input, now clock) {
 	b.ReportMetric(ms[0], "originals-ms")
 	b.ReportMetric(ms[1], "script-ms")
 	b.ReportMetric(ms[0]/ms[1], "speedup")
+	b.ReportMetric(compared.Original.Buffers, "originals-buffers")
+	b.ReportMetric(compared.Script.Buffers, "script-buffers")
+	worst := 0.0
+	for _, q := range compared.Queries {
+		worst = max(worst, q.Script.Buffers/q.Original.Buffers)
+	}
+	b.ReportMetric(worst, "worst-buffer-ratio")
 }
 
 // races compares CPU time on one core, and time on the clock with the server's default workers.

@@ -1,7 +1,8 @@
 // Package sql holds the tests of the SQL front end, whose packages are below it.
-// They are together because each process spends seconds loading the parser.
+// They are together because most run the whole pipeline.
 //
 //	syntax ─▶ catalog, bind ─▶ rel ─▶ estimate, space ─▶ memo ─▶ coplan.Select ─▶ report, script
 //
-// batch reads the files, pgstats a server's statistics, and pgtest starts a server.
+// batch reads the files, and pgschema and pgstats a server's catalogs. verify runs
+// a script beside its originals, and pgtest starts a server.
 package sql

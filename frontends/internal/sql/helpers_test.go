@@ -58,6 +58,13 @@ func defaults() space.Options {
 	return space.Options{Prices: prices.Default().Prices, MaxWorkers: space.DefaultMaxWorkers, MaxJoinPairs: space.DefaultMaxJoinPairs}
 }
 
+// forScript has the options of the commands script and verify.
+func forScript() space.Options {
+	opts := defaults()
+	opts.Script = true
+	return opts
+}
+
 func build(t testing.TB, in batch.Input, opts space.Options) *space.Space {
 	t.Helper()
 	b, err := batch.Load(t.Context(), in)

@@ -27,7 +27,7 @@ func keyOf(t *testing.T, query string) string {
 func TestEveryFieldThatChangesMeaningIsInTheKey(t *testing.T) {
 	const base = `
 		SELECT region, sum(sum(amount)) OVER (PARTITION BY region ORDER BY channel ROWS BETWEEN 1 PRECEDING AND CURRENT ROW),
-		       count(note) FILTER (WHERE quantity > 1), max(name COLLATE "C"), string_agg(note, ',' ORDER BY day), min(CAST(amount AS numeric(9, 1)))
+		       count(note) FILTER (WHERE quantity > 1), max(name) COLLATE "C", string_agg(note, ',' ORDER BY day), min(CAST(amount AS numeric(9, 1)))
 		FROM sales s JOIN stores st ON st.id = s.store
 		WHERE day < date '2025-01-01' AND note LIKE 'a%' AND EXISTS (SELECT FROM customers WHERE home = st.id)
 		  AND product IN (SELECT id FROM products UNION SELECT 7) AND amount > ALL (SELECT cost FROM products) AND customer IS NULL

@@ -15,9 +15,9 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/sql/pgstats"
-	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
+	"github.com/coplan/coplan/frontends/internal/sql/verify"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
@@ -39,19 +39,6 @@ func execute(t testing.TB, conn *pgx.Conn, sql string) {
 	}
 }
 
-// sortColumns lists the outputs that q is sorted by, up to the first key that is none.
-func sortColumns(q *space.Query) []int {
-	var columns []int
-	for _, key := range q.Order {
-		i := slices.IndexFunc(q.Outputs, func(e *rel.Expr) bool { return e.ID() == key.Expr.ID() })
-		if i < 0 || q.Opaque != "" {
-			break
-		}
-		columns = append(columns, i)
-	}
-	return columns
-}
-
 func answer(t testing.TB, conn *pgx.Conn, sql string, q *space.Query) (result, error) {
 	t.Helper()
 	var r result
@@ -59,7 +46,7 @@ func answer(t testing.TB, conn *pgx.Conn, sql string, q *space.Query) (result, e
 	for _, f := range reader.FieldDescriptions() {
 		r.Columns = append(r.Columns, fmt.Sprint(f.Name, ":", f.DataTypeOID))
 	}
-	keys := sortColumns(q)
+	keys := q.SortColumns()
 	for reader.NextRow() {
 		var values, sortedBy []string
 		for _, v := range reader.Values() {
@@ -80,6 +67,8 @@ func answer(t testing.TB, conn *pgx.Conn, sql string, q *space.Query) (result, e
 // originals runs the queries as written.
 func originals(t testing.TB, conn *pgx.Conn, s *space.Space) []result {
 	t.Helper()
+	execute(t, conn, "BEGIN")
+	defer execute(t, conn, "ROLLBACK")
 	results := make([]result, len(s.Queries))
 	for i, q := range s.Queries {
 		var err error
@@ -90,13 +79,26 @@ func originals(t testing.TB, conn *pgx.Conn, s *space.Space) []result {
 	return results
 }
 
-// checkScript runs the plan's script, which must give the wanted results.
+// withJoinsFree and withJoinsPinned say whether the script leaves join order to
+// PostgreSQL, or holds it to the plan's and so rewrites every query.
+func withJoinsFree(r *report.Report) *report.Report   { return pin(r, false) }
+func withJoinsPinned(r *report.Report) *report.Report { return pin(r, true) }
+
+func pin(r *report.Report, pinned bool) *report.Report {
+	for _, q := range r.Space.Queries {
+		q.JoinAsPlanned = pinned
+	}
+	return r
+}
+
+// checkScript runs the plan's script, which must give the wanted results, and rolls it back.
 func checkScript(t testing.TB, conn *pgx.Conn, r *report.Report, want []result) {
 	t.Helper()
 	statements, text := scriptOf(t, r)
+	statements[len(statements)-1].SQL = "ROLLBACK"
 	next := 0
 	for _, s := range statements {
-		if s.Query == "" {
+		if s.Query == nil {
 			execute(t, conn, s.SQL)
 			continue
 		}
@@ -113,6 +115,17 @@ func checkScript(t testing.TB, conn *pgx.Conn, r *report.Report, want []result) 
 	if next != len(want) {
 		t.Fatalf("the script answers %d of %d queries", next, len(want))
 	}
+}
+
+// verified runs the plan's script beside the originals, whose rows it must give.
+func verified(t testing.TB, conn *pgx.Conn, r *report.Report) *verify.Report {
+	t.Helper()
+	statements, _ := scriptOf(t, r)
+	compared, err := verify.Run(t.Context(), conn, statements, nil)
+	if err != nil || !compared.Same {
+		t.Fatalf("%v\n%+v", err, compared)
+	}
+	return compared
 }
 
 // randomPlan takes any legal plan, and mostly shares where it can.

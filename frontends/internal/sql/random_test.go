@@ -69,6 +69,10 @@ func randomBatch(seed uint64) string {
 	var text strings.Builder
 	for range 3 + g.IntN(4) {
 		text.WriteString(g.query() + ";\n")
+		if g.IntN(4) == 0 {
+			hazard := g.hazard() + ";\n"
+			text.WriteString(hazard + hazard)
+		}
 	}
 	return text.String()
 }
@@ -165,4 +169,29 @@ func (g *generator) query() string {
 		return s.names.Replace(fmt.Sprintf("SELECT %s, (SELECT %s FROM sales x WHERE x.customer = {s}.customer AND x.quantity > 3) %s", keys[0], g.pick("count(*)", "sum(x.amount)", "1 + count(x.note)"), s.text))
 	}
 	return g.aggregate()
+}
+
+// hazard is a statement whose rows a careless rewrite would change, or that it would make fail.
+func (g *generator) hazard() string {
+	s := g.source()
+	return s.names.Replace(strings.ReplaceAll(g.pick(
+		// A division by zero under a guard.
+		"SELECT CASE WHEN (SELECT min(quantity) FROM sales) > 0 THEN (SELECT sum({s}.amount / {s}.quantity) {from}) END",
+		"SELECT count(DISTINCT 12 / {s}.quantity) FILTER (WHERE {s}.quantity > 0) {from}",
+		"SELECT store, sum(price) FILTER (WHERE quantity > 0), (SELECT count(*) {from}) FROM unit_prices GROUP BY 1",
+		// Ties and floating-point sums in a WITH query that is read twice.
+		"WITH w AS (SELECT {s}.store, row_number() OVER (PARTITION BY {s}.store ORDER BY {s}.quantity) AS n, {s}.id {from}) "+
+			"SELECT count(*) FROM (SELECT * FROM w WHERE store = 3 EXCEPT ALL SELECT * FROM w) x",
+		"WITH w AS (SELECT sum({s}.amount::float8 / 7) AS total {from} GROUP BY {s}.store) "+
+			"SELECT count(*) > 0 FROM w WHERE total = (SELECT max(total) FROM w)",
+		// Two types, and collations.
+		"SELECT * FROM (SELECT {s}.quantity AS k, count(*) {from} GROUP BY 1) a "+
+			g.pick("", "LEFT", "RIGHT", "FULL")+" JOIN (SELECT id * 1.0 AS k FROM stores) b USING (k)",
+		`SELECT max({s}.channel COLLATE "C") < 'Z' COLLATE "C", min({s}.channel) COLLATE "en-x-icu" < 'Z' {from}`,
+		// A view, and a name with a line break.
+		"SELECT at_store, count(*) AS \"two\nlines\" FROM web_sales WHERE sale IN (SELECT {s}.id {from}) GROUP BY 1",
+		// A write to a table that others read.
+		"INSERT INTO products SELECT (SELECT max(id) + 1 FROM products), 'new', 'tools', count(*) {from} RETURNING cost",
+		"INSERT INTO sales SELECT (SELECT max(id) + 1 FROM sales), '2025-01-01', 1, 1, 1, 'web', count(*) % 5, 9 {from}",
+	), "{from}", s.text))
 }

@@ -28,8 +28,11 @@ func sameRows(t *testing.T, conn *pgx.Conn, in batch.Input, random int, seed uin
 	s := build(t, in, defaults())
 	want, rng := originals(t, conn, s), rand.New(rand.NewPCG(seed, 1))
 	r := solve(t, s, 0.05)
-	for range 1 + random {
-		checkScript(t, conn, r, want)
+	for i := range 1 + random {
+		checkScript(t, conn, withJoinsPinned(r), want)
+		if i%2 == 0 {
+			checkScript(t, conn, withJoinsFree(r), want)
+		}
 		for _, root := range r.Roots {
 			root.Walk(map[*space.Step]bool{}, func(step *space.Step) { seen[step.Kind]++ })
 		}
@@ -102,8 +105,9 @@ func TestScriptsReturnTheSameRows(t *testing.T) {
 	run("random batches", func(t *testing.T) {
 		answered, all := 0, 0
 		for seed := *firstSeed; seed < *firstSeed+uint64(*batches); seed++ {
-			_, results := sameRows(t, conn, shop(t, randomBatch(seed)), 2, seed, seen)
-			all, answered = all+len(results), answered+len(slices.DeleteFunc(results, func(r result) bool { return len(r.Rows) == 0 }))
+			_, results := sameRows(t, conn, withExtras(randomBatch(seed)), 2, seed, seen)
+			all += len(results)
+			answered += len(slices.DeleteFunc(results, func(r result) bool { return len(r.Rows) == 0 }))
 		}
 		if t.Logf("%d of %d queries returned rows; operators: %v", answered, all, seen); answered < all*3/4 {
 			t.Error("too many queries returned no rows")

@@ -83,6 +83,14 @@ func TestTPCHRows(t *testing.T) {
 	requireRows(t, s, results)
 
 	in.Schemas[0].Text = append(in.Schemas[0].Text, foreignKeyIndexes...)
-	in.Stats[0].Text, in.Queries = []byte(measured(t, conn)), slices.Concat(in.Queries, in.Queries)
-	checkScript(t, conn, solve(t, build(t, in, defaults()), 0.05), slices.Concat(results, results))
+	in.Stats[0].Text = []byte(measured(t, conn))
+	for copies := 1; copies <= 2; copies++ {
+		repeated := in
+		repeated.Queries = slices.Repeat(in.Queries, copies)
+		for _, q := range verified(t, conn, solve(t, build(t, repeated, forScript()), 1e-3)).Queries {
+			if q.Script.Buffers > 1.2*q.Original.Buffers {
+				t.Errorf("in %d copies, %s reads %g buffers for %g", copies, q.ID, q.Script.Buffers, q.Original.Buffers)
+			}
+		}
+	}
 }

@@ -78,8 +78,7 @@ func addTableList(c *catalog.Catalog, f File) error {
 	for _, given := range tables {
 		t := &catalog.Table{Name: given.Name, Rows: -1}
 		for _, col := range given.Columns {
-			typ := cmp.Or(asapTypes[col.Type], col.Type)
-			t.Columns = append(t.Columns, &catalog.Column{Table: t, Name: col.Name, Type: typ, NotNull: !col.Nullable, Width: catalog.TypeWidth(typ)})
+			t.AddColumn(col.Name, cmp.Or(asapTypes[col.Type], col.Type)).NotNull = !col.Nullable
 		}
 		c.Tables = append(c.Tables, t)
 	}
@@ -108,7 +107,9 @@ func (b *Batch) addWorkload(f File) error {
 			err = &syntax.Error{File: place, Message: "it must be one statement"}
 		}
 		if err == nil {
-			err = b.add(given.query(fmt.Sprint("q", i+1), place), parsed.Statements[0])
+			q := given.query(fmt.Sprint("q", i+1), place)
+			q.Key = keyOf("q", parsed.Statements[0])
+			err = b.add(q, parsed.Statements[0])
 		}
 		errs = append(errs, err)
 	}

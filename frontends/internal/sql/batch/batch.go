@@ -2,16 +2,11 @@
 package batch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,29 +15,22 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/human"
-	"github.com/coplan/coplan/internal/textfile"
 	"github.com/coplan/coplan/memo"
 )
 
-// The most that is read.
-const (
-	maxFileBytes = 16 << 20
-	maxQueries   = 2000
-)
+const maxQueries = 2000
 
 // DefaultEvery is the schedule of a query that gives none.
 const DefaultEvery = time.Hour
-
-// File is an input, as plain UTF-8.
-type File struct {
-	Name string
-	Text []byte
-}
 
 // Input is what a batch is made from.
 type Input struct {
 	// Queries are SQL or ASAPPlanner workloads, and Schemas SQL or its table lists.
 	Queries, Schemas, Stats []File
+	// Catalog, if it is set, takes the place of Schemas.
+	Catalog *catalog.Catalog
+	// Measured, if it is set, has a database's own statistics.
+	Measured *catalog.Stats
 	// Every is for queries with no schedule; 0 means DefaultEvery.
 	Every time.Duration
 	// MaxLatency and Accuracy are for queries that give none.
@@ -50,6 +38,8 @@ type Input struct {
 	Accuracy   memo.Accuracy
 	// JoinAsWritten pins the joins of queries that pin none.
 	JoinAsWritten bool
+	// JoinAsPlanned holds PostgreSQL to the plan's join order in every query.
+	JoinAsPlanned bool
 }
 
 // Batch is bound queries.
@@ -58,83 +48,19 @@ type Batch struct {
 	// Assumptions say what was guessed, and Notes what was left out.
 	Assumptions, Notes []string
 
-	in          Input
-	catalog     catalog.Catalog
-	binder      bind.Binder
-	ids         map[string]bool
+	in        Input
+	catalog   *catalog.Catalog
+	binder    bind.Binder
+	ids, keys space.Names
+	// commands are those of psql since the last query.
+	commands    []syntax.Command
 	unscheduled []string
-}
-
-// ReadFiles reads files, and the .sql files under folders but for those in
-// skip. The path "-" is stdin.
-func ReadFiles(paths []string, stdin io.Reader, skip []string) ([]File, error) {
-	var files []File
-	for _, root := range paths {
-		if root == "-" {
-			text, err := textfile.ReadAll(stdin, maxFileBytes)
-			if err != nil {
-				return nil, fmt.Errorf("standard input: %w", err)
-			}
-			files = append(files, File{"stdin", text})
-			continue
-		}
-		names, err := expand(root, skip)
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range names {
-			text, err := readFile(name)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, File{name, text})
-		}
-	}
-	return files, nil
-}
-
-func expand(root string, skip []string) ([]string, error) {
-	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return []string{root}, err
-	}
-	var names []string
-	err := filepath.WalkDir(root+string(filepath.Separator), func(path string, d fs.DirEntry, err error) error {
-		skipped := slices.ContainsFunc(skip, func(other string) bool { return SameFile(path, other) })
-		if err == nil && !d.IsDir() && !skipped && strings.EqualFold(filepath.Ext(strings.TrimSuffix(path, ".gz")), ".sql") {
-			names = append(names, path)
-		}
-		return err
-	})
-	return names, err
-}
-
-// SameFile reports whether two paths lead to one existing file.
-func SameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
-}
-
-func readFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close() //nolint:errcheck // only read
-	text, err := textfile.ReadAll(f, maxFileBytes)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return text, nil
-}
-
-func (f File) startsWith(bracket string) bool {
-	return bytes.HasPrefix(bytes.TrimSpace(f.Text), []byte(bracket))
 }
 
 // ReadSchema reads the definitions in files.
 func ReadSchema(files []File) (*catalog.Catalog, error) {
-	c := &catalog.Catalog{}
+	c := catalog.New()
+	c.Describe = bind.Describe
 	for _, f := range files {
 		if f.startsWith("[") {
 			if err := addTableList(c, f); err != nil {
@@ -142,7 +68,7 @@ func ReadSchema(files []File) (*catalog.Catalog, error) {
 			}
 			continue
 		}
-		parsed, err := syntax.Parse(f.Name, string(f.Text))
+		parsed, err := syntax.Split(f.Name, string(f.Text))
 		if err == nil {
 			err = c.AddSchema(parsed)
 		}
@@ -155,12 +81,15 @@ func ReadSchema(files []File) (*catalog.Catalog, error) {
 
 // Load binds the queries. It reports the errors of all of them at once.
 func Load(ctx context.Context, in Input) (*Batch, error) {
-	c, err := ReadSchema(in.Schemas)
-	if err != nil {
-		return nil, err
+	c := in.Catalog
+	if c == nil {
+		var err error
+		if c, err = ReadSchema(in.Schemas); err != nil {
+			return nil, err
+		}
 	}
-	b := &Batch{in: in, catalog: *c, ids: map[string]bool{}}
-	b.binder.Catalog = &b.catalog
+	b := &Batch{Notes: c.Notes, in: in, catalog: c, ids: space.Names{}, keys: space.Names{}}
+	b.binder.Catalog = c
 	var errs []error
 	for _, f := range in.Queries {
 		if err := ctx.Err(); err != nil {
@@ -172,19 +101,42 @@ func Load(ctx context.Context, in Input) (*Batch, error) {
 			errs = append(errs, b.addSQL(f))
 		}
 	}
+	if in.Measured != nil {
+		_, err := c.AddStats("the database", in.Measured) // The notes would be of tables that the batch drops.
+		errs = append(errs, err)
+	}
 	for _, f := range in.Stats {
 		errs = append(errs, b.addStats(f))
 	}
 	if err := errors.Join(errs...); err != nil {
+		if len(c.Notes) > 0 { // They may be the cause.
+			err = fmt.Errorf("%w\nin the schema: %s", err, c.Notes[0])
+		}
 		return nil, err
 	}
 	if len(b.Queries) == 0 {
 		return nil, errors.New("found no query to plan")
 	}
+	b.Queries[len(b.Queries)-1].Closing = b.commands
+	follow(b.Queries)
+	b.noteBarriers()
 	if len(b.unscheduled) > 0 && in.Every == 0 {
 		b.Assumptions = append(b.Assumptions, fmt.Sprintf("a run every %s of: %s", human.Span(DefaultEvery.Milliseconds()), human.Names(b.unscheduled)))
 	}
 	return b, nil
+}
+
+func (b *Batch) noteBarriers() {
+	var barriers []string
+	for i, q := range b.Queries {
+		if q.WritesAny && i > 0 && i < len(b.Queries)-1 {
+			barriers = append(barriers, q.ID)
+		}
+	}
+	if len(barriers) > 0 {
+		b.Notes = append(b.Notes, "nothing is shared across a statement whose functions or triggers may change any table: "+
+			human.Names(barriers))
+	}
 }
 
 func (b *Batch) addStats(f File) error {
@@ -207,22 +159,49 @@ func (b *Batch) addSQL(f File) error {
 		if len(b.Queries)+len(errs) >= maxQueries {
 			return parsed.Errorf(s.Start, "a batch may have %d queries at most", maxQueries)
 		}
-		q := &space.Query{ID: nameAfter(f, i, len(parsed.Statements)), Place: fmt.Sprintf("%s:%d", f.Name, parsed.Line(s.Start))}
-		if err := cmp.Or(applySettings(q, s), b.add(q, s)); err != nil {
+		q := &space.Query{Place: fmt.Sprintf("%s:%d", f.Name, parsed.Line(s.Start))}
+		err := cmp.Or(b.addCommands(parsed, s.Commands), applySettings(q, s))
+		stem := stemOf(f)
+		if q.ID == "" {
+			q.ID, q.Key = stem, keyOf(stem, s)
+			if len(parsed.Statements) > 1 {
+				q.ID += fmt.Sprint("-", i+1)
+			}
+		}
+		if err := cmp.Or(err, b.add(q, s)); err != nil {
 			errs = append(errs, err)
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, b.addCommands(parsed, parsed.Commands))...)
 }
 
-// nameAfter names a query after its file.
-func nameAfter(f File, index, of int) string {
-	name := strings.TrimSuffix(filepath.Base(f.Name), ".gz")
-	name = cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), "query")
-	if of > 1 {
-		name += fmt.Sprint("-", index+1)
+// addCommands keeps psql's commands for the script.
+func (b *Batch) addCommands(f *syntax.File, commands []syntax.Command) error {
+	for _, c := range commands {
+		switch c.Name {
+		case `\connect`, `\c`, `\encoding`:
+			return f.Errorf(c.Offset, "a batch runs in one session, in UTF-8, so it cannot have %s", c.Name)
+		case `\restrict`, `\unrestrict`:
+		default:
+			b.commands = append(b.commands, c)
+		}
 	}
-	return name
+	return nil
+}
+
+// stemOf is the name of a file, for the queries in it that have none.
+func stemOf(f File) string {
+	name := strings.TrimSuffix(filepath.Base(f.Name), ".gz")
+	return cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), "query")
+}
+
+// keyOf names a query by its words, where its id goes by its position.
+func keyOf(stem string, s *syntax.Statement) string {
+	var words []string
+	for _, t := range s.Tokens {
+		words = append(words, t.Text)
+	}
+	return stem + "-" + space.Tag(words...)
 }
 
 // add binds q, and fills in what it leaves open.
@@ -230,10 +209,11 @@ func (b *Batch) add(q *space.Query, s *syntax.Statement) (err error) {
 	if q.Query, err = b.binder.Bind(s); err != nil {
 		return err
 	}
-	for name, n := q.ID, 2; b.ids[q.ID]; n++ {
-		q.ID = fmt.Sprintf("%s#%d", name, n)
-	}
-	b.ids[q.ID], q.Text = true, s.Text
+	q.Key = b.keys.Unique(cmp.Or(q.Key, q.ID))
+	q.ID = b.ids.Unique(q.ID)
+	q.Text = s.Text
+	q.Commands, b.commands = b.commands, nil
+	q.JoinAsPlanned = q.JoinAsPlanned || b.in.JoinAsPlanned
 	if q.Schedule == (memo.Schedule{}) {
 		q.Schedule, b.unscheduled = memo.Every(cmp.Or(b.in.Every, DefaultEvery)), append(b.unscheduled, q.ID)
 	}

@@ -90,7 +90,9 @@ func schedule(key, value string) (memo.Schedule, error) {
 var aliasWord = regexp.MustCompile(`"[^"]+"|[^\s,]+`)
 
 func pin(q *space.Query, value string) error {
-	if q.JoinAsWritten = strings.EqualFold(strings.ReplaceAll(value, "-", " "), "as written"); q.JoinAsWritten {
+	q.JoinAsWritten = strings.EqualFold(strings.ReplaceAll(value, "-", " "), "as written")
+	q.JoinAsPlanned = strings.EqualFold(strings.ReplaceAll(value, "-", " "), "as planned")
+	if q.JoinAsWritten || q.JoinAsPlanned {
 		return nil
 	}
 	for _, alias := range aliasWord.FindAllString(value, -1) {
@@ -103,7 +105,7 @@ func pin(q *space.Query, value string) error {
 		q.JoinOrder = append(q.JoinOrder, alias)
 	}
 	if len(q.JoinOrder) < 2 {
-		return errors.New(`give two aliases or more, or "as written"`)
+		return errors.New(`give two aliases or more, "as written" or "as planned"`)
 	}
 	return nil
 }

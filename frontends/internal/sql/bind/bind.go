@@ -23,19 +23,49 @@ const (
 	maxExprParts = 5000
 )
 
-// Query is a bound query.
+// Query is a bound statement.
 type Query struct {
 	rel.Select
+	Form syntax.Form
+	// Frame is empty if the statement has no query.
+	Frame syntax.Frame
 	// Opaque, unless empty, says why the query must run as written.
 	Opaque string
 	// Tables has an entry for each time that a table is read.
 	Tables []*catalog.Table
+	// Derived lists the views that it is the first to read, each after those that
+	// it reads, and any table that it creates.
+	Derived []Derived
+	// Writes lists the tables that it changes.
+	Writes []*catalog.Table
+	// ReadsAny and WritesAny are set if it may read, or change, any other table or setting.
+	ReadsAny, WritesAny bool
+	// HasVariables is set if psql fills in values.
+	HasVariables bool
+}
+
+// SortColumns lists the outputs that the query is sorted by, up to the first key that is none.
+func (q *Query) SortColumns() []int {
+	var columns []int
+	for _, key := range q.Order {
+		i := slices.IndexFunc(q.Outputs, func(e *rel.Expr) bool { return e.ID() == key.Expr.ID() })
+		if i < 0 || q.Opaque != "" {
+			break
+		}
+		columns = append(columns, i)
+	}
+	return columns
 }
 
 // Binder binds the queries of one batch.
 type Binder struct {
 	Catalog *catalog.Catalog
+
 	columns int
+	derived []Derived
+	views   map[*catalog.Table]*view
+	// namesOnly is set to find a view's columns, for which those of other views suffice.
+	namesOnly bool
 }
 
 // binding is the state of one query. It keeps the first error and goes on with
@@ -43,35 +73,28 @@ type Binder struct {
 type binding struct {
 	*Binder
 	query     Query
-	file      *syntax.File
-	start     int32
+	stmt      *syntax.Statement
 	err       error
 	selects   int
 	depth     int
 	withReads int
-}
-
-// Bind binds a SELECT statement.
-func (b *Binder) Bind(s *syntax.Statement) (*Query, error) {
-	stmt := s.Tree.GetSelectStmt()
-	if stmt == nil {
-		return nil, s.File.Errorf(s.Start, "only queries can be planned; this statement is not a SELECT")
-	}
-	q := &binding{Binder: b, file: s.File, start: s.Start}
-	q.query.Select = q.statement(stmt, nil)
-	if q.err != nil {
-		return nil, q.err
-	}
-	if q.building() {
-		q.query.Rel.Visit(q.checkPlannable)
-	}
-	return &q.query, nil
+	// fence names a WITH query that PostgreSQL computes apart from its readers, if there is one.
+	fence string
+	// unordered names a table whose columns are in no known order, if there is one.
+	unordered string
+	// guessed is set if the names of the outputs may be wrong.
+	guessed bool
 }
 
 // checkPlannable looks for what shows only once conditions have been placed.
 func (b *binding) checkPlannable(r *rel.Rel) {
 	if other := rel.Decorrelate(b.small(r)); other != nil {
 		r = other
+	}
+	// Without the fence, this could meet rows that the WITH query leaves out.
+	unsafe := func(e *rel.Expr) bool { return e.Kind != rel.Agg && e.Kind != rel.Over && !e.Total() }
+	if b.fence != "" && slices.ContainsFunc(r.Exprs(), unsafe) {
+		b.giveUp("WITH %s is read twice, and may guard an expression that can raise an error", b.fence)
 	}
 	for _, s := range rel.SubqueriesOf(r.Exprs()...) {
 		// The WITH query would run once per outer row, where PostgreSQL runs it once.
@@ -82,11 +105,8 @@ func (b *binding) checkPlannable(r *rel.Rel) {
 }
 
 func (b *binding) fail(offset int32, format string, args ...any) {
-	if offset < 0 {
-		offset = b.start
-	}
 	if b.err == nil {
-		b.err = b.file.Errorf(offset, format, args...)
+		b.err = b.stmt.Errorf(offset, format, args...)
 	}
 }
 
@@ -135,7 +155,7 @@ func (b *binding) statement(s *pg.SelectStmt, outer *scope) rel.Select {
 		return unknownRows()
 	}
 	if s.IntoClause != nil {
-		b.fail(s.IntoClause.Rel.GetLocation(), "only queries can be planned; SELECT INTO creates a table")
+		b.fail(s.IntoClause.Rel.GetLocation(), "only queries can be planned; write SELECT INTO as CREATE TABLE AS")
 	}
 	if len(s.LockingClause) > 0 {
 		b.giveUp("it locks rows")
@@ -202,7 +222,13 @@ func (b *binding) setOperation(s *pg.SelectStmt, outer *scope) rel.Select {
 	}
 	out := rel.Select{Rel: r, Names: left.Names}
 	for i, name := range left.Names {
-		col := b.column(name, rel.CommonType(left.Outputs[i], right.Outputs[i]))
+		sides := []*rel.Expr{left.Outputs[i], right.Outputs[i]}
+		for _, e := range sides {
+			if e.Kind == rel.Ref && e.Col.Def != nil && explicit(e.Col.Def) {
+				b.giveUp("a column of %s has COLLATE", r.Text)
+			}
+		}
+		col := b.column(name, b.collated(rel.CommonType(sides...), sides...))
 		col.Def = left.Outputs[i]
 		r.Cols, out.Outputs = append(r.Cols, col), append(out.Outputs, rel.RefTo(col))
 	}
@@ -226,7 +252,7 @@ func (b *binding) values(s *pg.SelectStmt, outer *scope) rel.Select {
 		for _, row := range rows {
 			cells = append(cells, row.Args[i])
 		}
-		col := b.column(fmt.Sprint("column", i+1), rel.CommonType(cells...))
+		col := b.column(fmt.Sprint("column", i+1), b.collated(rel.CommonType(cells...), cells...))
 		r.Cols, out.Outputs, out.Names = append(r.Cols, col), append(out.Outputs, rel.RefTo(col)), append(out.Names, col.Name)
 	}
 	return out

@@ -2,9 +2,11 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -34,7 +36,7 @@ func (b *binding) block(s *pg.SelectStmt, outer *scope) rel.Select {
 	distinctOn := b.distinctOn(s.DistinctClause, out, in)
 	aggregates := slices.ContainsFunc(evaluated(out), func(e *rel.Expr) bool { return e.Has(rel.Agg) })
 	if b.building() && (len(keys) > 0 || having != nil || aggregates) {
-		out = b.aggregate(out, dependents(keys, out, having, from.items), having)
+		out = b.aggregate(out, b.dependents(keys, out, having, from.items), having)
 	}
 	if b.building() {
 		out = b.computeApart(b.windows(out))
@@ -161,7 +163,7 @@ func (b *binding) direction(by *pg.SortBy) (d rel.Direction) {
 
 // dependents adds to keys the ungrouped columns that a grouped primary key
 // determines, as a spool of the table would not have that key.
-func dependents(keys []*rel.Expr, out rel.Select, having *rel.Expr, items []*item) []*rel.Expr {
+func (b *binding) dependents(keys []*rel.Expr, out rel.Select, having *rel.Expr, items []*item) []*rel.Expr {
 	used := evaluated(out)
 	if having != nil {
 		used = append(used, having)
@@ -178,23 +180,39 @@ func dependents(keys []*rel.Expr, out rel.Select, having *rel.Expr, items []*ite
 			return nil
 		})
 	}
+	isKey := func(c *rel.Column) bool {
+		return slices.ContainsFunc(keys, func(k *rel.Expr) bool { return k.Col == c })
+	}
 	for _, it := range items {
 		if it.table == nil || len(it.table.Table.PrimaryKey) == 0 {
 			continue
 		}
 		grouped := 0
 		for _, c := range it.table.Cols {
-			if slices.Contains(it.table.Table.PrimaryKey, c.Base) && slices.ContainsFunc(keys, func(k *rel.Expr) bool { return k.Col == c }) {
+			if slices.Contains(it.table.Table.PrimaryKey, c.Base) && isKey(c) {
 				grouped++
 			}
 		}
 		for _, c := range it.table.Cols {
-			if grouped == len(it.table.Table.PrimaryKey) && rel.IsPlain(c.Type) && slices.Contains(bare, c) {
+			if grouped == len(it.table.Table.PrimaryKey) && slices.Contains(bare, c) && !isKey(c) {
+				b.checkDependent(c, it.table.Table)
 				keys = append(keys, rel.RefTo(c))
 			}
 		}
 	}
 	return keys
+}
+
+// checkDependent gives up unless grouping by c too leaves the groups as they are.
+func (b *binding) checkDependent(c *rel.Column, t *catalog.Table) {
+	typ, _, _ := strings.Cut(c.Type, catalog.Collate)
+	others := []string{"jsonb", "bytea", "time", "interval", "inet"}
+	switch {
+	case len(t.Children) > 0 && !t.Partitioned:
+		b.giveUp("%s is grouped through the primary key of %s, which does not cover its children", c.Name, t.FullName())
+	case !rel.IsPlain(typ) && !b.Catalog.IsEnum(typ) && !slices.Contains(others, typ):
+		b.giveUp("%s is grouped through a primary key, and its type %s is not known to have an equality", c.Name, typ)
+	}
 }
 
 // aggregate groups out.Rel, and rewrites the rest of out to read the result.
@@ -241,7 +259,7 @@ func (b *binding) aggregate(out rel.Select, keys []*rel.Expr, having *rel.Expr) 
 	}
 	for _, c := range rel.ColumnsOf(append(evaluated(result), conds...)...) {
 		if slices.Contains(inputs, c) && !slices.Contains(rel.DefCols(r.Keys), c) {
-			b.giveUp("the column %s is neither grouped nor aggregated", c.Name)
+			b.giveUp("%s is not grouped, and the schema shows no grouped primary key that determines it", c.Name)
 		}
 	}
 	result.Rel = r

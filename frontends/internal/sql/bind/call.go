@@ -61,6 +61,8 @@ func (b *binding) classify(f *pg.FuncCall) functionClass {
 	case declared && steady && class == scalar:
 	case declared:
 		b.giveUp("%s() is an aggregate, returns a set, or is not declared IMMUTABLE or STABLE", name)
+	case class == setReturning:
+		b.giveUp("%s() returns a set", name)
 	case class == volatile:
 		b.giveUp("%s() is volatile", name)
 	case !builtIn || len(f.Funcname) > 1 && f.Funcname[0].GetString_().GetSval() != "pg_catalog":
@@ -82,7 +84,13 @@ func (b *binding) scalarCall(f *pg.FuncCall, args []*rel.Expr) *rel.Expr {
 		b.giveUp("%s() is called as an aggregate", name)
 	}
 	e := rel.List(rel.Call, name, "", syntax.Qualified(syntax.Strings(f.Funcname)...)+"(", ", ", ")", args...)
-	if _, declared := b.Catalog.Functions[name]; !declared {
+	_, builtIn := functions[name]
+	if _, declared := b.Catalog.Functions[name]; declared {
+		b.query.ReadsAny = true
+		if builtIn { // What is known of the built-in function does not hold for this one.
+			e.Name = "declared " + name
+		}
+	} else {
 		e.Type = resultType(name, args)
 		if len(f.Funcname) > 1 { // After a dot, a keyword needs no quotes.
 			e.Text[0] = strings.ReplaceAll(e.Text[0], `"`, "")
@@ -149,7 +157,7 @@ func (b *binding) over(call *rel.Expr, class functionClass, def *pg.WindowDef, i
 }
 
 func windowed(call *rel.Expr, partition []*rel.Expr, order []rel.SortKey, frame string) *rel.Expr {
-	w := &rel.WindowCall{Partitions: len(partition)}
+	w := &rel.WindowCall{Partitions: len(partition), ByRows: strings.HasPrefix(frame, " ROWS")}
 	e := &rel.Expr{Kind: rel.Over, Name: call.Name, Type: call.Type, Text: call.Text, Args: call.Args, Window: w}
 	appendText(e, " OVER (")
 	before, orderBy := "PARTITION BY ", "ORDER BY "

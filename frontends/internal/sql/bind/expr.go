@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -28,6 +30,13 @@ func (b *binding) expr(n *pg.Node, in *scope) *rel.Expr {
 	if !b.building() {
 		return null()
 	}
+	if e.Is("collate") || e.Kind == rel.Nested || n.GetColumnRef() != nil {
+		return e
+	}
+	e.Type = b.collated(e.Type, e.Args...)
+	if (e.Kind == rel.Agg || e.Kind == rel.Over) && explicit(e) {
+		b.giveUp("%s() takes its collation from COLLATE", e.Name)
+	}
 	return e
 }
 
@@ -43,6 +52,9 @@ func (b *binding) anyExpr(node *pg.Node, in *scope) *rel.Expr {
 	case *pg.Node_ColumnRef:
 		return b.columnRef(n.ColumnRef, in)
 	case *pg.Node_AConst:
+		if variable := b.stmt.VariableAt(n.AConst.Location); variable != "" {
+			return rel.List(rel.Call, rel.Variable, "unknown", variable, "", "")
+		}
 		return literal(n.AConst)
 	case *pg.Node_AExpr:
 		return b.operator(n.AExpr, in)
@@ -62,7 +74,8 @@ func (b *binding) anyExpr(node *pg.Node, in *scope) *rel.Expr {
 		return b.cast(n.TypeCast, in)
 	case *pg.Node_CollateClause:
 		name := syntax.Qualified(syntax.Strings(n.CollateClause.Collname)...)
-		return spelled("collate", "", true, []string{"", " COLLATE " + name}, b.expr(n.CollateClause.Arg, in))
+		typ := catalog.Collate + syntax.Last(n.CollateClause.Collname)
+		return spelled("collate", typ, true, []string{"", " COLLATE " + name}, b.expr(n.CollateClause.Arg, in))
 	case *pg.Node_CaseExpr:
 		return b.caseExpr(n.CaseExpr, in)
 	case *pg.Node_CoalesceExpr:
@@ -86,33 +99,24 @@ func (b *binding) anyExpr(node *pg.Node, in *scope) *rel.Expr {
 	}
 	node.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
 		b.giveUp("it uses syntax that the planner does not know (%s)", field.JSONName())
-		b.checkNames(v.Message(), in)
+		b.checkNames(v.Message().Interface(), in)
 		return true
 	})
 	return null()
 }
 
 // checkNames binds the columns and subqueries inside a construct that is not understood.
-func (b *binding) checkNames(m protoreflect.Message, in *scope) {
-	switch n := m.Interface().(type) {
-	case *pg.ColumnRef:
-		b.columnRef(n, in)
-		return
-	case *pg.SelectStmt:
-		b.statement(n, in)
-		return
-	}
-	m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
-		switch {
-		case field.Message() == nil:
-		case field.IsList():
-			for i := range v.List().Len() {
-				b.checkNames(v.List().Get(i).Message(), in)
-			}
+func (b *binding) checkNames(construct proto.Message, in *scope) {
+	syntax.Walk(construct, func(m proto.Message) bool {
+		switch n := m.(type) {
+		case *pg.ColumnRef:
+			b.columnRef(n, in)
+		case *pg.SelectStmt:
+			b.statement(n, in)
 		default:
-			b.checkNames(v.Message(), in)
+			return true
 		}
-		return true
+		return false
 	})
 }
 

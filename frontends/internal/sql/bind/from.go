@@ -114,17 +114,9 @@ func (b *binding) relation(v *pg.RangeVar, outer *scope) side {
 	if w := outer.withQuery(v.Relname); w != nil && v.Schemaname == "" {
 		return b.aliased(b.readWith(w), v.Relname, v.Alias)
 	}
-	t := b.Catalog.Table(v.Schemaname, v.Relname)
+	t := b.table(v)
 	if t == nil {
-		name := (&catalog.Table{Schema: v.Schemaname, Name: v.Relname}).FullName()
-		b.fail(v.Location, "unknown table %q%s", name, suggest.Hint(name, b.Catalog.TableNames()))
 		return b.aliased(unknownRows(), v.Relname, v.Alias)
-	}
-	if !v.Inh {
-		b.giveUp("it uses ONLY")
-	}
-	if t.View != nil {
-		return b.aliased(b.view(t), v.Relname, v.Alias)
 	}
 	b.query.Tables = append(b.query.Tables, t)
 	out := rel.Select{Rel: &rel.Rel{Op: rel.Scan, Table: t, Text: syntax.Qualified(v.Schemaname, v.Relname)}, Names: t.ColumnNames()}
@@ -141,33 +133,53 @@ func (b *binding) relation(v *pg.RangeVar, outer *scope) side {
 	return s
 }
 
-// view binds a view's definition. A stored one becomes a table on first use.
-func (b *binding) view(t *catalog.Table) rel.Select {
-	v := t.View
-	inner := b
-	if v.Stored {
-		inner = &binding{Binder: b.Binder, depth: b.depth, selects: b.selects}
+// table finds a table whose columns are known, or returns nil.
+func (b *binding) table(v *pg.RangeVar) *catalog.Table {
+	all := b.Catalog.Namesakes(v.Schemaname, v.Relname)
+	for _, t := range all {
+		if t.View != nil {
+			b.readView(t)
+		}
 	}
-	file, start := inner.file, inner.start
-	inner.file, inner.start = v.File, 0
-	out := inner.nested(v.Query, nil)
-	out.Names = inner.renamed(out.Names, v.Columns, -1)
-	inner.file, inner.start = file, start
-	if !v.Stored {
-		return out
+	switch {
+	case len(all) == 0:
+		b.unknownTable(v)
+		return nil
+	case len(all) > 1:
+		b.giveUp("search_path decides whether %s is %s or %s", v.Relname, all[0].FullName(), all[1].FullName())
+		return nil
 	}
-	if b.selects = inner.selects; inner.err != nil || slices.Contains(out.Names, anyName) {
-		b.giveUp("the columns of %s are not known", t.Name)
-		return unknownRows()
+	t := all[0]
+	if t.Opaque != "" {
+		b.giveUp("the columns of %s are not known: %s", t.FullName(), t.Opaque)
+		return nil
 	}
-	t.View, t.Columns = nil, nil
-	for i, name := range out.Names {
-		typ := out.Outputs[i].Type
-		t.Columns = append(t.Columns, &catalog.Column{Table: t, Name: name, Type: typ, Width: catalog.TypeWidth(typ)})
+	if !v.Inh {
+		b.giveUp("it uses ONLY")
 	}
-	s := b.relation(&pg.RangeVar{Schemaname: t.Schema, Relname: t.Name, Inh: true}, nil)
-	s.rel.Alias = ""
-	return rel.Select{Rel: s.rel, Names: s.items[0].names, Outputs: s.items[0].exprs}
+	if t.Unordered {
+		b.unordered = t.FullName()
+		if len(v.Alias.GetColnames()) > 0 {
+			b.needColumnOrder()
+		}
+	}
+	b.query.ReadsAny = b.query.ReadsAny || slices.ContainsFunc(t.Family(), func(member *catalog.Table) bool {
+		return member.ReadsOthers
+	})
+	return t
+}
+
+func (b *binding) unknownTable(v *pg.RangeVar) {
+	name := (&catalog.Table{Schema: v.Schemaname, Name: v.Relname}).FullName()
+	b.fail(v.Location, "unknown table %q%s", name, suggest.Hint(name, b.Catalog.TableNames()))
+}
+
+// needColumnOrder is called where columns are taken by their positions.
+func (b *binding) needColumnOrder() {
+	if b.unordered != "" {
+		b.giveUp("%s inherits columns, whose order a schema file does not settle", b.unordered)
+		b.guessed = true
+	}
 }
 
 // unknownSetRows is how many rows a function is taken to return.
@@ -235,6 +247,9 @@ func (b *binding) join(j *pg.JoinExpr, earlier *scope) side {
 		n := min(len(j.UsingClause), len(merged.names))
 		out.items = append(out.items, &item{alias: j.JoinUsingAlias.Aliasname, names: merged.names[:n], exprs: merged.exprs[:n]})
 	}
+	if len(j.Alias.GetColnames()) > 0 {
+		b.needColumnOrder()
+	}
 	if j.Alias != nil {
 		return b.aliased(rel.Select{Rel: out.rel, Names: merged.names, Outputs: merged.exprs}, "", j.Alias)
 	}
@@ -264,42 +279,4 @@ func (b *binding) nullable(s side) side {
 		s.rel = &rel.Rel{Op: rel.Compute, Alias: s.rel.Alias, Input: s.rel, Defs: defs}
 	}
 	return s
-}
-
-// using returns the columns of a join, and the conditions of USING or NATURAL.
-func (b *binding) using(j *pg.JoinExpr, left, right side) (*item, []*rel.Expr) {
-	leftNames, leftExprs := starOf(left.items)
-	rightNames, rightExprs := starOf(right.items)
-	shared := syntax.Strings(j.UsingClause)
-	if j.IsNatural {
-		shared = slices.DeleteFunc(slices.Clone(leftNames), func(n string) bool { return n == anyName || !slices.Contains(rightNames, n) })
-	}
-	merged := &item{star: true}
-	var on []*rel.Expr
-	for _, name := range shared {
-		ref := &pg.ColumnRef{Fields: []*pg.Node{pg.MakeStrNode(name)}, Location: j.Rarg.GetRangeVar().GetLocation()}
-		if ref.Location == 0 {
-			ref.Location = -1
-		}
-		l, r := b.columnRef(ref, &scope{items: left.items}), b.columnRef(ref, &scope{items: right.items})
-		value := l
-		switch {
-		case j.Jointype == pg.JoinType_JOIN_FULL || l.Type != r.Type || l.Type == "":
-			if j.Jointype == pg.JoinType_JOIN_RIGHT {
-				l, r = r, l
-			}
-			value = rel.List(rel.Call, "coalesce", rel.CommonType(l, r), "COALESCE(", ", ", ")", l, r)
-		case j.Jointype == pg.JoinType_JOIN_RIGHT:
-			value = r
-		}
-		on = append(on, rel.Infix("=", "bool", l, r))
-		merged.names, merged.exprs = append(merged.names, name), append(merged.exprs, value)
-	}
-	exprs := slices.Concat(leftExprs, rightExprs)
-	for i, name := range slices.Concat(leftNames, rightNames) {
-		if !slices.Contains(shared, name) {
-			merged.names, merged.exprs = append(merged.names, name), append(merged.exprs, exprs[i])
-		}
-	}
-	return merged, on
 }

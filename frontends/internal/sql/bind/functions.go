@@ -12,6 +12,7 @@ const (
 	// scalar functions give one result per argument list within a transaction.
 	scalar functionClass = iota
 	volatile
+	setReturning
 	aggregate
 	// orderSensitive aggregates give another result when rows come in another order.
 	orderSensitive
@@ -36,7 +37,17 @@ var functions = classes(map[functionClass]string{
 		jsonb_array_length jsonb_build_array jsonb_build_object jsonb_extract_path jsonb_extract_path_text
 		jsonb_path_exists jsonb_set jsonb_strip_nulls jsonb_typeof to_jsonb
 		daterange int4range int8range numrange tsrange tstzrange isempty host masklen network
-		plainto_tsquery to_tsquery to_tsvector ts_rank websearch_to_tsquery`,
+		plainto_tsquery to_tsquery to_tsvector ts_rank websearch_to_tsquery
+		current_setting current_database current_schema current_schemas version pg_backend_pid pg_has_role
+		has_column_privilege has_schema_privilege has_table_privilege inet_client_addr inet_server_addr pg_size_pretty
+		pg_postmaster_start_time to_regclass format_type quote_nullable convert_from convert_to sha224 sha384 sha512
+		array_dims array_fill array_ndims array_positions array_to_json trim_array row_to_json jsonb_insert jsonb_pretty
+		jsonb_path_match jsonb_path_query_array jsonb_path_query_first json_strip_nulls phraseto_tsquery ts_rank_cd
+		setweight range_merge lower_inc lower_inf upper_inc upper_inf family broadcast set_masklen text int4 int8 float8`,
+	setReturning: `generate_series generate_subscripts unnest regexp_matches regexp_split_to_table string_to_table
+		json_array_elements json_array_elements_text json_each json_each_text json_object_keys json_to_recordset
+		jsonb_array_elements jsonb_array_elements_text jsonb_each jsonb_each_text jsonb_object_keys jsonb_to_recordset
+		jsonb_path_query`,
 	volatile: `random random_normal setseed clock_timestamp timeofday statement_timestamp gen_random_uuid uuidv4 uuidv7
 		uuid_generate_v4 nextval currval lastval setval pg_sleep set_config`,
 	aggregate: `count sum avg min max bool_and bool_or every bit_and bit_or bit_xor stddev stddev_pop stddev_samp
@@ -63,7 +74,11 @@ func resultType(name string, args []*rel.Expr) string {
 		return "timestamptz"
 	case name == "date" || name == "make_date" || name == "to_date":
 		return "date"
+	case name == "current_setting":
+		return "text"
 	case len(args) == 0:
+	case name == "date_trunc" && len(args) == 2 && args[1].Type == "date":
+		return "timestamptz"
 	case name == "extract":
 		return "numeric"
 	case name == "date_part":

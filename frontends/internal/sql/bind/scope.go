@@ -112,6 +112,7 @@ func (b *binding) columnRef(ref *pg.ColumnRef, in *scope) *rel.Expr {
 
 // expandStar returns the columns of "*" or "alias.*".
 func (b *binding) expandStar(ref *pg.ColumnRef, in *scope) (names []string, exprs []*rel.Expr) {
+	b.needColumnOrder()
 	if len(ref.Fields) == 1 {
 		return starOf(in.items)
 	}
@@ -164,10 +165,11 @@ func (b *binding) withClause(clause *pg.WithClause, outer *scope) *scope {
 
 // checkUnread reports unknown names in the WITH queries from s up to outer that nothing read.
 func (b *binding) checkUnread(s, outer *scope) {
-	for query := b.query; s != outer; s = s.parent {
+	query, fence := b.query, b.fence
+	for ; s != outer; s = s.parent {
 		if !s.with.read {
 			b.readWith(s.with)
-			b.query = query
+			b.query, b.fence = query, fence
 		}
 	}
 }
@@ -190,9 +192,16 @@ func (b *binding) readWith(w *withQuery) rel.Select {
 		b.giveUp("WITH %s is declared MATERIALIZED", w.def.Ctename)
 	}
 	b.withReads++
+	again := w.read && w.def.Ctematerialized != pg.CTEMaterialize_CTEMaterializeNever
 	w.active, w.read = true, true
 	out := b.nested(w.def.Ctequery.GetSelectStmt(), w.sees)
 	w.active = false
+	if again && b.building() { // PostgreSQL computes it once, and the plan may do so for each reader.
+		b.fence = w.def.Ctename
+		if cause := b.wavers(out.Rel); cause != "" {
+			b.giveUp("WITH %s is read twice, and two evaluations could differ by %s", w.def.Ctename, cause)
+		}
+	}
 	out.Names = b.renamed(out.Names, syntax.Strings(w.def.Aliascolnames), w.def.Location)
 	if w.def.SearchClause != nil || w.def.CycleClause != nil {
 		b.giveUp("it is recursive")

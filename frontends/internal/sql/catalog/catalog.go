@@ -4,6 +4,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -16,9 +17,23 @@ type Catalog struct {
 	// Functions says of each declared function whether it is a scalar that gives
 	// one result per argument list within a transaction.
 	Functions map[string]bool
+	// Enums has the names of enum types, without their schemas.
+	Enums map[string]bool
+	// Path is the search_path that names are read under, or nil if that is not known.
+	Path []string
+	// Describe gives a table the columns of a query, as they are at that moment.
+	Describe func(*Catalog, *Table, *View)
+	// Notes tell of the statements that could not be read.
+	Notes []string
 }
 
-// Table is a table or a view.
+// New returns an empty catalog.
+func New() *Catalog { return &Catalog{Functions: map[string]bool{}, Enums: map[string]bool{}} }
+
+// Temporary is the schema of temporary tables.
+const Temporary = "pg_temp"
+
+// Table is a table, a view or a composite type.
 type Table struct {
 	Schema, Name string
 	Columns      []*Column
@@ -30,8 +45,24 @@ type Table struct {
 	Orderings [][]Sorted
 	// Stream is set if rows arrive in a declared order, so that results can follow them.
 	Stream bool
-	// View defines a view, or the columns of a table made from a query.
+	// View is set for a view that is computed when it is read.
 	View *View
+
+	// Opaque, unless empty, says why the columns are not known.
+	Opaque string
+	// Unordered is set if the order of the columns is not known.
+	Unordered bool
+	// Children are its partitions, the tables that inherit from it, or those of its type.
+	Children    []*Table
+	Partitioned bool
+	// ReadsOthers is set if its rows may depend on any other table, as through a policy.
+	ReadsOthers bool
+	// WritesOthers is set if a write to it may reach any other table, as through a trigger.
+	WritesOthers bool
+	// Fallible is set if to read a row may raise an error.
+	Fallible bool
+	// Under lists the tables that a scan of a view scans.
+	Under []*Table
 
 	// Rows is negative while unknown.
 	Rows float64
@@ -41,11 +72,12 @@ type Table struct {
 
 // View is the query behind a name.
 type View struct {
-	File    *syntax.File
-	Query   *pg.SelectStmt
+	Statement *syntax.Statement
+	Query     *pg.SelectStmt
+	// Columns are the names that it was given, if any.
 	Columns []string
-	// Stored is set if queries must read the name rather than its definition.
-	Stored bool
+	// Path is the search_path that it was defined under.
+	Path []string
 }
 
 // Column is a column of a table.
@@ -53,8 +85,10 @@ type Column struct {
 	Table *Table
 	Name  string
 	// Type is the internal name, followed by the collation if one is declared.
-	Type    string
-	NotNull bool
+	Type string
+	// Modifier tells apart the lengths and scales of one type.
+	Modifier string
+	NotNull  bool
 	// Width is the mean size in bytes.
 	Width float64
 	// References is the table that the column alone is a foreign key to.
@@ -99,6 +133,34 @@ func (t *Table) ColumnNames() []string {
 	return names
 }
 
+// AddColumn appends a column.
+func (t *Table) AddColumn(name, typ string) *Column {
+	col := &Column{Table: t, Name: name, Type: typ, Width: TypeWidth(typ)}
+	t.Columns = append(t.Columns, col)
+	return col
+}
+
+// Family lists the table and all below it.
+func (t *Table) Family() []*Table {
+	family := []*Table{t}
+	for i := 0; i < len(family); i++ {
+		for _, child := range family[i].Children {
+			if !slices.Contains(family, child) {
+				family = append(family, child)
+			}
+		}
+	}
+	return family
+}
+
+// Scanned lists the tables that a scan of t scans.
+func (t *Table) Scanned() []*Table {
+	if len(t.Under) > 0 {
+		return t.Under
+	}
+	return []*Table{t}
+}
+
 // Width is the mean size of a row's values.
 func (t *Table) Width() float64 {
 	width := 0.0
@@ -108,23 +170,37 @@ func (t *Table) Width() float64 {
 	return width
 }
 
-// Table finds a table. Without a schema it is the one in the default schema,
-// or else the only one of that name.
+// Table finds a table. Without a schema it is a temporary one, the first on the
+// path, the one in the default schema, or else any of that name.
 func (c *Catalog) Table(schema, name string) *Table {
-	if t := c.exactly(schema, name); t != nil || schema != "" {
-		return t
+	if schema != "" {
+		return c.exactly(schema, name)
 	}
-	var found *Table
-	for _, t := range c.Tables {
-		if t.Name == name {
-			if found != nil {
-				return nil
-			}
-			found = t
+	for _, schema := range slices.Concat([]string{Temporary}, c.Path, []string{""}) {
+		if t := c.exactly(schema, name); t != nil {
+			return t
 		}
 	}
-	return found
+	if i := slices.IndexFunc(c.Tables, func(t *Table) bool { return t.Name == name }); i >= 0 {
+		return c.Tables[i]
+	}
+	return nil
 }
+
+// Namesakes lists the tables that a name may mean: several if only the search_path could tell.
+func (c *Catalog) Namesakes(schema, name string) []*Table {
+	t := c.Table(schema, name)
+	switch {
+	case t == nil:
+		return nil
+	case schema != "" || c.Path != nil || t.Schema == Temporary:
+		return []*Table{t}
+	}
+	return slices.DeleteFunc(slices.Clone(c.Tables), func(t *Table) bool { return t.Name != name })
+}
+
+// IsEnum reports whether typ is an enum.
+func (c *Catalog) IsEnum(typ string) bool { return c.Enums[typ[strings.LastIndex(typ, ".")+1:]] }
 
 func (c *Catalog) exactly(schema, name string) *Table {
 	isDefault := func(s string) bool { return s == "" || s == "public" }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,20 +13,28 @@ import (
 )
 
 // AddSchema reads definitions, such as those that pg_dump --schema-only writes.
-// Statements that say nothing about planning are passed over.
+// Statements that say nothing about planning are passed over, and one that
+// cannot be read makes its table opaque.
 func (c *Catalog) AddSchema(f *syntax.File) error {
-	if c.Functions == nil {
-		c.Functions = map[string]bool{}
-	}
+	defer func() { c.Path = nil }() // The queries run in another session.
+	known := false
 	for _, s := range f.Statements {
+		if s.Err != nil || s.Spliced() != "" {
+			known = c.unreadable(s) || known
+			continue
+		}
+		known = true
 		if err := c.define(s); err != nil {
-			return f.Errorf(s.Start, "%v", err)
+			return s.Errorf(0, "%v", err)
 		}
 		for _, setting := range s.Settings {
 			if err := c.declareOrder(s, setting); err != nil {
 				return f.Errorf(setting.Offset, "%v", err)
 			}
 		}
+	}
+	if !known && len(f.Statements) > 0 {
+		return f.Statements[0].Err
 	}
 	return nil
 }
@@ -35,36 +44,69 @@ func (c *Catalog) define(s *syntax.Statement) error {
 	case *pg.Node_CreateStmt:
 		return c.createTable(n.CreateStmt)
 	case *pg.Node_CreateForeignTableStmt:
-		return c.createTable(n.CreateForeignTableStmt.BaseStmt)
+		err := c.createTable(n.CreateForeignTableStmt.BaseStmt)
+		c.entangle(n.CreateForeignTableStmt.BaseStmt.Relation)
+		return err
+	case *pg.Node_CompositeTypeStmt:
+		typ := n.CompositeTypeStmt
+		return c.createTable(&pg.CreateStmt{Relation: typ.Typevar, TableElts: typ.Coldeflist})
+	case *pg.Node_CreateEnumStmt:
+		c.Enums[syntax.Last(n.CreateEnumStmt.TypeName)] = true
 	case *pg.Node_ViewStmt:
-		v := n.ViewStmt // Options such as security_barrier forbid looking inside.
-		c.createView(v.View, &View{s.File, v.Query.GetSelectStmt(), syntax.Strings(v.Aliases), len(v.Options) > 0})
+		c.createView(s, n.ViewStmt)
 	case *pg.Node_CreateTableAsStmt:
 		v := n.CreateTableAsStmt
-		c.createView(v.Into.Rel, &View{s.File, v.Query.GetSelectStmt(), syntax.Strings(v.Into.ColNames), true})
+		if !v.IfNotExists || c.created(v.Into.Rel) == nil {
+			c.Describe(c, c.Create(v.Into.Rel), &View{s, v.Query.GetSelectStmt(), syntax.Strings(v.Into.ColNames), c.Path})
+		}
 	case *pg.Node_IndexStmt:
 		return c.createIndex(n.IndexStmt)
 	case *pg.Node_AlterTableStmt:
-		return c.alter(n.AlterTableStmt)
+		return c.alter(s, n.AlterTableStmt)
 	case *pg.Node_RenameStmt:
 		c.rename(n.RenameStmt)
+	case *pg.Node_AlterObjectSchemaStmt:
+		if t := c.lookup(n.AlterObjectSchemaStmt.Relation); t != nil {
+			t.Schema = n.AlterObjectSchemaStmt.Newschema
+		}
 	case *pg.Node_DropStmt:
-		c.drop(n.DropStmt)
+		c.Drop(n.DropStmt)
 	case *pg.Node_ClusterStmt:
 		if t := c.lookup(n.ClusterStmt.Relation); t != nil {
 			t.cluster(n.ClusterStmt.Indexname)
 		}
+	case *pg.Node_CreateTrigStmt:
+		c.trigger(n.CreateTrigStmt.Relation)
+	case *pg.Node_RuleStmt:
+		c.rule(s, n.RuleStmt)
 	case *pg.Node_CreateFunctionStmt:
 		c.createFunction(n.CreateFunctionStmt)
+	case *pg.Node_AlterFunctionStmt:
+		if volatility(n.AlterFunctionStmt.Actions) == "volatile" {
+			c.Functions[syntax.Last(n.AlterFunctionStmt.Func.Objname)] = false
+		}
 	case *pg.Node_DefineStmt:
 		if n.DefineStmt.Kind == pg.ObjectType_OBJECT_AGGREGATE {
 			c.Functions[syntax.Last(n.DefineStmt.Defnames)] = false
 		}
+	case *pg.Node_CreateSchemaStmt:
+		return c.createSchema(s, n.CreateSchemaStmt)
+	case *pg.Node_VariableSetStmt:
+		c.set(n.VariableSetStmt)
+	case *pg.Node_SelectStmt:
+		c.setConfig(n.SelectStmt)
+	case *pg.Node_DoStmt:
+		c.block(s)
 	}
 	return nil
 }
 
-func (c *Catalog) lookup(r *pg.RangeVar) *Table { return c.Table(r.GetSchemaname(), r.GetRelname()) }
+func (c *Catalog) lookup(r *pg.RangeVar) *Table {
+	if r == nil {
+		return nil
+	}
+	return c.Table(r.Schemaname, r.Relname)
+}
 
 func (c *Catalog) need(r *pg.RangeVar) (*Table, error) {
 	if t := c.lookup(r); t != nil {
@@ -73,269 +115,209 @@ func (c *Catalog) need(r *pg.RangeVar) (*Table, error) {
 	return nil, fmt.Errorf("unknown table %q%s", r.GetRelname(), suggest.Hint(r.GetRelname(), c.TableNames()))
 }
 
-func (c *Catalog) createView(name *pg.RangeVar, v *View) {
-	if v.Query == nil {
-		return
-	}
-	if old := c.exactly(name.Schemaname, name.Relname); old != nil {
-		old.View = v
-		return
-	}
-	c.Tables = append(c.Tables, &Table{Schema: name.Schemaname, Name: name.Relname, View: v, Rows: -1})
+// RelationName is a dotted name as a statement would have it.
+func RelationName(parts []string) *pg.RangeVar {
+	parts = append([]string{"", ""}, parts...)
+	return &pg.RangeVar{Schemaname: parts[len(parts)-2], Relname: parts[len(parts)-1]}
 }
 
-func (c *Catalog) createTable(s *pg.CreateStmt) error {
-	if c.exactly(s.Relation.Schemaname, s.Relation.Relname) != nil {
-		if s.IfNotExists {
-			return nil
-		}
-		return fmt.Errorf("table %q is defined twice", s.Relation.Relname)
+// home is the schema in which a relation of that name is created.
+func (c *Catalog) home(r *pg.RangeVar) string {
+	switch {
+	case r.Relpersistence == "t":
+		return Temporary
+	case r.Schemaname == "" && len(c.Path) > 0:
+		return c.Path[0]
 	}
-	t := &Table{Schema: s.Relation.Schemaname, Name: s.Relation.Relname, Rows: -1}
+	return r.Schemaname
+}
+
+// created returns the table that stands where one of that name would be created, or nil.
+func (c *Catalog) created(r *pg.RangeVar) *Table { return c.exactly(c.home(r), r.Relname) }
+
+// Create adds a table with no columns, in the place of any of that name.
+func (c *Catalog) Create(r *pg.RangeVar) *Table {
+	c.remove(c.created(r))
+	t := &Table{Schema: c.home(r), Name: r.Relname, Rows: -1}
 	c.Tables = append(c.Tables, t)
-	for _, parent := range s.InhRelations {
-		if err := c.copyColumns(t, parent.GetRangeVar()); err != nil {
-			return err
-		}
-	}
-	for _, e := range s.TableElts {
-		var err error
-		if def := e.GetColumnDef(); def != nil {
-			err = c.addColumn(t, def)
-		} else if like := e.GetTableLikeClause(); like != nil {
-			err = c.copyColumns(t, like.Relation)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, e := range s.TableElts {
-		if err := c.constrain(t, e.GetConstraint(), nil); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t
 }
 
-func (c *Catalog) copyColumns(t *Table, from *pg.RangeVar) error {
-	source, err := c.need(from)
-	if err != nil {
-		return err
-	}
-	for _, col := range source.Columns {
-		if t.Column(col.Name) == nil {
-			t.Columns = append(t.Columns, &Column{Table: t, Name: col.Name, Type: col.Type, Width: col.Width})
-		}
-	}
-	return nil
-}
-
-func (c *Catalog) addColumn(t *Table, def *pg.ColumnDef) error {
-	col := t.Column(def.Colname)
-	if col == nil {
-		col = &Column{Table: t, Name: def.Colname}
-		col.setType(def)
-		t.Columns = append(t.Columns, col)
-	}
-	for _, con := range def.Constraints {
-		if err := c.constrain(t, con.GetConstraint(), []string{col.Name}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (col *Column) setType(def *pg.ColumnDef) {
-	col.Type = syntax.TypeOf(def.GetTypeName())
-	col.Width = TypeWidth(col.Type)
-	if mods := def.GetTypeName().GetTypmods(); len(mods) == 1 && strings.HasSuffix(col.Type, "char") {
-		col.Width = 1 + min(float64(mods[0].GetAConst().GetIval().GetIval()), 64)
-	}
-	if def.GetCollClause() != nil {
-		col.Type += " collate " + syntax.Last(def.CollClause.Collname)
+func (c *Catalog) remove(gone *Table) {
+	if gone != nil {
+		c.Tables = slices.DeleteFunc(c.Tables, func(t *Table) bool { return slices.Contains(gone.Family(), t) })
 	}
 }
 
-func (t *Table) columns(names []string) ([]*Column, error) {
-	cols := make([]*Column, len(names))
-	for i, name := range names {
-		if cols[i] = t.Column(name); cols[i] == nil {
-			return nil, fmt.Errorf("table %q has no column %q%s", t.Name, name, suggest.Hint(name, t.ColumnNames()))
-		}
-	}
-	return cols, nil
-}
-
-// constrain applies a constraint of a table, or of the column named in own.
-func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
-	if own == nil {
-		own = syntax.Strings(slices.Concat(con.GetKeys(), con.GetFkAttrs()))
-	}
-	cols, err := t.columns(own)
-	if err != nil || len(cols) == 0 {
-		return err
-	}
-	switch con.GetContype() {
-	case pg.ConstrType_CONSTR_NOTNULL:
-		cols[0].NotNull = true
-	case pg.ConstrType_CONSTR_FOREIGN:
-		if len(cols) == 1 {
-			cols[0].References = c.lookup(con.Pktable)
-		}
-	case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
-		index := Index{Name: con.Conname}
-		if con.Contype == pg.ConstrType_CONSTR_PRIMARY {
-			t.PrimaryKey = cols
-			if index.Name == "" {
-				index.Name = t.Name + "_pkey"
+// Drop removes the relations that a statement drops.
+func (c *Catalog) Drop(s *pg.DropStmt) {
+	for _, o := range s.Objects {
+		switch s.RemoveType {
+		case pg.ObjectType_OBJECT_TABLE, pg.ObjectType_OBJECT_FOREIGN_TABLE,
+			pg.ObjectType_OBJECT_VIEW, pg.ObjectType_OBJECT_MATVIEW:
+			name := RelationName(syntax.Strings(o.GetList().GetItems()))
+			t := c.lookup(name)
+			if t != nil && (t.Schema == Temporary || t == c.created(name) || slices.Contains(c.Path, t.Schema)) {
+				c.remove(t)
 			}
+		case pg.ObjectType_OBJECT_TYPE:
+			c.remove(c.created(RelationName(syntax.Strings(o.GetTypeName().GetNames()))))
+		case pg.ObjectType_OBJECT_SCHEMA:
+			c.remove(&Table{Children: slices.DeleteFunc(slices.Clone(c.Tables), func(t *Table) bool {
+				return t != c.exactly(o.GetString_().GetSval(), t.Name)
+			})})
 		}
-		for _, col := range cols {
-			index.Columns = append(index.Columns, Sorted{Column: col})
-		}
-		t.Keys, t.Indexes = append(t.Keys, cols), append(t.Indexes, index)
 	}
-	return nil
 }
 
-func (c *Catalog) createIndex(s *pg.IndexStmt) error {
-	t, err := c.need(s.Relation)
-	if err != nil || t.View != nil || s.WhereClause != nil || s.AccessMethod != "btree" && s.AccessMethod != "hash" {
-		return err
-	}
-	index := Index{Name: s.Idxname}
-	var key []*Column
-	for _, p := range s.IndexParams {
-		e := p.GetIndexElem()
-		if e.GetName() == "" {
-			break
-		}
-		cols, err := t.columns([]string{e.Name})
-		if err != nil {
-			return err
-		}
-		desc, nullsFirst := syntax.Descending(e.Ordering, e.NullsOrdering)
-		index.Columns, key = append(index.Columns, Sorted{cols[0], desc, nullsFirst}), append(key, cols[0])
-	}
-	if len(key) > 0 {
-		t.Indexes = append(t.Indexes, index)
-	}
-	if s.Unique && len(key) == len(s.IndexParams) {
-		t.Keys = append(t.Keys, key)
-	}
-	return nil
+func (c *Catalog) createView(s *syntax.Statement, v *pg.ViewStmt) {
+	t := c.Create(v.View)
+	t.View = &View{s, v.Query.GetSelectStmt(), syntax.Strings(v.Aliases), c.Path}
+	c.entangle(v.View)
+	c.Describe(c, t, t.View)
 }
 
-func (c *Catalog) alter(s *pg.AlterTableStmt) error {
-	t := c.lookup(s.Relation)
-	if t == nil || t.View != nil { // pg_dump also alters sequences this way.
-		return nil
+// entangle marks a relation whose rows are kept elsewhere.
+func (c *Catalog) entangle(r *pg.RangeVar) {
+	if t := c.created(r); t != nil {
+		t.ReadsOthers = true
+		t.WritesOthers = true
 	}
-	for _, n := range s.Cmds {
-		var err error
-		switch cmd := n.GetAlterTableCmd(); cmd.GetSubtype() {
-		case pg.AlterTableType_AT_AddColumn:
-			err = c.addColumn(t, cmd.Def.GetColumnDef())
-		case pg.AlterTableType_AT_DropColumn:
-			t.Columns = slices.DeleteFunc(t.Columns, func(col *Column) bool { return col.Name == cmd.Name })
-		case pg.AlterTableType_AT_AlterColumnType:
-			if col := t.Column(cmd.Name); col != nil {
-				col.setType(cmd.Def.GetColumnDef())
+}
+
+func (c *Catalog) trigger(r *pg.RangeVar) {
+	if t := c.lookup(r); t != nil {
+		t.WritesOthers = true
+	}
+}
+
+func (c *Catalog) rule(s *syntax.Statement, rule *pg.RuleStmt) {
+	c.trigger(rule.Relation)
+	if t := c.lookup(rule.Relation); t != nil && rule.Event == pg.CmdType_CMD_SELECT {
+		t.obscure(s, "a rule makes it a view")
+	}
+}
+
+// obscure makes a table and those below it opaque, because of a statement.
+func (t *Table) obscure(s *syntax.Statement, cause string) {
+	for _, member := range t.Family() {
+		member.Opaque = s.Errorf(0, "%s", cause).Error()
+	}
+}
+
+// unreadable notes a statement that cannot be read, and reports whether it has a subject.
+func (c *Catalog) unreadable(s *syntax.Statement) bool {
+	err := s.Err
+	if err == nil {
+		err = s.Errorf(0, "it has the psql variable %s", s.Spliced())
+	}
+	kind, parts := s.Subject()
+	name := RelationName(parts)
+	t := c.lookup(name)
+	creates := s.Tokens[0].Kind == pg.Token_CREATE && (kind == pg.Token_TABLE || kind == pg.Token_VIEW)
+	switch {
+	case parts != nil && kind == pg.Token_FUNCTION:
+		c.Functions[name.Relname] = false
+		t = nil
+	case parts != nil && creates && c.created(name) == nil:
+		t = c.Create(name)
+	}
+	if t == nil {
+		c.Notes = append(c.Notes, fmt.Sprintf("%v; the statement is passed over", err))
+		return false
+	}
+	for _, member := range t.Family() {
+		member.Opaque = err.Error()
+	}
+	c.Notes = append(c.Notes, fmt.Sprintf("%v; queries that read %s run as written", err, t.FullName()))
+	return true
+}
+
+// changedInBlock finds what the code of a DO block may create or alter. A name
+// that it computes ends in a quote, or has the % of format().
+var changedInBlock = regexp.MustCompile(
+	`(?i)\b(create|alter)\s[\w\s]*?\b(?:table|view|type)\s+(?:(?:if|not|exists|only)\s+)*(?:"[^"]+"|[\pL\w.%'])+`)
+
+// block makes opaque the tables that a DO block may change.
+func (c *Catalog) block(s *syntax.Statement) {
+	const cause = "a DO block may change it"
+	for _, found := range changedInBlock.FindAllStringSubmatch(s.Text, -1) {
+		f, err := syntax.Split("", found[0])
+		if err != nil || strings.ContainsAny(found[0], "%'") {
+			if strings.EqualFold(found[1], "alter") {
+				(&Table{Children: c.Tables}).obscure(s, cause)
 			}
-		case pg.AlterTableType_AT_AddConstraint:
-			err = c.constrain(t, cmd.Def.GetConstraint(), nil)
-		case pg.AlterTableType_AT_DropConstraint:
-			t.PrimaryKey = nil // It may be the one dropped, and GROUP BY would rely on it.
-		case pg.AlterTableType_AT_ClusterOn:
-			t.cluster(cmd.Name)
+			continue
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Catalog) rename(s *pg.RenameStmt) {
-	switch t := c.lookup(s.Relation); {
-	case t == nil:
-	case s.RenameType == pg.ObjectType_OBJECT_COLUMN && t.Column(s.Subname) != nil:
-		t.Column(s.Subname).Name = s.Newname
-	case s.Subname == "":
-		t.Name = s.Newname
-	}
-}
-
-func (c *Catalog) drop(s *pg.DropStmt) {
-	switch s.RemoveType {
-	case pg.ObjectType_OBJECT_TABLE, pg.ObjectType_OBJECT_VIEW, pg.ObjectType_OBJECT_MATVIEW:
-		for _, o := range s.Objects {
-			name := append([]string{"", ""}, syntax.Strings(o.GetList().GetItems())...)
-			gone := c.exactly(name[len(name)-2], name[len(name)-1])
-			c.Tables = slices.DeleteFunc(c.Tables, func(t *Table) bool { return t == gone })
+		kind, parts := f.Statements[0].Subject()
+		name := RelationName(parts)
+		if t := c.lookup(name); t != nil {
+			t.obscure(s, cause)
+		} else if kind != pg.Token_TYPE_P {
+			c.Create(name).obscure(s, cause)
 		}
 	}
 }
 
-func (t *Table) cluster(index string) {
-	for _, ix := range t.Indexes {
-		if ix.Name == index && index != "" {
-			t.Orderings = append(t.Orderings, ix.Columns)
+func volatility(options []*pg.Node) string {
+	for _, o := range options {
+		if def := o.GetDefElem(); def.GetDefname() == "volatility" {
+			return def.Arg.GetString_().GetSval()
 		}
 	}
+	return ""
 }
 
 // createFunction trusts a name only if all its overloads can be trusted.
 func (c *Catalog) createFunction(s *pg.CreateFunctionStmt) {
-	steady := false
-	for _, o := range s.Options {
-		if def := o.GetDefElem(); def.GetDefname() == "volatility" {
-			steady = def.Arg.GetString_().GetSval() != "volatile"
-		}
-	}
+	steady := slices.Contains([]string{"immutable", "stable"}, volatility(s.Options))
 	name := syntax.Last(s.Funcname)
 	earlier, overloaded := c.Functions[name]
 	scalar := s.ReturnType != nil && !s.ReturnType.Setof && syntax.TypeOf(s.ReturnType) != "record"
 	c.Functions[name] = steady && scalar && (earlier || !overloaded)
 }
 
-// declareOrder reads "-- coplan: ordered by a, b desc" at a CREATE TABLE.
-func (c *Catalog) declareOrder(s *syntax.Statement, setting syntax.Setting) error {
-	list := setting.Value
-	if by, rest, _ := strings.Cut(strings.Replace(list, "(", " (", 1), " "); setting.Key == "ordered" && strings.EqualFold(by, "by") {
-		list = rest
-	} else if setting.Key != "ordered-by" {
-		return fmt.Errorf("unknown setting %q: a schema takes \"ordered by COLUMN, ...\"", setting.Key)
-	}
-	create := s.Tree.GetCreateStmt()
-	if create == nil {
-		create = s.Tree.GetCreateForeignTableStmt().GetBaseStmt()
-	}
-	if create == nil {
-		return fmt.Errorf("\"ordered by\" belongs above or inside a CREATE TABLE")
-	}
-	return c.lookup(create.Relation).DeclareOrder(strings.Trim(list, " \t\r()"))
-}
-
-// DeclareOrder says that rows arrive sorted by a list like "a, b DESC".
-func (t *Table) DeclareOrder(list string) error {
-	f, err := syntax.Parse("", "SELECT ORDER BY "+list)
-	if err != nil || len(f.Statements) != 1 {
-		return fmt.Errorf("%q is not a list of columns", list)
-	}
-	var order []Sorted
-	for _, n := range f.Statements[0].Tree.GetSelectStmt().GetSortClause() {
-		by := n.GetSortBy()
-		if by.Node.GetColumnRef() == nil {
-			return fmt.Errorf("%q is not a list of columns", list)
-		}
-		cols, err := t.columns([]string{syntax.Last(by.Node.GetColumnRef().Fields)})
-		if err != nil {
+func (c *Catalog) createSchema(s *syntax.Statement, schema *pg.CreateSchemaStmt) error {
+	outer := c.Path
+	defer func() { c.Path = outer }()
+	c.Path = append([]string{schema.Schemaname}, outer...)
+	for _, element := range schema.SchemaElts {
+		inner := *s
+		inner.Tree = element
+		if err := c.define(&inner); err != nil {
 			return err
 		}
-		desc, nullsFirst := syntax.Descending(by.SortbyDir, by.SortbyNulls)
-		order = append(order, Sorted{cols[0], desc, nullsFirst})
 	}
-	t.Orderings, t.Stream = append(t.Orderings, order), true
 	return nil
+}
+
+func (c *Catalog) set(s *pg.VariableSetStmt) {
+	if s.Name != "search_path" && s.Kind != pg.VariableSetKind_VAR_RESET_ALL {
+		return
+	}
+	var schemas []string
+	for _, arg := range s.Args {
+		schemas = append(schemas, arg.GetAConst().GetSval().GetSval())
+	}
+	c.setPath(schemas)
+}
+
+// setConfig reads SELECT set_config('search_path', ...).
+func (c *Catalog) setConfig(s *pg.SelectStmt) {
+	for _, target := range s.TargetList {
+		call := target.GetResTarget().GetVal().GetFuncCall()
+		text := func(i int) string { return call.Args[i].GetAConst().GetSval().GetSval() }
+		if syntax.Last(call.GetFuncname()) == "set_config" && len(call.Args) == 3 && text(0) == "search_path" {
+			c.setPath(strings.FieldsFunc(text(1), func(r rune) bool { return strings.ContainsRune(`, "`, r) }))
+		}
+	}
+}
+
+func (c *Catalog) setPath(schemas []string) {
+	c.Path = nil
+	for _, schema := range schemas {
+		if schema != "" && schema != "$user" && schema != "pg_catalog" {
+			c.Path = append(c.Path, schema)
+		}
+	}
 }

@@ -105,7 +105,10 @@ func (c *Catalog) AddStats(name string, s *Stats) (notes []string, err error) {
 		if err := stats.check(); err != nil {
 			return nil, &syntax.Error{File: name, Message: fmt.Sprintf("table %q: %v", key, err)}
 		}
-		t := c.Table("", key)
+		t := c.exactly("", key)
+		if all := c.Namesakes("", key); t == nil && len(all) == 1 {
+			t = all[0]
+		}
 		if i := slices.IndexFunc(c.Tables, func(t *Table) bool { return t.Schema+"."+t.Name == key || "public."+t.FullName() == key }); i >= 0 {
 			t = c.Tables[i]
 		}
@@ -130,7 +133,7 @@ func (c *Catalog) AddStats(name string, s *Stats) (notes []string, err error) {
 				if col.Stats = stats.Columns[column]; col.Stats.Width > 0 {
 					col.Width = col.Stats.Width
 				}
-			} else if t.View == nil {
+			} else if t.Opaque == "" {
 				notes = append(notes, fmt.Sprintf("%s: column %s.%s is not in the schema%s", name, key, column, suggest.Hint(column, t.ColumnNames())))
 			}
 		}

@@ -1,6 +1,8 @@
 package estimate
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
@@ -123,10 +125,24 @@ func (j *Join) equal(a, b *rel.Expr) float64 {
 	} else if c == nil {
 		return 1 / j.distinctIn(a)
 	}
-	if share, ok := c.Stats.Common[b.Name]; ok && b.Kind == rel.Const {
+	if b.Kind == rel.Cast {
+		b = b.Args[0]
+	}
+	rest, others := 1-c.Stats.NullFraction, j.distinctIn(a)
+	if b.Kind != rel.Const {
+		return rest / others
+	}
+	if share, ok := c.Stats.Common[b.Name]; ok {
 		return share
 	}
-	return (1 - c.Stats.NullFraction) / j.distinctIn(a)
+	for _, share := range slices.Sorted(maps.Values(c.Stats.Common)) {
+		rest -= share
+		others--
+	}
+	if others < 1 { // The value may be a listed one, spelled another way.
+		return 1 / j.distinctIn(a)
+	}
+	return max(rest/others, 1/maxRows)
 }
 
 // distinctIn is Distinct, given that x comes from one leaf of the join.

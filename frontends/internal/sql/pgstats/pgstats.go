@@ -12,12 +12,26 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/internal/human"
 )
 
+// A scan of a table reads all below it. A partitioned table has no rows of its
+// own, and autovacuum never analyzes it, so it goes by its partitions if it can.
 const tablesSQL = `
-SELECT n.nspname, c.relname, c.reltuples::float8
-FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-WHERE c.relkind IN ('r', 'p', 'm', 'f') AND c.relpersistence <> 't' AND n.nspname NOT IN ('pg_catalog', 'information_schema')
+WITH RECURSIVE family (root, member) AS (
+    SELECT oid, oid FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'm', 'f') AND relpersistence <> 't'
+    UNION
+    SELECT root, inhrelid FROM family JOIN pg_catalog.pg_inherits ON inhparent = member
+), sizes AS (
+    SELECT root, sum(reltuples::float8) FILTER (WHERE relkind <> 'p' AND reltuples >= 0) AS tuples
+    FROM family JOIN pg_catalog.pg_class ON oid = member GROUP BY root
+)
+SELECT n.nspname, c.relname, coalesce(s.tuples, c.reltuples::float8), pg_catalog.row_security_active(c.oid),
+       ARRAY(SELECT attname::text FROM pg_catalog.pg_attribute
+             WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+               AND NOT pg_catalog.has_column_privilege(c.oid, attnum, 'SELECT') ORDER BY attnum)
+FROM sizes s JOIN pg_catalog.pg_class c ON c.oid = s.root JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE n.nspname NOT IN ('pg_catalog', 'information_schema')
 ORDER BY 1, 2`
 
 // A parent's statistics with its children come last, and replace its own.
@@ -34,39 +48,76 @@ JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
 WHERE s.schemaname NOT IN ('pg_catalog', 'information_schema')
 ORDER BY s.inherited`
 
-// maxCommon is the most distinct values that a column may have for its frequent
-// ones to be listed, so that the file holds categories rather than records.
-const maxCommon = 50
+// So that the file holds categories rather than records, a column with more than
+// fewValues lists only those with minShare of the rows, and minSkew times the mean.
+const (
+	fewValues = 50
+	minShare  = 0.001
+	minSkew   = 2
+)
 
 // Read returns the statistics of the tables that the schema has, or of all if
-// it is nil, and a note for each that has none.
-func Read(ctx context.Context, conn *pgx.Conn, schema *catalog.Catalog) (stats *catalog.Stats, notes []string, err error) {
-	tx, err := conn.BeginTx(ctx, pgx.TxOptions{AccessMode: pgx.ReadOnly})
-	if err != nil {
-		return nil, nil, err
-	}
-	defer tx.Rollback(ctx) //nolint:errcheck // nothing was written
-	if _, err := tx.Exec(ctx, "SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC"); err != nil {
-		return nil, nil, err
-	}
-	stats = &catalog.Stats{Format: catalog.StatsFormat, Tables: map[string]catalog.TableStats{}}
-	var table catalog.Table
-	var count float64
-	rows, _ := tx.Query(ctx, tablesSQL) // ForEachRow returns its error.
-	_, err = pgx.ForEachRow(rows, []any{&table.Schema, &table.Name, &count}, func() error {
-		switch {
-		case schema != nil && schema.Table(table.Schema, table.Name) == nil && !unqualifiedIn(schema, table.Name):
-		case count < 0:
-			notes = append(notes, fmt.Sprintf("%s has no statistics; run ANALYZE on it", table.FullName()))
-		default:
-			stats.Tables[table.FullName()] = catalog.TableStats{Rows: new(math.Round(count)), Columns: map[string]catalog.ColumnStats{}}
+// it is nil, and a note for each that has none, or whose are hidden.
+func Read(ctx context.Context, conn *pgx.Conn, schema *catalog.Catalog) (*catalog.Stats, []string, error) {
+	r := &reader{stats: &catalog.Stats{Format: catalog.StatsFormat, Tables: map[string]catalog.TableStats{}}}
+	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, "SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC"); err != nil {
+			return err
 		}
-		return nil
+		if err := r.readTables(ctx, tx, schema); err != nil {
+			return err
+		}
+		return readColumns(ctx, tx, r.stats)
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("reading statistics: %w", err)
 	}
-	return stats, notes, readColumns(ctx, tx, stats)
+	for _, name := range r.visible {
+		if t := r.stats.Tables[name]; *t.Rows > 0 && len(t.Columns) == 0 {
+			r.notef("%s has no statistics of its columns; run ANALYZE on it", name)
+		}
+	}
+	return r.stats, r.notes, nil
+}
+
+type reader struct {
+	stats *catalog.Stats
+	notes []string
+	// visible lists the tables of which nothing is hidden.
+	visible []string
+}
+
+func (r *reader) notef(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+func (r *reader) readTables(ctx context.Context, tx pgx.Tx, schema *catalog.Catalog) error {
+	var (
+		table   catalog.Table
+		count   float64
+		secured bool
+		denied  []string
+	)
+	rows, _ := tx.Query(ctx, tablesSQL) // ForEachRow returns its error.
+	_, err := pgx.ForEachRow(rows, []any{&table.Schema, &table.Name, &count, &secured, &denied}, func() error {
+		name := table.FullName()
+		switch {
+		case schema != nil && schema.Table(table.Schema, table.Name) == nil && !unqualifiedIn(schema, table.Name):
+			return nil
+		case count < 0:
+			r.notef("%s has no statistics; run ANALYZE on it", name)
+			return nil
+		case secured:
+			r.notef("%s: row security hides its columns in pg_stats; connect as a role that bypasses it", name)
+		case len(denied) > 0:
+			r.notef("%s: pg_stats hides the columns that this role may not SELECT: %s", name, human.Names(denied))
+		default:
+			r.visible = append(r.visible, name)
+		}
+		r.stats.Tables[name] = catalog.TableStats{Rows: new(math.Round(count)), Columns: map[string]catalog.ColumnStats{}}
+		return nil
+	})
+	return err
 }
 
 func unqualifiedIn(schema *catalog.Catalog, name string) bool {
@@ -97,9 +148,9 @@ func readColumns(ctx context.Context, tx pgx.Tx, stats *catalog.Stats) error {
 		if ranged {
 			column.Min, column.Max = extremes(slices.Concat(common, histogram))
 		}
-		if column.Distinct <= maxCommon && len(common) == len(shares) {
-			column.Common = map[string]float64{}
-			for i, value := range common {
+		column.Common = map[string]float64{}
+		for i, value := range common {
+			if column.Distinct <= fewValues || shares[i] >= max(minShare, minSkew/column.Distinct) {
 				column.Common[strings.TrimRight(value, " ")] = rounded(shares[i])
 			}
 		}

@@ -28,10 +28,11 @@ func (s Shape) list(exprs []*Expr) []string {
 }
 
 func (s Shape) set(exprs []*Expr) string {
-	return digest(slices.Compact(slices.Sorted(slices.Values(s.list(exprs))))...)
+	return Digest(slices.Compact(slices.Sorted(slices.Values(s.list(exprs))))...)
 }
 
-func digest(parts ...string) string {
+// Digest is a hash of a list of texts.
+func Digest(parts ...string) string {
 	var text []byte
 	for _, p := range parts {
 		text = append(append(strconv.AppendInt(text, int64(len(p)), 10), ':'), p...)
@@ -68,7 +69,7 @@ func (c *Canon) outerName(col *Column) string {
 
 func (c *Canon) selectKey(s Select) string {
 	shape := c.Shape(s.Rel)
-	return digest(append(shape.list(s.Outputs), shape.Key)...)
+	return Digest(append(shape.list(s.Outputs), shape.Key)...)
 }
 
 // Shape returns the shape of r.
@@ -107,11 +108,11 @@ func (c *Canon) compute(r *Rel) Shape {
 			names[col] = in.Name(col)
 		}
 		for _, d := range slices.Concat(r.Keys, r.Defs) {
-			names[d.Col] = digest(in.Key, in.Of(d.Expr))
+			names[d.Col] = Digest(in.Key, in.Of(d.Expr))
 		}
 		parts = append(parts, in.Key, in.set(DefExprs(r.Keys)), in.set(DefExprs(r.Defs)), OrderKey(r.Order, in.Of), r.Text)
 	}
-	return c.named(digest(parts...), names)
+	return c.named(Digest(parts...), names)
 }
 
 // Subset returns the shape of the join of some leaves of g.
@@ -120,7 +121,7 @@ func (c *Canon) Subset(g *Graph, s Set) Shape {
 	for i := range s.All() {
 		leaf := c.Shape(g.Leaves[i].Rel)
 		if local := g.Local(i); len(local) > 0 {
-			leaf.Key = digest("filter", leaf.Key, leaf.set(local))
+			leaf.Key = Digest("filter", leaf.Key, leaf.set(local))
 		}
 		if s.Len() == 1 {
 			return leaf
@@ -169,6 +170,6 @@ func (c *Canon) numbered(g *Graph, s Set, order []int, keys map[int]string) Shap
 			conds = append(conds, p.Expr)
 		}
 	}
-	shape.Key = digest(append(parts, shape.set(conds))...)
+	shape.Key = Digest(append(parts, shape.set(conds))...)
 	return shape
 }

@@ -65,7 +65,7 @@ func grouped(sub *Subquery) (Leaf, *Expr) {
 			all.Keys = append(all.Keys, Def{own[0].Col, own[0]})
 		}
 	}
-	if len(on) == 0 || len(Select{Rel: all}.Free()) > 0 || !all.infallible() {
+	if len(on) == 0 || len(Select{Rel: all}.Free()) > 0 || !all.Total() {
 		return Leaf{}, nil
 	}
 	var unmatched []Def // An outer row with no group must see the aggregates of no rows.
@@ -75,19 +75,4 @@ func grouped(sub *Subquery) (Leaf, *Expr) {
 		}
 	}
 	return Leaf{all, Left, on}, sub.Outputs[0].Expand(unmatched)
-}
-
-// infallible reports whether r raises no error, whatever its rows.
-func (r *Rel) infallible() bool {
-	safe := true
-	r.Visit(func(r *Rel) {
-		for _, e := range r.Exprs() {
-			if e.Kind == Agg && slices.Contains([]string{"count", "sum", "avg", "min", "max", "bool_and", "bool_or"}, e.Name) {
-				safe = safe && !slices.ContainsFunc(e.Args, func(a *Expr) bool { return !a.Infallible() })
-			} else {
-				safe = safe && e.Kind != Agg && e.Kind != Over && e.Infallible()
-			}
-		}
-	})
-	return safe
 }

@@ -74,6 +74,8 @@ type WindowCall struct {
 	Order      []Direction
 	// LooksAhead is set if a row's value depends on rows after its peers.
 	LooksAhead bool
+	// ByRows is set if its frame counts rows, and so splits ties.
+	ByRows bool
 }
 
 // Subquery is a query inside an expression.
@@ -161,6 +163,20 @@ func Nest(s Select, readsWith bool) *Expr {
 		e.Type = s.Outputs[0].Type
 	}
 	return e
+}
+
+// Indexed reports whether e is a column with which an index starts.
+func (e *Expr) Indexed() bool {
+	switch {
+	case e.Kind != Ref:
+		return false
+	case e.Col.Base == nil:
+		return e.Col.Def != nil && e.Col.Def.Indexed()
+	}
+	leads := func(index catalog.Index) bool { return index.Columns[0].Column.Name == e.Col.Base.Name }
+	return slices.ContainsFunc(e.Col.Base.Table.Family(), func(t *catalog.Table) bool {
+		return slices.ContainsFunc(t.Indexes, leads)
+	})
 }
 
 // Is reports whether e is the named operator.
@@ -299,7 +315,7 @@ func (e *Expr) Key(name func(*Column) string) string {
 		slices.Reverse(args)
 		head = strings.ReplaceAll(head, ">", "<")
 	}
-	return digest(append(args, head)...)
+	return Digest(append(args, head)...)
 }
 
 // Conjuncts splits a condition at its ANDs.

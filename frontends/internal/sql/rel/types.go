@@ -15,6 +15,14 @@ func IsNumber(typ string) bool { return slices.Contains(numbers, typ) }
 // IsExact reports whether sums of typ are the same in any order.
 func IsExact(typ string) bool { return slices.Contains(numbers[:4], typ) }
 
+// IsInteger reports whether typ is a built-in integer type.
+func IsInteger(typ string) bool { return slices.Contains(numbers[:3], typ) }
+
+// EqualIsSame reports whether equal values of typ cannot be told apart.
+func EqualIsSame(typ string) bool {
+	return IsInteger(typ) || IsTime(typ) || slices.Contains([]string{"text", "varchar", "bool", "uuid"}, typ)
+}
+
 // IsTime reports whether typ is a date or a timestamp.
 func IsTime(typ string) bool { return typ == "date" || typ == "timestamp" || typ == "timestamptz" }
 
@@ -78,35 +86,6 @@ func AggType(name string, args []*Expr) string {
 		return args[0].Type
 	}
 	return ""
-}
-
-// Infallible reports whether e raises no error on any row, so that it may be
-// computed for rows that its query filters out.
-func (e *Expr) Infallible() bool {
-	if e.Kind == Nested {
-		return false
-	}
-	if !e.Has(Ref) && e.Kind != Agg {
-		return true // A constant that fails does so in the original query too.
-	}
-	safe := e.Kind == Ref
-	switch e.Kind {
-	case Operator:
-		switch e.Name {
-		case "and", "or", "not", "=", "<>", "<", "<=", ">", ">=", "in", "not in", "is null", "is not null", "is", "distinct", "case":
-			safe = true
-		case "~~", "!~~", "~~*", "!~~*":
-			safe = e.Args[1].Kind == Const && !strings.HasSuffix(e.Args[1].Name, `\`)
-		case "+", "-", "*":
-			safe = e.Type == "numeric"
-		}
-	case Cast:
-		safe = IsTime(e.Args[0].Type) && e.Type == "date"
-	case Call:
-		safe = slices.Contains([]string{"coalesce", "nullif", "greatest", "least", "lower", "upper", "length"}, e.Name) ||
-			(e.Name == "date_trunc" || e.Name == "extract" || e.Name == "date_part") && e.Args[0].Kind == Const
-	}
-	return safe && !slices.ContainsFunc(e.Args, func(a *Expr) bool { return !a.Infallible() })
 }
 
 // Monotone returns the column of which e is a function that keeps its order,

@@ -27,7 +27,7 @@ type block struct {
 	from    string
 	// joined is set if from needs parentheses on the right of a join.
 	joined bool
-	// placed is set if where has a semi-join, which must stay where the plan has it.
+	// placed is set if where has a semi-join, which must stay where a pinned plan has it.
 	placed               bool
 	where, group, having []string
 	order                string

@@ -3,6 +3,7 @@
 package script
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -16,9 +17,17 @@ import (
 
 // Statement is one statement of a script.
 type Statement struct {
-	Comment, SQL string
-	// Query is the id of the query whose rows it returns, or "".
-	Query string
+	Comment string
+	// Commands are those of psql that come before it.
+	Commands []syntax.Command
+	SQL      string
+
+	// Query is set if it stands for a query, and Select is then that query without what stores its rows.
+	Query  *space.Query
+	Select string
+	// Spool names the temporary table that it fills or analyzes, for the queries with the ids in Readers.
+	Spool   string
+	Readers []string
 }
 
 // Script is a batch as one transaction.
@@ -31,6 +40,9 @@ func (s Script) Write(w io.Writer) error {
 	for _, stmt := range s {
 		if stmt.Comment != "" {
 			fmt.Fprintf(&b, "\n-- %s\n", human.Plain(syntax.OneLine(stmt.Comment)))
+		}
+		for _, command := range stmt.Commands {
+			b.WriteString(command.Text + "\n")
 		}
 		b.WriteString(stmt.SQL + ";\n")
 	}
@@ -48,6 +60,8 @@ type spool struct {
 	// readers are the statements that read it. With one, it is a WITH query there.
 	readers []*statement
 	sql     string
+	// filler is the statement that makes it a table, if there is one.
+	filler *statement
 }
 
 // statement is a query or the filling of a temporary table.
@@ -57,94 +71,116 @@ type statement struct {
 	workers int
 	// hashed is set if it should group by hashing, and needs no sort.
 	hashed bool
+	// pinned is set if PostgreSQL must keep its join order.
+	pinned bool
+	// position is that of the first query that needs it.
+	position int
+	// source is nil for a spool. sql is empty for a query that runs as written.
+	source *space.Query
+	sql    string
 }
 
-// Spools lists the spools of a plan, those that others read first.
-func Spools(roots []*space.Step) []*space.Step {
-	var spools []*space.Step
+// New writes the script for the plans of the queries. A query that shares
+// nothing is left as it is, unless its join order is pinned.
+func New(queries []*space.Query, roots []*space.Step) (Script, error) {
+	w := &writer{spools: map[*space.Step]*spool{}}
+	spools := w.findSpools(roots)
+	// Readers are written first, since they decide which columns a spool has.
+	statements := make([]*statement, len(queries))
+	for i, q := range queries {
+		statements[i] = w.begin(i)
+		w.source = q
+		w.pinned = q.Opaque == "" && q.Pinned()
+		if w.pinned || shares(roots[i]) {
+			w.sql = w.query(q.Select, roots[i])
+			continue
+		}
+		roots[i].Walk(map[*space.Step]bool{}, func(s *space.Step) { w.workers = max(w.workers, s.Workers) })
+	}
+	for _, s := range slices.Backward(spools) {
+		w.fill(s)
+	}
+	if w.err != nil {
+		return nil, w.err
+	}
+
+	out := &assembly{Script: Script{{SQL: "BEGIN ISOLATION LEVEL REPEATABLE READ"}}}
+	for i, s := range statements {
+		out.next.Commands = s.source.Commands
+		for _, sp := range spools {
+			if sp.filler != nil && sp.filler.position == i {
+				out.addSpool(sp)
+			}
+		}
+		out.addQuery(s)
+	}
+	out.next = Statement{Comment: "This drops any temporary tables.", Commands: queries[len(queries)-1].Closing}
+	out.add(Statement{SQL: "COMMIT"})
+	return out.Script, nil
+}
+
+// findSpools lists the spools of a plan, those that others read first.
+func (w *writer) findSpools(roots []*space.Step) []*spool {
+	var spools []*spool
 	seen := map[*space.Step]bool{}
 	for _, root := range roots {
 		root.Walk(seen, func(s *space.Step) {
 			if s.Kind == space.Spool {
-				spools = append(spools, s)
+				name := fmt.Sprint("coplan_spool_", len(spools)+1)
+				w.spools[s] = &spool{step: s, name: name, names: tableNamer(), spelled: map[*rel.Column]string{}}
+				spools = append(spools, w.spools[s])
 			}
 		})
 	}
 	return spools
 }
 
-// New writes the script for the plans of the queries.
-func New(queries []*space.Query, roots []*space.Step) (Script, error) {
-	w := &writer{spools: map[*space.Step]*spool{}}
-	var spools []*spool
-	for i, s := range Spools(roots) {
-		spools = append(spools, &spool{step: s, name: fmt.Sprint("coplan_spool_", i+1), names: tableNamer(), spelled: map[*rel.Column]string{}})
-		w.spools[s] = spools[i]
-	}
-	// Readers are written first, since they decide which columns a spool has.
-	statements, texts := make([]*statement, len(queries)), make([]string, len(queries))
-	for i, q := range queries {
-		statements[i] = w.begin()
-		if texts[i] = q.Text; q.Opaque == "" {
-			texts[i] = w.query(q.Select, roots[i])
-		}
-	}
-	tables := map[*spool]*statement{}
-	for _, s := range slices.Backward(spools) {
-		if s.table() {
-			tables[s] = w.begin()
-			tables[s].hashed = hashesOnly(s.step)
-		} else {
-			w.statement = s.readers[0]
-			w.with = slices.Insert(w.with, 0, s)
-		}
-		s.sql = w.body(s)
-	}
-	if w.err != nil {
-		return nil, w.err
-	}
-	out := &assembly{Script: Script{{SQL: "BEGIN ISOLATION LEVEL REPEATABLE READ"}}, settings: map[string]string{}}
-	hurried := func(ids []string) bool {
-		return slices.ContainsFunc(queries, func(q *space.Query) bool { return q.MaxLatency > 0 && slices.Contains(ids, q.ID) })
-	}
-	for _, s := range spools {
-		if stmt := tables[s]; stmt != nil {
-			out.comment = fmt.Sprintf("%s, for %s", s.step.Label, strings.Join(s.step.Node.Queries, ", "))
-			out.configure(stmt, true, hurried(s.step.Node.Queries))
-			out.add(fmt.Sprintf("CREATE TEMPORARY TABLE %s ON COMMIT DROP AS\n%s", s.name, stmt.complete(s.sql)), "")
-			out.add("ANALYZE "+s.name, "")
-		}
-	}
-	for i, q := range queries {
-		if out.comment = fmt.Sprintf("%s (%s)", q.ID, q.Place); q.Opaque != "" {
-			out.comment += ", as written: " + q.Opaque
-		}
-		out.configure(statements[i], q.Opaque == "", q.MaxLatency > 0 && q.Opaque == "")
-		out.add(statements[i].complete(texts[i]), q.ID)
-	}
-	return append(out.Script, Statement{Comment: "This drops the temporary tables.", SQL: "COMMIT"}), nil
-}
-
-// hashesOnly reports whether a plan has a hash aggregate, and nothing that could
-// need a sort. PostgreSQL has no statistics for the expressions in a roll-up's
-// key, expects far too many groups, and would sort its whole input.
-func hashesOnly(plan *space.Step) bool {
-	hashes, other := false, false
-	plan.Walk(map[*space.Step]bool{}, func(s *space.Step) {
-		switch s.Kind {
-		case space.HashAggregate:
-			hashes = true
-		case space.Scan, space.IndexScan, space.IndexLookup, space.Filter, space.Compute,
-			space.HashJoin, space.LoopJoin, space.IndexJoin, space.Spool, space.ReadSpool:
-		default:
-			other = true
-		}
+func shares(root *space.Step) (found bool) {
+	root.Walk(map[*space.Step]bool{}, func(s *space.Step) {
+		found = found || s.Kind == space.Spool || s.Kind == space.Panes
 	})
-	return hashes && !other
+	return found
 }
 
-// table reports whether the spool must outlive one run of one statement.
-func (s *spool) table() bool { return len(s.readers) > 1 }
+// fill writes a spool's query: as a table just ahead of its first reader, or within its only one.
+func (w *writer) fill(s *spool) {
+	if len(s.readers) == 1 {
+		w.statement = s.readers[0]
+		w.with = slices.Insert(w.with, 0, s)
+	} else {
+		first := slices.MinFunc(s.readers, func(a, b *statement) int { return a.position - b.position })
+		s.filler = w.begin(first.position)
+		w.hashed = s.step.Finer && hashesOnly(s.step)
+		w.pinned = slices.ContainsFunc(s.readers, func(reader *statement) bool { return reader.pinned })
+	}
+	s.sql = w.body(s)
+}
+
+func (a *assembly) addSpool(s *spool) {
+	readers := s.step.Node.Queries
+	a.next.Comment = fmt.Sprintf("%s, for %s", s.step.Label, strings.Join(readers, ", "))
+	a.configure(s.filler)
+	create := fmt.Sprintf("CREATE TEMPORARY TABLE %s ON COMMIT DROP AS\n%s", s.name, s.filler.complete(s.sql))
+	a.add(Statement{SQL: create, Spool: s.name, Readers: readers})
+	a.add(Statement{SQL: "ANALYZE " + s.name, Spool: s.name, Readers: readers})
+}
+
+func (a *assembly) addQuery(s *statement) {
+	q := s.source
+	out := Statement{SQL: q.Text, Query: q, Select: q.Frame.Query}
+	a.next.Comment = fmt.Sprintf("%s (%s)", q.ID, q.Place)
+	if s.sql == "" {
+		a.next.Comment += ", as written: " + cmp.Or(q.Opaque, "it shares nothing")
+	} else {
+		out.Select = s.complete(s.sql)
+		out.SQL = out.Select
+		if q.Frame.Before != "" { // It may end in a comment.
+			out.SQL = strings.TrimSpace(q.Frame.Before) + "\n" + out.Select + q.Frame.After
+		}
+	}
+	a.configure(s)
+	a.add(out)
+}
 
 func (s *statement) complete(sql string) string {
 	if len(s.with) == 0 {
@@ -155,37 +191,4 @@ func (s *statement) complete(sql string) string {
 		parts = append(parts, fmt.Sprintf("%s AS MATERIALIZED %s", with.name, parenthesized(with.sql)))
 	}
 	return "WITH " + strings.Join(parts, ",\n") + "\n" + sql
-}
-
-// assembly is a script being put together.
-type assembly struct {
-	Script
-	comment  string
-	settings map[string]string
-}
-
-func (a *assembly) add(sql, query string) {
-	a.Script, a.comment = append(a.Script, Statement{a.comment, sql, query}), ""
-}
-
-// configure makes PostgreSQL keep the join order of a planned statement, and its
-// hashing where that is known to matter, and gives one with a latency bound its workers.
-func (a *assembly) configure(s *statement, planned, hurried bool) {
-	a.set("join_collapse_limit", planned, 1)
-	a.set("enable_sort", s.hashed, 0)
-	a.set("max_parallel_workers_per_gather", hurried, s.workers-1)
-}
-
-func (a *assembly) set(name string, wanted bool, n int) {
-	value := ""
-	if wanted {
-		value = fmt.Sprint(n)
-	}
-	if a.settings[name] == value {
-		return
-	}
-	if a.settings[name] = value; !wanted {
-		value = "DEFAULT"
-	}
-	a.add(fmt.Sprintf("SET LOCAL %s = %s", name, value), "")
 }

@@ -12,6 +12,9 @@ import (
 
 // block writes a step whose reader wants those columns, of which it may have only some.
 func (w *writer) block(s *space.Step, want []*rel.Column) *block {
+	if !w.pinned {
+		s = s.InWrittenOrder()
+	}
 	w.workers = max(w.workers, s.Workers)
 	want = wanting(want, s.Filter...)
 	b := w.unfiltered(s, want)
@@ -166,7 +169,7 @@ func (w *writer) join(s *space.Step, want []*rel.Column) *block {
 		if s.Join == rel.Anti {
 			test = "NOT " + test
 		}
-		left.where, left.placed = append(left.where, test), true
+		left.where, left.placed = append(left.where, test), w.pinned
 		return left
 	}
 	if s.Join == rel.Left {
@@ -178,6 +181,10 @@ func (w *writer) join(s *space.Step, want []*rel.Column) *block {
 		right.from = parenthesized(right.from)
 	}
 	word := map[rel.JoinKind]string{rel.Inner: "JOIN", rel.Left: "LEFT JOIN", rel.Full: "FULL JOIN"}[s.Join]
+	if len(on) == 0 && s.Join == rel.Inner {
+		both.from = left.from + "\nCROSS JOIN " + right.from
+		return both
+	}
 	if len(on) == 0 {
 		on = []string{"TRUE"}
 	}

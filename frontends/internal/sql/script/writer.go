@@ -20,8 +20,8 @@ type writer struct {
 	err   error
 }
 
-func (w *writer) begin() *statement {
-	w.statement = &statement{aliases: namer{}, workers: 1}
+func (w *writer) begin(position int) *statement {
+	w.statement = &statement{aliases: namer{}, workers: 1, position: position}
 	return w.statement
 }
 

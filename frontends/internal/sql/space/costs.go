@@ -109,9 +109,9 @@ func nsOf(exprs ...*rel.Expr) float64 {
 	return ns
 }
 
-func scanWork(rows, width, nsConditions float64) work {
+func scanWork(rows, width float64) work {
 	bytes := rows * (width + rowOverhead)
-	return work{cpu: rows*(nsScan+nsConditions) + bytes*nsScanPerByte, scanned: bytes}
+	return work{cpu: rows*nsScan + bytes*nsScanPerByte, scanned: bytes}
 }
 
 // indexWork is that many lookups, each of which fetches matches rows.
@@ -132,7 +132,8 @@ func hashJoinWork(probe, build *node, rows float64) work {
 func spoolWork(rows, width, columns float64, table bool) (write, read work) {
 	bytes := rows * (width + rowOverhead)
 	if table {
-		return work{cpu: nsTableCreate + rows*nsTableWrite + bytes*nsTablePerByte + min(rows, analyzeRows)*columns*nsAnalyze}, scanWork(rows, width, 0)
+		analyzing := min(rows, analyzeRows) * columns * nsAnalyze
+		return work{cpu: nsTableCreate + rows*nsTableWrite + bytes*nsTablePerByte + analyzing}, scanWork(rows, width)
 	}
 	copying := bytes*nsBufferPerByte + max(0, bytes-bufferBytes)*nsSpillPerByte
 	return work{cpu: nsBufferCreate + rows*nsBufferWrite + copying}, work{cpu: rows*nsBufferRead + copying/2}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/coplan/coplan/memo"
@@ -29,7 +28,11 @@ type choice struct {
 // ones make the next stage wait for them to fill.
 func (s stage) usage(a *alt) memo.Usage {
 	w := a.work
-	u := memo.Usage{CPUOps: w.cpu, ScannedBytes: w.scanned, LatencyMS: w.latencyMS(), WorkingBytes: w.memory, StateBytes: a.traits.Usage.StateBytes}
+	u := a.traits.Usage
+	u.CPUOps = w.cpu
+	u.ScannedBytes = w.scanned
+	u.LatencyMS = w.latencyMS()
+	u.WorkingBytes = w.memory
 	if s.workers == 1 {
 		return u
 	}
@@ -67,14 +70,14 @@ type emitter struct {
 	*planner
 	memo    *memo.Memo
 	ids     map[*group]string
-	counts  map[string]int
+	taken   Names
 	choices map[string]choice
 	// hurried marks the groups that a query with a latency bound reaches.
 	hurried map[*group]bool
 }
 
 func (p *planner) emit(owners []*owner) (*memo.Memo, map[string]choice) {
-	e := &emitter{p, &memo.Memo{Prices: p.Prices}, map[*group]string{}, map[string]int{}, map[string]choice{}, map[*group]bool{}}
+	e := &emitter{p, &memo.Memo{Prices: p.Prices}, map[*group]string{}, Names{}, map[string]choice{}, map[*group]bool{}}
 	for _, o := range owners {
 		if o.query.MaxLatency > 0 {
 			e.hurry(o.root)
@@ -126,18 +129,12 @@ func (e *emitter) write(g *group) {
 			inputs[i] = append(inputs[i], in)
 		}
 	}
-	name := g.node.owner.name
-	e.counts[name]++
-	out := memo.Group{ID: fmt.Sprintf("%s/%d", name, e.counts[name]), Label: g.node.label}
+	out := memo.Group{ID: e.taken.Unique(e.groupID(g)), Label: g.node.label}
 	if len(g.order) > 0 {
 		out.Label += ", sorted by " + sortedBy(g.order)
 	}
-	kinds := map[Kind]int{}
 	for i, a := range g.alts {
-		id := out.ID + "/" + strings.ReplaceAll(string(a.Kind), " ", "-")
-		if kinds[a.Kind]++; kinds[a.Kind] > 1 {
-			id += fmt.Sprint("-", kinds[a.Kind])
-		}
+		id := e.taken.Unique(out.ID + "/" + e.altName(a))
 		for _, s := range e.stages(a, e.hurried[g]) {
 			c := a.traits
 			c.ID, c.Label, c.Inputs, c.Usage = id, a.Label, inputs[i], s.usage(a)

@@ -29,7 +29,7 @@ func (p *planner) newJoin(r *rel.Rel) *join {
 	found := j.enumerate(atoms, p.MaxJoinPairs)
 	if found == nil {
 		p.notes = append(p.notes, fmt.Sprintf("%s: a join of %d inputs has more than %d pairs of connected parts, or needs a cross product, so its order is greedy",
-			p.owner.name, len(r.Leaves), p.MaxJoinPairs))
+			p.owner.query.ID, len(r.Leaves), p.MaxJoinPairs))
 		found = j.greedy(atoms)
 	}
 	for _, s := range found {

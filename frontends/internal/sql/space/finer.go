@@ -1,7 +1,6 @@
 package space
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
@@ -49,9 +48,7 @@ func (f *finer) key(name string, e *rel.Expr) *rel.Expr {
 
 // wholeColumns lists the columns of exprs whose equal values cannot be told apart.
 func wholeColumns(exprs []*rel.Expr) []*rel.Column {
-	return slices.DeleteFunc(rel.ColumnsOf(exprs...), func(c *rel.Column) bool {
-		return !rel.IsTime(c.Type) && !slices.Contains([]string{"int2", "int4", "int8", "text", "varchar", "bool", "uuid"}, c.Type)
-	})
+	return slices.DeleteFunc(rel.ColumnsOf(exprs...), func(c *rel.Column) bool { return !rel.EqualIsSame(c.Type) })
 }
 
 // reading is how one member is computed from the finer aggregate.
@@ -116,7 +113,8 @@ func (p *planner) addRollups(members []*member) {
 	}
 	plain := wholeColumns(slices.DeleteFunc(all.exprs(), func(e *rel.Expr) bool { return e.Kind != rel.Ref }))
 	p.addRollup(all, plain)
-	if under := wholeColumns(all.exprs()); len(under) > len(plain) {
+	under := wholeColumns(all.exprs())
+	if len(under) > len(plain) && !members[0].core.Lazy() {
 		p.addRollup(all, under)
 	}
 }
@@ -144,36 +142,45 @@ func (p *planner) addRollup(all grain, whole []*rel.Column) {
 		input.Where = slices.Concat(input.Where, conds)
 		f.rel.Input = &input
 	}
-	if len(f.rel.Keys)+len(f.rel.Defs) > 0 && p.est.Rows(f.rel) <= maxFinerShare*p.est.Rows(f.rel.Input) {
+	cols := f.rel.Columns()
+	if len(cols) > 0 && fits(cols) && p.est.Rows(f.rel) <= maxFinerShare*p.est.Rows(f.rel.Input) {
 		p.offerFiner(f.rel, members, readings)
 	}
 }
 
 func (p *planner) offerFiner(r *rel.Rel, members []*member, readings []reading) {
 	notes := p.notes
-	p.owner = &owner{name: fmt.Sprint("rollup", p.rollups+1), query: members[0].node.owner.query}
+	first := members[0].node
+	p.owner = &owner{query: first.owner.query}
 	body := p.group(p.node(r), nil)
+	p.nameNodes(p.owner)
 	p.notes = notes
 	n := body.node
-	table := slices.ContainsFunc(members, func(m *member) bool { return m.node.owner != members[0].node.owner })
+	table := slices.ContainsFunc(members, func(m *member) bool { return m.node.owner != first.owner })
 	write, read := spoolWork(n.rows, n.width, float64(len(n.cols)), table)
 	kept := p.spoolOver(body, write, n.bytes())
+	kept.alts[0].Finer = true
 	same := map[*rel.Column]*rel.Column{}
 	for _, c := range n.cols {
 		same[c] = c
 	}
 	gain := -p.price(write) - p.cost(body)
+	tag := Tag(p.canon.Shape(r).Key, p.circle(first))
 	alts := make([]*alt, len(members))
 	for i, m := range members {
-		from := p.newGroup(&node{owner: m.node.owner, label: n.label, rows: n.rows, width: n.width, stream: n.stream}, nil)
+		from := p.newGroup(&node{
+			owner: m.node.owner, name: m.node.name + "-from-" + tag, label: n.label,
+			rows: n.rows, width: n.width, stream: n.stream,
+		}, nil)
 		op := Operator{Kind: ReadSpool, Label: string(ReadSpool) + where(readings[i].shown), Columns: same, Filter: readings[i].tests}
 		from.offer(p.evaluating(&alt{Operator: op, work: read, inputs: []*group{kept}}, n.rows, op.Filter...))
 		alts[i] = p.aggregation(HashAggregate, readings[i].rel, from, m.node, m.node.rows)
 		alts[i].Kind, alts[i].Label = Rollup, string(Rollup)+by(rel.DefExprs(m.node.rel.Keys))
+		alts[i].reads = tag
 		gain += p.saving(m.group, from.alts[0].work.plus(alts[i].work))
 	}
 	if gain > 0 {
-		p.rollups++
+		p.owner.name = p.owners.Unique("rollup-" + tag)
 		for i, m := range members {
 			m.offer(alts[i])
 		}

@@ -12,10 +12,11 @@ import (
 // node is one occurrence of a result: a relation, or some leaves of a join.
 type node struct {
 	owner *owner
-	label string
-	rel   *rel.Rel
-	join  *join
-	set   rel.Set
+	// name is its part of an id, and label is for people.
+	name, label string
+	rel         *rel.Rel
+	join        *join
+	set         rel.Set
 	// decorrelated is the same result by a join in place of a subquery, or nil.
 	decorrelated *rel.Rel
 	cols         []*rel.Column
@@ -67,6 +68,8 @@ type alt struct {
 	replaces work
 	// traits has the fields of the candidate that are not usage or inputs.
 	traits memo.Candidate
+	// reads is the digest in the name of the shared result that it reads, if any.
+	reads string
 	// window is what is read of the inputs, if they are panes.
 	window *memo.Window
 }
@@ -95,7 +98,8 @@ func (p *planner) node(r *rel.Rel) *node {
 		}
 		n.ordered = n.ordered || r.Op == rel.Source || r.Op == rel.Limit
 	}
-	if n.rel == r {
+	byIndex := p.Script && !p.owner.query.Pinned() && slices.ContainsFunc(rel.SubqueriesOf(r.Exprs()...), lookedUp)
+	if n.rel == r && !byIndex {
 		n.decorrelated = rel.Decorrelate(r)
 	}
 	p.nodes[r] = n
@@ -108,6 +112,7 @@ func (n *node) inherit(in *node) {
 
 func (p *planner) sized(n *node) *node {
 	n.owner, n.groups = p.owner, map[string]*group{}
+	p.owner.nodes = append(p.owner.nodes, n)
 	for _, c := range n.cols {
 		if p.used[c] {
 			n.width += widthOf(c)

@@ -37,6 +37,7 @@ func (p *planner) subset(j *join, s rel.Set) *node {
 // pairing is one way to put the sides of a split: left is the one that streams.
 type pairing struct {
 	*join
+	sides       split
 	left, right *node
 	kind        rel.JoinKind
 	// on decides which rows match, and after applies to the result.
@@ -48,7 +49,10 @@ type pairing struct {
 var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 func (p *planner) pairing(j *join, s split) pairing {
-	x := pairing{join: j, left: p.subset(j, s.left), right: p.subset(j, s.right), kind: rel.Inner, on: j.Between(s.left, s.right)}
+	x := pairing{
+		join: j, sides: s, left: p.subset(j, s.left), right: p.subset(j, s.right),
+		kind: rel.Inner, on: j.Between(s.left, s.right),
+	}
 	if j.Dependent(s.right) {
 		leaf := j.Leaves[s.right.First()]
 		x.kind, x.on, x.after = leaf.Kind, leaf.On, x.on
@@ -104,7 +108,8 @@ func (p *planner) joinAlt(x pairing, kind Kind, w work, pairs float64, inputs ..
 		label = fmt.Sprintf("%s (%s)", kind, x.kind)
 	}
 	label += listed(" on ", " AND ", x.on, (*rel.Expr).Qualified) + where(x.after)
-	a := &alt{Operator: Operator{Kind: kind, Label: label, Join: x.kind, On: x.on, Filter: x.after}, work: w, inputs: inputs}
+	op := Operator{Kind: kind, Label: label, Join: x.kind, On: x.on, Filter: x.after, graph: x.join, sides: x.sides}
+	a := &alt{Operator: op, work: w, inputs: inputs}
 	rest := x.on
 	if kind != LoopJoin {
 		rest = x.residual()

@@ -34,7 +34,7 @@ func (p *planner) offerRollups() {
 			}
 		}
 	}
-	for _, all := range groupBy(members, func(m *member) string { return m.shape.Key + p.pins(m.node) }) {
+	for _, all := range groupBy(members, func(m *member) string { return m.shape.Key + p.circle(m.node) }) {
 		for cluster := range slices.Chunk(all, maxCluster) {
 			for _, readers := range p.readerSets(cluster) {
 				p.addRollups(readers)
@@ -45,12 +45,18 @@ func (p *planner) offerRollups() {
 
 func (p *planner) asMember(g *group) *member {
 	r := g.node.rel
+	if !p.shareable(g.node) || extremesByIndex(r) {
+		return nil
+	}
 	unguarded := rel.DefExprs(r.Keys)
 	for _, d := range r.Defs {
 		if !decomposable(d.Expr) || d.Expr.Has(rel.Nested) {
 			return nil
 		}
 		args, filter := d.Expr.AggParts()
+		if d.Expr.Agg.Distinct && filter != nil && (!args[0].Infallible() || r.Input.Lazy()) {
+			return nil // As a key, the argument would be out from under its FILTER.
+		}
 		if d.Expr.Agg.Distinct {
 			unguarded = append(unguarded, args...)
 		}
@@ -80,8 +86,8 @@ func (p *planner) liftFilters(m *member, unguarded []*rel.Expr) {
 		}
 	}
 	fallible := slices.ContainsFunc(append(core.Exprs(), unguarded...), func(e *rel.Expr) bool { return !e.Infallible() })
-	for _, l := range core.Leaves { // PostgreSQL computes a subquery's columns only for rows that pass.
-		l.Rel.Visit(func(r *rel.Rel) { fallible = fallible || r.Op == rel.Compute || r.Op == rel.SetOp })
+	for _, l := range core.Leaves { // PostgreSQL moves conditions into a subquery or a view.
+		fallible = fallible || !l.Rel.Total()
 	}
 	if !fallible {
 		m.core, m.own = &core, own

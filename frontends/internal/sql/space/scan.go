@@ -30,18 +30,29 @@ func (p *planner) filtering(a *alt, j *join, rows float64, conds []*rel.Expr) *a
 	return a
 }
 
+// tableWork is that of reading a whole table, or the tables under a view.
+func (p *planner) tableWork(t *catalog.Table) (w work) {
+	for _, scanned := range t.Scanned() {
+		w = w.plus(scanWork(p.est.TableRows(scanned), scanned.Width()))
+		if len(t.Under) > 1 {
+			w.cpu += p.est.TableRows(scanned) * nsProbe
+		}
+	}
+	return w
+}
+
 func (p *planner) addScans(g *group) {
 	n, t := g.node, g.node.scan.Table
 	if !n.scannedInOrder(g.order) {
 		return
 	}
 	rows := p.est.TableRows(t)
-	a := &alt{Operator: n.scanOperator(Scan)}
+	a := &alt{Operator: n.scanOperator(Scan), work: p.tableWork(t)}
 	if n.windowMS > 0 { // A growing table is stored by time, and kept as far back as it is read.
 		rows = t.RowsPerSecond * float64(n.windowMS) / 1000
 		a.traits.Scan = &memo.Scan{Source: t.FullName()}
+		a.work = scanWork(rows, t.Width())
 	}
-	a.work = scanWork(rows, t.Width(), 0)
 	p.add(g, p.filtering(a, n.join, rows, n.filter))
 	if len(g.order) > 0 || n.windowMS > 0 {
 		return

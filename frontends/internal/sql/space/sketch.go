@@ -108,16 +108,17 @@ func (p *planner) offerSketches(owners []*owner) {
 		}
 	}
 	same := func(c *counter) string {
-		return c.shape.Key + c.shape.Of(rel.List(rel.Operator, "and", "", "(", ",", ")", c.filter...)) + c.shape.Of(c.counted)
+		filter := rel.List(rel.Operator, "and", "", "(", ",", ")", c.filter...)
+		return c.query.State + c.shape.Key + c.shape.Of(filter) + c.shape.Of(c.counted)
 	}
-	for i, cluster := range groupBy(counters, same) {
-		p.owner = &owner{name: fmt.Sprint("panes", i+1)}
+	for _, cluster := range groupBy(counters, same) {
+		p.owner = &owner{name: p.owners.Unique("panes-" + Tag(same(cluster[0])))}
 		arrivals := p.arrivals(cluster[0])
 		for _, keys := range keySets(cluster) {
 			readers := slices.DeleteFunc(slices.Clone(cluster), func(c *counter) bool { return len(union(keys, c.keys)) > len(keys) })
 			for _, width := range paneWidths(readers) {
 				for _, sized := range groupBy(readers, func(c *counter) int { return c.hashes }) {
-					p.addChain(arrivals, readers, termExprs(keys), width, sized[0].hashes)
+					p.addChain(arrivals, readers, keys, width, sized[0].hashes)
 				}
 			}
 		}
@@ -156,20 +157,27 @@ func paneWidths(readers []*counter) []int64 {
 // arrivals is one second of the rows that pass c's conditions.
 func (p *planner) arrivals(c *counter) *group {
 	t := c.scan.scan.Table
-	g := p.newGroup(&node{owner: p.owner, label: "rows arriving in " + t.FullName(), rows: t.RowsPerSecond * c.scan.join.Selectivity(c.filter...)}, nil)
+	rows := t.RowsPerSecond * c.scan.join.Selectivity(c.filter...)
+	g := p.newGroup(&node{owner: p.owner, name: "arrivals", label: "rows arriving in " + t.FullName(), rows: rows}, nil)
 	a := &alt{Operator: Operator{Kind: Ingest, Label: g.node.label + where(c.filter)}, work: work{cpu: t.RowsPerSecond * (nsRow + nsOf(c.filter...))}}
 	a.traits.Timing = memo.AtIngestion
 	g.offer(a)
 	return g
 }
 
-func (p *planner) addChain(arrivals *group, readers []*counter, keys []*rel.Expr, widthMS int64, hashes int) {
+func (p *planner) addChain(arrivals *group, readers []*counter, terms []term, widthMS int64, hashes int) {
+	keys := termExprs(terms)
+	parts := []string{fmt.Sprint(widthMS, " ", hashes)}
+	for _, t := range terms {
+		parts = append(parts, t.key)
+	}
+	tag := Tag(slices.Sorted(slices.Values(parts))...)
 	seconds := float64(widthMS) / 1000
 	rows, counted := arrivals.node.rows*seconds, readers[0].counted
 	states := p.est.Groups(keys, rows)
 	kept := min(float64(hashes), max(1, rows/states), p.est.Distinct(counted))
 	label := fmt.Sprintf("KMV sketches (k=%d) of %s%s, in panes of %s", hashes, short(counted.String()), by(keys), human.Span(widthMS))
-	chain := p.newGroup(&node{owner: p.owner, label: label, rows: states}, nil)
+	chain := p.newGroup(&node{owner: p.owner, name: tag, label: label, rows: states}, nil)
 	build := &alt{Operator: Operator{Kind: Panes, Label: label}, inputs: []*group{arrivals}}
 	build.work.cpu = arrivals.node.rows*(nsSketchInsert+nsHashGroup+nsKey*float64(len(keys))) + states*nsSketchState/seconds
 	build.traits = memo.Candidate{
@@ -186,6 +194,7 @@ func (p *planner) addChain(arrivals *group, readers []*counter, keys []*rel.Expr
 			Operator: Operator{Kind: MergePanes, Label: fmt.Sprintf("merge the last %s of sketches%s", human.Span(c.scan.windowMS), by(termExprs(c.keys)))},
 			work:     work{cpu: merged * (nsSketchState + kept*nsSketchMerge), memory: c.node.rows * float64(hashes) * bytesPerHash},
 			inputs:   []*group{chain},
+			reads:    tag,
 			window:   &memo.Window{WidthMS: c.scan.windowMS},
 		}
 		merge.traits.Error = &memo.Error{Kind: memo.Relative, Bound: c.bound(), FailureProbability: c.failure(hashes)}

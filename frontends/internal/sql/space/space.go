@@ -14,6 +14,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/bind"
 	"github.com/coplan/coplan/frontends/internal/sql/estimate"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -21,6 +22,13 @@ import (
 type Query struct {
 	*bind.Query
 	ID string
+	// Key starts the ids of its candidates. Unlike ID, it never depends on the query's position.
+	Key string
+	// State names the last statement before it that may change its rows, or is empty.
+	// Only queries of one State share.
+	State string
+	// Commands are those of psql before it, and Closing those after the last query.
+	Commands, Closing []syntax.Command
 	// Text is the query as written, and Place its file and line.
 	Text, Place string
 	Schedule    memo.Schedule
@@ -36,15 +44,23 @@ type Query struct {
 	JoinOrder []string
 	// JoinAsWritten pins every join in the order of its FROM clause.
 	JoinAsWritten bool
+	// JoinAsPlanned asks a script to keep the plan's join order.
+	JoinAsPlanned bool
 }
+
+// Pinned reports whether the user, and not PostgreSQL, has the say on its join order.
+func (q *Query) Pinned() bool { return q.JoinAsPlanned || q.JoinAsWritten || len(q.JoinOrder) > 0 }
 
 // Options choose the candidates.
 type Options struct {
 	Prices memo.Prices
+	// Limits has the most of each of Resources that a plan may use.
+	Limits map[string]float64
 	// NoSharing leaves out spools and roll-ups.
 	NoSharing bool
-	// Exact leaves out sketches.
-	Exact bool
+	// Script leaves out sketches, which PostgreSQL lacks, and unless a query is
+	// pinned, a join in the place of a subquery that it can answer by an index.
+	Script bool
 	// AllowBlocking lets a query that could follow its stream block, if that is cheaper.
 	AllowBlocking bool
 	// MaxWorkers is the most workers that one operator may have.
@@ -80,19 +96,24 @@ type planner struct {
 	// groups are in the order completed, so inputs come before their readers.
 	groups []*group
 	// used marks the columns that are read above the scans.
-	used  map[*rel.Column]bool
-	notes []string
+	used map[*rel.Column]bool
+	// mentioned marks those that are read at all.
+	mentioned map[*rel.Column]bool
+	demands   map[*rel.Rel]demand
+	// owners has the names of all owners.
+	owners Names
+	notes  []string
 	// owner is what the groups being made belong to.
 	owner *owner
 	// invented counts down, for the IDs of columns that no query has.
 	invented int
-	rollups  int
 	err      error
 }
 
-// owner is a query, or the body of a spool, whose groups are numbered together.
+// owner is a query, or the body of a spool, whose groups are named together.
 type owner struct {
-	name string
+	name  string
+	nodes []*node
 	// query is the one whose pinned joins apply, if any.
 	query *Query
 	root  *group
@@ -103,7 +124,13 @@ type owner struct {
 
 // Build writes the memo for a batch.
 func Build(ctx context.Context, queries []*Query, opts Options) (*Space, error) {
-	p := &planner{Options: opts, nodes: map[*rel.Rel]*node{}, used: map[*rel.Column]bool{}}
+	if err := checkLimits(opts.Limits); err != nil {
+		return nil, err
+	}
+	p := &planner{
+		Options: opts, owners: Names{}, nodes: map[*rel.Rel]*node{}, demands: map[*rel.Rel]demand{},
+		used: map[*rel.Column]bool{}, mentioned: map[*rel.Column]bool{},
+	}
 	var owners []*owner
 	for _, q := range queries {
 		if err := ctx.Err(); err != nil {
@@ -119,17 +146,21 @@ func Build(ctx context.Context, queries []*Query, opts Options) (*Space, error) 
 		p.offerRollups()
 		p.offerSpools()
 	}
-	if !opts.Exact {
+	if !opts.Script {
 		p.offerSketches(owners)
 	}
 	s := &Space{Queries: queries, Assumptions: p.est.Assumptions(), Notes: p.notes}
 	s.Memo, s.choices = p.emit(owners)
+	limit(s.Memo, opts.Limits)
 	return s, nil
 }
 
 func (p *planner) plan(q *Query) *owner {
-	o := &owner{name: q.ID, query: q}
+	o := &owner{name: p.owners.Unique(q.Key), query: q}
 	p.owner = o
+	for _, d := range q.Derived {
+		p.est.Derive(d.Table, d.Select)
+	}
 	if q.Opaque != "" {
 		o.root = p.opaque(q)
 		return o
@@ -137,6 +168,8 @@ func (p *planner) plan(q *Query) *owner {
 	p.markUsed(q.Select)
 	first := len(p.groups)
 	o.root = p.group(p.node(q.Rel), q.Order)
+	p.nameNodes(o)
+	p.survey(q.Rel, certain)
 	if len(q.JoinOrder) > 0 && !o.pinned && p.err == nil {
 		p.err = fmt.Errorf("join-order: no one join has all of %q; use the tables' aliases", q.JoinOrder)
 	}
@@ -162,6 +195,9 @@ func (p *planner) markUsed(s rel.Select) {
 	mark(rel.SortExprs(s.Order)...)
 	s.Rel.Visit(func(r *rel.Rel) {
 		for _, e := range r.Exprs() {
+			for _, c := range rel.ColumnsOf(e) {
+				p.mentioned[c] = true
+			}
 			if r.Op != rel.Join || e.Has(rel.Nested) || p.est.Join(r).Reads(e).Len() > 1 {
 				mark(e)
 			}
@@ -171,11 +207,10 @@ func (p *planner) markUsed(s rel.Select) {
 
 // opaque costs a query that runs as written: each table is scanned and joined once.
 func (p *planner) opaque(q *Query) *group {
-	g := p.newGroup(&node{label: q.ID, rows: 1, owner: p.owner}, nil)
+	g := p.newGroup(&node{name: "all", label: q.ID, rows: 1, owner: p.owner}, nil)
 	w := work{cpu: nsRow}
 	for _, t := range q.Tables {
-		rows := p.est.TableRows(t)
-		w = w.plus(scanWork(rows, t.Width(), 0)).plus(work{cpu: rows * nsBuild})
+		w = w.plus(p.tableWork(t)).plus(work{cpu: p.est.TableRows(t) * nsBuild})
 	}
 	p.add(g, &alt{Operator: Operator{Kind: Opaque, Label: "runs as written: " + q.Opaque, Blocks: true}, work: w})
 	return p.done(g)

@@ -41,14 +41,15 @@ func (p *planner) shape(n *node) rel.Shape {
 	return p.canon.Subset(n.join.Graph, n.set)
 }
 
-// pins tells apart results whose joins are pinned differently, so that no query
-// gets around its pinned order by reading another's spool.
-func (p *planner) pins(n *node) string {
+// circle is equal for the results that may share. It tells apart those that are
+// read before and after a write, and those whose joins are pinned differently, so
+// that no query gets around its pinned order by reading another's spool.
+func (p *planner) circle(n *node) string {
 	q := n.owner.query
-	if q == nil || !n.owner.pinned || n.scan != nil {
-		return ""
+	if !n.owner.pinned || n.scan != nil {
+		return q.State
 	}
-	return fmt.Sprint(q.JoinOrder, q.JoinAsWritten)
+	return fmt.Sprint(q.State, q.JoinOrder, q.JoinAsWritten)
 }
 
 // occurrence is a group with the names of its columns.
@@ -59,6 +60,8 @@ type occurrence struct {
 
 // spool is a result that several occurrences could read.
 type spool struct {
+	// key is equal for the results that it could stand for.
+	key         string
 	readers     []occurrence
 	table       bool
 	write, read work
@@ -71,11 +74,11 @@ func (p *planner) offerSpools() {
 	var keys []string
 	equal := map[string][]occurrence{}
 	for _, g := range p.groups {
-		if math.IsInf(g.detour, 1) || g.node.inPlace || len(g.order) > 0 && !g.free {
+		if math.IsInf(g.detour, 1) || g.node.inPlace || len(g.order) > 0 && !g.free || !p.shareable(g.node) {
 			continue
 		}
 		shape := p.shape(g.node)
-		key := shape.Key + rel.OrderKey(g.order, shape.Of) + p.pins(g.node)
+		key := shape.Key + rel.OrderKey(g.order, shape.Of) + p.circle(g.node)
 		if equal[key] == nil {
 			keys = append(keys, key)
 		}
@@ -86,10 +89,10 @@ func (p *planner) offerSpools() {
 		all := equal[key]
 		byQuery := groupBy(all, func(o occurrence) *owner { return o.node.owner })
 		for _, own := range byQuery {
-			spools = p.appendIfUseful(spools, own, false)
+			spools = p.appendIfUseful(spools, &spool{key: key + own[0].node.owner.name, readers: own})
 		}
 		if len(byQuery) > 1 {
-			spools = p.appendIfUseful(spools, all, true)
+			spools = p.appendIfUseful(spools, &spool{key: key, readers: all, table: true})
 		}
 	}
 	// A spool computes its result in the ways that do not read that result's spools.
@@ -99,12 +102,10 @@ func (p *planner) offerSpools() {
 			bodies[o.group] = slices.Clone(o.alts)
 		}
 	}
-	number := 0
 	for _, rivals := range groupBy(spools, (*spool).origin) {
 		slices.SortStableFunc(rivals, func(a, b *spool) int { return cmp.Compare(b.gain, a.gain) })
 		for _, s := range rivals[:min(len(rivals), maxSpoolsPerJoin)] {
-			number++
-			p.addSpool(s, fmt.Sprint("spool", number), bodies)
+			p.addSpool(s, bodies)
 		}
 	}
 }
@@ -132,22 +133,23 @@ func (s *spool) origin() string {
 	return fmt.Sprint(s.table, slices.Compact(rels))
 }
 
-// appendIfUseful adds a spool unless it costs more than its readers could save.
-func (p *planner) appendIfUseful(spools []*spool, readers []occurrence, table bool) []*spool {
+// appendIfUseful adds a spool unless its rows may be too wide for a table, or it
+// costs more than its readers could save.
+func (p *planner) appendIfUseful(spools []*spool, s *spool) []*spool {
+	readers := s.readers
 	if len(readers) < 2 {
 		return spools
 	}
-	width, seen := 0.0, map[string]bool{}
-	for _, o := range readers {
-		for _, c := range o.node.cols {
-			if name := o.shape.Name(c); p.used[c] && !seen[name] {
-				width, seen[name] = width+widthOf(c), true
-			}
-		}
+	cols := s.columns(func(c *rel.Column) bool { return p.used[c] })
+	if !fits(s.columns(func(c *rel.Column) bool { return p.used[c] || p.mentioned[c] })) {
+		return spools
 	}
-	rows := readers[0].node.rows
-	s := &spool{readers: readers, table: table, bytes: rows * (width + rowOverhead)}
-	s.write, s.read = spoolWork(rows, width, float64(len(seen)), table)
+	rows, width := readers[0].node.rows, 0.0
+	for _, c := range cols {
+		width += widthOf(c)
+	}
+	s.bytes = rows * (width + rowOverhead)
+	s.write, s.read = spoolWork(rows, width, float64(len(cols)), s.table)
 	s.gain = -p.price(s.write) - p.cost(readers[0].group)
 	for _, o := range readers {
 		s.gain += p.saving(o.group, s.read)
@@ -158,16 +160,32 @@ func (p *planner) appendIfUseful(spools []*spool, readers []occurrence, table bo
 	return append(spools, s)
 }
 
+// columns lists, each once, the columns that any reader wants.
+func (s *spool) columns(wanted func(*rel.Column) bool) []*rel.Column {
+	var cols []*rel.Column
+	seen := map[string]bool{}
+	for _, o := range s.readers {
+		for _, c := range o.node.cols {
+			if wanted(c) && !seen[o.shape.Name(c)] {
+				seen[o.shape.Name(c)] = true
+				cols = append(cols, c)
+			}
+		}
+	}
+	return cols
+}
+
 // writer is the occurrence whose candidates fill the spool: one that does not
 // block, if any reader must not.
 func (s *spool) writer() occurrence {
 	return s.readers[max(0, slices.IndexFunc(s.readers, func(o occurrence) bool { return o.node.owner.incremental }))]
 }
 
-func (p *planner) addSpool(s *spool, name string, bodies map[*group][]*alt) {
+func (p *planner) addSpool(s *spool, bodies map[*group][]*alt) {
 	writer := s.writer()
 	own := *writer.node
-	own.owner = &owner{name: name}
+	own.owner = &owner{name: p.owners.Unique("spool-" + Tag(s.key))}
+	own.name = Tag(writer.shape.Key)
 	body := p.newGroup(&own, writer.order)
 	body.alts = bodies[writer.group]
 	kept := p.spoolOver(body, s.write, s.bytes)
@@ -180,7 +198,8 @@ func (p *planner) addSpool(s *spool, name string, bodies map[*group][]*alt) {
 		for _, c := range o.node.cols {
 			columns[c] = written[o.shape.Name(c)]
 		}
-		o.offer(&alt{Operator: Operator{Kind: ReadSpool, Label: "read spool", Columns: columns}, work: s.read, inputs: []*group{kept}})
+		op := Operator{Kind: ReadSpool, Label: "read spool", Columns: columns}
+		o.offer(&alt{Operator: op, work: s.read, inputs: []*group{kept}, reads: Tag(s.key)})
 	}
 }
 
@@ -189,9 +208,13 @@ func (p *planner) addSpool(s *spool, name string, bodies map[*group][]*alt) {
 func (p *planner) spoolOver(body *group, write work, bytes float64) *group {
 	own := *body.node
 	own.windowMS = 0
+	own.name += "-kept"
 	kept := p.newGroup(&own, body.order)
 	a := &alt{Operator: Operator{Kind: Spool, Label: "spool " + body.node.label}, work: write, inputs: []*group{body}}
-	a.traits = memo.Candidate{Keep: memo.KeepEvaluation, Usage: memo.Usage{StateBytes: bytes}}
+	a.traits = memo.Candidate{Keep: memo.KeepEvaluation, Usage: memo.Usage{
+		StateBytes: bytes,
+		Resources:  &memo.Resources{Spools: 1, SpoolBytes: bytes},
+	}}
 	kept.offer(a)
 	return kept
 }

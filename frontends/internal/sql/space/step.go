@@ -66,6 +66,12 @@ type Operator struct {
 	On     []*rel.Expr
 	// Columns gives, for each column of a ReadSpool, the spool's column.
 	Columns map[*rel.Column]*rel.Column
+	// Finer is set for a spool of an aggregate that no query has asked for.
+	Finer bool
+
+	// graph and sides say what a join joins.
+	graph *join
+	sides split
 }
 
 // Step is an operator in a plan. Only spools and panes have several readers.

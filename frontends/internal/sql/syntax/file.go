@@ -9,8 +9,6 @@ import (
 	"unicode/utf8"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
-	pgquery "github.com/wasilibs/go-pgquery"
-	"github.com/wasilibs/go-pgquery/parser"
 )
 
 // Error is bad input, with its place. Line is 0 where there is none.
@@ -32,18 +30,35 @@ type File struct {
 	Name       string
 	Text       string
 	Statements []*Statement
+	// Commands are those of psql after the last statement.
+	Commands []Command
 }
 
-// Statement is one statement of a file.
+// Statement is one statement of a file. Its tokens, and the locations in its
+// tree, count from its start.
 type Statement struct {
 	File *File
+	// Tree is nil if the statement cannot be read, and Err then says why.
 	Tree *pg.Node
+	Err  error
 	// Start is the offset of its first word.
 	Start int32
 	// Text runs from its first word to its last, without the semicolon.
-	Text string
+	Text   string
+	Tokens []Token
 	// Settings come from the "coplan:" comments above and inside it.
 	Settings []Setting
+	// Commands are those of psql since the last statement.
+	Commands []Command
+	// Variables are those of psql in Text.
+	Variables []Variable
+}
+
+// Token is a word or sign of a statement.
+type Token struct {
+	Kind  pg.Token
+	Start int32
+	Text  string
 }
 
 // Line returns the line of a byte offset.
@@ -56,30 +71,42 @@ func (f *File) Errorf(offset int32, format string, args ...any) error {
 	return &Error{f.Name, f.Line(offset), fmt.Sprintf(format, args...)}
 }
 
-// Parse splits text into statements. Lines that are commands of psql are skipped.
-func Parse(name, text string) (f *File, err error) {
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	f = &File{Name: name, Text: text}
-	if at := firstBadByte(text); at >= 0 {
-		return nil, f.Errorf(int32(at), "byte 0x%02x is not text; save the file as UTF-8", text[at])
-	}
-	// The parser runs as WebAssembly, and panics when its stack or memory runs out.
-	defer func() {
-		if recover() != nil {
-			f, err = nil, &Error{File: name, Message: "too large or too deeply nested to parse"}
-		}
-	}()
-	tree, err := f.parse()
+// Errorf returns an [Error] at a location in the statement, or at its start if that is negative.
+func (s *Statement) Errorf(location int32, format string, args ...any) error {
+	return s.File.Errorf(s.Start+max(location, 0), format, args...)
+}
+
+// Parse is [Split], for a file in which every statement must be readable.
+func Parse(name, text string) (*File, error) {
+	f, err := Split(name, text)
 	if err != nil {
 		return nil, err
 	}
-	scan, err := pgquery.Scan(f.Text)
-	if err != nil {
-		return nil, &Error{File: name, Message: err.Error()}
+	for _, s := range f.Statements {
+		if s.Err != nil {
+			return nil, s.Err
+		}
 	}
-	f.split(tree.Stmts, scan.Tokens)
+	return f, nil
+}
+
+// Split divides text into statements as psql does, and parses each by itself.
+func Split(name, text string) (*File, error) {
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	f := &File{Name: name, Text: text}
+	if at := firstBadByte(text); at >= 0 {
+		return nil, f.Errorf(int32(at), "byte 0x%02x is not text; save the file as UTF-8", text[at])
+	}
+	if err := f.takeCommands(); err != nil {
+		return nil, err
+	}
+	tokens, err := scan(f.Text)
+	if err != nil {
+		return nil, f.place(0, f.Text, err)
+	}
+	f.split(tokens)
 	return f, nil
 }
 
@@ -92,37 +119,12 @@ func firstBadByte(text string) int {
 	return -1
 }
 
-// maxCommands bounds how often a file is parsed again after dropping a psql command.
-const maxCommands = 200
-
-func (f *File) parse() (*pg.ParseResult, error) {
-	for skipped := 0; ; skipped++ {
-		tree, err := pgquery.Parse(f.Text)
-		if err == nil {
-			return tree, nil
-		}
-		var syntaxErr *parser.Error
-		if !errors.As(err, &syntaxErr) {
-			return nil, &Error{File: f.Name, Message: "too deeply nested to parse: " + err.Error()}
-		}
-		at := byteOffset(f.Text, syntaxErr.Cursorpos-1)
-		line, _, _ := strings.Cut(f.Text[at:], "\n")
-		before := strings.TrimRight(f.Text[:at], " \t")
-		command := strings.HasPrefix(line, `\`) && (before == "" || strings.HasSuffix(before, "\n"))
-		if !command || !harmless(line) || skipped == maxCommands {
-			return nil, f.Errorf(int32(at), "%s", syntaxErr.Message)
-		}
-		f.Text = f.Text[:at] + f.Text[at+len(line):]
+// place gives its line to an error in the text that begins at start.
+func (f *File) place(start int32, text string, err error) error {
+	if bad, ok := errors.AsType[*grammarError](err); ok {
+		start += int32(byteOffset(text, bad.cursor-1))
 	}
-}
-
-// harmless reports whether a psql command neither runs SQL nor chooses which runs.
-func harmless(line string) bool {
-	switch strings.Fields(line)[0] {
-	case `\restrict`, `\unrestrict`, `\connect`, `\c`, `\set`, `\pset`, `\timing`, `\echo`, `\x`, `\encoding`:
-		return true
-	}
-	return false
+	return f.Errorf(start, "%.200s", OneLine(err.Error()))
 }
 
 func byteOffset(text string, runes int) int {
@@ -135,35 +137,97 @@ func byteOffset(text string, runes int) int {
 	return len(text)
 }
 
-func (f *File) split(stmts []*pg.RawStmt, tokens []*pg.ScanToken) {
-	for _, raw := range stmts {
-		end := raw.StmtLocation + raw.StmtLen
-		if raw.StmtLen == 0 {
-			end = int32(len(f.Text))
+func (f *File) split(tokens []*pg.ScanToken) {
+	s := &Statement{File: f}
+	var open nesting
+	for i, t := range tokens {
+		// The scanner misreports where Unicode-escaped strings end.
+		end := len(f.Text)
+		if i+1 < len(tokens) {
+			end = int(tokens[i+1].Start)
 		}
-		s := &Statement{File: f, Tree: raw.Stmt, Start: -1}
-		for ; len(tokens) > 0 && tokens[0].Start < end; tokens = tokens[1:] {
-			switch t := tokens[0]; {
-			case t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT:
-				s.Settings = append(s.Settings, f.settings(t.Start, t.End)...)
-			case t.Token == pg.Token_ASCII_59 && s.Start < 0:
-			default:
-				if s.Start < 0 {
-					s.Start = t.Start
-				}
-				s.Text = f.Text[s.Start:tokenEnd(tokens, end)]
+		switch {
+		case t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT:
+			s.Settings = append(s.Settings, f.settings(t.Start, t.End)...)
+		case t.Token != semicolon || open.depth > 0:
+			if len(s.Tokens) == 0 {
+				s.Start = t.Start
 			}
+			text := strings.TrimRight(f.Text[t.Start:end], " \t\r\n\f\v")
+			s.Tokens = append(s.Tokens, Token{t.Token, t.Start - s.Start, text})
+			open.follow(s)
+		case len(s.Tokens) > 0:
+			f.add(s)
+			s, open = &Statement{File: f}, nesting{}
 		}
-		s.Text = strings.TrimSpace(s.Text)
-		f.Statements = append(f.Statements, s)
+	}
+	if len(s.Tokens) > 0 {
+		f.add(s)
 	}
 }
 
-// tokenEnd goes by the next token's start, since the scanner misreports where
-// Unicode-escaped strings end.
-func tokenEnd(tokens []*pg.ScanToken, limit int32) int32 {
-	if len(tokens) > 1 {
-		return min(tokens[1].Start, limit)
+func (f *File) add(s *Statement) {
+	end := s.Start + s.Tokens[len(s.Tokens)-1].end()
+	s.Text = f.Text[s.Start:end]
+	for len(f.Commands) > 0 && f.Commands[0].Offset < end {
+		s.Commands = append(s.Commands, f.Commands[0])
+		f.Commands = f.Commands[1:]
 	}
-	return limit
+	s.findVariables()
+	f.Statements = append(f.Statements, s)
+
+	tree, err := parseTree(s.masked())
+	switch {
+	case err != nil:
+		s.Err = f.place(s.Start, s.Text, err)
+	case len(tree.Stmts) != 1:
+		s.Err = s.Errorf(0, "cannot tell where the statement ends")
+	default:
+		s.Tree = tree.Stmts[0].Stmt
+	}
+}
+
+func (t Token) end() int32 { return t.Start + int32(len(t.Text)) }
+
+// The scanner names signs by their codes.
+const (
+	openParen    = pg.Token_ASCII_40
+	closeParen   = pg.Token_ASCII_41
+	dot          = pg.Token_ASCII_46
+	colon        = pg.Token_ASCII_58
+	semicolon    = pg.Token_ASCII_59
+	openBracket  = pg.Token_ASCII_91
+	closeBracket = pg.Token_ASCII_93
+)
+
+// kind is that of the token at i, if there is one.
+func (s *Statement) kind(i int) pg.Token {
+	if i < 0 || i >= len(s.Tokens) {
+		return pg.Token_NUL
+	}
+	return s.Tokens[i].Kind
+}
+
+// nesting follows the two places where a semicolon ends no statement: a rule's
+// list of actions, and a function's BEGIN ATOMIC body.
+type nesting struct {
+	depth        int
+	rule, atomic bool
+}
+
+func (n *nesting) follow(s *Statement) {
+	last := len(s.Tokens) - 1
+	before := s.kind(last - 1)
+	switch kind := s.kind(last); {
+	case s.kind(0) != pg.Token_CREATE || before == dot || before == pg.Token_AS && kind != openParen:
+	case kind == pg.Token_RULE && (before == pg.Token_CREATE || before == pg.Token_REPLACE):
+		n.rule = true
+	case kind == pg.Token_ATOMIC && before == pg.Token_BEGIN_P:
+		n.atomic = true
+		n.depth++
+	case n.rule && kind == openParen, n.atomic && kind == pg.Token_CASE:
+		n.depth++
+	case n.rule && kind == closeParen, n.atomic && kind == pg.Token_END_P:
+		n.depth--
+	}
 }

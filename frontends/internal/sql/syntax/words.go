@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
-	pgquery "github.com/wasilibs/go-pgquery"
 )
 
 // Setting is one "key value" of a comment like "-- coplan: every 5m; latency 2s".
@@ -39,15 +38,17 @@ func (f *File) settings(start, end int32) []Setting {
 
 var quoted sync.Map // name → its spelling
 
-// Ident spells a name, in quotes if it needs them.
+// Ident spells a name on one line, in quotes if it needs them.
 func Ident(name string) string {
 	if known, ok := quoted.Load(name); ok {
 		return known.(string)
 	}
 	spelling := `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-	if plainName.MatchString(name) {
-		scan, err := pgquery.Scan(name)
-		if err == nil && len(scan.Tokens) == 1 && scan.Tokens[0].KeywordKind <= pg.KeywordKind_UNRESERVED_KEYWORD {
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		spelling = "U&" + escaped(spelling, `\%04x`)
+	} else if plainName.MatchString(name) {
+		tokens, err := scan(name)
+		if err == nil && len(tokens) == 1 && tokens[0].KeywordKind <= pg.KeywordKind_UNRESERVED_KEYWORD {
 			spelling = name
 		}
 	}
@@ -72,18 +73,23 @@ func Literal(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }) {
 		return "'" + s + "'"
 	}
+	return "E'" + escaped(s, `\u%04x`) + "'"
+}
+
+// escaped doubles backslashes, and writes control characters in that format.
+func escaped(s, format string) string {
 	var b strings.Builder
 	for _, r := range s {
 		switch {
 		case r == '\\':
 			b.WriteString(`\\`)
 		case unicode.IsControl(r):
-			fmt.Fprintf(&b, `\u%04x`, r)
+			fmt.Fprintf(&b, format, r)
 		default:
 			b.WriteRune(r)
 		}
 	}
-	return "E'" + b.String() + "'"
+	return b.String()
 }
 
 // OneLine makes text safe for a "--" comment or a terminal.

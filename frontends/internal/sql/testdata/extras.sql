@@ -6,3 +6,4 @@ CREATE VIEW web_sales (sale, at_store, paid) AS SELECT id, store, amount FROM sa
 CREATE MATERIALIZED VIEW store_totals AS SELECT store, sum(amount) AS total FROM sales GROUP BY store;
 CREATE FUNCTION net(numeric) RETURNS numeric IMMUTABLE LANGUAGE sql AS 'SELECT $1 * 0.8';
 CREATE FUNCTION undeclared(int) RETURNS int LANGUAGE sql AS 'SELECT $1';
+CREATE VIEW unit_prices AS SELECT store, quantity, amount / quantity AS price FROM sales;

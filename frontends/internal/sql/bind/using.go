@@ -1,0 +1,69 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/coplan/coplan/frontends/internal/sql/rel"
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
+)
+
+// using returns the columns of a join, and the conditions of USING or NATURAL.
+func (b *binding) using(j *pg.JoinExpr, left, right side) (*item, []*rel.Expr) {
+	leftNames, leftExprs := starOf(left.items)
+	rightNames, rightExprs := starOf(right.items)
+	shared := syntax.Strings(j.UsingClause)
+	if j.IsNatural {
+		shared = slices.DeleteFunc(slices.Clone(leftNames), func(n string) bool {
+			return n == anyName || !slices.Contains(rightNames, n)
+		})
+	}
+	merged := &item{star: true}
+	var on []*rel.Expr
+	for _, name := range shared {
+		ref := &pg.ColumnRef{Fields: []*pg.Node{pg.MakeStrNode(name)}, Location: j.Rarg.GetRangeVar().GetLocation()}
+		l, r := b.columnRef(ref, &scope{items: left.items}), b.columnRef(ref, &scope{items: right.items})
+		on = append(on, rel.Infix("=", "bool", l, r))
+		merged.names = append(merged.names, name)
+		merged.exprs = append(merged.exprs, b.merged(j.Jointype, name, l, r))
+	}
+	exprs := slices.Concat(leftExprs, rightExprs)
+	for i, name := range slices.Concat(leftNames, rightNames) {
+		if !slices.Contains(shared, name) {
+			merged.names = append(merged.names, name)
+			merged.exprs = append(merged.exprs, exprs[i])
+		}
+	}
+	return merged, on
+}
+
+// merged is the one column that USING makes of two. PostgreSQL converts both to
+// their common type, and in an inner join takes the one that needs no
+// converting, which shows where equal values differ, as 1 and 1.00 do.
+func (b *binding) merged(kind pg.JoinType, name string, l, r *rel.Expr) *rel.Expr {
+	either := choice("coalesce", []*rel.Expr{l, r})
+	either.Type = b.collated(either.Type, l, r)
+	isText := func(e *rel.Expr) bool { return e.Type == "text" || e.Type == "varchar" }
+	modifier := func(e *rel.Expr) string {
+		if e.Kind != rel.Ref || e.Col.Base == nil {
+			return ""
+		}
+		return e.Col.Base.Modifier
+	}
+	same := l.Type == r.Type && (rel.EqualIsSame(l.Type) || modifier(l) != "" && modifier(l) == modifier(r))
+	switch {
+	case kind == pg.JoinType_JOIN_FULL:
+		return either
+	case same && kind == pg.JoinType_JOIN_RIGHT:
+		return r
+	case same:
+		return l
+	case rel.IsInteger(l.Type) && rel.IsInteger(r.Type), isText(l) && isText(r):
+		return either
+	case kind == pg.JoinType_JOIN_LEFT && collationOf(l.Type) == collationOf(r.Type):
+		return either
+	}
+	b.giveUp("the two columns of USING (%s) may differ in type, scale or collation", name)
+	return null()
+}

@@ -1,0 +1,117 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/rel"
+)
+
+// Derived is a view, or a table that the batch creates, with the query that gives its rows.
+type Derived struct {
+	Table *catalog.Table
+	rel.Select
+}
+
+// view is what its definition tells of a view. Queries read the view itself, by
+// its name, since the definition runs with the rights of the view's owner.
+type view struct {
+	opaque, wavers string
+	writesAny      bool
+}
+
+func (b *Binder) definition(v *catalog.View) *binding {
+	path := b.Catalog.Path
+	defer func() { b.Catalog.Path = path }()
+	if v.Path != nil {
+		b.Catalog.Path = v.Path
+	}
+	q := &binding{Binder: b, stmt: v.Statement}
+	if v.Query == nil {
+		q.fail(-1, "it is not made from a SELECT that can be read")
+	}
+	q.whole(v.Query, nil)
+	return q
+}
+
+// Describe is for [catalog.Catalog.Describe].
+func Describe(c *catalog.Catalog, t *catalog.Table, v *catalog.View) {
+	(&Binder{Catalog: c, namesOnly: true}).definition(v).describe(t, v.Columns)
+}
+
+// describe gives a table the query's columns, the first of them under other names.
+func (b *binding) describe(t *catalog.Table, aliases []string) {
+	names := b.renamed(b.query.Names, aliases, -1)
+	switch {
+	case b.err != nil:
+		t.Opaque = b.err.Error()
+		return
+	case slices.Contains(names, anyName) || b.guessed:
+		t.Opaque = "in its query, " + b.query.Opaque
+		return
+	}
+	for i, name := range names {
+		e := typed(b.query.Outputs[i])
+		if !b.building() { // Binding has gone on with placeholders.
+			t.AddColumn(name, "")
+			continue
+		}
+		col := t.AddColumn(name, e.Type)
+		if e.Kind == rel.Ref && e.Col.Base != nil {
+			col.Modifier = e.Col.Base.Modifier
+		}
+	}
+}
+
+// readView makes the query opaque unless the view can be treated as a table.
+func (b *binding) readView(t *catalog.Table) {
+	if b.namesOnly {
+		return
+	}
+	v := b.viewOf(t)
+	b.query.WritesAny = b.query.WritesAny || v.writesAny
+	if v.opaque != "" {
+		b.giveUp("in the view %s, %s", t.FullName(), v.opaque)
+	}
+}
+
+func (b *Binder) viewOf(t *catalog.Table) *view {
+	if v := b.views[t]; v != nil {
+		return v
+	}
+	if b.views == nil {
+		b.views = map[*catalog.Table]*view{}
+	}
+	v := &view{opaque: "it reads itself"}
+	b.views[t] = v
+	q := b.definition(t.View)
+	if q.err != nil {
+		*v = view{opaque: q.err.Error(), writesAny: true}
+		return v
+	}
+	for _, read := range q.query.Tables {
+		t.Under = append(t.Under, read.Scanned()...)
+	}
+	if len(t.Under) > maxSelects {
+		t.Under = nil
+		q.giveUp("it reads more than %d tables", maxSelects)
+	}
+	*v = view{opaque: q.query.Opaque, writesAny: q.query.WritesAny || b.callsWriter(t.View.Query)}
+	if q.building() {
+		v.wavers = b.wavers(q.query.Rel)
+		t.Fallible = !q.query.Total()
+		b.derived = append(b.derived, Derived{t, q.query.Select})
+	}
+	return v
+}
+
+// wavers is [rel.Rel.Wavers], through views too.
+func (b *Binder) wavers(r *rel.Rel) string {
+	cause := r.Wavers()
+	r.Visit(func(r *rel.Rel) {
+		if v := b.views[r.Table]; v != nil && cause == "" {
+			cause = v.wavers
+		}
+	})
+	return cause
+}

@@ -1,0 +1,93 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
+	"github.com/coplan/coplan/internal/suggest"
+)
+
+func (t *Table) columns(names []string) ([]*Column, error) {
+	cols := make([]*Column, len(names))
+	for i, name := range names {
+		if cols[i] = t.Column(name); cols[i] == nil {
+			return nil, fmt.Errorf("table %q has no column %q%s", t.Name, name, suggest.Hint(name, t.ColumnNames()))
+		}
+	}
+	return cols, nil
+}
+
+// constrain applies a constraint of a table, or of the column named in own.
+func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
+	if target := c.lookup(con.GetPktable()); target != nil && passesOnUpdates(con) {
+		target.WritesOthers = true
+	}
+	if t.Opaque != "" {
+		return nil
+	}
+	if own == nil {
+		own = syntax.Strings(slices.Concat(con.GetKeys(), con.GetFkAttrs()))
+	}
+	cols, err := t.columns(own)
+	if err != nil || len(cols) == 0 {
+		return err
+	}
+	switch con.GetContype() {
+	case pg.ConstrType_CONSTR_NOTNULL:
+		cols[0].NotNull = true
+	case pg.ConstrType_CONSTR_FOREIGN:
+		if len(cols) == 1 {
+			cols[0].References = c.lookup(con.Pktable)
+		}
+	case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
+		index := Index{Name: con.Conname}
+		if con.Contype == pg.ConstrType_CONSTR_PRIMARY {
+			t.PrimaryKey = cols
+			if index.Name == "" {
+				index.Name = t.Name + "_pkey"
+			}
+		}
+		for _, col := range cols {
+			index.Columns = append(index.Columns, Sorted{Column: col})
+		}
+		t.Keys, t.Indexes = append(t.Keys, cols), append(t.Indexes, index)
+	}
+	return nil
+}
+
+func (c *Catalog) createIndex(s *pg.IndexStmt) error {
+	t, err := c.need(s.Relation)
+	if err != nil || t.Opaque != "" || s.WhereClause != nil || s.AccessMethod != "btree" && s.AccessMethod != "hash" {
+		return err
+	}
+	index := Index{Name: s.Idxname}
+	var key []*Column
+	for _, p := range s.IndexParams {
+		e := p.GetIndexElem()
+		if e.GetName() == "" {
+			break
+		}
+		cols, err := t.columns([]string{e.Name})
+		if err != nil {
+			return err
+		}
+		desc, nullsFirst := syntax.Descending(e.Ordering, e.NullsOrdering)
+		index.Columns, key = append(index.Columns, Sorted{cols[0], desc, nullsFirst}), append(key, cols[0])
+	}
+	if len(key) > 0 {
+		t.Indexes = append(t.Indexes, index)
+	}
+	if s.Unique && len(key) == len(s.IndexParams) {
+		t.Keys = append(t.Keys, key)
+	}
+	return nil
+}
+
+// passesOnUpdates reports whether a foreign key's ON UPDATE action changes rows.
+func passesOnUpdates(con *pg.Constraint) bool {
+	const noAction, restrict = "a", "r"
+	return con.FkUpdAction != noAction && con.FkUpdAction != restrict
+}

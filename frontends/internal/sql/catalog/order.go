@@ -1,0 +1,62 @@
+package catalog
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
+)
+
+// declareOrder reads "-- coplan: ordered by a, b desc" at a CREATE TABLE.
+func (c *Catalog) declareOrder(s *syntax.Statement, setting syntax.Setting) error {
+	list := setting.Value
+	by, rest, _ := strings.Cut(strings.Replace(list, "(", " (", 1), " ")
+	if setting.Key == "ordered" && strings.EqualFold(by, "by") {
+		list = rest
+	} else if setting.Key != "ordered-by" {
+		return fmt.Errorf("unknown setting %q: a schema takes \"ordered by COLUMN, ...\"", setting.Key)
+	}
+	create := s.Tree.GetCreateStmt()
+	if create == nil {
+		create = s.Tree.GetCreateForeignTableStmt().GetBaseStmt()
+	}
+	if create == nil {
+		return fmt.Errorf("\"ordered by\" belongs above or inside a CREATE TABLE")
+	}
+	t := c.lookup(create.Relation)
+	if t.Opaque != "" {
+		return nil
+	}
+	return t.declareOrder(strings.Trim(list, " \t\r()"))
+}
+
+// declareOrder says that rows arrive sorted by a list like "a, b DESC".
+func (t *Table) declareOrder(list string) error {
+	f, err := syntax.Parse("", "SELECT ORDER BY "+list)
+	if err != nil || len(f.Statements) != 1 {
+		return fmt.Errorf("%q is not a list of columns", list)
+	}
+	var order []Sorted
+	for _, n := range f.Statements[0].Tree.GetSelectStmt().GetSortClause() {
+		by := n.GetSortBy()
+		if by.Node.GetColumnRef() == nil {
+			return fmt.Errorf("%q is not a list of columns", list)
+		}
+		cols, err := t.columns([]string{syntax.Last(by.Node.GetColumnRef().Fields)})
+		if err != nil {
+			return err
+		}
+		desc, nullsFirst := syntax.Descending(by.SortbyDir, by.SortbyNulls)
+		order = append(order, Sorted{cols[0], desc, nullsFirst})
+	}
+	t.Orderings, t.Stream = append(t.Orderings, order), true
+	return nil
+}
+
+func (t *Table) cluster(index string) {
+	for _, ix := range t.Indexes {
+		if ix.Name == index && index != "" {
+			t.Orderings = append(t.Orderings, ix.Columns)
+		}
+	}
+}

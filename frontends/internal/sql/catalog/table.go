@@ -1,0 +1,212 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
+)
+
+func (c *Catalog) createTable(s *pg.CreateStmt) error {
+	if old := c.created(s.Relation); old != nil {
+		if s.IfNotExists || old.Opaque != "" {
+			return nil
+		}
+		return fmt.Errorf("table %q is defined twice", s.Relation.Relname)
+	}
+	t := c.Create(s.Relation)
+	t.Partitioned = s.Partspec != nil
+	if err := c.inherit(t, s); err != nil {
+		return err
+	}
+	for _, e := range s.TableElts {
+		if def := e.GetColumnDef(); def != nil {
+			if err := c.addColumn(t, def); err != nil {
+				return err
+			}
+		} else if like := e.GetTableLikeClause(); like != nil {
+			source, err := c.need(like.Relation)
+			if err != nil {
+				return err
+			}
+			t.copyColumns(source)
+		}
+	}
+	for _, e := range s.TableElts {
+		if err := c.constrain(t, e.GetConstraint(), nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inherit gives a new table the columns of its parents, or of its type.
+func (c *Catalog) inherit(t *Table, s *pg.CreateStmt) error {
+	if s.OfTypename != nil {
+		if typ := c.lookup(RelationName(syntax.Strings(s.OfTypename.Names))); typ != nil {
+			typ.adopt(t)
+			t.copyColumns(typ)
+		} else {
+			t.Opaque = fmt.Sprintf("the schema lacks its type, %s", syntax.TypeOf(s.OfTypename))
+		}
+	}
+	for _, name := range s.InhRelations {
+		parent, err := c.need(name.GetRangeVar())
+		if err != nil {
+			return err
+		}
+		parent.adopt(t)
+		t.copyColumns(parent)
+	}
+	// A column that a parent gained later comes last in the database, but not in its dump.
+	ownColumns := slices.ContainsFunc(s.TableElts, func(e *pg.Node) bool {
+		return e.GetTableLikeClause() != nil || e.GetColumnDef() != nil && t.Column(e.GetColumnDef().Colname) == nil
+	})
+	t.Unordered = t.Unordered || len(s.InhRelations) > 1 || len(s.InhRelations) == 1 && ownColumns
+	return nil
+}
+
+func (t *Table) adopt(child *Table) {
+	if t != nil && child != nil {
+		t.Children = append(t.Children, child)
+	}
+}
+
+func (t *Table) disown(child *Table) {
+	if t != nil {
+		t.Children = slices.DeleteFunc(t.Children, func(other *Table) bool { return other == child })
+	}
+}
+
+func (t *Table) copyColumns(source *Table) {
+	if source.Opaque != "" {
+		t.Opaque = source.Opaque
+	}
+	t.Unordered = t.Unordered || source.Unordered
+	for _, col := range source.Columns {
+		if t.Column(col.Name) == nil {
+			own := t.AddColumn(col.Name, col.Type)
+			own.Modifier = col.Modifier
+			own.Width = col.Width
+		}
+	}
+}
+
+func (c *Catalog) addColumn(t *Table, def *pg.ColumnDef) error {
+	for _, member := range t.Family() {
+		if member.Column(def.Colname) == nil {
+			member.AddColumn(def.Colname, "").setType(def)
+		}
+	}
+	for _, con := range def.Constraints {
+		if err := c.constrain(t, con.GetConstraint(), []string{def.Colname}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (col *Column) setType(def *pg.ColumnDef) {
+	col.Type = syntax.TypeOf(def.GetTypeName())
+	col.Width = TypeWidth(col.Type)
+	var mods []int32
+	for _, mod := range def.GetTypeName().GetTypmods() {
+		mods = append(mods, mod.GetAConst().GetIval().GetIval())
+	}
+	col.Modifier = fmt.Sprint(mods)
+	if len(mods) == 1 && strings.HasSuffix(col.Type, "char") {
+		col.Width = 1 + min(float64(mods[0]), 64)
+	}
+	if def.GetCollClause() != nil {
+		col.Type += Collate + syntax.Last(def.CollClause.Collname)
+	}
+}
+
+// Collate stands between a type and its collation.
+const Collate = " collate "
+
+func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) error {
+	t := c.lookup(alter.Relation)
+	if t == nil { // pg_dump also alters sequences this way.
+		return nil
+	}
+	for _, n := range alter.Cmds {
+		var err error
+		switch cmd := n.GetAlterTableCmd(); cmd.GetSubtype() {
+		case pg.AlterTableType_AT_AddColumn:
+			err = c.addColumn(t, cmd.Def.GetColumnDef())
+		case pg.AlterTableType_AT_DropColumn:
+			t.dropColumn(s, cmd.Name)
+		case pg.AlterTableType_AT_AlterColumnType:
+			for _, col := range t.inFamily(cmd.Name) {
+				col.setType(cmd.Def.GetColumnDef())
+			}
+		case pg.AlterTableType_AT_AddConstraint:
+			err = c.constrain(t, cmd.Def.GetConstraint(), nil)
+		case pg.AlterTableType_AT_DropConstraint:
+			t.PrimaryKey = nil // It may be the one dropped, and GROUP BY would rely on it.
+		case pg.AlterTableType_AT_ClusterOn:
+			t.cluster(cmd.Name)
+		case pg.AlterTableType_AT_EnableRowSecurity:
+			t.ReadsOthers = true
+		case pg.AlterTableType_AT_AttachPartition:
+			t.adopt(c.lookup(cmd.Def.GetPartitionCmd().GetName()))
+		case pg.AlterTableType_AT_DetachPartition:
+			t.disown(c.lookup(cmd.Def.GetPartitionCmd().GetName()))
+		case pg.AlterTableType_AT_AddInherit:
+			c.lookup(cmd.Def.GetRangeVar()).adopt(t)
+		case pg.AlterTableType_AT_DropInherit:
+			c.lookup(cmd.Def.GetRangeVar()).disown(t)
+		case pg.AlterTableType_AT_AddOf, pg.AlterTableType_AT_DropOf:
+			t.obscure(s, "it changes its type")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Table) dropColumn(s *syntax.Statement, name string) {
+	for _, member := range t.Family() {
+		member.Columns = slices.DeleteFunc(member.Columns, func(col *Column) bool { return col.Name == name })
+		if member != t && !t.Partitioned {
+			member.obscure(s, "it may keep the column that its parent drops")
+		}
+	}
+}
+
+// inFamily lists the columns of that name in the table and those below it.
+func (t *Table) inFamily(name string) []*Column {
+	var cols []*Column
+	for _, member := range t.Family() {
+		if col := member.Column(name); col != nil {
+			cols = append(cols, col)
+		}
+	}
+	return cols
+}
+
+func (c *Catalog) rename(s *pg.RenameStmt) {
+	t := c.lookup(s.Relation)
+	switch {
+	case s.RenameType == pg.ObjectType_OBJECT_SCHEMA:
+		for _, t := range c.Tables {
+			if t == c.exactly(s.Subname, t.Name) {
+				t.Schema = s.Newname
+			}
+		}
+	case s.RenameType == pg.ObjectType_OBJECT_FUNCTION:
+		c.Functions[s.Newname] = false
+	case t == nil:
+	case s.RenameType == pg.ObjectType_OBJECT_COLUMN || s.RenameType == pg.ObjectType_OBJECT_ATTRIBUTE:
+		for _, col := range t.inFamily(s.Subname) {
+			col.Name = s.Newname
+		}
+	case s.Subname == "":
+		t.Name = s.Newname
+	}
+}

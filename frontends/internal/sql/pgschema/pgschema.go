@@ -1,0 +1,215 @@
+// Package pgschema reads a schema from PostgreSQL's own catalogs, as one
+// session sees it. It reads no table.
+package pgschema
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
+)
+
+const tablesSQL = `
+SELECT c.oid, n.nspname, c.relname, c.relkind = 'p', c.relkind IN ('v', 'f') OR c.relrowsecurity,
+       c.relkind IN ('v', 'f') OR c.relhasrules
+       OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
+       OR EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE confrelid = c.oid AND confupdtype NOT IN ('a', 'r')),
+       CASE WHEN c.relkind = 'v' THEN pg_catalog.pg_get_viewdef(c.oid) END
+FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'
+  AND n.nspname NOT IN ('pg_catalog', 'information_schema')
+ORDER BY 2, 3`
+
+const columnsSQL = `
+SELECT a.attrelid, a.attname,
+       CASE WHEN n.nspname = 'pg_catalog' THEN '' ELSE n.nspname || '.' END || coalesce(e.typname || '[]', t.typname),
+       c.collname, a.atttypmod, a.attnotnull, a.attgenerated = 'v', t.typtype = 'e', t.typname
+FROM pg_catalog.pg_attribute a
+JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+JOIN pg_catalog.pg_namespace n ON n.oid = t.typnamespace
+LEFT JOIN pg_catalog.pg_type e ON e.oid = t.typelem AND e.typarray = t.oid
+LEFT JOIN pg_catalog.pg_collation c ON c.oid = a.attcollation AND c.collname <> 'default'
+WHERE a.attnum > 0 AND NOT a.attisdropped
+ORDER BY a.attrelid, a.attnum`
+
+// An expression in an index has the empty name.
+const indexesSQL = `
+SELECT i.indrelid, i.indisunique, i.indisprimary, i.indisclustered, k.names, k.options
+FROM pg_catalog.pg_index i
+JOIN pg_catalog.pg_class c ON c.oid = i.indexrelid
+JOIN pg_catalog.pg_am am ON am.oid = c.relam,
+LATERAL (SELECT array_agg(coalesce(a.attname::text, '') ORDER BY n), array_agg(i.indoption[n] ORDER BY n)
+         FROM generate_series(0, i.indnkeyatts - 1) n
+         LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[n]) k (names, options)
+WHERE i.indisvalid AND i.indpred IS NULL AND am.amname IN ('btree', 'hash')
+ORDER BY c.relname, c.oid`
+
+// The bits of indoption.
+const (
+	descending = 1
+	nullsFirst = 2
+)
+
+// A link without a column leads to a child, and one with a column to the table that it refers to.
+const linksSQL = `
+SELECT inhparent, '', inhrelid FROM pg_catalog.pg_inherits
+UNION ALL
+SELECT conrelid, attname::text, confrelid
+FROM pg_catalog.pg_constraint JOIN pg_catalog.pg_attribute ON attrelid = conrelid AND conkey = ARRAY[attnum]
+WHERE contype = 'f' AND conparentid = 0
+ORDER BY 1, 2, 3`
+
+// An extension's overloads of a built-in function, such as max(citext), count as that function.
+const functionsSQL = `
+SELECT p.proname, bool_and(p.prokind = 'f' AND p.provolatile <> 'v' AND NOT p.proretset AND t.typtype <> 'p')
+FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_type t ON t.oid = p.prorettype
+WHERE p.pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+  AND NOT (p.proname IN (SELECT proname FROM pg_catalog.pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace)
+           AND p.oid IN (SELECT objid FROM pg_catalog.pg_depend
+                         WHERE classid = 'pg_catalog.pg_proc'::regclass AND deptype = 'e'))
+GROUP BY 1`
+
+type reader struct {
+	tx      pgx.Tx
+	catalog *catalog.Catalog
+	byOID   map[uint32]*catalog.Table
+}
+
+// Read returns the schema of a database, with the connection's search_path.
+func Read(ctx context.Context, conn *pgx.Conn) (*catalog.Catalog, error) {
+	tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback(ctx) //nolint:errcheck // nothing was written
+	r := &reader{tx, catalog.New(), map[uint32]*catalog.Table{}}
+	for _, read := range []func(context.Context) error{r.path, r.tables, r.columns, r.indexes, r.links, r.functions} {
+		if err := read(ctx); err != nil {
+			return nil, fmt.Errorf("reading the schema: %w", err)
+		}
+	}
+	return r.catalog, nil
+}
+
+func (r *reader) each(ctx context.Context, sql string, into []any, use func()) error {
+	rows, _ := r.tx.Query(ctx, sql) // ForEachRow returns its error.
+	_, err := pgx.ForEachRow(rows, into, func() error {
+		use()
+		return nil
+	})
+	return err
+}
+
+func (r *reader) path(ctx context.Context) error {
+	return r.tx.QueryRow(ctx, "SELECT pg_catalog.current_schemas(false)::text[]").Scan(&r.catalog.Path)
+}
+
+func (r *reader) tables(ctx context.Context) error {
+	var (
+		oid        uint32
+		t          = catalog.Table{Rows: -1}
+		definition *string
+	)
+	into := []any{&oid, &t.Schema, &t.Name, &t.Partitioned, &t.ReadsOthers, &t.WritesOthers, &definition}
+	return r.each(ctx, tablesSQL, into, func() {
+		table := new(t)
+		r.byOID[oid] = table
+		r.catalog.Tables = append(r.catalog.Tables, table)
+		if definition == nil {
+			return
+		}
+		f, err := syntax.Parse("its definition", *definition)
+		if err != nil {
+			table.Opaque = err.Error()
+			return
+		}
+		table.View = &catalog.View{Statement: f.Statements[0], Query: f.Statements[0].Tree.GetSelectStmt()}
+	})
+}
+
+func (r *reader) columns(ctx context.Context) error {
+	var (
+		oid                    uint32
+		name, typ, bareType    string
+		collation              *string
+		modifier               int32
+		notNull, virtual, enum bool
+	)
+	into := []any{&oid, &name, &typ, &collation, &modifier, &notNull, &virtual, &enum, &bareType}
+	return r.each(ctx, columnsSQL, into, func() {
+		t := r.byOID[oid]
+		if t == nil {
+			return
+		}
+		col := t.AddColumn(name, typ)
+		col.Modifier = fmt.Sprint(modifier)
+		col.NotNull = notNull
+		if collation != nil {
+			col.Type += catalog.Collate + *collation
+		}
+		if enum {
+			r.catalog.Enums[bareType] = true
+		}
+		t.Fallible = t.Fallible || virtual
+	})
+}
+
+func (r *reader) indexes(ctx context.Context) error {
+	var (
+		oid                        uint32
+		unique, primary, clustered bool
+		names                      []string
+		options                    []int16
+	)
+	return r.each(ctx, indexesSQL, []any{&oid, &unique, &primary, &clustered, &names, &options}, func() {
+		t := r.byOID[oid]
+		if t == nil || names[0] == "" {
+			return
+		}
+		var index catalog.Index
+		var key []*catalog.Column
+		for i := 0; i < len(names) && names[i] != ""; i++ {
+			col := t.Column(names[i])
+			key = append(key, col)
+			index.Columns = append(index.Columns,
+				catalog.Sorted{Column: col, Desc: options[i]&descending != 0, NullsFirst: options[i]&nullsFirst != 0})
+		}
+		t.Indexes = append(t.Indexes, index)
+		if unique && len(key) == len(names) {
+			t.Keys = append(t.Keys, key)
+		}
+		if primary {
+			t.PrimaryKey = key
+		}
+		if clustered {
+			t.Orderings = append(t.Orderings, index.Columns)
+		}
+	})
+}
+
+func (r *reader) links(ctx context.Context) error {
+	var (
+		from, to uint32
+		column   string
+	)
+	return r.each(ctx, linksSQL, []any{&from, &column, &to}, func() {
+		switch t, other := r.byOID[from], r.byOID[to]; {
+		case t == nil || other == nil:
+		case column == "":
+			t.Children = append(t.Children, other)
+		default:
+			t.Column(column).References = other
+		}
+	})
+}
+
+func (r *reader) functions(ctx context.Context) error {
+	var (
+		name   string
+		steady bool
+	)
+	return r.each(ctx, functionsSQL, []any{&name, &steady}, func() { r.catalog.Functions[name] = steady })
+}

@@ -1,0 +1,128 @@
+package sql_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/coplan/coplan/frontends/internal/sql/space"
+	"github.com/coplan/coplan/memo"
+)
+
+func TestAQueryThatSharesNothingIsLeftAlone(t *testing.T) {
+	const query = "select  count(*) /* all */ from sales s, Stores t\n\twhere t.id = s.store"
+	for settings, pinned := range map[string]bool{
+		"name free": false, "join-order t, s": true, "join-order as written": true, "join-order as planned": true,
+	} {
+		_, sql := scriptOf(t, planned(t, shop(t, "-- coplan: "+settings+"\n"+query)))
+		if strings.Contains(sql, query) == pinned || strings.Contains(sql, "join_collapse_limit = 1") != pinned {
+			t.Errorf("with %s:\n%s", settings, sql)
+		}
+	}
+}
+
+// In each pair, PostgreSQL reads a few rows of sales through its key, where a spool would read all.
+func TestNoSpoolStandsWhereAnIndexWould(t *testing.T) {
+	const (
+		bySale = "(SELECT id, stddev(amount) AS spread FROM sales GROUP BY id)"
+		both   = "(SELECT id, note FROM sales WHERE note ~~ '%x' UNION ALL SELECT id, name FROM stores)"
+	)
+	for _, template := range []string{
+		"SELECT id FROM sales WHERE note ~~ '%x' AND channel ~~ '%y' ORDER BY id LIMIT @",
+		"SELECT min(id) + @ FROM sales WHERE note ~~ '%x' AND channel ~~ '%y' HAVING max(id) > @",
+		"SELECT spread FROM " + bySale + " g JOIN sales s USING (id) WHERE s.id = @",
+		"SELECT note FROM " + both + " u WHERE id = @",
+		"SELECT 1 FROM sales s JOIN customers c ON s.id = c.id WHERE c.name ~~ '@%' AND s.note ~~ '%x' AND s.channel ~~ '%y'",
+	} {
+		queries := ""
+		for _, n := range []string{"1", "2", "3"} {
+			queries += strings.ReplaceAll(template, "@", n) + ";\n"
+		}
+		r := planned(t, shop(t, queries))
+		for _, spool := range steps(r, space.Spool) {
+			if spool.Rows > 1 {
+				t.Errorf("%s\n%s", template, planText(t, r))
+			}
+		}
+	}
+}
+
+func TestPsqlVariablesAndCommandsStay(t *testing.T) {
+	const query = "SELECT store, stddev(amount) FROM sales WHERE day >= date :'since' AND note <> ':''x' GROUP BY 1;\n"
+	r := planned(t, shop(t, "\\set since 2024-02-03\n"+query+"\\echo it's next\n"+query+
+		"\\set since 2025-01-01\n"+query+"SELECT (ARRAY[id])[1:id] FROM :source;\n\\o\n"))
+	_, sql := scriptOf(t, r)
+	rest := sql
+	for _, part := range []string{
+		"\\set since 2024-02-03\nCREATE TEMPORARY", ">= date :'since'", "\\echo it's next\nSELECT spool_1",
+		"\\set since 2025-01-01\n" + query, "psql may put any SQL for :source", "\\o\nCOMMIT",
+	} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Fatalf("%q is not in its place:\n%s", part, sql)
+		}
+	}
+}
+
+func TestAnUnreadableStatementMakesOnlyItsTablesOpaque(t *testing.T) {
+	// As pg_dump 18 writes them.
+	const schema = `\restrict abc
+		CREATE TABLE public.box (side integer, area integer GENERATED ALWAYS AS ((side * side)));
+		CREATE TABLE public.crate (lid integer) INHERITS (public.box);
+		CREATE INDEX ON public.box USING btree (side);
+		CREATE VIEW public.boxes AS SELECT area FROM public.box;
+		CREATE TABLE public."Stay" (room int4range, nights daterange);
+		ALTER TABLE ONLY public."Stay" ADD CONSTRAINT k PRIMARY KEY (room, nights WITHOUT OVERLAPS);
+		CREATE TABLE public.loose (a integer, CONSTRAINT c CHECK ((a > 0)) NOT ENFORCED);
+		CREATE TABLE public.late (a integer);
+		ALTER TABLE public.late ADD CONSTRAINT n NOT NULL a NOT VALID;
+		CREATE TABLE public.fine (a integer);
+		CREATE RULE r AS ON INSERT TO public.fine DO (NOTIFY one; NOTIFY two);
+		\unrestrict abc`
+	for table, opaque := range map[string]bool{
+		"box": true, "crate": true, "boxes": true, `"Stay"`: true, "loose": true, "late": true, "fine": false,
+	} {
+		got := planned(t, input("SELECT * FROM "+table, schema, "")).Facts()[0].Opaque
+		if strings.Contains(got, "schema.sql:") != opaque {
+			t.Errorf("%s: opaque for %q", table, got)
+		}
+	}
+}
+
+// meanings tells what each candidate does, and what it reads.
+func meanings(m *memo.Memo) map[string]string {
+	found := map[string]string{}
+	for _, g := range m.Groups {
+		for _, c := range g.Candidates {
+			found[c.ID] = c.Label
+			for _, in := range c.Inputs {
+				found[c.ID] += " ← " + in.Group
+			}
+		}
+	}
+	return found
+}
+
+func TestIdsStayWhenOtherQueriesComeAndGo(t *testing.T) {
+	const (
+		unnamed = "SELECT name, stddev(amount) FROM sales JOIN stores ON stores.id = store GROUP BY 1 ORDER BY 1;\n"
+		other   = "SELECT segment, count(*) FROM customers a JOIN customers b USING (segment) GROUP BY 1;\n"
+	)
+	own := read(t, examples+"reports.sql") + unnamed + unnamed
+	before := meanings(build(t, shop(t, own), defaults()).Memo)
+	after := meanings(build(t, shop(t, other+other+own+other), defaults()).Memo)
+	for _, id := range slices.Sorted(maps.Keys(before)) {
+		if after[id] != before[id] {
+			t.Errorf("%s was %q, and is %q", id, before[id], after[id])
+		}
+	}
+
+	// A query's own candidates stay even when those that it shares with go.
+	alone := meanings(build(t, shop(t, unnamed), defaults()).Memo)
+	for id, meaning := range alone {
+		if before[id] != meaning {
+			t.Errorf("%s is %q alone, and %q in the batch", id, meaning, before[id])
+		}
+	}
+}

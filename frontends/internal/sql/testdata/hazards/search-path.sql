@@ -1,0 +1,19 @@
+-- One name in two schemas.
+CREATE TABLE account (id int);
+CREATE SCHEMA tenant CREATE TABLE invoice (total int);
+SET search_path = tenant, public;
+CREATE TABLE account (id int, name text);
+CREATE TABLE public.moved (a int);
+ALTER TABLE moved SET SCHEMA tenant;
+INSERT INTO public.account VALUES (1), (2);
+INSERT INTO tenant.account VALUES (3, 'c');
+INSERT INTO invoice VALUES (4);
+INSERT INTO moved VALUES (5);
+-- session
+SET search_path = tenant, public;
+-- queries
+SELECT * FROM account; -- opaque in a file: search_path decides
+SELECT count(*) FROM account; -- opaque in a file: search_path decides
+SELECT count(*) FROM public.account; -- shared
+SELECT count(*) FROM tenant.account; -- shared
+SELECT sum(total) FROM invoice UNION ALL SELECT sum(a) FROM tenant.moved; -- shared

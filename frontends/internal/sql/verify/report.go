@@ -1,0 +1,140 @@
+package verify
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/coplan/coplan/frontends/internal/sql/script"
+	"github.com/coplan/coplan/internal/human"
+)
+
+// Format is the value of a report's "format" key.
+const Format = "coplan-sql-verify/1"
+
+// Work is the server's time, and the blocks that it read or wrote to temporary files.
+type Work struct {
+	MS      float64 `json:"ms"`
+	Buffers float64 `json:"buffers"`
+}
+
+func (w Work) plus(other Work, share float64) Work {
+	return Work{w.MS + share*other.MS, w.Buffers + share*other.Buffers}
+}
+
+// Measure is a number of rows, and the work that gave them.
+type Measure struct {
+	Rows int64 `json:"rows"`
+	Work
+}
+
+// Query compares one query with its statement in the script.
+type Query struct {
+	ID string `json:"id"`
+	// AsWritten is set if the two have the same text.
+	AsWritten bool `json:"as_written"`
+	Same      bool `json:"same"`
+	// Difference is empty if Same is set.
+	Difference string  `json:"difference,omitempty"`
+	Original   Measure `json:"original"`
+	// Script includes an equal share of each spool that the query depends on.
+	Script Measure `json:"script"`
+}
+
+// Spool is a temporary table of the script.
+type Spool struct {
+	Name    string   `json:"name"`
+	Readers []string `json:"queries"`
+	Rows    int64    `json:"rows"`
+	Work
+}
+
+// Report is the outcome of [Run].
+type Report struct {
+	Format string `json:"format"`
+	// Same is set if every query gave the same rows.
+	Same     bool    `json:"same"`
+	Queries  []Query `json:"queries"`
+	Spools   []Spool `json:"spools"`
+	Original Work    `json:"original"`
+	Script   Work    `json:"script"`
+}
+
+func newReport(statements script.Script, original, scripted *side) *Report {
+	r := &Report{Format: Format, Same: true, Spools: append([]Spool{}, scripted.spools...)}
+	for _, stmt := range statements {
+		if stmt.Query == nil {
+			continue
+		}
+		q := Query{ID: stmt.Query.ID, AsWritten: stmt.SQL == stmt.Query.Text}
+		want, got := original.queries[stmt.Query], scripted.queries[stmt.Query]
+		q.Original = Measure{want.answer.count, want.Work}
+		if got == nil || got.err != nil {
+			q.Difference = "in the script, " + scripted.failure.Error()
+		} else {
+			q.Difference = want.answer.differs(got.answer)
+			q.Script = Measure{got.answer.count, got.Work}
+		}
+		for _, spool := range r.Spools {
+			if slices.Contains(spool.Readers, q.ID) {
+				q.Script.Work = q.Script.plus(spool.Work, 1/float64(len(spool.Readers)))
+			}
+		}
+		q.Same = q.Difference == ""
+		r.Same = r.Same && q.Same
+		r.Original = r.Original.plus(q.Original.Work, 1)
+		r.Script = r.Script.plus(q.Script.Work, 1)
+		r.Queries = append(r.Queries, q)
+	}
+	return r
+}
+
+// Write writes the report as text.
+func (r *Report) Write(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	line := func(name, rows string, original, script Work, verdict string) {
+		fmt.Fprintf(table, "%s\t%s\t%.1f → %.1f\t%.0f → %.0f\t%s\n", strings.ReplaceAll(human.Plain(name), "\t", " "),
+			rows, original.MS, script.MS, original.Buffers, script.Buffers, verdict)
+	}
+	fmt.Fprintln(table, "query\trows\tms\tbuffers\toriginal → script")
+	for _, q := range r.Queries {
+		rows, verdict := fmt.Sprint(q.Original.Rows), "same rows"
+		if !q.Same {
+			rows, verdict = fmt.Sprintf("%d → %d", q.Original.Rows, q.Script.Rows), "DIFFERENT"
+		}
+		if q.AsWritten {
+			verdict += ", as written"
+		}
+		line(q.ID, rows, q.Original.Work, q.Script.Work, verdict)
+	}
+	line("all", "", r.Original, r.Script, "")
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	r.writeDetails(out)
+	return out.Flush()
+}
+
+func (r *Report) writeDetails(out io.Writer) {
+	linef := func(format string, args ...any) { fmt.Fprintln(out, human.Plain(fmt.Sprintf(format, args...))) }
+	if len(r.Spools) > 0 {
+		linef("")
+		linef("Spools, which are counted above in equal shares")
+	}
+	for _, s := range r.Spools {
+		linef("  %s: %d rows, %.1f ms, %.0f buffers, for %s", s.Name, s.Rows, s.MS, s.Buffers, human.Names(s.Readers))
+	}
+	linef("")
+	for _, q := range r.Queries {
+		if !q.Same {
+			linef("%s: %s", q.ID, q.Difference)
+		}
+	}
+	if r.Same {
+		linef("Every query gives the same rows. The transaction was rolled back.")
+	}
+}
