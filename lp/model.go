@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"sync/atomic"
+	"sync"
 )
 
 var (
@@ -18,29 +18,35 @@ var (
 // Inf is the missing bound; use -Inf for a lower one.
 var Inf = math.Inf(1)
 
-var lastModel atomic.Uint32
-
 // Model is a linear or mixed-integer program under construction. Names are
 // for people and need not be unique.
 type Model struct {
-	id  uint32
+	lineage
 	p   Problem
 	err error
 	// slot is where each variable last went in p.Index, to merge repeated terms.
 	slot []int32
 	// hasZero says that a term of the open row may have come to zero.
 	hasZero bool
+	// relied holds, by variable, the bounds that helpers have built into their rows.
+	relied []interval
+	// late holds the entries of AddColumn until Problem places them, under mu.
+	late []lateEntry
+	mu   sync.Mutex
 }
 
 // Row is a constraint of one [Model].
-type Row struct{ index int32 }
+type Row struct {
+	model uint32
+	index int32
+}
 
 // Index is the row's position in its model, from 0.
 func (r Row) Index() int { return int(r.index) }
 
 // NewModel returns an empty model that minimizes 0.
 func NewModel(name string) *Model {
-	return &Model{id: lastModel.Add(1), p: Problem{Name: name, Scale: 1, RowStart: []int32{0}}}
+	return &Model{lineage: newLineage(nil), p: Problem{Name: name, Scale: 1, RowStart: []int32{0}}}
 }
 
 // Err returns the first mistake made in building the model, if any.
@@ -76,14 +82,23 @@ func (m *Model) NumVars() int { return m.p.NumVars() }
 // NumRows is the number of rows.
 func (m *Model) NumRows() int { return m.p.NumRows() }
 
-// Var returns the variable at a position.
-func (m *Model) Var(index int) Var { return Var{m.id, int32(index)} }
-
 // Problem returns the model as arrays, exactly as built. They are the model's
 // own: read them only, and only until the model next changes.
 func (m *Model) Problem() *Problem {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.placeLateEntries()
 	p := m.p
 	return &p
+}
+
+// problemFor is the problem that a solve with these options answers.
+func (m *Model) problemFor(opts Options) *Problem {
+	p := m.Problem()
+	if opts.Relax {
+		p.Integer = make([]bool, p.NumVars())
+	}
+	return p
 }
 
 // Continuous adds a real variable in [lower, upper].
@@ -121,7 +136,7 @@ func (m *Model) newVar(name string, lower, upper float64, integer bool) Var {
 	p.Integer = append(p.Integer, integer)
 	p.VarNames = append(p.VarNames, name)
 	m.slot = append(m.slot, -1)
-	return m.Var(len(p.Cost) - 1)
+	return Var{m.id, int32(len(p.Cost) - 1)}
 }
 
 func (m *Model) checkBounds(what, name string, lower, upper float64) {
@@ -138,7 +153,7 @@ func (m *Model) failBounds(what, name string, lower, upper float64) {
 	}
 }
 
-func (m *Model) owns(v Var) bool { return v.model == m.id && uint(v.index) < uint(len(m.slot)) }
+func (m *Model) owns(v Var) bool { return m.hasVar(v) && uint(v.index) < uint(len(m.slot)) }
 
 // usable reports whether t may stand in this model, and records why not.
 func (m *Model) usable(what, name string, t Term) bool {
@@ -154,14 +169,6 @@ func (m *Model) usable(what, name string, t Term) bool {
 }
 
 func finite(x float64) bool { return x-x == 0 }
-
-// SetBounds changes the bounds of a variable.
-func (m *Model) SetBounds(v Var, lower, upper float64) {
-	if m.usable("call", "SetBounds", v.Times(1)) {
-		m.checkBounds("variable", m.p.VarNames[v.index], lower, upper)
-		m.p.Lower[v.index], m.p.Upper[v.index] = lower, upper
-	}
-}
 
 // Bounds returns the least and greatest value that the bounds of its
 // variables allow x.

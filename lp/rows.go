@@ -106,7 +106,7 @@ func (m *Model) endRow(name string, lower, upper float64) Row {
 	p.RowLower = append(p.RowLower, lower)
 	p.RowUpper = append(p.RowUpper, upper)
 	p.RowNames = append(p.RowNames, name)
-	return Row{int32(len(p.RowLower) - 1)}
+	return Row{m.id, int32(len(p.RowLower) - 1)}
 }
 
 // dropZeros removes the open row's terms that came to zero.

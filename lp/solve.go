@@ -30,10 +30,7 @@ func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	p := m.Problem()
-	if opts.Relax {
-		p.Integer = make([]bool, p.NumVars())
-	}
+	p := m.problemFor(opts)
 	opts.Start = feasibleStart(p, opts)
 
 	scaled := p.Scaled(opts.Start)
@@ -55,6 +52,7 @@ func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result,
 	}
 	scaled.doubtIfCoarse(res, opts.Gap)
 	res.unscale(p, scaled.Scale)
+	res.model = m.lineage
 	return res, nil
 }
 

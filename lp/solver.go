@@ -107,17 +107,31 @@ type Result struct {
 	// Duals (by [Row.Index]) and ReducedCosts (by [Var.Index]) are set for an LP
 	// solved to optimality: the objective's change per unit of the binding bound.
 	Duals, ReducedCosts []float64
+
+	// model is set by Solve, to tell the variables and rows of other models.
+	model lineage
 }
 
 // HasPoint reports whether there is a feasible point.
 func (r *Result) HasPoint() bool { return r.Point != nil }
 
-// Value evaluates x at the point; it is NaN if there is none.
-func (r *Result) Value(x Linear) float64 { return r.Point.Value(x) }
+// Value evaluates x at the point. It is NaN if there is none, or if x has a
+// variable of another model. [Point.Value] goes by position alone.
+func (r *Result) Value(x Linear) float64 {
+	var one [1]Term
+	terms, _ := split(x, &one)
+	for _, t := range terms {
+		if r.model.id != 0 && !r.model.hasVar(t.Var) {
+			return math.NaN()
+		}
+	}
+	return r.Point.Value(x)
+}
 
-// Dual is the dual value of a row; it is NaN if there are no duals.
+// Dual is the dual value of a row. It is NaN if there are no duals, or if the
+// row is another model's.
 func (r *Result) Dual(row Row) float64 {
-	if row.Index() >= len(r.Duals) {
+	if uint(row.index) >= uint(len(r.Duals)) || r.model.id != 0 && !r.model.hasRow(row) {
 		return math.NaN()
 	}
 	return r.Duals[row.index]

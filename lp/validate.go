@@ -46,13 +46,7 @@ func (p *Problem) Model() *Model {
 	if m.err = p.Validate(); m.err != nil {
 		return m
 	}
-	m.p = Problem{
-		Name: p.Name, Maximize: p.Maximize, Offset: p.Offset, Scale: 1,
-		Cost: slices.Clone(p.Cost), Lower: slices.Clone(p.Lower), Upper: slices.Clone(p.Upper),
-		Integer: slices.Clone(p.Integer), VarNames: slices.Clone(p.VarNames),
-		RowLower: slices.Clone(p.RowLower), RowUpper: slices.Clone(p.RowUpper), RowNames: slices.Clone(p.RowNames),
-		RowStart: slices.Clone(p.RowStart), Index: slices.Clone(p.Index), Value: slices.Clone(p.Value),
-	}
+	m.p = p.clone()
 	m.slot = slices.Repeat([]int32{-1}, p.NumVars())
 	return m
 }

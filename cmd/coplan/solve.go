@@ -34,12 +34,40 @@ func newSolveFlags(fs *flag.FlagSet) *solveFlags {
 	fs.Float64Var(&f.opts.Gap, "gap", lp.DefaultGap, "stop once the point is proven within this relative gap")
 	fs.IntVar(&f.opts.Threads, "threads", 1, "how many threads a solver may use")
 	fs.BoolVar(&f.opts.Relax, "relax", false, "solve the LP relaxation")
+	fs.Float64Var(&f.opts.AbsGap, "abs-gap", 0, "or within this absolute gap")
+	fs.IntVar(&f.opts.NodeLimit, "nodes", 0, "stop after about this many nodes; 0 for no limit")
+	fs.IntVar(&f.opts.Seed, "seed", 0, "vary the solver's random choices")
+	fs.BoolVar(&f.opts.NoPresolve, "no-presolve", false, "turn the solver's presolve off")
 	return f
+}
+
+// setParam takes one --option.
+func (f *solveFlags) setParam(text string) error {
+	name, value, ok := strings.Cut(text, "=")
+	if !ok || name == "" {
+		return errors.New("expected NAME=VALUE")
+	}
+	if f.opts.Params == nil {
+		f.opts.Params = map[string]string{}
+	}
+	f.opts.Params[name] = value
+	return nil
+}
+
+func (f *solveFlags) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	if f.deadline == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, f.deadline)
 }
 
 func (f *solveFlags) check() error {
 	if f.deadline < 0 || f.opts.Threads < 0 || !(f.opts.Gap >= 0 && f.opts.Gap < lp.Inf) {
 		return cli.Usagef("--deadline %v, --gap %g and --threads %d must be finite and not negative", f.deadline, f.opts.Gap, f.opts.Threads)
+	}
+	if o := f.opts; o.NodeLimit < 0 || o.Seed < 0 || o.Seed > math.MaxInt32 || !(o.AbsGap >= 0 && o.AbsGap < lp.Inf) {
+		return cli.Usagef("--abs-gap %g, --nodes %d and --seed %d must be finite and not negative, and the seed under 2³¹",
+			o.AbsGap, o.NodeLimit, o.Seed)
 	}
 	return nil
 }
@@ -54,11 +82,8 @@ type attempt struct {
 
 func (f *solveFlags) solve(ctx context.Context, p *lp.Problem, solver lp.Solver) attempt {
 	a, start := attempt{solver: solver.Name()}, time.Now()
-	if f.deadline > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, f.deadline)
-		defer cancel()
-	}
+	ctx, cancel := f.withDeadline(ctx)
+	defer cancel()
 	a.Result, a.err = lp.Solve(ctx, p.Model(), solver, f.opts)
 	if errors.Is(a.err, lp.ErrCrossedBounds) { // a mistake in a program, but in a file a fact
 		a.Result, a.err = &lp.Result{Status: lp.Infeasible, Objective: math.NaN(), Bound: direction(p) * lp.Inf}, nil
@@ -142,7 +167,13 @@ func readMPS(r io.Reader, name string) (*lp.Problem, error) {
 func solveCommand(fs *flag.FlagSet) cli.Action {
 	flags := newSolveFlags(fs)
 	name := fs.String("solver", "auto", "the back end: auto, "+strings.Join(backends.Names(), ", "))
+	fs.Func("option", "one of the back end's own options, as `NAME=VALUE`; may be repeated", flags.setParam)
+	showLog := fs.Bool("log", false, "write the solver's own log to standard error")
+	wantConflict := fs.Bool("conflict", false, "if the model is infeasible, print rows and bounds that cannot all hold")
 	return func(ctx context.Context, env cli.Env, args []string) error {
+		if *showLog {
+			flags.opts.Log = env.Stderr
+		}
 		solver, err := backends.ByName(*name)
 		if err = errors.Join(err, flags.check()); err != nil {
 			return cli.BadInput(err)
@@ -155,17 +186,23 @@ func solveCommand(fs *flag.FlagSet) cli.Action {
 			return err
 		}
 		a := flags.solve(ctx, p, solver)
+		var c *conflict
+		if a.err == nil && *wantConflict {
+			c, a.err = flags.findConflict(ctx, p, solver, a.Status)
+		}
 		switch {
+		case errors.Is(a.err, lp.ErrBadParam):
+			return cli.BadInput(a.err)
 		case a.err != nil:
 			return fmt.Errorf("%s: %w", args[0], a.err)
 		case flags.json:
-			return writeSolutionJSON(env.Stdout, p, a)
+			return writeSolutionJSON(env.Stdout, p, a, c)
 		}
-		return writeSolution(env.Stdout, p, a)
+		return writeSolution(env.Stdout, p, a, c)
 	}
 }
 
-func writeSolutionJSON(w io.Writer, p *lp.Problem, a attempt) error {
+func writeSolutionJSON(w io.Writer, p *lp.Problem, a attempt, c *conflict) error {
 	byName := func(names []string, values []float64) map[string]float64 {
 		named := make(map[string]float64, len(values))
 		for i, x := range values {
@@ -175,12 +212,13 @@ func writeSolutionJSON(w io.Writer, p *lp.Problem, a attempt) error {
 	}
 	return cli.WriteJSON(w, struct {
 		answerJSON
-		Values map[string]float64 `json:"values"`
-		Duals  map[string]float64 `json:"duals,omitempty"`
-	}{a.answer(1), byName(p.VarNames, a.Point), byName(p.RowNames, a.Duals)})
+		Values   map[string]float64 `json:"values"`
+		Duals    map[string]float64 `json:"duals,omitempty"`
+		Conflict *conflict          `json:"conflict,omitempty"`
+	}{a.answer(1), byName(p.VarNames, a.Point), byName(p.RowNames, a.Duals), c})
 }
 
-func writeSolution(out io.Writer, p *lp.Problem, a attempt) error {
+func writeSolution(out io.Writer, p *lp.Problem, a attempt, c *conflict) error {
 	w, answer := bufio.NewWriter(out), a.answer(1)
 	fmt.Fprintf(w, "%v\n\nstatus     %s (%s, %.3f s)\n", p.Stats(), answer.Status, a.solver, answer.Seconds)
 	fmt.Fprintf(w, "objective  %s\nbound      %s\ngap        %s\n", orDash(answer.Objective, 12), orDash(answer.Bound, 12), orDash(answer.Gap, 3))
@@ -194,6 +232,9 @@ func writeSolution(out io.Writer, p *lp.Problem, a attempt) error {
 		if x != 0 {
 			fmt.Fprintf(w, "  %-24s %.12g\n", human.Plain(p.VarNames[j]), x)
 		}
+	}
+	if c != nil {
+		c.write(w)
 	}
 	return w.Flush()
 }

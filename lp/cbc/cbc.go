@@ -24,6 +24,9 @@ import (
 const advice = "install it with `apt-get install coinor-cbc`, `brew install cbc` or " +
 	"`conda install -c conda-forge coin-or-cbc`, and put cbc on PATH or its path in COPLAN_CBC"
 
+// answerTime is how long CBC may take over a question that needs no solving.
+const answerTime = 20 * time.Second
+
 // Solver is the CBC back end.
 type Solver struct {
 	once             sync.Once
@@ -57,7 +60,7 @@ func find() (program, version string, err error) {
 	if program, err = filepath.Abs(program); err != nil {
 		return "", "", err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), answerTime)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "-quit")
 	cmd.WaitDelay = time.Second
@@ -73,6 +76,9 @@ func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp
 	if _, err := s.Version(); err != nil {
 		return nil, err
 	}
+	if err := checkParams(ctx, s.program, opts.Params); err != nil {
+		return nil, err
+	}
 	res, err := s.attempt(ctx, p, opts)
 	if err != nil || res.Status != lp.Infeasible || !mayBeUnbounded(p) {
 		return res, err
@@ -80,17 +86,22 @@ func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp
 	// CBC calls some unbounded models infeasible. Without an objective it cannot.
 	blind := *p
 	blind.Cost, blind.Offset = make([]float64, p.NumVars()), 0
-	if res, err = s.attempt(ctx, &blind, lp.Options{Gap: opts.Gap, Threads: opts.Threads}); err != nil || res.Status == lp.Infeasible {
+	if res, err = s.attempt(ctx, &blind, lp.Options{Gap: opts.Gap, Threads: opts.Threads, NodeLimit: opts.NodeLimit}); err != nil || res.Status == lp.Infeasible {
 		return res, err
 	}
 	return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf}, nil
+}
+
+// Features implements [lp.Describer]. Params are the options that `cbc -?` lists.
+func (*Solver) Features() lp.Features {
+	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true, Params: true}
 }
 
 // attempt avoids the preprocessing of older releases, which cuts off optima of
 // small integer programs. Without it, CBC crashes on some infeasible ones.
 func (s *Solver) attempt(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
 	var patch int
-	if _, err := fmt.Sscanf(s.version, "2.10.%d", &patch); err == nil && patch < 13 {
+	if _, err := fmt.Sscanf(s.version, "2.10.%d", &patch); opts.NoPresolve || err == nil && patch < 13 {
 		res, err := solve(ctx, s.program, p, opts, false)
 		if crash := new(exec.ExitError); !errors.As(err, &crash) {
 			return res, err

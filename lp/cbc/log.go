@@ -2,6 +2,8 @@ package cbc
 
 import (
 	"bytes"
+	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"strconv"
@@ -15,13 +17,15 @@ type solveLog struct {
 	// onGap says that the search ended at the allowed gap, and not at none.
 	onGap  bool
 	report func(lp.Progress)
+	// copy, if set, gets every line.
+	copy io.Writer
 
 	partial []byte
 	tail    []string
 }
 
-func newLog(report func(lp.Progress)) solveLog {
-	return solveLog{objective: lp.Inf, bound: -lp.Inf, report: report}
+func newLog(opts lp.Options) solveLog {
+	return solveLog{objective: lp.Inf, bound: -lp.Inf, report: opts.Progress, copy: opts.Log}
 }
 
 var (
@@ -35,6 +39,9 @@ func (l *solveLog) Write(data []byte) (int, error) {
 		line, rest, ok := bytes.Cut(l.partial, []byte("\n"))
 		if !ok {
 			return len(data), nil
+		}
+		if l.copy != nil {
+			fmt.Fprintf(l.copy, "%s\n", line)
 		}
 		l.line(bytes.TrimSpace(line))
 		l.partial = rest

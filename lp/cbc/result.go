@@ -44,14 +44,16 @@ func (r *run) result(ctx context.Context) (*lp.Result, error) {
 		return nil, err
 	}
 	res.Objective = r.p.Objective(res.Point)
+	onGap := r.log.onGap || strings.Contains(status, "within gap")
 	switch {
 	case res.Status != lp.Optimal:
 		res.Duals, res.ReducedCosts = nil, nil
 		if r.p.Check(res.Point) != nil { // without an incumbent it writes the relaxation
 			res.Point = nil
 		}
-	case r.log.onGap || strings.Contains(status, "within gap"):
-		res.Bound = max(res.Bound, res.Objective-r.opts.Gap*math.Abs(res.Objective))
+	case onGap && len(r.opts.Params) > 0: // they may have set another gap
+	case onGap:
+		res.Bound = max(res.Bound, res.Objective-max(r.opts.Gap*math.Abs(res.Objective), r.opts.AbsGap))
 	default:
 		res.Bound = res.Objective
 	}

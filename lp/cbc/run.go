@@ -48,7 +48,7 @@ func solve(ctx context.Context, program string, p *lp.Problem, opts lp.Options, 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	r := &run{dir: dir, p: p, opts: opts, preprocess: preprocess, log: newLog(opts.Progress)}
+	r := &run{dir: dir, p: p, opts: opts, preprocess: preprocess, log: newLog(opts)}
 	if err := r.writeInput(); err != nil {
 		return nil, err
 	}
@@ -95,10 +95,20 @@ func (r *run) create(name string, write func(io.Writer) error) error {
 func (r *run) arguments(ctx context.Context) (args []string, stop time.Time) {
 	number := func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
 	// CBC's gap is relative to the larger of objective and bound; ours, to the objective.
-	args = []string{modelFile, "-ratioGap", number(r.opts.Gap / (1 + r.opts.Gap)), "-allowableGap", "0", "-increment", "0"}
+	args = []string{modelFile, "-ratioGap", number(r.opts.Gap / (1 + r.opts.Gap))}
+	args = append(args, "-allowableGap", number(r.opts.AbsGap), "-increment", "0")
 	args = append(args, "-integerTolerance", "1e-9") // the default lets a big-M of 1e8 leak
 	if !r.preprocess {
 		args = append(args, "-preprocess", "off")
+	}
+	if r.opts.NoPresolve {
+		args = append(args, "-presolve", "off")
+	}
+	if r.opts.NodeLimit > 0 {
+		args = append(args, "-maxNodes", strconv.Itoa(r.opts.NodeLimit))
+	}
+	if r.opts.Seed > 0 {
+		args = append(args, "-randomSeed", strconv.Itoa(r.opts.Seed), "-randomCbcSeed", strconv.Itoa(r.opts.Seed))
 	}
 	if deadline, ok := ctx.Deadline(); ok {
 		stop = deadline.Add(-min(time.Until(deadline)/20, time.Second))
@@ -110,6 +120,7 @@ func (r *run) arguments(ctx context.Context) (args []string, stop time.Time) {
 	if r.warm() {
 		args = append(args, "-mipstart", startFile)
 	}
+	args = append(args, paramArguments(r.opts.Params)...)
 	return append(args, "-solve", "-solution", statusFile, "-saveSolution", valuesFile, "-quit"), stop
 }
 

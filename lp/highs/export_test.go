@@ -46,11 +46,19 @@ func (r *Raw) Write(path string) error { return failed(r.write(r.h, path)) }
 
 // Pass hands over the arrays of p, but for its names and Integer.
 func (r *Raw) Pass(p *lp.Problem, integrality []int32) error {
-	n := int32(p.NumVars())
-	return failed(
-		r.c.passLP(r.h, n, int32(p.NumRows()), int32(len(p.Value)), rowWise, minimize, 0,
-			p.Cost, p.Lower, p.Upper, p.RowLower, p.RowUpper, p.RowStart, p.Index, p.Value),
-		r.c.setIntegrality(r.h, 0, n-1, integrality))
+	return errors.Join(r.PassLinear(p), failed(r.c.setIntegrality(r.h, 0, int32(p.NumVars()-1), integrality)))
+}
+
+// PassLinear hands over the relaxation of p.
+func (r *Raw) PassLinear(p *lp.Problem) error {
+	return failed(r.c.passLP(r.h, int32(p.NumVars()), int32(p.NumRows()), int32(len(p.Value)), rowWise, minimize, 0,
+		p.Cost, p.Lower, p.Upper, p.RowLower, p.RowUpper, p.RowStart, p.Index, p.Value))
+}
+
+// RunAndAdd solves, reads the duals, and adds a column of cost 1.
+func (r *Raw) RunAndAdd(duals []float64, rows []int32, values []float64) error {
+	return failed(r.c.run(r.h), r.c.getSolution(r.h, nil, nil, nil, duals),
+		r.c.addCols(r.h, 1, []float64{1}, []float64{0}, []float64{lp.Inf}, int32(len(rows)), []int32{0}, rows, values))
 }
 
 func (*Raw) Name() string { return "hand-over" }

@@ -10,6 +10,8 @@ const (
 	atLeast = 2
 	exactly = 3
 
+	detailedLog = 5
+
 	wantDuals         = 524288 + 1048576 // PRESOLVE_DUALS and PRESOLVE_SENSDUALS
 	reducedCostFixing = 16384            // NODE_RCOSTFIXING
 
@@ -39,6 +41,9 @@ type capi struct {
 	setGap        func(h instance, absolute bool, gap float64)
 	setCutoff     func(h instance, objective float64)
 	putAbort      func(h instance, callback, data uintptr)
+	putLog        func(h instance, callback, data uintptr)
+	nodes         func(instance) int64
+	params        map[string]setter
 
 	setRowMode   func(h instance, on bool) bool
 	setObjective func(h instance, count int32, value []float64, col []int32) bool
@@ -90,5 +95,8 @@ func bind(lib *dynlib.Library) (*capi, error) {
 	dynlib.Bind(lib, &c.statusText, "get_statustext")
 	dynlib.Bind(lib, &c.getVariables, "get_variables")
 	dynlib.Bind(lib, &c.getDuals, "get_dual_solution")
+	dynlib.Bind(lib, &c.putLog, "put_logfunc")
+	dynlib.Bind(lib, &c.nodes, "get_total_nodes")
+	c.params = bindParams(lib)
 	return c, lib.Err()
 }

@@ -64,3 +64,9 @@ func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp
 	r := &run{c: c, ctx: ctx, p: p, opts: opts}
 	return r.solve()
 }
+
+// Features implements [lp.Describer]. Params are named after lp_solve's set_
+// functions, such as "scaling" and "epsint".
+func (*Solver) Features() lp.Features {
+	return lp.Features{Duals: true, NodeLimit: true, Log: true, Params: true}
+}

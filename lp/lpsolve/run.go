@@ -23,17 +23,26 @@ type run struct {
 }
 
 var (
-	runs     dynlib.Handles[run]
-	callback = sync.OnceValue(func() uintptr { return dynlib.Callback(shouldAbort) })
+	runs        dynlib.Handles[run]
+	callback    = sync.OnceValue(func() uintptr { return dynlib.Callback(shouldAbort) })
+	logCallback = sync.OnceValue(func() uintptr { return dynlib.Callback(writeLog) })
 
 	errRefused = errors.New("the model was refused")
 )
 
 // shouldAbort is called at every simplex iteration.
 func shouldAbort(_ instance, id uintptr) uintptr {
-	if r := runs.Get(id); r != nil && r.ctx.Err() != nil {
-		r.aborted = true
-		return 1
+	r := runs.Get(id)
+	if r == nil || r.ctx.Err() == nil && (r.opts.NodeLimit == 0 || r.c.nodes(r.h) < int64(r.opts.NodeLimit)) {
+		return 0
+	}
+	r.aborted = true
+	return 1
+}
+
+func writeLog(_ instance, id uintptr, text *byte) uintptr {
+	if r := runs.Get(id); r != nil {
+		fmt.Fprint(r.opts.Log, dynlib.String(text))
 	}
 	return 0
 }
@@ -45,13 +54,20 @@ func (r *run) solve() (*lp.Result, error) {
 	}
 	defer c.destroy(r.h)
 	r.configure()
+	if err := r.setParams(); err != nil {
+		return nil, err
+	}
 	if !r.loadRows() || !r.loadColumns() {
 		return nil, errRefused
 	}
-	if r.ctx.Done() != nil {
-		id := runs.Add(r)
-		defer runs.Remove(id)
+	id := runs.Add(r)
+	defer runs.Remove(id)
+	if r.ctx.Done() != nil || r.opts.NodeLimit > 0 {
 		c.putAbort(r.h, callback(), id)
+	}
+	if r.opts.Log != nil {
+		c.putLog(r.h, logCallback(), id)
+		c.setVerbose(r.h, detailedLog)
 	}
 	return r.result(c.solve(r.h))
 }
@@ -144,7 +160,8 @@ func (r *run) result(status int32) (*lp.Result, error) {
 	}
 	switch {
 	case r.aborted || status == suboptimal:
-		if res.Status = lp.OtherLimit; r.aborted {
+		res.Status = lp.OtherLimit
+		if r.ctx.Err() != nil {
 			res.Status = lp.StopStatus(r.ctx)
 		}
 		if r.p.Check(res.Point) != nil {

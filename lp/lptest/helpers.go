@@ -20,7 +20,7 @@ var helpers = []helper{
 		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.And("y", a, b, c) },
 		func(a, b, c, _ float64) float64 { return a * b * c }},
 	{"and_at_least", false,
-		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.AndAtLeast("y", a, b, not(c)) },
+		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.AndAtLeast("y", a, b, lp.Not(c)) },
 		func(a, b, c, _ float64) float64 { return a * b * (1 - c) }},
 	{"or", true,
 		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.Or("y", a, b, c) },
@@ -47,11 +47,27 @@ var helpers = []helper{
 		func(m *lp.Model, a, _, _, x lp.Var) lp.Linear { return m.Product("y", a, x) },
 		func(a, _, _, x float64) float64 { return a * x }},
 	{"product_at_least", false,
-		func(m *lp.Model, a, _, _, x lp.Var) lp.Linear { return m.ProductAtLeast("y", not(a), x) },
+		func(m *lp.Model, a, _, _, x lp.Var) lp.Linear { return m.ProductAtLeast("y", lp.Not(a), x) },
 		func(a, _, _, x float64) float64 { return (1 - a) * x }},
+	{"indicator", false,
+		func(m *lp.Model, a, _, _, x lp.Var) lp.Linear {
+			y := m.Continuous("y", -4, 9)
+			m.Indicator("y", a, x, y)
+			return y
+		},
+		func(a, _, _, x float64) float64 { return a*x - 4*(1-a) }},
+	{"piecewise", true,
+		func(m *lp.Model, _, _, _, x lp.Var) lp.Linear { return m.Piecewise("y", x, zigzag...) },
+		zigzagAt},
+	{"piecewise_at_least", false,
+		func(m *lp.Model, _, _, _, x lp.Var) lp.Linear { return m.PiecewiseAtLeast("y", x, zigzag...) },
+		zigzagAt},
 }
 
-func not(v lp.Var) lp.Expr { return lp.Sum(lp.Const(1)).Minus(v) }
+// zigzag falls steeply, rises, falls gently and rises.
+var zigzag = []lp.Breakpoint{{X: -2, Y: 5}, {X: -1, Y: 1}, {X: 0, Y: 3}, {X: 2, Y: 2}, {X: 3, Y: 4}}
+
+func zigzagAt(_, _, _, x float64) float64 { return map[float64]float64{-2: 5, -0.5: 2, 0: 3, 3: 4}[x] }
 
 func helperChecks() []check {
 	var all []check

@@ -17,6 +17,16 @@ type known struct {
 
 var knownModels = []known{
 	{"empty", 7, func(m *lp.Model) { m.Minimize(lp.Const(7)) }},
+	{"tiny_row", 2, func(m *lp.Model) {
+		x := m.Binaries("x", 3)
+		m.LE("budget", lp.Sum(x[0].Times(3e-9), x[1].Times(4e-9), x[2].Times(5e-9)), lp.Const(8e-9))
+		m.Maximize(lp.SumOf(x))
+	}},
+	{"huge_row", 2.5, func(m *lp.Model) {
+		x := m.Continuous("x", 0, 9)
+		m.LE("bytes", x.Times(2e17), lp.Const(5e17))
+		m.Maximize(x)
+	}},
 	{"no_rows", -4, func(m *lp.Model) { m.Minimize(m.Integer("x", 0, 4.5).Times(-1)) }},
 	{"no_objective", 0, func(m *lp.Model) {
 		m.EQ("sum", m.Integer("x", 0, 9).Times(3).Plus(m.Integer("y", 0, 9).Times(5)), lp.Const(19))

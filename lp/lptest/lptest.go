@@ -23,10 +23,25 @@ type check struct {
 	run  func(lp.Solver) error
 }
 
+// errLacks is returned by a check of something that the back end says it lacks.
+var errLacks = errors.New("the back end does not have this")
+
+// needs makes a check depend on one of the back end's [lp.Features].
+func needs(has func(lp.Features) bool, run func(lp.Solver) error) func(lp.Solver) error {
+	return func(solver lp.Solver) error {
+		if !has(lp.FeaturesOf(solver)) {
+			return errLacks
+		}
+		return run(solver)
+	}
+}
+
+func hasDuals(f lp.Features) bool { return f.Duals }
+
 func checks() []check {
 	return slices.Concat(knownChecks(), helperChecks(), []check{
-		{"duals/known", knownDuals},
-		{"duals/random", randomDuals},
+		{"duals/known", needs(hasDuals, knownDuals)},
+		{"duals/random", needs(hasDuals, randomDuals)},
 		{"random/integer", randomIntegerPrograms},
 		{"random/tiny_costs", tinyCosts},
 		{"random/one_huge_cost", oneHugeCost},
@@ -41,11 +56,12 @@ func checks() []check {
 		{"progress", progress},
 		{"concurrent", concurrentSolves},
 		{"problem_unchanged", problemUnchanged},
-	})
+	}, optionChecks(), toolkitChecks())
 }
 
 // Run runs each check as a subtest. Those named in skip, such as
-// "duals/known", are skipped visibly.
+// "duals/known", are skipped visibly, as are those of [lp.Features] that the
+// back end lacks.
 func Run(t *testing.T, solver lp.Solver, skip ...string) {
 	t.Helper()
 	all := checks()
@@ -59,7 +75,9 @@ func Run(t *testing.T, solver lp.Solver, skip ...string) {
 			if slices.Contains(skip, c.name) {
 				t.Skipf("not asked of %s", solver.Name())
 			}
-			if err := c.run(solver); err != nil {
+			if err := c.run(solver); errors.Is(err, errLacks) {
+				t.Skipf("%s says that it lacks this", solver.Name())
+			} else if err != nil {
 				t.Error(err)
 			}
 		})
@@ -69,7 +87,7 @@ func Run(t *testing.T, solver lp.Solver, skip ...string) {
 // Check is [Run] outside a test: it returns the first failure.
 func Check(solver lp.Solver) error {
 	for _, c := range checks() {
-		if err := c.run(solver); err != nil {
+		if err := c.run(solver); err != nil && !errors.Is(err, errLacks) {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
 	}

@@ -1,9 +1,11 @@
 package lptest
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"github.com/coplan/coplan/lp"
 )
@@ -53,4 +55,24 @@ func wideCoefficient(rng *rand.Rand) float64 {
 		a *= math.Pow10(1 + rng.IntN(6))
 	}
 	return a
+}
+
+// CheckPlanted solves the model of [Planted], and returns an error if the back
+// end fails, or claims anything that the planted point refutes. After the time
+// allowed it takes whatever the back end has: a few of these models are hard.
+func CheckPlanted(solver lp.Solver, seed uint64, allowed time.Duration) (*lp.Result, error) {
+	m, x := Planted(seed)
+	ctx, cancel := context.WithTimeout(context.Background(), allowed)
+	defer cancel()
+	res, err := lp.Solve(ctx, m, solver, lp.Options{})
+	planted := m.Problem().Objective(x)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("seed %d: %w", seed, err)
+	case res.Status == lp.Infeasible || res.Status == lp.Unbounded || res.Status == lp.InfeasibleOrUnbounded:
+		return res, fmt.Errorf("seed %d: %v, but the model is bounded and has a point", seed, res.Status)
+	case res.Bound > planted && !near(res.Bound, planted, 1):
+		return res, fmt.Errorf("seed %d: the bound is %v, but the planted point costs %v", seed, res.Bound, planted)
+	}
+	return res, nil
 }

@@ -136,6 +136,8 @@ func cover(seed uint64, cost func(rng *rand.Rand, j int) float64) *lp.Model {
 
 func plainCost(rng *rand.Rand, _ int) float64 { return 10 + 10*rng.Float64() }
 
+func equalCost(*rand.Rand, int) float64 { return 1 }
+
 func tinyCosts(solver lp.Solver) error {
 	return each(8, func(seed uint64) error {
 		return matchesBruteForce(cover(seed, func(rng *rand.Rand, _ int) float64 {

@@ -8,10 +8,13 @@ import (
 )
 
 const (
-	// feasibilityTolerance is how far a point may be outside a row.
+	// feasibilityTolerance is how far a point may be outside a row. Behind a large
+	// coefficient even that can buy much, so the search asks for strictTolerance
+	// until a node has failed to meet it.
 	feasibilityTolerance = 1e-6
+	strictTolerance      = 1e-8
 	// termError is what a row is allowed beyond that, as a share of its terms.
-	termError = 1e-13
+	termError = 1e-14
 )
 
 // cutoff is the bound above which a node is of no interest.
@@ -84,7 +87,7 @@ func (s *search) offer(x []float64) bool {
 		x[j] = min(max(v, s.p.Lower[j]), s.p.Upper[j])
 	}
 	objective := s.p.Objective(x)
-	if !(objective < s.incumbent) || brokenRow(s.p, x) >= 0 || !s.opts.Offer(x) {
+	if !(objective < s.incumbent) || s.brokenRow(x) >= 0 || !s.opts.Offer(x) {
 		return false
 	}
 	s.incumbent, s.guide = objective, x
@@ -92,7 +95,8 @@ func (s *search) offer(x []float64) bool {
 }
 
 // brokenRow returns the first row that x violates, or -1.
-func brokenRow(p *lp.Problem, x []float64) int {
+func (s *search) brokenRow(x []float64) int {
+	p := s.p
 	for i := range p.NumRows() {
 		index, value := p.Row(i)
 		sum, size := 0.0, 0.0
@@ -101,7 +105,7 @@ func brokenRow(p *lp.Problem, x []float64) int {
 			sum += term
 			size += math.Abs(term)
 		}
-		slack := feasibilityTolerance + termError*size
+		slack := s.tolerance + termError*size
 		if sum < p.RowLower[i]-slack || sum > p.RowUpper[i]+slack {
 			return i
 		}

@@ -29,7 +29,7 @@ func (s *search) candidates(n *node) []int32 {
 func (s *search) unsettle() []int32 {
 	raw := s.spare()
 	s.lp.Values(raw)
-	broken := brokenRow(s.p, s.x)
+	broken := s.brokenRow(s.x)
 	best, largest := int32(-1), 0.0
 	for i := range s.p.NumRows() {
 		index, value := s.p.Row(i)

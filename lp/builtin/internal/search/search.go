@@ -80,6 +80,9 @@ type search struct {
 	box      *domain.Domain
 	x        []float64 // the solution of the last relaxation
 
+	// tolerance is how far a point may be outside a row.
+	tolerance float64
+
 	incumbent float64
 	guide     []float64
 	// step is a number that divides the difference of any two objectives, or 0.
@@ -125,7 +128,7 @@ func newSearch(ctx context.Context, p *lp.Problem, opts Options) *search {
 	s := &search{
 		ctx: ctx, p: p, opts: opts, lp: simplex.New(p), box: domain.New(p), x: make([]float64, p.NumVars()),
 		incumbent: opts.Incumbent, step: objectiveStep(p), floor: inf, costs: newPseudocosts(p.NumVars()),
-		switched: behindBigM(p),
+		switched: behindBigM(p), tolerance: strictTolerance,
 	}
 	s.lp.Seed(opts.Seed)
 	for j, integer := range p.Integer {

@@ -112,6 +112,7 @@ func (s *search) process(n *node) (first, second *node) {
 		}
 		candidates := s.candidates(n)
 		if len(candidates) == 0 && !s.prunes(n.bound) && s.lp.Sharpen() {
+			s.tolerance = feasibilityTolerance
 			continue
 		}
 		if len(candidates) == 0 && !s.settle(n) {
