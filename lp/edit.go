@@ -78,7 +78,7 @@ func (m *Model) placeLateEntries() {
 }
 
 func (m *Model) usableRow(what, name string, r Row) bool {
-	if m.hasRow(r) && r.Index() < m.NumRows() {
+	if m.hasRow(r) && uint(r.index) < uint(m.NumRows()) {
 		return true
 	}
 	m.fail(ErrInvalidModel, what, name, "uses a row of another model, or the zero Row")
