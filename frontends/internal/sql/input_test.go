@@ -105,6 +105,11 @@ func FuzzLoad(f *testing.F) {
 			f.Add(query, "", "")
 		}
 	}
+	for _, name := range []string{"guards", "migrations", "search-path", "types", "writes"} {
+		definitions, queries, _ := strings.Cut(read(f, "testdata/hazards/"+name+".sql"), "-- queries")
+		f.Add(queries, definitions, "")
+	}
+	f.Add("\\set a 1\nCOPY (SELECT :'a', :b) TO STDOUT", "ALTER TABLE sales ADD CHECK (id > 0) NOT ENFORCED", "")
 	f.Add(read(f, "testdata/workload.json"), read(f, "testdata/tables.json"), "")
 	f.Add(read(f, examples+"stream-queries.sql"), read(f, examples+"stream-schema.sql"), read(f, examples+"stream-stats.json"))
 	f.Fuzz(func(t *testing.T, queries, moreSchema, moreStats string) {

@@ -1,11 +1,13 @@
 package sql_test
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/memo"
 )
@@ -48,10 +50,25 @@ func TestNoSpoolStandsWhereAnIndexWould(t *testing.T) {
 	}
 }
 
+func TestNoRollUpStandsWhereIndexesOfTwoTablesWould(t *testing.T) {
+	const count = "SELECT channel, count(*) FROM sales s JOIN customers c ON c.id = s.customer WHERE %s GROUP BY 1;"
+	queries := fmt.Sprintf(count+count, "lower(s.note) LIKE 'ab%'", "c.name LIKE 'cd%'")
+	for indexes, want := range map[string]int{
+		"": 2,
+		"CREATE INDEX ON sales (lower(note) text_pattern_ops); CREATE INDEX ON customers USING spgist (name)": 0,
+	} {
+		in := shop(t, queries)
+		in.Schemas = append(in.Schemas, batch.File{Name: "more.sql", Text: []byte(indexes)})
+		if r := planned(t, in); len(steps(r, space.Rollup)) != want {
+			t.Errorf("with %q:\n%s", indexes, planText(t, r))
+		}
+	}
+}
+
 func TestPsqlVariablesAndCommandsStay(t *testing.T) {
 	const query = "SELECT store, stddev(amount) FROM sales WHERE day >= date :'since' AND note <> ':''x' GROUP BY 1;\n"
 	r := planned(t, shop(t, "\\set since 2024-02-03\n"+query+"\\echo it's next\n"+query+
-		"\\set since 2025-01-01\n"+query+"SELECT (ARRAY[id])[1:id] FROM :source;\n\\o\n"))
+		"\\set since 2025-01-01\n"+query+"SELECT (ARRAY[id])[1:id] FROM :source; SELECT JSON_OBJECT('a':'b');\n\\o\n"))
 	_, sql := scriptOf(t, r)
 	rest := sql
 	for _, part := range []string{

@@ -79,6 +79,8 @@ func (b *binding) createTable(s *pg.CreateTableAsStmt) {
 		b.giveUp("with IF NOT EXISTS or WITH NO DATA, its query may not run")
 	}
 	b.whole(s.Query.GetSelectStmt(), nil)
+	// It may hide a table of its name.
+	b.query.Writes = b.Catalog.Namesakes("", s.Into.Rel.Relname)
 	t := b.Catalog.Create(s.Into.Rel)
 	b.query.Writes = append(b.query.Writes, t)
 	b.describe(t, syntax.Strings(s.Into.ColNames))

@@ -89,6 +89,8 @@ type Column struct {
 	// Modifier tells apart the lengths and scales of one type.
 	Modifier string
 	NotNull  bool
+	// Searchable is set if an index of any kind, or the partitioning, may find rows by it.
+	Searchable bool
 	// Width is the mean size in bytes.
 	Width float64
 	// References is the table that the column alone is a foreign key to.
@@ -143,9 +145,11 @@ func (t *Table) AddColumn(name, typ string) *Column {
 // Family lists the table and all below it.
 func (t *Table) Family() []*Table {
 	family := []*Table{t}
+	seen := map[*Table]bool{t: true}
 	for i := 0; i < len(family); i++ {
 		for _, child := range family[i].Children {
-			if !slices.Contains(family, child) {
+			if !seen[child] {
+				seen[child] = true
 				family = append(family, child)
 			}
 		}

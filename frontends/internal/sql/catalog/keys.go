@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/suggest"
@@ -53,15 +54,21 @@ func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
 		for _, col := range cols {
 			index.Columns = append(index.Columns, Sorted{Column: col})
 		}
-		t.Keys, t.Indexes = append(t.Keys, cols), append(t.Indexes, index)
+		cols[0].Searchable = true
+		t.Keys = append(t.Keys, cols)
+		t.Indexes = append(t.Indexes, index)
 	}
 	return nil
 }
 
 func (c *Catalog) createIndex(s *pg.IndexStmt) error {
 	t, err := c.need(s.Relation)
-	if err != nil || t.Opaque != "" || s.WhereClause != nil || s.AccessMethod != "btree" && s.AccessMethod != "hash" {
+	if err != nil || t.Opaque != "" {
 		return err
+	}
+	t.searchBy(&pg.IndexStmt{IndexParams: s.IndexParams[:1], WhereClause: s.WhereClause})
+	if s.WhereClause != nil || s.AccessMethod != "btree" && s.AccessMethod != "hash" {
+		return nil
 	}
 	index := Index{Name: s.Idxname}
 	var key []*Column
@@ -84,6 +91,25 @@ func (c *Catalog) createIndex(s *pg.IndexStmt) error {
 		t.Keys = append(t.Keys, key)
 	}
 	return nil
+}
+
+// searchBy marks the columns that an index or a partitioning names.
+func (t *Table) searchBy(definition proto.Message) {
+	syntax.Walk(definition, func(m proto.Message) bool {
+		var name string
+		switch n := m.(type) {
+		case *pg.IndexElem:
+			name = n.Name
+		case *pg.PartitionElem:
+			name = n.Name
+		case *pg.ColumnRef:
+			name = syntax.Last(n.Fields)
+		}
+		if col := t.Column(name); col != nil {
+			col.Searchable = true
+		}
+		return true
+	})
 }
 
 // passesOnUpdates reports whether a foreign key's ON UPDATE action changes rows.

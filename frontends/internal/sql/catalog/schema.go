@@ -145,7 +145,8 @@ func (c *Catalog) Create(r *pg.RangeVar) *Table {
 
 func (c *Catalog) remove(gone *Table) {
 	if gone != nil {
-		c.Tables = slices.DeleteFunc(c.Tables, func(t *Table) bool { return slices.Contains(gone.Family(), t) })
+		family := gone.Family()
+		c.Tables = slices.DeleteFunc(c.Tables, func(t *Table) bool { return slices.Contains(family, t) })
 	}
 }
 

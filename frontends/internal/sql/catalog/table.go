@@ -40,6 +40,7 @@ func (c *Catalog) createTable(s *pg.CreateStmt) error {
 			return err
 		}
 	}
+	t.searchBy(s.Partspec)
 	return nil
 }
 

@@ -29,6 +29,7 @@ func (e *Estimator) Derive(t *catalog.Table, s rel.Select) {
 		}
 		col.Stats.Distinct = e.Distinct(from)
 		if t.View != nil && from.Indexed() {
+			col.Searchable = true
 			t.Indexes = append(t.Indexes, catalog.Index{Columns: []catalog.Sorted{{Column: col}}})
 		}
 	}

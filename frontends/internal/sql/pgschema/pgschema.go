@@ -5,6 +5,8 @@ package pgschema
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,13 +28,18 @@ ORDER BY 2, 3`
 const columnsSQL = `
 SELECT a.attrelid, a.attname,
        CASE WHEN n.nspname = 'pg_catalog' THEN '' ELSE n.nspname || '.' END || coalesce(e.typname || '[]', t.typname),
-       c.collname, a.atttypmod, a.attnotnull, a.attgenerated = 'v', t.typtype = 'e', t.typname
+       c.collname, a.atttypmod, a.attnotnull, a.attgenerated = 'v', t.typtype = 'e', t.typname,
+       EXISTS (SELECT FROM pg_catalog.pg_index i WHERE i.indrelid = a.attrelid AND (i.indkey[0] = a.attnum
+               OR (i.indkey[0] = 0 OR i.indpred IS NOT NULL) AND EXISTS (
+                   SELECT FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_class'::regclass
+                   AND objid = i.indexrelid AND refobjid = a.attrelid AND refobjsubid = a.attnum)))
+       OR EXISTS (SELECT FROM pg_catalog.pg_partitioned_table WHERE partrelid = a.attrelid AND a.attnum = ANY (partattrs))
 FROM pg_catalog.pg_attribute a
 JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
 JOIN pg_catalog.pg_namespace n ON n.oid = t.typnamespace
 LEFT JOIN pg_catalog.pg_type e ON e.oid = t.typelem AND e.typarray = t.oid
 LEFT JOIN pg_catalog.pg_collation c ON c.oid = a.attcollation AND c.collname <> 'default'
-WHERE a.attnum > 0 AND NOT a.attisdropped
+WHERE a.attnum > 0 AND NOT a.attisdropped AND a.attrelid = ANY ($1)
 ORDER BY a.attrelid, a.attnum`
 
 // An expression in an index has the empty name.
@@ -85,6 +92,10 @@ func Read(ctx context.Context, conn *pgx.Conn) (*catalog.Catalog, error) {
 		return nil, err
 	}
 	defer tx.Rollback(ctx) //nolint:errcheck // nothing was written
+	// The server would take longer to compile these queries than to run them.
+	if _, err := tx.Exec(ctx, "SET LOCAL jit = off"); err != nil {
+		return nil, err
+	}
 	r := &reader{tx, catalog.New(), map[uint32]*catalog.Table{}}
 	for _, read := range []func(context.Context) error{r.path, r.tables, r.columns, r.indexes, r.links, r.functions} {
 		if err := read(ctx); err != nil {
@@ -94,8 +105,8 @@ func Read(ctx context.Context, conn *pgx.Conn) (*catalog.Catalog, error) {
 	return r.catalog, nil
 }
 
-func (r *reader) each(ctx context.Context, sql string, into []any, use func()) error {
-	rows, _ := r.tx.Query(ctx, sql) // ForEachRow returns its error.
+func (r *reader) each(ctx context.Context, sql string, into []any, use func(), args ...any) error {
+	rows, _ := r.tx.Query(ctx, sql, args...) // ForEachRow returns its error.
 	_, err := pgx.ForEachRow(rows, into, func() error {
 		use()
 		return nil
@@ -132,19 +143,17 @@ func (r *reader) tables(ctx context.Context) error {
 
 func (r *reader) columns(ctx context.Context) error {
 	var (
-		oid                    uint32
-		name, typ, bareType    string
-		collation              *string
-		modifier               int32
-		notNull, virtual, enum bool
+		oid                                uint32
+		name, typ, bareType                string
+		collation                          *string
+		modifier                           int32
+		notNull, virtual, enum, searchable bool
 	)
-	into := []any{&oid, &name, &typ, &collation, &modifier, &notNull, &virtual, &enum, &bareType}
+	into := []any{&oid, &name, &typ, &collation, &modifier, &notNull, &virtual, &enum, &bareType, &searchable}
 	return r.each(ctx, columnsSQL, into, func() {
 		t := r.byOID[oid]
-		if t == nil {
-			return
-		}
 		col := t.AddColumn(name, typ)
+		col.Searchable = searchable
 		col.Modifier = fmt.Sprint(modifier)
 		col.NotNull = notNull
 		if collation != nil {
@@ -154,7 +163,7 @@ func (r *reader) columns(ctx context.Context) error {
 			r.catalog.Enums[bareType] = true
 		}
 		t.Fallible = t.Fallible || virtual
-	})
+	}, slices.AppendSeq([]uint32{}, maps.Keys(r.byOID)))
 }
 
 func (r *reader) indexes(ctx context.Context) error {

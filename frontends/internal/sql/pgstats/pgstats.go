@@ -61,7 +61,7 @@ const (
 func Read(ctx context.Context, conn *pgx.Conn, schema *catalog.Catalog) (*catalog.Stats, []string, error) {
 	r := &reader{stats: &catalog.Stats{Format: catalog.StatsFormat, Tables: map[string]catalog.TableStats{}}}
 	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC"); err != nil {
+		if _, err := tx.Exec(ctx, "SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC; SET LOCAL jit = off"); err != nil {
 			return err
 		}
 		if err := r.readTables(ctx, tx, schema); err != nil {

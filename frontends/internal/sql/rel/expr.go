@@ -165,7 +165,7 @@ func Nest(s Select, readsWith bool) *Expr {
 	return e
 }
 
-// Indexed reports whether e is a column with which an index starts.
+// Indexed reports whether e is a column by which an index or a partitioning may find rows.
 func (e *Expr) Indexed() bool {
 	switch {
 	case e.Kind != Ref:
@@ -173,9 +173,9 @@ func (e *Expr) Indexed() bool {
 	case e.Col.Base == nil:
 		return e.Col.Def != nil && e.Col.Def.Indexed()
 	}
-	leads := func(index catalog.Index) bool { return index.Columns[0].Column.Name == e.Col.Base.Name }
 	return slices.ContainsFunc(e.Col.Base.Table.Family(), func(t *catalog.Table) bool {
-		return slices.ContainsFunc(t.Indexes, leads)
+		col := t.Column(e.Col.Base.Name)
+		return col != nil && col.Searchable
 	})
 }
 

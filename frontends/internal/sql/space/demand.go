@@ -117,7 +117,7 @@ func readsAggregate(e *rel.Expr, r *rel.Rel) bool {
 func (p *planner) readsPart(r *rel.Rel, input int) bool {
 	switch r.Op {
 	case rel.Limit:
-		return r.Rows >= 0 && r.Order[0].Expr.Indexed()
+		return r.Rows >= 0 && searches(r.Order[0].Expr)
 	case rel.Aggregate:
 		return extremesByIndex(r)
 	case rel.Join:
@@ -125,6 +125,23 @@ func (p *planner) readsPart(r *rel.Rel, input int) bool {
 		return narrowed(g, rel.Only(input)) || len(g.Local(input)) > 0 && takesConditions(r.Leaves[input].Rel)
 	}
 	return false
+}
+
+// searches reports whether an index may serve a condition or a sort key.
+func searches(e *rel.Expr) bool { return e.Any((*rel.Expr).Indexed) }
+
+// losesIndexes reports whether an index may serve each of the conditions, but
+// none their OR, which would take an index of one table for them all.
+func losesIndexes(g *rel.Graph, conds []*rel.Expr) bool {
+	common := g.All()
+	for _, cond := range conds {
+		searched := g.Reads(slices.DeleteFunc(rel.Conjuncts(cond), func(c *rel.Expr) bool { return !searches(c) })...)
+		if searched == 0 {
+			return false
+		}
+		common &= searched
+	}
+	return common == 0
 }
 
 // extremesByIndex reports whether an aggregate takes just the ends of indexes.

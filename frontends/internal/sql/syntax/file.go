@@ -177,6 +177,11 @@ func (f *File) add(s *Statement) {
 	f.Statements = append(f.Statements, s)
 
 	tree, err := parseTree(s.masked())
+	if err != nil && len(s.Variables) > 0 { // The colons may be SQL's own, as in JSON_OBJECT('a':b).
+		if plain, plainErr := parseTree(s.Text); plainErr == nil {
+			tree, err, s.Variables = plain, nil, nil
+		}
+	}
 	switch {
 	case err != nil:
 		s.Err = f.place(s.Start, s.Text, err)

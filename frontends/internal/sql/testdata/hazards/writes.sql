@@ -36,3 +36,8 @@ SELECT set_config('app.least', (1 + current_setting('app.least')::int)::text, tr
 SELECT sum(amount) FROM entry WHERE id >= current_setting('app.least')::int;
 TRUNCATE summary; -- opaque: no query
 INSERT INTO rate VALUES (3, 4); -- opaque: no SELECT
+SELECT stddev(factor) FROM rate;
+CREATE TEMPORARY TABLE rate AS SELECT id, 7 AS factor FROM rate;
+SELECT stddev(factor) FROM public.rate;
+SELECT stddev(factor) + 1 FROM public.rate;
+DROP TABLE rate; -- opaque: no query
