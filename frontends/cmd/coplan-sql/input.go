@@ -55,6 +55,8 @@ func newBatchFlags(fs *flag.FlagSet) *batchFlags {
 	fs.Func("latency", "the latency `bound` of queries that give none", parseInto(&f.input.MaxLatency, batch.ParseDuration))
 	fs.BoolVar(&f.input.JoinAsWritten, "join-as-written", false, "pin every join in the order of its FROM clause")
 	fs.BoolVar(&f.input.JoinAsPlanned, "join-as-planned", false, "hold PostgreSQL to the plan's join order, in every query")
+	fs.Var(&f.limits, "limit", "the most that the plan may use, as `NAME=AMOUNT`: spools=3, spool_bytes=2GiB, "+
+		"memory_bytes=8GiB or cores=4; may be repeated")
 	fs.BoolVar(&f.sharing, "sharing", true, "offer spools and roll-ups")
 	fs.BoolVar(&f.options.AllowBlocking, "allow-blocking", false, "let a query that could follow its stream block, where that is cheaper")
 	fs.IntVar(&f.options.MaxWorkers, "max-workers", space.DefaultMaxWorkers, "the most workers that a latency bound may buy for one operator")

@@ -124,3 +124,18 @@ func TestExitCodes(t *testing.T) {
 	}
 	contains(t, run(t, cli.ExitFailure, "stats", "--postgres", "host="+t.TempDir()), "failed to connect")
 }
+
+func TestLimits(t *testing.T) {
+	args := []string{"plan", reports, "--schema", schema, "--stats", stats}
+	contains(t, run(t, 0, args...), "[2] spool")
+	for limit, spools := range map[string]int{"spools=1": 1, "spools=0": 0, "spool_bytes=1": 0} {
+		if out := run(t, 0, append(args, "--limit", limit)...); strings.Count(out, "] spool") != spools {
+			t.Errorf("with %s, want %d spools:\n%s", limit, spools, out)
+		}
+	}
+	contains(t, run(t, 0, append(args, "--limit", "spools=1")...), "spools: 1 of 1 allowed", "7 readers")
+	run(t, 0, append(args, "--sharing=false", "--limit", "spools=1")...)
+	contains(t, run(t, cli.ExitBadInput, append(args, "--limit", "spool=1")...), `did you mean "spools"`)
+	contains(t, run(t, cli.ExitBadInput, append(args, "--limit", "spools=-1")...), "negative")
+	contains(t, run(t, cli.ExitInfeasible, append(args, "--limit", "memory_bytes=1")...), "limit")
+}

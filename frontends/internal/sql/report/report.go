@@ -109,6 +109,7 @@ func (r *Report) Write(w io.Writer) error {
 	p.plans(true)
 	p.list("Assumed (coplan-sql stats measures the data)", r.Assumptions)
 	p.list("Notes", slices.Concat(r.Notes, r.Selection.Warnings))
+	p.list("Limits", r.limits())
 	p.costs()
 	return p.out.Flush()
 }
@@ -260,6 +261,16 @@ func (p *printer) list(title string, items []string) {
 		p.linef("  %s", syntax.OneLine(item))
 	}
 	p.linef("")
+}
+
+// limits shows the plan's use of each resource that is limited.
+func (r *Report) limits() []string {
+	var lines []string
+	for name, most := range r.Space.Memo.Limits {
+		lines = append(lines, fmt.Sprintf("%s: %s of %s allowed", name, figure(r.Selection.Resources[name]), figure(most)))
+	}
+	slices.Sort(lines)
+	return lines
 }
 
 func (p *printer) costs() {
