@@ -16,9 +16,12 @@
 // Building never fails. The first mistake (a NaN, a variable of another model,
 // crossed bounds) is remembered, and [Model.Err] and [Solve] return it.
 //
-// Solve scales the objective, because solvers are silently wrong on very small
-// costs, and checks every point against the model before returning it. Bounds
-// and claims of infeasibility are the back end's word.
+// Solve scales the objective and the rows, because solvers are silently wrong on
+// very small numbers, and checks every point against the model before returning
+// it. Bounds and claims of infeasibility are the back end's word.
+//
+// To edit a model and solve it again from the last basis, see [Session].
+// [SolveLazy], [SolveLexicographic] and [FindConflict] work on any back end.
 //
 // The same calls always give the same model, in the same order. A Model is not
 // safe for concurrent change, but a finished one may be solved concurrently.

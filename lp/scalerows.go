@@ -34,6 +34,9 @@ func solveWithScaledRows(ctx context.Context, p *Problem, solver Solver, opts Op
 // one, it returns p itself and nil.
 func (p *Problem) scaledRows() (scaled *Problem, factors []float64) {
 	scaled = p
+	if isOrdinary(p.Value) && isOrdinary(p.RowLower) && isOrdinary(p.RowUpper) {
+		return p, nil // the usual case, several times faster than row by row
+	}
 	for i := range p.NumRows() {
 		k := p.rowFactor(i)
 		if k == 1 {
@@ -56,6 +59,16 @@ func (p *Problem) scaledRows() (scaled *Problem, factors []float64) {
 		}
 	}
 	return scaled, factors
+}
+
+func isOrdinary(numbers []float64) bool {
+	for _, x := range numbers {
+		size := math.Abs(x)
+		if size < smallUnit && size > 0 || size > hugeCoefficient && size < Inf {
+			return false
+		}
+	}
+	return true
 }
 
 // rowFactor is a power of two, which loses no digit.
