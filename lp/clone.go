@@ -61,7 +61,7 @@ func (m *Model) Clone() *Model {
 		p:       m.Problem().clone(),
 		err:     m.err,
 		slot:    slices.Clone(m.slot),
-		relied:  slices.Clone(m.relied),
+		notes:   slices.Clone(m.notes),
 	}
 }
 

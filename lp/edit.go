@@ -93,7 +93,8 @@ func (m *Model) SetBounds(v Var, lower, upper float64) {
 	}
 	name := m.p.VarNames[v.index]
 	m.checkBounds("variable", name, lower, upper)
-	if limit := m.reliedOn(v); lower < limit.lower || upper > limit.upper {
+	limit := m.noteOf(v)
+	if lower < limit.lower || upper > limit.upper {
 		m.fail(ErrInvalidModel, "variable", name, fmt.Sprintf(
 			"bounds [%g, %g] pass the [%g, %g] that a helper's rows rely on; give it the wider bounds first",
 			lower, upper, limit.lower, limit.upper))

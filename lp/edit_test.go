@@ -122,3 +122,42 @@ func TestConvexCostNeedsNoBinaries(t *testing.T) {
 		t.Errorf("got %v, %v", m.Problem().Stats(), m.Err())
 	}
 }
+
+func TestHelpersRefuseWhatWouldCutOffSolutions(t *testing.T) {
+	helpers := map[string]func(m *lp.Model, condition lp.Linear, x lp.Var){
+		"Product":     func(m *lp.Model, c lp.Linear, x lp.Var) { m.Product("y", c, x) },
+		"Indicator":   func(m *lp.Model, c lp.Linear, x lp.Var) { m.Indicator("y", c, x, lp.Const(3)) },
+		"Or":          func(m *lp.Model, c lp.Linear, x lp.Var) { m.Epigraph("top", x, m.Or("y", c)) },
+		"And":         func(m *lp.Model, c lp.Linear, x lp.Var) { m.Epigraph("top", x, m.And("y", c)) },
+		"Implies":     func(m *lp.Model, c lp.Linear, x lp.Var) { m.Implies("y", c, m.Epigraph("top", x)) },
+		"ThresholdOr": func(m *lp.Model, c lp.Linear, x lp.Var) { m.ThresholdOr("y", lp.Demand{When: c}); m.Epigraph("top", x) },
+	}
+	for name, helper := range helpers {
+		for use, tc := range map[string]struct {
+			ok  bool
+			run func(m *lp.Model, b, x lp.Var)
+		}{
+			"a count":         {false, func(m *lp.Model, _, x lp.Var) { helper(m, m.Integer("n", 0, 5), x) }},
+			"an amount":       {false, func(m *lp.Model, _, x lp.Var) { helper(m, x, x) }},
+			"a count in sums": {false, func(m *lp.Model, b, x lp.Var) { helper(m, b.Plus(m.Integer("n", 0, 5)), x) }},
+			"a sum":           {true, func(m *lp.Model, b, x lp.Var) { helper(m, b.Plus(m.Binary("c")), x) }},
+			"a maximum":       {true, func(m *lp.Model, b, x lp.Var) { helper(m, m.Epigraph("c", b.Plus(m.Binary("c"))), x) }},
+			"widened above":   {false, func(m *lp.Model, b, x lp.Var) { helper(m, b, x); m.SetBounds(x, 0, 100) }},
+			"widened below":   {false, func(m *lp.Model, b, x lp.Var) { helper(m, b, x); m.SetBounds(x, -1, 10) }},
+			"wider condition": {false, func(m *lp.Model, b, x lp.Var) { helper(m, lp.Not(b), x); m.SetBounds(b, 0, 5) }},
+			"narrowed and back": {true, func(m *lp.Model, b, x lp.Var) {
+				m.SetBounds(b, 0, 0)
+				helper(m, b, x)
+				m.SetBounds(x, 2, 3)
+				m.SetBounds(x, 0, 10)
+				m.SetBounds(b, 0, 1)
+			}},
+		} {
+			m := lp.NewModel(name)
+			tc.run(m, m.Binary("b"), m.Continuous("x", 0, 10))
+			if err := m.Clone().Err(); (err == nil) != tc.ok || err != nil && !errors.Is(err, lp.ErrInvalidModel) {
+				t.Errorf("%s, %s: got %v", name, use, err)
+			}
+		}
+	}
+}

@@ -10,6 +10,9 @@ import (
 // condition is a Linear that is 0 or 1 in every integer solution. The results
 // are continuous: the rows make them whole, so a solver need not branch on them.
 //
+// A condition that plainly is none is a mistake, and so is widening a bound
+// that a helper has used: see [Model.SetBounds].
+//
 // A one-sided helper is only at least its value. It is the cheaper choice
 // wherever a larger value costs more or tightens a row.
 
@@ -21,10 +24,11 @@ func (m *Model) Epigraph(name string, xs ...Linear) Var {
 	}
 	lower, upper := -Inf, -Inf
 	for _, x := range xs {
-		lo, hi := m.Bounds(x)
+		lo, hi := m.pinnedBounds(x)
 		lower, upper = max(lower, lo), max(upper, hi)
 	}
 	top := m.Continuous(name, lower, upper)
+	m.noteOf(top).derived = true
 	for _, x := range xs {
 		m.GE(name, top, x)
 	}
@@ -64,6 +68,7 @@ func (m *Model) ThresholdOr(name string, demands ...Demand) Thresholds {
 				m.GE(name, steps[n].Reached, steps[n-1].Reached)
 			}
 		}
+		m.checkConditions(name, d.When)
 		m.GE(name, steps[len(steps)-1].Reached, d.When)
 	}
 	slices.Reverse(steps)
@@ -87,6 +92,7 @@ func (ts Thresholds) Cost(cost func(level float64) float64) Expr {
 //
 //	y ≥ Σ x − (n − 1)
 func (m *Model) AndAtLeast(name string, conditions ...Linear) Var {
+	m.checkConditions(name, conditions...)
 	y := m.Continuous(name, 0, 1)
 	m.GE(name, y, Sum(conditions...).Minus(Const(len(conditions)-1)))
 	return y
@@ -103,6 +109,7 @@ func (m *Model) And(name string, conditions ...Linear) Var {
 
 // Or returns a variable that is 1 exactly when any of the conditions holds.
 func (m *Model) Or(name string, conditions ...Linear) Var {
+	m.checkConditions(name, conditions...)
 	y := m.Continuous(name, 0, 1)
 	for _, x := range conditions {
 		m.GE(name, y, x)
@@ -112,14 +119,18 @@ func (m *Model) Or(name string, conditions ...Linear) Var {
 }
 
 // Implies adds the row that b holds whenever a does.
-func (m *Model) Implies(name string, a, b Linear) Row { return m.LE(name, a, b) }
+func (m *Model) Implies(name string, a, b Linear) Row {
+	m.checkConditions(name, a)
+	return m.LE(name, a, b)
+}
 
 // ProductAtLeast returns condition × x, one-sided. The big-M comes from the
 // bounds of x, which must be finite.
 //
 //	y ≥ x − upper × (1 − condition),  y ≥ lower × condition
 func (m *Model) ProductAtLeast(name string, condition, x Linear) Var {
-	lower, upper := m.Bounds(x)
+	m.checkConditions(name, condition)
+	lower, upper := m.pinnedBounds(x)
 	if !finite(lower) || !finite(upper) {
 		m.fail(ErrInvalidModel, "product", name, fmt.Sprintf("needs finite bounds, has [%g, %g]", lower, upper))
 	}

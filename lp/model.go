@@ -28,8 +28,8 @@ type Model struct {
 	slot []int32
 	// hasZero says that a term of the open row may have come to zero.
 	hasZero bool
-	// relied holds, by variable, the bounds that helpers have built into their rows.
-	relied []interval
+	// notes are by variable, and end with the last that has one.
+	notes []note
 	// late holds the entries of AddColumn until Problem places them, under mu.
 	late []lateEntry
 	mu   sync.Mutex

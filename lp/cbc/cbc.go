@@ -27,6 +27,9 @@ const advice = "install it with `apt-get install coinor-cbc`, `brew install cbc`
 // answerTime is how long CBC may take over a question that needs no solving.
 const answerTime = 20 * time.Second
 
+// wideSpread is a ratio of coefficients from which a model counts as badly scaled.
+const wideSpread = 1e4
+
 // Solver is the CBC back end.
 type Solver struct {
 	once             sync.Once
@@ -97,11 +100,14 @@ func (*Solver) Features() lp.Features {
 	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true, Params: true}
 }
 
-// attempt avoids the preprocessing of older releases, which cuts off optima of
-// small integer programs. Without it, CBC crashes on some infeasible ones.
+// attempt avoids preprocessing where it cuts off optima: in older releases, and on
+// badly scaled models. Without it, CBC crashes on some infeasible ones.
 func (s *Solver) attempt(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
 	var patch int
-	if _, err := fmt.Sscanf(s.version, "2.10.%d", &patch); opts.NoPresolve || err == nil && patch < 13 {
+	_, err := fmt.Sscanf(s.version, "2.10.%d", &patch)
+	old := err == nil && patch < 13
+	sizes := p.Stats().Coefficients
+	if opts.NoPresolve || old || sizes.Max > wideSpread*sizes.Min {
 		res, err := solve(ctx, s.program, p, opts, false)
 		if crash := new(exec.ExitError); !errors.As(err, &crash) {
 			return res, err
