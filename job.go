@@ -8,12 +8,14 @@ import (
 	"log/slog"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/search"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
@@ -78,9 +80,12 @@ func (o *Options) validate() error {
 }
 
 func (j *job) searchOptions() search.Options {
-	how := search.Options{Method: methods[j.opts.Strategy], Solvers: j.solvers, Gap: j.opts.Gap, Threads: j.opts.Threads, Logger: j.opts.Logger}
+	how := search.Options{Method: methods[j.opts.Strategy], Solver: j.solver(), Gap: j.opts.Gap, Threads: j.opts.Threads, Logger: j.opts.Logger}
 	if j.opts.Strategy == Exact && j.opts.Formulation == Plain {
 		how.Method = search.Plain
+	}
+	if j.opts.Solver == nil {
+		how.Fallback = sync.OnceValue(installedSolver)
 	}
 	if j.opts.Progress != nil {
 		how.Progress = func(cost, bound float64, build func() *plan.Graph) {
@@ -94,10 +99,18 @@ func (j *job) searchOptions() search.Options {
 	return how
 }
 
-// solvers lists the back ends to try for a model of some number of rows.
-func (j *job) solvers(rows int) []lp.Solver {
+// solver gets each model first. The built-in one is the quickest on most of ours.
+func (j *job) solver() lp.Solver {
 	if j.opts.Solver != nil {
-		return []lp.Solver{j.opts.Solver}
+		return j.opts.Solver
 	}
-	return []lp.Solver{backends.Default()}
+	return builtin.New()
+}
+
+// installedSolver is the best back end other than the built-in one, or nil. To look takes some ms.
+func installedSolver() lp.Solver {
+	if solver := backends.Default(); solver.Name() != builtin.New().Name() {
+		return solver
+	}
+	return nil
 }

@@ -112,7 +112,7 @@ func (j *job) addSearch(ctx context.Context, s *Selection, out *search.Outcome) 
 		SolveMS:     ms(out.Solve),
 	}
 	if out.Solves == 0 {
-		s.Search.Solver = j.solvers(0)[0].Name()
+		s.Search.Solver = j.solver().Name()
 	}
 }
 

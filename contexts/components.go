@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/internal/unionfind"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
@@ -20,7 +21,7 @@ func (s *Space) Components() []*Space {
 	var parts []*Space
 	partOf := make([]*Space, len(s.Queries))
 	for i, q := range s.Queries {
-		set := sets.find(i)
+		set := sets.Find(i)
 		if partOf[set] == nil {
 			partOf[set] = s.With(s.Checker, nil)
 			parts = append(parts, partOf[set])
@@ -42,48 +43,32 @@ func (s *Space) Components() []*Space {
 
 // querySets is a union-find over the positions of a space's queries.
 type querySets struct {
-	parent []int
+	unionfind.Sets
 	// These hold the first query that reaches each thing.
 	bySlot               map[plan.Slot]int
 	bySource, byRequired map[int32]int
 }
 
 func (s *Space) linkQueries() *querySets {
-	sets := &querySets{make([]int, len(s.Queries)), map[plan.Slot]int{}, map[int32]int{}, map[int32]int{}}
+	sets := &querySets{unionfind.New(len(s.Queries)), map[plan.Slot]int{}, map[int32]int{}, map[int32]int{}}
 	for i, q := range s.Queries {
-		sets.parent[i] = i
 		for _, v := range q.Vertices {
 			if !v.IsRun() {
 				continue
 			}
 			c := &s.Index.Candidates[v.ID]
 			if v.Shareable() || v.Context.Kind() == plan.InRefresh {
-				link(sets, sets.bySlot, plan.Slot{Context: v.Context, Group: c.Group}, i)
+				unionfind.Link(sets.Sets, sets.bySlot, plan.Slot{Context: v.Context, Group: c.Group}, i)
 			}
 			if c.Scan != nil && s.Checker.Objective.Retention(&s.Index.Sources[c.Source], 1) > 0 {
-				link(sets, sets.bySource, c.Source, i)
+				unionfind.Link(sets.Sets, sets.bySource, c.Source, i)
 			}
 			if slices.Contains(s.Checker.Required, v.ID) {
-				link(sets, sets.byRequired, v.ID, i)
+				unionfind.Link(sets.Sets, sets.byRequired, v.ID, i)
 			}
 		}
 	}
 	return sets
-}
-
-func link[K comparable](sets *querySets, first map[K]int, key K, i int) {
-	if j, ok := first[key]; ok {
-		sets.parent[sets.find(i)] = sets.find(j)
-	} else {
-		first[key] = i
-	}
-}
-
-func (sets *querySets) find(i int) int {
-	for ; sets.parent[i] != i; i = sets.parent[i] {
-		sets.parent[i] = sets.parent[sets.parent[i]]
-	}
-	return i
 }
 
 // requirements returns the checker of one set: it need not run what another set can.
@@ -91,7 +76,7 @@ func (sets *querySets) requirements(s *Space, set int) *check.Checker {
 	checker := *s.Checker
 	checker.Required = slices.DeleteFunc(slices.Clone(checker.Required), func(candidate int32) bool {
 		i, ok := sets.byRequired[candidate]
-		return ok && sets.find(i) != set
+		return ok && sets.Find(i) != set
 	})
 	return &checker
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/internal/backends"
+	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -43,7 +44,11 @@ func SearchFlags(fs *flag.FlagSet, gap float64, deadline time.Duration) *Search 
 
 // Options returns the options that the flags ask for.
 func (s *Search) Options() (coplan.Options, error) {
-	solver, err := backends.ByName(s.solver)
+	var solver lp.Solver // nil lets the search choose
+	var err error
+	if s.solver != "auto" && s.solver != "" {
+		solver, err = backends.ByName(s.solver)
+	}
 	if err == nil && s.Deadline < 0 {
 		err = fmt.Errorf("the deadline %v is negative", s.Deadline)
 	}

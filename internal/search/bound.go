@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -24,8 +25,8 @@ const (
 	worthAnother = 0.8
 	// A smaller relative gap than worthBranching is left to edge fixing and the solver.
 	worthBranching = 0.003
-	// A limit with no price yet gets one at which all of it costs firstWorth of the plan.
-	firstWorth = 0.02
+	// A limit's first price makes all of it cost between leastWorth and mostWorth of the plan.
+	leastWorth, mostWorth = 0.01, 0.5
 )
 
 // tighten bounds a part, and cuts it down to what could be in a better plan.
@@ -69,14 +70,11 @@ func (s *search) tighten(ctx context.Context, p *part) (parts []*part, err error
 func (p *part) firstPrices() []float64 {
 	prices := []float64{1}
 	for k, limit := range p.space.Checker.Limits {
-		switch {
-		case p.prices != nil && p.prices[k+1] > 0:
-			prices = append(prices, p.prices[k+1])
-		case limit.Amount > 0:
-			prices = append(prices, firstWorth*p.cost()/limit.Amount)
-		default:
-			prices = append(prices, 1)
+		price := leastWorth * p.cost() / cmp.Or(limit.Amount, 1)
+		if p.prices != nil {
+			price = min(max(price, p.prices[k+1]), price*mostWorth/leastWorth)
 		}
+		prices = append(prices, price)
 	}
 	return prices
 }
@@ -116,7 +114,7 @@ func (s *search) anneal(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 // guide offers the plan that the multipliers lead to.
 func (s *search) guide(ctx context.Context, p *part, r *lagrange.Relaxation, planner *route.Planner) {
 	planner.Prices = r.Prices()
-	s.offer(p, planner.Improve(ctx, planner.Construct(ctx, r.Guide)), 0)
+	s.offer(p, planner.Blend(ctx, r.Guide, p.best), 0)
 }
 
 // branch closes the gap that is due to fractional sharing, if that is large and

@@ -30,6 +30,9 @@ const (
 	// lp.Solve starts again, at a finer scale, once it has a plan over rescaled times
 	// below its start. Bounds that low are not to be trusted while it runs.
 	rescaled = 1000
+	// The first solver is there for models whose LP is nearly whole. It has leastPatience,
+	// and patiencePerRow more for each row, before the fallback takes over.
+	leastPatience, patiencePerRow = time.Second, 150 * time.Microsecond
 )
 
 // request says how to solve a part's MILP.
@@ -45,8 +48,8 @@ func (s *search) solve(ctx context.Context, p *part, req request) error {
 	for _, q := range p.space.Queries {
 		slowest = max(slowest, q.LeastMS[q.Root()])
 	}
-	if p.best != nil {
-		slowest = slowestQuery(p.best)
+	if best := s.snapshot(p).best; best != nil {
+		slowest = slowestQuery(best)
 	}
 	m, err := s.model(ctx, p, req, latencyRange*slowest)
 	for cuts := 0; err == nil; cuts++ {
@@ -79,12 +82,12 @@ func slowestQuery(p *check.Plan) (ms float64) {
 func (s *search) model(ctx context.Context, p *part, req request, longestMS float64) (*formulation.Model, error) {
 	defer s.stats.spent(&s.stats.Build, time.Now())
 	opts := formulation.Options{Plain: s.Method == Plain, LongestMS: longestMS}
-	if named, ok := s.Solvers(0)[0].(lp.NameUser); ok {
+	if named, ok := s.Solver.(lp.NameUser); ok {
 		opts.Names = named.UsesNames()
 	}
-	if p.best != nil {
+	if now := s.snapshot(p); now.best != nil {
 		// Another plan may have twice the nodes.
-		opts.Negligible = heldShare * req.gap * p.bound / float64(2*len(p.best.Runs)+1)
+		opts.Negligible = heldShare * req.gap * now.bound / float64(2*len(now.best.Runs)+1)
 	}
 	m, err := formulation.Build(ctx, p.space, opts)
 	if err != nil {
@@ -93,19 +96,41 @@ func (s *search) model(ctx context.Context, p *part, req request, longestMS floa
 	return m, costterms.Add(ctx, m)
 }
 
-// trySolvers is solveOnce on each back end in turn, until one does not fail. A
+// trySolvers is solveOnce on the solver, and then if need be on the fallback. A
 // failure costs a warning, and never the plan in hand.
 func (s *search) trySolvers(ctx context.Context, p *part, m *formulation.Model, req request) (*check.Plan, error) {
 	defer s.stats.spent(&s.stats.Solve, time.Now())
-	for _, solver := range s.Solvers(m.LP.NumRows()) {
-		s.stats.count(m.LP, solver)
-		unwanted, err := s.solveOnce(ctx, p, m, solver, req)
-		if err == nil || errors.As(err, new(*InfeasibleError)) {
-			return unwanted, err
-		}
-		s.stats.fail(solver, err)
+	first, stop := context.WithCancel(ctx)
+	defer stop()
+	if s.Fallback != nil {
+		patience := leastPatience + time.Duration(m.LP.NumRows())*patiencePerRow
+		timer := time.AfterFunc(patience, func() {
+			if s.Fallback() != nil {
+				stop()
+			}
+		})
+		defer timer.Stop()
 	}
-	return nil, nil
+	unwanted, failed, err := s.trySolver(first, p, m, s.Solver, req)
+	if (failed || first.Err() != nil) && err == nil && ctx.Err() == nil && s.Fallback != nil && s.Fallback() != nil {
+		unwanted, failed, err = s.trySolver(ctx, p, m, s.Fallback(), req)
+		if failed && first.Err() != nil {
+			unwanted, _, err = s.trySolver(ctx, p, m, s.Solver, req)
+		}
+	}
+	return unwanted, err
+}
+
+func (s *search) trySolver(
+	ctx context.Context, p *part, m *formulation.Model, solver lp.Solver, req request,
+) (unwanted *check.Plan, failed bool, err error) {
+	s.stats.count(m.LP, solver)
+	unwanted, err = s.solveOnce(ctx, p, m, solver, req)
+	if err == nil || errors.As(err, new(*InfeasibleError)) {
+		return unwanted, false, err
+	}
+	s.stats.fail(solver, err)
+	return nil, true, nil
 }
 
 func (st *Stats) count(m *lp.Model, solver lp.Solver) {
@@ -132,7 +157,7 @@ func (st *Stats) fail(solver lp.Solver, err error) {
 // solveOnce returns the solver's plan if that is illegal or leaves the gap open,
 // although the solver is done.
 func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, solver lp.Solver, req request) (*check.Plan, error) {
-	start, before := time.Now(), p.cost()
+	start, before := time.Now(), s.snapshot(p)
 	// Excluded plans are illegal or no better than the best, so a bound holds up to that.
 	offer := func(found *check.Plan, bound float64) {
 		if req.noBound || math.IsNaN(bound) {
@@ -141,15 +166,15 @@ func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, s
 		s.offer(p, found, bound)
 	}
 	opts := lp.Options{Gap: solverShare * req.gap, Logger: s.Logger}
-	if p.best != nil {
-		opts.Start = decode.Start(m, p.best.Graph)
+	if before.best != nil {
+		opts.Start = decode.Start(m, before.best.Graph)
 	}
 	opts.Progress = func(now lp.Progress) {
 		if found, err := decoded(m, now.Point); err == nil {
 			offer(found, 0)
 		}
-		if now.Bound > before/rescaled {
-			offer(nil, min(now.Bound, p.cost()))
+		if now.Bound > before.cost()/rescaled {
+			offer(nil, now.Bound)
 		}
 	}
 	res, err := lp.Solve(ctx, m.LP, solver, opts)
@@ -157,12 +182,12 @@ func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, s
 		return nil, err
 	}
 	s.Logger.Debug("milp", "queries", len(p.space.Queries), "edges", p.space.Size(), "variables", m.LP.NumVars(), "rows", m.LP.NumRows(),
-		"solver", solver.Name(), "status", res.Status, "from", before, "objective", res.Objective, "bound", res.Bound, "took", time.Since(start))
+		"solver", solver.Name(), "status", res.Status, "from", before.cost(), "objective", res.Objective, "bound", res.Bound, "took", time.Since(start))
 	if res.Status == lp.Infeasible || res.Status == lp.InfeasibleOrUnbounded {
-		if p.best == nil {
+		if before.best == nil {
 			return nil, &InfeasibleError{p.space.IDs()}
 		}
-		offer(nil, p.cost()) // only an excluded start lets lp.Solve say so
+		offer(nil, before.cost()) // only an excluded start lets lp.Solve say so
 		return nil, nil
 	}
 	found, err := decoded(m, res.Point)
@@ -177,7 +202,8 @@ func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, s
 	if !done && ctx.Err() == nil && res.Status != lp.TimeLimit {
 		return nil, fmt.Errorf("it stopped with the status %v", res.Status)
 	}
-	if !done || p.best != nil && (req.noBound || p.gap() <= req.gap*p.cost()) {
+	after := s.snapshot(p)
+	if !done || after.best != nil && (req.noBound || after.gap() <= req.gap*after.cost()) {
 		return nil, nil
 	}
 	return found, nil

@@ -49,6 +49,12 @@ type part struct {
 	width   int
 	// branched is set once the relaxation has been branched on.
 	branched bool
+
+	// unsolvable is set once the solvers have left the gap open; idleTurns counts the
+	// turns since the improvers last gained.
+	unsolvable bool
+	improvers  []improver
+	idleTurns  int
 }
 
 func (p *part) cost() float64 {
@@ -74,10 +80,17 @@ func (s *search) offer(p *part, found *check.Plan, bound float64) {
 		}
 		p.best = found
 	}
-	p.bound = max(p.bound, bound)
+	p.bound = max(p.bound, min(bound, p.cost()))
 	if p.counted {
 		s.report(complete)
 	}
+}
+
+// snapshot is a part's plan and bound, while other goroutines may make offers.
+func (s *search) snapshot(p *part) *part {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &part{best: p.best, bound: p.bound, allowance: p.allowance}
 }
 
 // replace makes some parts the search's own.

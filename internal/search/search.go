@@ -18,6 +18,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/lp"
@@ -42,14 +44,16 @@ type InfeasibleError struct{ Queries []int32 }
 
 func (e *InfeasibleError) Error() string { return "no legal plan exists" }
 
-// Options steer a search. All but the last three must be set.
+// Options steer a search. Solver, Gap, Threads and Logger must be set.
 type Options struct {
 	Method Method
-	// Solvers returns the back ends to try in turn, for a model of some number of rows.
-	Solvers func(rows int) []lp.Solver
-	Gap     float64
-	Threads int
-	Logger  *slog.Logger
+	// Solver gets each model first. Fallback, if set, returns another back end or nil; that
+	// one takes over a model on which Solver fails or is slow.
+	Solver   lp.Solver
+	Fallback func() lp.Solver
+	Gap      float64
+	Threads  int
+	Logger   *slog.Logger
 	// Start has the choices of an earlier plan, of which what still fits is the first.
 	Start plan.Chooser
 	// AnyPlan stops at the first legal plan.
@@ -92,6 +96,8 @@ type search struct {
 	Options
 	checker *check.Checker
 	stats   *Stats
+	// threads lets work that is not a part's next stage use only those that are spare.
+	threads *semaphore.Weighted
 	// decisive, unless NaN, stops the search at a plan of no more than that, or a bound above it.
 	decisive float64
 
@@ -107,7 +113,15 @@ type search struct {
 }
 
 func newSearch(checker *check.Checker, opts Options, stats *Stats) *search {
-	return &search{Options: opts, checker: checker, stats: stats, decisive: math.NaN(), cost: math.Inf(1), solo: map[int32]float64{}}
+	return &search{
+		Options:  opts,
+		checker:  checker,
+		stats:    stats,
+		threads:  semaphore.NewWeighted(int64(opts.Threads)),
+		decisive: math.NaN(),
+		cost:     math.Inf(1),
+		solo:     map[int32]float64{},
+	}
 }
 
 // Run searches until the gap is closed or ctx ends, which is no error.

@@ -126,6 +126,10 @@ func (s *search) play(ctx context.Context, round []*part) error {
 
 // advance returns the parts that replace p, or nil if it stays.
 func (s *search) advance(ctx context.Context, p *part) ([]*part, error) {
+	if err := s.threads.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.threads.Release(1)
 	switch p.stage {
 	case starting:
 		return nil, s.start(ctx, p)
@@ -135,26 +139,4 @@ func (s *search) advance(ctx context.Context, p *part) ([]*part, error) {
 		return s.polish(ctx, p)
 	}
 	return nil, s.prove(ctx, p)
-}
-
-// largestMILP is the most edges of a MILP: past it a solver would need several gigabytes.
-const largestMILP = 250_000
-
-// prove solves the part's own MILP.
-func (s *search) prove(ctx context.Context, p *part) error {
-	p.stage = finished
-	p.reduced = nil
-	switch {
-	case !hasChoice(p.space):
-		s.offer(p, nil, p.cost())
-		return nil
-	case p.space.Size() > largestMILP:
-		s.stats.warn("a part of the memo is too large for a solver, so its gap stays open")
-		return nil
-	}
-	err := s.solve(ctx, p, request{gap: p.allowance / p.cost()})
-	if p.closed() {
-		p.stage = proving // in case the allowance shrinks
-	}
-	return err
 }

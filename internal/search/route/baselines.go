@@ -68,7 +68,7 @@ func (p *Planner) Share(ctx context.Context, best *check.Plan, effort int) *chec
 	limit := float64(p.effort) + float64(effort)*float64(p.Size())
 	open := func(o offer, keep bool) float64 {
 		guide := p.discount(func(candidate int32) bool { return candidate == o.candidate })
-		return p.try(move{o.queries, guide, p.objective, keep})
+		return p.try(move{queries: o.queries, guide: guide, merit: p.objective, keep: keep})
 	}
 	var queue []offer
 	for _, o := range p.possible() {
@@ -128,7 +128,7 @@ func (p *Planner) Label(ctx context.Context, best *check.Plan) *check.Plan {
 		// Labels stay only where the queries that they draw save by them.
 		for _, o := range possible {
 			if on[o.candidate] != (users[o.candidate] > 0) && ctx.Err() == nil {
-				p.try(move{o.queries, guide, p.objective, true})
+				p.try(move{queries: o.queries, guide: guide, merit: p.objective, keep: true})
 			}
 		}
 		best = p.better(ctx, best)

@@ -88,7 +88,7 @@ func (p *Planner) insertFirst(i int, guide Guide) (evicted []int, ok bool) {
 func (p *Planner) finish(ctx context.Context, guide Guide) *check.Plan {
 	most := slices.Clone(p.Most)
 	for range maxRepairs {
-		if !p.fit(ctx, most) {
+		if !p.gather(ctx, guide) || !p.fit(ctx, most) {
 			return nil
 		}
 		found := p.evaluate(p.Checker, p.everyone()...)
@@ -112,18 +112,25 @@ func (p *Planner) ban(illegal *check.Plan) (moved []int) {
 	for _, v := range illegal.Violations {
 		candidate, queries := blame(illegal.Graph, v)
 		for _, id := range queries {
-			i := position[id]
-			if p.remove(i) == nil {
-				continue // one ban at a time: the others may no longer be needed
+			if p.banFor(position[id], candidate) {
+				moved = append(moved, position[id])
 			}
-			if p.banned[i] == nil {
-				p.banned[i] = map[int32]bool{}
-			}
-			p.banned[i][candidate] = true
-			moved = append(moved, i)
 		}
 	}
 	return moved
+}
+
+// banFor takes a query out and bans a candidate for it, unless it is out already:
+// one ban at a time, as the others may no longer be needed.
+func (p *Planner) banFor(i int, candidate int32) bool {
+	if p.remove(i) == nil {
+		return false
+	}
+	if p.banned[i] == nil {
+		p.banned[i] = map[int32]bool{}
+	}
+	p.banned[i][candidate] = true
+	return true
 }
 
 // blame returns a candidate, and the queries that should do without it.
@@ -141,4 +148,25 @@ func blame(g *plan.Graph, v check.Violation) (candidate int32, queries []int32) 
 		}
 	}
 	return -1, nil
+}
+
+// gather routes again, without it, the readers of each run that has fewer than its minimum_queries.
+func (p *Planner) gather(ctx context.Context, guide Guide) bool {
+	for round := 0; round < maxRepairs && p.short > 0; round++ {
+		var moved []int
+		for _, o := range p.inUse() {
+			if len(o.queries) >= p.Index.Candidates[o.candidate].Readers.MinimumQueries {
+				continue
+			}
+			for _, i := range o.queries {
+				if p.banFor(i, o.candidate) {
+					moved = append(moved, i)
+				}
+			}
+		}
+		if !p.place(ctx, moved, guide) {
+			return false
+		}
+	}
+	return true
 }

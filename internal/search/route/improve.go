@@ -30,9 +30,14 @@ func (p *Planner) objective() float64 {
 // Improve moves one query at a time to its best route given the others, and
 // returns the better of the result and the plan.
 func (p *Planner) Improve(ctx context.Context, best *check.Plan) *check.Plan {
-	if best == nil || !p.load(best.Graph) {
+	if best == nil || !p.load(best.Graph) || !p.settle(ctx) {
 		return best
 	}
+	return p.better(ctx, best)
+}
+
+// settle moves single queries while that helps and the limits hold, and reports whether it did.
+func (p *Planner) settle(ctx context.Context) bool {
 	moved := p.descend(ctx, p.objective)
 	// What is left of a limit is free, so cheaper routes may fit that its price hides.
 	prices := slices.Clone(p.Prices)
@@ -43,10 +48,7 @@ func (p *Planner) Improve(ctx context.Context, best *check.Plan) *check.Plan {
 		moved = p.descend(ctx, p.objective) || moved
 	}
 	p.Prices = prices
-	if !moved {
-		return best
-	}
-	return p.better(ctx, best)
+	return moved
 }
 
 // descend moves single queries while that helps, and reports whether it did.
@@ -75,10 +77,13 @@ func (p *Planner) better(ctx context.Context, best *check.Plan) *check.Plan {
 // move routes some queries again.
 type move struct {
 	queries []int
-	guide   Guide
-	merit   merit
-	// keep lets the new routes stay, if they save something.
-	keep bool
+	// They take their routes from routes, which is by query; or if that is nil, find them under guide.
+	routes [][]step
+	guide  Guide
+	merit  merit
+	// keep lets the new routes stay, if they save something or cost less than tolerance more.
+	keep      bool
+	tolerance float64
 }
 
 // try returns what a move saves, or 0.
@@ -89,12 +94,20 @@ func (p *Planner) try(m move) (saving float64) {
 	for k, i := range m.queries {
 		old[k] = p.remove(i)
 	}
-	placed := !slices.ContainsFunc(m.queries, func(i int) bool { return !p.insert(i, m.guide) })
-	if after := m.merit(); placed && p.short <= short && p.missing() <= missing && after < before*(1-leastGain) {
-		saving = before - after
+	placed := true
+	for _, i := range m.queries {
+		if m.routes != nil {
+			p.restore(i, m.routes[i])
+		} else {
+			placed = placed && p.insert(i, m.guide)
+		}
 	}
-	if saving > 0 && m.keep {
-		return saving
+	after := m.merit()
+	if placed && p.short <= short && p.missing() <= missing && after < before*(1-leastGain)+m.tolerance {
+		saving = max(0, before-after)
+		if m.keep {
+			return saving
+		}
 	}
 	for _, i := range m.queries {
 		p.remove(i)

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -37,7 +38,7 @@ func (p *Planner) fit(ctx context.Context, most []float64) bool {
 			case p.Prices[meter] > 0:
 				p.Prices[meter] *= growth
 			default:
-				p.Prices[meter] = firstShare * max(p.use[edgecost.Objective], 1e-200) / p.use[meter]
+				p.Prices[meter] = firstShare * p.scale() / p.use[meter]
 			}
 		}
 		growth *= acceleration * acceleration
@@ -51,6 +52,24 @@ func (p *Planner) fit(ctx context.Context, most []float64) bool {
 		}
 	}
 	return !p.over(most)
+}
+
+// scale is the routes' objective, or if they are free, what a step of each query might cost.
+func (p *Planner) scale() (total float64) {
+	if p.use[edgecost.Objective] > 0 {
+		return p.use[edgecost.Objective]
+	}
+	for _, costs := range p.Costs {
+		for e, own := range costs.Own {
+			for _, item := range costs.Items(int32(e)) {
+				if item.Meter == edgecost.Objective {
+					own += item.Amount
+				}
+			}
+			total += own / float64(len(costs.Own))
+		}
+	}
+	return cmp.Or(total, 1)
 }
 
 // reserve lowers most by what a plan uses beyond its edge costs, for each limit

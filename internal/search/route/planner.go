@@ -6,6 +6,7 @@
 package route
 
 import (
+	"math"
 	"slices"
 
 	"github.com/coplan/coplan/check"
@@ -38,8 +39,8 @@ type Planner struct {
 	// slots numbers, by query and vertex, the slot of a port or a stateless run,
 	// and the candidate of a shareable one; it is -1 where no other reader matters.
 	slots [][]int32
-	// chosen is the candidate of each slot that has readers.
-	chosen, readers []int32
+	// chosen is the candidate of each slot that has readers; minimum is that of a shareable run.
+	chosen, readers, minimum []int32
 
 	// holders and paid are by resource, and use by meter.
 	holders   [][]holder
@@ -52,6 +53,11 @@ type Planner struct {
 	banned []map[int32]bool
 	// effort counts the edges priced, as a clock that is the same on every run.
 	effort int
+
+	// loaded is the plan that Blend last got, with its routes and their edge cost.
+	loaded       *check.Plan
+	loadedRoutes [][]step
+	loadedCost   float64
 
 	// price is by edge, and value and seen by vertex, of the query in hand.
 	price, value []float64
@@ -104,6 +110,10 @@ func (p *Planner) numberSlots(q *contexts.Query, ids map[plan.Slot]int32) []int3
 		if !ok {
 			id = int32(len(ids))
 			ids[at] = id
+			p.minimum = append(p.minimum, 0)
+		}
+		if vertex.Shareable() {
+			p.minimum[id] = int32(min(p.Index.Candidates[vertex.ID].Readers.MinimumQueries, math.MaxInt32))
 		}
 		slots[v] = id
 	}
@@ -156,16 +166,16 @@ func (p *Planner) count(i int, s step, first bool, change int32) {
 		p.required[k] += int(change)
 	}
 	if slot := p.slots[i][run]; slot >= 0 {
-		p.short -= p.isShort(slot, candidate)
+		p.short -= p.isShort(slot)
 		p.chosen[slot] = candidate
 		p.readers[slot] += change
-		p.short += p.isShort(slot, candidate)
+		p.short += p.isShort(slot)
 	}
 }
 
 // isShort is 1 if a run has readers, but fewer than its minimum_queries.
-func (p *Planner) isShort(slot, candidate int32) int {
-	if n := int(p.readers[slot]); n > 0 && n < p.Index.Candidates[candidate].Readers.MinimumQueries {
+func (p *Planner) isShort(slot int32) int {
+	if n := p.readers[slot]; n > 0 && n < p.minimum[slot] {
 		return 1
 	}
 	return 0
@@ -198,6 +208,7 @@ func (p *Planner) remove(i int) []step {
 }
 
 func (p *Planner) restore(i int, route []step) {
+	p.routes[i] = slices.Grow(p.routes[i], len(route))
 	p.eachStep(i, route, func(s step, first bool) { p.take(i, s, first) })
 }
 
@@ -224,6 +235,17 @@ func (p *Planner) load(g *plan.Graph) bool {
 		}
 	}
 	return true
+}
+
+func (p *Planner) loadRoutes(routes [][]step) {
+	p.clear()
+	for i, route := range routes {
+		p.restore(i, route)
+	}
+}
+
+func (p *Planner) runOf(i int, s step) contexts.Vertex {
+	return p.Queries[i].Vertices[p.Queries[i].To[s.edge]]
 }
 
 // adopt gives a query the route that a plan has for it, if the space has all of that.

@@ -1,0 +1,128 @@
+package route
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/contexts"
+)
+
+const (
+	// One run of the annealer prices about runEffort edges.
+	runEffort = 10_000_000
+	// The temperature falls from hottest to coldest times a query's mean cost, over
+	// a cycle of runs. Each cycle starts from the best plan, and is longer than the last.
+	hottest, coldest = 0.1, 0.002
+	// maxMoved bounds the queries that one move routes again.
+	maxMoved = 256
+)
+
+// Annealer improves plans by simulated annealing. A move opens a shareable run for
+// the queries that could use it, closes one, or does both at once.
+type Annealer struct {
+	*Planner
+	random *rand.Rand
+	// users has the queries that could use each shareable candidate.
+	users map[int32][]int
+	// run counts the runs of the present cycle, which has cycle of them.
+	run, cycle int
+}
+
+// NewAnnealer returns an annealer that takes the planner over.
+func (p *Planner) NewAnnealer() *Annealer {
+	a := &Annealer{Planner: p, random: rand.New(rand.NewPCG(1, 2)), users: map[int32][]int{}}
+	for _, o := range p.possible() {
+		a.users[o.candidate] = o.queries
+	}
+	return a
+}
+
+// Run goes on for a fixed effort, and returns the best plan that it met if that may beat the given one.
+func (a *Annealer) Run(ctx context.Context, best *check.Plan) *check.Plan {
+	if a.run == a.cycle {
+		if !a.load(best.Graph) {
+			return nil
+		}
+		a.run = 0
+		a.cycle += 1 + a.cycle/2
+	}
+	var found [][]step
+	least, start := best.Objective, a.effort
+	for a.effort < start+runEffort && ctx.Err() == nil {
+		progress := (float64(a.run) + float64(a.effort-start)/runEffort) / float64(a.cycle)
+		temperature := hottest * math.Pow(coldest/hottest, progress) * best.Objective / float64(len(a.Queries))
+		m := a.pick()
+		m.tolerance = temperature * a.random.ExpFloat64()
+		a.try(m)
+		if now := a.objective(); now < least*(1-leastGain) {
+			least = now
+			found = append(found[:0], a.routes...)
+		}
+	}
+	a.run++
+	if found == nil {
+		return nil
+	}
+	now := slices.Clone(a.routes)
+	a.loadRoutes(found)
+	better := a.finish(ctx, nil)
+	a.loadRoutes(now)
+	return better
+}
+
+// pick draws a move around one query.
+func (a *Annealer) pick() move {
+	i := a.random.IntN(len(a.Queries))
+	m := move{queries: []int{i}, merit: a.objective, keep: true}
+	var guides []Guide
+	kind := a.random.IntN(3)
+	if candidate := a.sharedBy(i); candidate >= 0 && kind != 0 {
+		guides = append(guides, a.without(candidate))
+		for _, j := range a.users[candidate] {
+			if slices.ContainsFunc(a.routes[j], func(s step) bool { return a.runOf(j, s).ID == candidate }) {
+				m.queries = append(m.queries, j)
+			}
+		}
+	}
+	if candidate := a.offeredTo(i); candidate >= 0 && kind != 1 {
+		guides = append(guides, a.discount(func(other int32) bool { return other == candidate }))
+		m.queries = append(m.queries, a.users[candidate]...)
+	}
+	slices.Sort(m.queries)
+	m.queries = slices.Compact(m.queries)
+	a.random.Shuffle(len(m.queries), func(j, k int) { m.queries[j], m.queries[k] = m.queries[k], m.queries[j] })
+	m.queries = m.queries[:min(len(m.queries), maxMoved)]
+	m.guide = func(i int, prices []float64) {
+		for _, guide := range guides {
+			guide(i, prices)
+		}
+	}
+	return m
+}
+
+// sharedBy draws a shareable candidate of a query's route, or is -1.
+func (a *Annealer) sharedBy(i int) int32 {
+	return a.draw(len(a.routes[i]), func(k int) contexts.Vertex { return a.runOf(i, a.routes[i][k]) })
+}
+
+// offeredTo draws a shareable candidate of a query's graph, or is -1.
+func (a *Annealer) offeredTo(i int) int32 {
+	vertices := a.Queries[i].Vertices
+	return a.draw(len(vertices), func(v int) contexts.Vertex { return vertices[v] })
+}
+
+func (a *Annealer) draw(n int, vertex func(int) contexts.Vertex) int32 {
+	drawn, seen := int32(-1), 0
+	for k := range n {
+		if v := vertex(k); v.Shareable() {
+			seen++
+			if a.random.IntN(seen) == 0 {
+				drawn = v.ID
+			}
+		}
+	}
+	return drawn
+}
