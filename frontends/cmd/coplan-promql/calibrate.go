@@ -30,7 +30,8 @@ func calibrateCommand(fs *flag.FlagSet) cli.Action {
 			return err
 		}
 		write := func(w io.Writer) error {
-			fmt.Fprintf(w, "# Nanoseconds of CPU, measured by coplan-promql calibrate with %s on %s/%s.\n", runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			fmt.Fprintf(w, "# Nanoseconds of CPU, measured by coplan-promql calibrate with %s on %s/%s.\n",
+				runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return costs.Write(w)
 		}
 		if *path == "" {

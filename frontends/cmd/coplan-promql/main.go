@@ -4,11 +4,26 @@ package main
 import "github.com/coplan/coplan/internal/cli"
 
 var commands = []cli.Command{
-	{Name: "plan", Args: "FILE...", Summary: "Find the cheapest way to run all the queries in rule files, dashboards or folders.", Setup: planCommand},
-	{Name: "stats", Args: "FILE...", Summary: "Ask a Prometheus server about the series that the queries read, for plan --stats.", Setup: statsCommand},
-	{Name: "rules", Args: "FILE... -o DIR", Summary: "Rewrite rule files so that stock Prometheus computes what they share once.", Setup: rulesCommand},
-	{Name: "verify", Args: "FILE...", Summary: "Run the queries and their plan on Prometheus's engine, and compare.", Setup: verifyCommand},
-	{Name: "calibrate", Args: "[-o FILE]", Summary: "Measure the cost of each operation on this machine, for --costs.", Setup: calibrateCommand},
+	{
+		Name: "plan", Args: "FILE...", Setup: planCommand,
+		Summary: "Find the cheapest way to run all the queries in rule files, dashboards or folders.",
+	},
+	{
+		Name: "stats", Args: "FILE...", Setup: statsCommand,
+		Summary: "Ask a Prometheus server about the series that the queries read, for plan --stats.",
+	},
+	{
+		Name: "rules", Args: "FILE... -o DIR", Setup: rulesCommand,
+		Summary: "Rewrite rule files so that stock Prometheus computes what they share once.",
+	},
+	{
+		Name: "verify", Args: "FILE...", Setup: verifyCommand,
+		Summary: "Run the queries and their plan on Prometheus's engine, and compare.",
+	},
+	{
+		Name: "calibrate", Args: "[-o FILE]", Setup: calibrateCommand,
+		Summary: "Measure the cost of each operation on this machine, for --costs.",
+	},
 }
 
 func main() { cli.Main("coplan-promql", commands) }

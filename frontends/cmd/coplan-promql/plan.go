@@ -43,12 +43,14 @@ func planCommand(fs *flag.FlagSet) cli.Action {
 	fs.BoolVar(&f.rawRetained, "raw-retained", true, "raw samples are stored, and queries can scan them")
 	fs.BoolVar(&f.ingestionState, "ingestion-state", true, "state can be built as data arrives")
 	fs.BoolVar(&f.keptState, "kept-state", true, "state can be kept from one evaluation to the next")
-	fs.Func("lookback-delta", "how long an instant selector looks back, as a `duration` (default 5m)", workload.PositiveDuration(&f.lookback))
+	fs.Func("lookback-delta", "how long an instant selector looks back, as a `duration` (default 5m)",
+		workload.PositiveDuration(&f.lookback))
 	fs.BoolVar(&f.all, "all", false, "show every query, shared result and assumption in full")
 	fs.BoolVar(&f.candidates, "candidates", false, "also list every candidate, with the id that --why-not takes")
 	fs.StringVar(&f.memoPath, "emit-memo", "", "also write the memo to this `file`")
 	fs.StringVar(&f.htmlPath, "html", "", "also write the plan as a web page to this `file`")
-	fs.StringVar(&f.whyNot, "why-not", "", "also solve with this `candidate` forced, and say what that costs or what forbids it")
+	fs.StringVar(&f.whyNot, "why-not", "",
+		"also solve with this `candidate` forced, and say what that costs or what forbids it")
 	return f.run
 }
 
@@ -91,7 +93,9 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 		return err
 	}
 	return page.WriteFile(f.htmlPath, m, report.Selection, page.Options{
-		Dollars: true, AsWritten: report.AsWritten, Notes: slices.Concat(prefixed("assumed: ", report.Assumptions()), report.Workload.Skipped()),
+		Dollars: true, AsWritten: report.AsWritten,
+		Notes: slices.Concat(deployable(report.Options), prefixed("assumed: ", report.Assumptions()),
+			report.Workload.Skipped()),
 	})
 }
 
@@ -119,7 +123,8 @@ func (f *planFlags) build(ctx context.Context, args []string) (*explain.Report, 
 	case err != nil:
 		return nil, costs, err
 	case f.whyNot != "" && c.Ops[f.whyNot] == nil:
-		return nil, costs, cli.Usagef("there is no candidate %q%s; --candidates lists them", f.whyNot, suggest.Hint(f.whyNot, slices.Sorted(maps.Keys(c.Ops))))
+		return nil, costs, cli.Usagef("there is no candidate %q%s; --candidates lists them", f.whyNot,
+			suggest.Hint(f.whyNot, slices.Sorted(maps.Keys(c.Ops))))
 	}
 	if err := f.goal.Apply(c.Memo); err != nil {
 		return nil, costs, cli.BadInput(err)
@@ -189,7 +194,17 @@ func writePlanJSON(w io.Writer, report explain.Report, why *whynot.Answer) error
 		Assumptions []string           `json:"assumptions,omitempty"`
 		Notes       []string           `json:"notes,omitempty"`
 		WhyNot      *whynot.Answer     `json:"why_not,omitempty"`
-	}{report.Selection, report.AsWritten, report.Rules, report.Options, report.Assumptions(), report.Workload.Skipped(), why})
+	}{report.Selection, report.AsWritten, report.Rules, report.Options, report.Assumptions(),
+		report.Workload.Skipped(), why})
+}
+
+// deployable is the table of options, as sentences.
+func deployable(options []recording.Choice) (lines []string) {
+	for _, c := range options {
+		lines = append(lines, fmt.Sprintf("can be deployed: %s saves %.1f%% of the samples and %.1f%% of the CPU, and adds %.0f series. Changes: %s.",
+			c.Name, 100*c.Samples, 100*c.CPU, c.Series, c.Changes))
+	}
+	return lines
 }
 
 func prefixed(prefix string, lines []string) []string {

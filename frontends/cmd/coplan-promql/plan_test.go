@@ -258,3 +258,34 @@ func TestPlanTextCannotDriveTheTerminal(t *testing.T) {
 		t.Errorf("control characters got through: %q", text)
 	}
 }
+
+func planned(t *testing.T, flags ...string) (s coplan.Selection) {
+	t.Helper()
+	text, _ := invoke(t, 0, append([]string{"plan", exampleDir + "mixed.yaml", "--json", "--gap", "1e-6"}, flags...)...)
+	if err := json.Unmarshal([]byte(text), &s); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestPlanTakesLimitsAndCostModels(t *testing.T) {
+	free := planned(t)
+	most := 0.5 * free.Resources[memo.MemoryBytes]
+	limit := fmt.Sprint("memory_bytes=", most)
+	if s := planned(t, "--limit", limit); s.Resources[memo.MemoryBytes] > most || s.Cost <= free.Cost {
+		t.Errorf("within %s, the plan uses %v and costs %v, against %v", limit, s.Resources, s.Cost, free.Cost)
+	}
+	// The built-in list has the same prices for what is used and what is provisioned.
+	if s := planned(t, "--cost-model", "2"); math.Abs(s.Cost/free.Cost-1) > 0.05 || s.CostByTerm.Work > 0 {
+		t.Errorf("provisioned, it costs %+v, against %v", s.CostByTerm, free.Cost)
+	}
+	if s := planned(t, "--cost-model", "3", "--objective", "memory_bytes"); s.Objective.Value > most {
+		t.Errorf("the objective is %+v", s.Objective)
+	}
+	with := func(flags ...string) []string { return slices.Concat(runningExample, flags) }
+	realize(t, 0, " of 8.59 GB\n", with("--limit", "memory_bytes=8GiB")...)
+	realize(t, 0, "Minimized before the cost: worst_latency ", with("--cost-model", "3")...)
+	realize(t, cli.ExitInfeasible, "no legal plan", with("--limit", "cores=0")...)
+	realize(t, cli.ExitBadInput, `"gpus"`, with("--limit", "gpus=1")...)
+	realize(t, cli.ExitBadInput, "cost model 3", with("--objective", "cores")...)
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coplan/coplan/frontends/internal/promql/recording"
 	"github.com/coplan/coplan/frontends/internal/promql/verify"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -89,4 +90,48 @@ func TestPlanTakesWhatCalibrateWrites(t *testing.T) {
 		t.Errorf("nothing was measured: %+v, %v", costs, err)
 	}
 	realize(t, 0, "planned together", "plan", saveRules(t, dir), "--costs", path)
+}
+
+func TestRulesKeepsWithinALimitOfSeries(t *testing.T) {
+	// The groups would add 10 and 100 series, and the second saves more.
+	path := tempInput(t, `groups:
+- {name: a, rules: [{alert: A, expr: 'sum by (k) (rate(x[1h])) > 1'}, {alert: B, expr: 'sum by (k) (rate(x[1h])) > 2'}]}
+- {name: b, rules: [{alert: C, expr: 'sum by (k, l) (rate(y[9h])) > 1'}, {alert: D, expr: 'sum by (k, l) (rate(y[9h])) > 2'}]}`)
+	for limit, want := range map[string]float64{"0": 0, "99": 10, "109": 100, "1k": 110} {
+		var summary recording.Summary
+		if err := json.Unmarshal([]byte(realize(t, 0, "", "rules", path, "-o", t.TempDir(), "--json", "--limit", "series="+limit)), &summary); err != nil {
+			t.Fatal(err)
+		}
+		if got := summary.Options[0].Series; got != want {
+			t.Errorf("within %s: %v series, want %v", limit, got, want)
+		}
+	}
+	realize(t, 2, "only series", "rules", path, "--check", "0", "--limit", "cores=1")
+	realize(t, 2, "need --dashboards", "rules", path, "--check", "0", "--fixed-window", "5m")
+}
+
+func TestTheManualShowsTheReportOfItsExample(t *testing.T) {
+	text := realize(t, 0, "", "rules", exampleDir+"rules.yaml", exampleDir+"dashboard.json", "--stats", exampleDir+"stats.yaml", "-o", t.TempDir())
+	table, _, _ := strings.Cut(text, "\n\n")
+	mustSay(t, table, "--fixed-window 5m", "a result cache")
+	mustSay(t, contentOf(t, "../../../docs/rules.md"), table)
+}
+
+func TestRulesPassesOtherFilesThrough(t *testing.T) {
+	in, out := t.TempDir(), t.TempDir()
+	saveRules(t, in)
+	const logs = "groups: [{name: g, rules: [{alert: A, expr: 'rate({app=\"a\"} |= \"b\" [5m])'}]}]"
+	for name, text := range map[string]string{
+		"logs.yaml":    logs,
+		"grafana.yaml": "{apiVersion: 1, groups: [{orgId: 1, name: g, rules: [{uid: u}]}]}",
+		"users.yaml":   "{users: [a], groups: [admins]}",
+	} {
+		if err := os.WriteFile(filepath.Join(in, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	realize(t, 0, "2 expressions rewritten", "rules", in, "--skip-invalid", "-o", out)
+	if got := contentOf(t, filepath.Join(out, "logs.yaml")); got != logs {
+		t.Errorf("got %s", got)
+	}
 }

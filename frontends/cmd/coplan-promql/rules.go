@@ -34,10 +34,12 @@ func (f *rewriteFlags) register(fs *flag.FlagSet) {
 	fs.Lookup("json").Usage = "print the report as JSON, and nothing else"
 	f.input.Register(fs)
 	f.input.RegisterCosts(fs)
-	fs.BoolVar(&f.options.MergeGroups, "merge-groups", false, "merge groups with one interval that would share a result; moved rules run at another phase")
+	fs.BoolVar(&f.options.MergeGroups, "merge-groups", false,
+		"merge groups with one interval that would share a result; moved rules run at another phase")
 	fs.Func("max-staleness", "let groups with one interval, at most this `duration`, read each other's results, which are up to one interval old",
 		workload.PositiveDuration(&f.options.Staleness))
-	fs.BoolVar(&f.options.Dashboards, "dashboards", false, "rewrite dashboards to read recorded series, which are up to one interval old and have no past")
+	fs.BoolVar(&f.options.Dashboards, "dashboards", false,
+		"rewrite dashboards to read recorded series, which are up to one interval old and have no past")
 	fs.Func("fixed-window", "with --dashboards, let this `duration`, such as 5m, replace $__rate_interval and $__interval",
 		workload.PositiveDuration(&f.options.FixedWindow))
 	fs.Func("data-source", "with --dashboards, the `uid` or $variable of a data source that has the rules; may be repeated",
@@ -45,7 +47,8 @@ func (f *rewriteFlags) register(fs *flag.FlagSet) {
 			f.options.DataSources = append(f.options.DataSources, name)
 			return nil
 		})
-	fs.StringVar(&f.options.EnforcedLabel, "enforced-namespace-label", "", "the `label` that prometheus-operator enforces on rules")
+	fs.StringVar(&f.options.EnforcedLabel, "enforced-namespace-label", "",
+		"the `label` that prometheus-operator enforces on rules")
 	fs.Var(&f.limits, "limit", "the most series that new rules may write, as `series=N`")
 	fs.Func("long-windows", "compute windows of at least this `duration`, such as 1d, from recorded panes; approximate, and needs a warm-up",
 		workload.PositiveDuration(&f.options.LongWindows))
@@ -95,19 +98,21 @@ func rulesCommand(fs *flag.FlagSet) cli.Action {
 	f.register(fs)
 	fs.StringVar(&f.dir, "o", "", "write the files to this `folder`")
 	fs.BoolVar(&f.overwrite, "overwrite", false, "let the output replace the input files")
-	fs.Func("check", "exit with 1 if more than this `share` of the cost, such as 10%, could be saved", func(text string) error {
-		number, inPercent := strings.CutSuffix(text, "%")
-		share, err := strconv.ParseFloat(number, 64)
-		if inPercent {
-			share /= 100
-		}
-		f.check = &share
-		if err != nil || !(share >= 0 && share < 1) {
-			return errors.New("want a share below 100%, such as 10% or 0.1")
-		}
-		return nil
-	})
+	fs.Func("check", "exit with 1 if more than this `share` of the cost, such as 10%, could be saved", f.setCheck)
 	return f.run
+}
+
+func (f *rulesFlags) setCheck(text string) error {
+	number, inPercent := strings.CutSuffix(text, "%")
+	share, err := strconv.ParseFloat(number, 64)
+	if inPercent {
+		share /= 100
+	}
+	f.check = &share
+	if err != nil || !(share >= 0 && share < 1) {
+		return errors.New("want a share below 100%, such as 10% or 0.1")
+	}
+	return nil
 }
 
 func (f *rulesFlags) run(ctx context.Context, env cli.Env, args []string) error {

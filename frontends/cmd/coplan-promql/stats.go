@@ -31,7 +31,8 @@ func statsCommand(fs *flag.FlagSet) cli.Action {
 	f.input.Register(fs)
 	fs.StringVar(&f.address, "prometheus", "", "`URL` of the server, with user:password@ if it wants them (required)")
 	fs.StringVar(&f.output, "o", "", "write the facts to this `file`, not to standard output")
-	fs.StringVar(&f.httpConfig, "http-config", "", "`file` of TLS settings and credentials, as for promtool --http.config.file")
+	fs.StringVar(&f.httpConfig, "http-config", "",
+		"`file` of TLS settings and credentials, as for promtool --http.config.file")
 	fs.IntVar(&f.concurrency, "concurrency", 4, "most requests at a time")
 	fs.Func("timeout", "`time` allowed for each request (default 30s)", workload.PositiveDuration(&f.timeout))
 	fs.Func("header", "send this `header`, as 'Name: value'; may be repeated", func(text string) error {
@@ -96,7 +97,8 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 			empty++
 		}
 	}
-	fmt.Fprintf(env.Stderr, "Measured %s, of which %d had no series.\n", human.Count(len(result.Stats), "selector", "selectors"), empty)
+	fmt.Fprintf(env.Stderr, "Measured %s, of which %d had no series.\n",
+		human.Count(len(result.Stats), "selector", "selectors"), empty)
 	if len(result.Failures) > 0 {
 		return fmt.Errorf("these selectors are left out:\n%w", errors.Join(result.Failures...))
 	}

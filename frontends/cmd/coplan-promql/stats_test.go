@@ -73,7 +73,7 @@ func TestStatsOfARealPrometheus(t *testing.T) {
   - {alert: A, expr: 'histogram_quantile(0.9, rate(wait_bucket[5m])) > 1'}
   - {alert: B, expr: 'r > 1 or missing'}`)
 	path := filepath.Join(t.TempDir(), "stats.yaml")
-	_, said := invoke(t, 0, "stats", "--prometheus", scrapedPrometheus(t, exposition), rules, "-o", path)
+	_, said := invoke(t, 0, "stats", "--prometheus", scrapedPrometheus(t, exposition), rules, "-o", path, "--timeout", "30500ms")
 	mustSay(t, said, "4 selectors, of which 1 had no series")
 
 	stats, err := workload.ReadStats(path)

@@ -28,7 +28,8 @@ func verifyCommand(fs *flag.FlagSet) cli.Action {
 	f := &verifyFlags{}
 	f.register(fs)
 	f.input.RegisterTargets(fs)
-	fs.BoolVar(&f.runtime, "runtime", false, "run the whole plan in the reference runtime; the default where there is no rule file")
+	fs.BoolVar(&f.runtime, "runtime", false,
+		"run the whole plan in the reference runtime; the default where there is no rule file")
 	fs.BoolVar(&f.rawRetained, "raw-retained", true, "for the runtime: raw samples are stored, and queries can scan them")
 	fs.BoolVar(&f.ingestionState, "ingestion-state", true, "for the runtime: state can be built as data arrives")
 	fs.BoolVar(&f.keptState, "kept-state", true, "for the runtime: state can be kept from one evaluation to the next")
@@ -96,7 +97,8 @@ func (f *verifyFlags) plan(ctx context.Context, env cli.Env, w *workload.Workloa
 		return nil, err
 	}
 	p := verify.Plan{Workload: w, EvaluationInterval: f.input.EvaluationInterval}
-	p.Catalog, err = planner.Build(ctx, w, costs, planner.Options{NoRawData: !f.rawRetained, NoIngestion: !f.ingestionState, NoKeptState: !f.keptState})
+	p.Catalog, err = planner.Build(ctx, w, costs,
+		planner.Options{NoRawData: !f.rawRetained, NoIngestion: !f.ingestionState, NoKeptState: !f.keptState})
 	switch {
 	case errors.Is(err, planner.ErrNoData):
 		return nil, fmt.Errorf("%w: %w", coplan.ErrInfeasible, err)

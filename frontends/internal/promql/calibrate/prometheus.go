@@ -83,7 +83,8 @@ func (b *bench) storage(op *workload.Operations) {
 		t++
 		app := db.Appender(b.ctx)
 		for _, ls := range series {
-			if _, err := app.Append(0, labels.NewBuilder(ls).Set(model.MetricNameLabel, "level:m:rate").Labels(), t, float64(t)/7); err != nil {
+			renamed := labels.NewBuilder(ls).Set(model.MetricNameLabel, "level:m:rate").Labels()
+			if _, err := app.Append(0, renamed, t, float64(t)/7); err != nil {
 				return errors.Join(err, app.Rollback())
 			}
 		}

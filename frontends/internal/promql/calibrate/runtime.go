@@ -60,14 +60,16 @@ func (b *bench) states(all *workload.States) {
 
 	dd := planner.State{Family: planner.DDSketch, Size: planner.Size{Alpha: alpha}}
 	all.DDSketch = b.state(dd)
-	all.DDSketch.Merge, all.DDSketch.MergeByte = line(8, b.merging(dd, 1), 8*math.Log(spread)/(2*alpha), b.merging(dd, sampleCount))
+	all.DDSketch.Merge, all.DDSketch.MergeByte = line(8, b.merging(dd, 1), 8*math.Log(spread)/(2*alpha),
+		b.merging(dd, sampleCount))
 
 	small := planner.State{Family: planner.CountMin, Size: planner.Size{Width: width, Depth: depth, Heap: 10}}
 	large := small
 	large.Width *= 10
 	all.CountMin = b.state(small)
 	all.CountMin.Insert = tidy(all.CountMin.Insert / depth)
-	all.CountMin.Merge, all.CountMin.MergeByte = line(8*width*depth, b.merging(small, 1), 80*width*depth, b.merging(large, 1))
+	all.CountMin.Merge, all.CountMin.MergeByte = line(8*width*depth, b.merging(small, 1), 80*width*depth,
+		b.merging(large, 1))
 }
 
 // batch is how many states are timed at once, so that reading the clock does not count.

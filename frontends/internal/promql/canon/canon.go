@@ -119,7 +119,8 @@ func (c copier) node(expr parser.Expr) parser.Expr {
 		m.Range, m.RangeExpr = c.duration(e.Range, e.RangeExpr, true)
 		return m
 	case *parser.SubqueryExpr:
-		s := &parser.SubqueryExpr{Expr: operand(c.copy(e.Expr), math.MaxInt), Timestamp: clone(e.Timestamp), StartOrEnd: e.StartOrEnd}
+		s := &parser.SubqueryExpr{Expr: operand(c.copy(e.Expr), math.MaxInt), Timestamp: clone(e.Timestamp),
+			StartOrEnd: e.StartOrEnd}
 		s.Range, s.RangeExpr = c.duration(e.Range, e.RangeExpr, true)
 		s.Step, s.StepExpr = c.duration(e.Step, e.StepExpr, true)
 		s.OriginalOffset, s.OriginalOffsetExpr = c.duration(e.OriginalOffset, e.OriginalOffsetExpr, false)
@@ -188,8 +189,10 @@ func (c copier) binary(e *parser.BinaryExpr) *parser.BinaryExpr {
 	if e.Op == parser.POW {
 		left, right = right, left
 	}
-	b := &parser.BinaryExpr{Op: e.Op, ReturnBool: e.ReturnBool, LHS: operand(c.copy(e.LHS), left), RHS: operand(c.copy(e.RHS), right)}
-	if b.VectorMatching = clone(e.VectorMatching); b.VectorMatching != nil {
+	b := &parser.BinaryExpr{Op: e.Op, ReturnBool: e.ReturnBool, LHS: operand(c.copy(e.LHS), left),
+		RHS: operand(c.copy(e.RHS), right)}
+	b.VectorMatching = clone(e.VectorMatching)
+	if b.VectorMatching != nil {
 		b.VectorMatching.MatchingLabels = labelset.Of(b.VectorMatching.MatchingLabels...).Names
 		b.VectorMatching.Include = labelset.Of(b.VectorMatching.Include...).Names
 	}
@@ -237,7 +240,8 @@ func (c copier) duration(plain time.Duration, expr *parser.DurationExpr, positiv
 		return plain, expr
 	}
 	probe, start := &parser.VectorSelector{OriginalOffsetExpr: expr}, time.Unix(0, 0)
-	if _, err := promql.PreprocessExpr(probe, start, start.Add(c.span), c.step); err != nil || positive && probe.OriginalOffset <= 0 {
+	if _, err := promql.PreprocessExpr(probe, start, start.Add(c.span), c.step); err != nil ||
+		positive && probe.OriginalOffset <= 0 {
 		return 0, expr
 	}
 	return probe.OriginalOffset, nil

@@ -94,7 +94,8 @@ func (e *Estimator) Series(selector workload.Selector) Series {
 		return s
 	}
 	known := e.facts.About(selector)
-	s := Series{Shape: Shape{Rows: known.Series, NonNegative: known.NonNegative, labels: known.Labels, sets: known.LabelSets}, Type: known.Type}
+	s := Series{Shape: Shape{Rows: known.Series, NonNegative: known.NonNegative, labels: known.Labels,
+		sets: known.LabelSets}, Type: known.Type}
 	if known.MinAbs > 0 {
 		s.Spread = known.MaxAbs / known.MinAbs
 	}
@@ -114,7 +115,8 @@ func (e *Estimator) Series(selector workload.Selector) Series {
 		s.Rows = guessedSeries
 		s.Shape = e.narrow(s.Shape, selector)
 	}
-	if s.Interval = cmp.Or(known.SampleInterval, interval); s.Interval == 0 {
+	s.Interval = cmp.Or(known.SampleInterval, interval)
+	if s.Interval == 0 {
 		e.guesses.intervals[name] = true
 		s.Interval = e.scrapeInterval()
 	}
@@ -164,7 +166,8 @@ func (e *Estimator) narrow(s Shape, matchers workload.Selector) Shape {
 		if m.Name == model.MetricNameLabel || m.Type == labels.MatchRegexp && m.Value == ".*" {
 			continue
 		}
-		negated, listed := m.Type == labels.MatchNotEqual || m.Type == labels.MatchNotRegexp, float64(len(workload.Values(m)))
+		negated, listed := m.Type == labels.MatchNotEqual ||
+			m.Type == labels.MatchNotRegexp, float64(len(workload.Values(m)))
 		share, n := guessedMatch, counts[m.Name]
 		switch {
 		case n == 1 || n == 0 && s.closed:
@@ -178,7 +181,8 @@ func (e *Estimator) narrow(s Shape, matchers workload.Selector) Shape {
 		default:
 			e.guesses.matchers[m.Name] = true
 		}
-		if s.Rows = rows(s.Rows * share); n > 0 {
+		s.Rows = rows(s.Rows * share)
+		if n > 0 {
 			counts[m.Name] = rows(n * share)
 		} else if listed > 0 {
 			counts[m.Name] = listed
@@ -212,11 +216,14 @@ func (e *Estimator) Group(s Shape, g labelset.Set) Shape {
 	}
 	for _, name := range g.Names {
 		n := e.values(s, name)
-		if product, out.labels[name] = rows(product*n), n; g.Except {
+		product = rows(product * n)
+		out.labels[name] = n
+		if g.Except {
 			out.labels[name] = 1
 		}
 	}
-	if out.Rows = min(s.Rows, product); g.Except {
+	out.Rows = min(s.Rows, product)
+	if g.Except {
 		out.Rows = rows(s.Rows / product)
 	}
 	for _, set := range s.sets {

@@ -27,7 +27,8 @@ func (e *Estimator) Assumptions(limit int) []string {
 		{fmt.Sprintf("%d series of", guessedSeries), e.guesses.series},
 		{fmt.Sprintf("a sample every %v of", model.Duration(e.scrapeInterval())), e.guesses.intervals},
 		{fmt.Sprintf("%d values of the label", guessedLabelValues), e.guesses.labels},
-		{fmt.Sprintf("%.0f%% of series (if negated, %.0f%%) pass a matcher on", 100*guessedMatch, 100*guessedNegatedMatch), e.guesses.matchers},
+		{fmt.Sprintf("%.0f%% of series (if negated, %.0f%%) pass a matcher on", 100*guessedMatch,
+			100*guessedNegatedMatch), e.guesses.matchers},
 	} {
 		if len(guess.names) > 0 {
 			all = append(all, guess.what+" "+List(slices.Sorted(maps.Keys(guess.names)), limit))

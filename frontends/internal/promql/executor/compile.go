@@ -61,7 +61,8 @@ func (n *node) compile(planned coplan.Node) error {
 		if !slices.Contains(allowed, in.Kind) {
 			return fmt.Errorf("%s cannot read %s", n.Kind, in.Kind)
 		}
-		if in.State.Family != "" && !slices.Contains(givesValue, in.Kind) && (in.State.Family != n.State.Family || in.State.Size != n.State.Size) {
+		if in.State.Family != "" && !slices.Contains(givesValue, in.Kind) &&
+			(in.State.Family != n.State.Family || in.State.Size != n.State.Size) {
 			return fmt.Errorf("it wants %v, and its input has %v", n.State, in.State)
 		}
 		if in.Kind == planner.Panes && (n.Window.WidthMS%in.PaneMS != 0 || n.Window.OffsetMS%in.PaneMS != 0) {

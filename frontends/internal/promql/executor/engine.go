@@ -54,7 +54,8 @@ func (r *Runtime) scan(ctx context.Context, selector workload.Selector, from, to
 		if latest {
 			kept = points[max(len(points)-1, 0):]
 		}
-		if r.samples += int64(len(kept)); len(kept) > 0 && !emit(row{labels: set.At().Labels(), points: slices.Clone(kept)}) {
+		r.samples += int64(len(kept))
+		if len(kept) > 0 && !emit(row{labels: set.At().Labels(), points: slices.Clone(kept)}) {
 			break
 		}
 	}
@@ -108,7 +109,8 @@ func (p *pass) evaluateNode(ctx context.Context, n *node, emit func(row) bool) e
 			if err != nil {
 				return err
 			}
-			vectors = append(vectors, slices.DeleteFunc(vector, func(s promql.Sample) bool { return !memstore.Matches(n.Selector, s.Metric) }))
+			vectors = append(vectors, slices.DeleteFunc(vector,
+				func(s promql.Sample) bool { return !memstore.Matches(n.Selector, s.Metric) }))
 		case slices.Contains(n.inputs[:i], in):
 		case in.Kind == planner.Scan && in.Pinned:
 			// Only the engine knows where its window lies.

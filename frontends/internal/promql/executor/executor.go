@@ -92,7 +92,8 @@ func New(c *planner.Catalog, s *coplan.Selection, data storage.Queryable, opts O
 		}
 	}
 	for _, planned := range s.Nodes {
-		n := &node{Op: c.Ops[planned.Candidate], id: planned.ID, candidate: candidates[planned.Candidate], filled: math.MinInt64}
+		n := &node{Op: c.Ops[planned.Candidate], id: planned.ID, candidate: candidates[planned.Candidate],
+			filled: math.MinInt64}
 		for _, input := range planned.Inputs {
 			n.inputs = append(n.inputs, r.nodes[input])
 		}

@@ -27,12 +27,14 @@ type pass struct {
 }
 
 func (r *Runtime) newPass(since, at int64) *pass {
-	return &pass{Runtime: r, since: since, at: at, start: map[*node]int64{}, readers: map[*node]int{}, spools: map[*node]*spool.Spool{}}
+	return &pass{Runtime: r, since: since, at: at, start: map[*node]int64{}, readers: map[*node]int{},
+		spools: map[*node]*spool.Spool{}}
 }
 
 // expect notes a read of the node, and on the first, its own reads.
 func (p *pass) expect(n *node, start int64) {
-	if p.readers[n]++; p.readers[n] > 1 || n.candidate.View() {
+	p.readers[n]++
+	if p.readers[n] > 1 || n.candidate.View() {
 		return
 	}
 	p.start[n] = start
@@ -56,7 +58,8 @@ func (r *Runtime) evaluate(ctx context.Context, t int64, queries []int) (answers
 	}
 	for _, q := range queries {
 		a := Answer{Query: q, At: time.UnixMilli(t)}
-		if a.Vector, a.Err = vectorOf(p.read(ctx, r.outputs[q])); ctx.Err() != nil {
+		a.Vector, a.Err = vectorOf(p.read(ctx, r.outputs[q]))
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if errors.As(a.Err, new(promql.ErrStorage)) {
 			return nil, a.Err

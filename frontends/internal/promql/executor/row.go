@@ -61,7 +61,8 @@ func (r row) encode(to []byte) ([]byte, error) {
 	to = summary.AppendInt(to, int64(len(r.points)))
 	histograms := int64(0)
 	for _, p := range r.points {
-		if to = summary.AppendFloats(summary.AppendInt(to, p.T), p.F); p.H != nil {
+		to = summary.AppendFloats(summary.AppendInt(to, p.T), p.F)
+		if p.H != nil {
 			histograms++
 		}
 	}

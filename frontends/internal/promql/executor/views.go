@@ -164,7 +164,8 @@ func (n *node) keep(samples rows, end int64) error {
 	}
 	for key, r := range n.buffer {
 		r.points = memstore.Between(r.points, end-n.retention+1, end)
-		if n.buffer[key] = r; len(r.points) == 0 {
+		n.buffer[key] = r
+		if len(r.points) == 0 {
 			delete(n.buffer, key)
 		}
 	}

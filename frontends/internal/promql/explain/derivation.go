@@ -32,7 +32,8 @@ func (p *printer) derivation(root int, own bool) {
 			t.visit(p.Selection.Nodes[id].Inputs...)
 			continue
 		}
-		if lines++; lines > shownNames && !p.All {
+		lines++
+		if lines > shownNames && !p.All {
 			p.linef("      …")
 			return
 		}
@@ -92,7 +93,8 @@ func (t *tracer) steps(id int) string {
 	case c.Scan != nil:
 		return "scan " + span(n.Window)
 	case c.Panes != nil:
-		text += fmt.Sprintf(" (%s, %s)", human.Count(int(n.Panes), "pane", "panes"), bytes(float64(n.Panes)*c.Panes.BytesPerPane))
+		text += fmt.Sprintf(" (%s, %s)", human.Count(int(n.Panes), "pane", "panes"),
+			bytes(float64(n.Panes)*c.Panes.BytesPerPane))
 	}
 	var inputs []string
 	for _, in := range n.Inputs {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -97,7 +98,8 @@ type printer struct {
 }
 
 func (r *Report) printer(w io.Writer) *printer {
-	p := &printer{Report: r, out: bufio.NewWriter(w), groups: map[string]*memo.Group{}, candidates: map[string]*memo.Candidate{}}
+	p := &printer{Report: r, out: bufio.NewWriter(w), groups: map[string]*memo.Group{},
+		candidates: map[string]*memo.Candidate{}}
 	for i := range r.Catalog.Memo.Groups {
 		g := &r.Catalog.Memo.Groups[i]
 		p.groups[g.ID] = g
@@ -163,7 +165,10 @@ func (p *printer) queries() {
 	if len(order) <= shownItems || p.All {
 		p.linef("Queries")
 	} else {
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Selection.Queries[b].Cost, p.Selection.Queries[a].Cost) })
+		slices.SortStableFunc(order, func(a,
+			b int) int {
+			return cmp.Compare(p.Selection.Queries[b].Cost, p.Selection.Queries[a].Cost)
+		})
 		p.linef("Queries: the %d dearest of %d (--all shows every one)", shownItems, len(order))
 		order = order[:shownItems]
 	}
@@ -210,7 +215,24 @@ func (p *printer) costs() {
 	if s.RequestFees > 0 {
 		p.linef("  request fees, beside these: %s", prices.Money(s.RequestFees))
 	}
+	for _, name := range slices.Sorted(maps.Keys(p.Catalog.Memo.Limits)) {
+		p.linef("Limit: %s %s of %s", name, amountOf(name, s.Resources[name]), amountOf(name, p.Catalog.Memo.Limits[name]))
+	}
+	if o := s.Objective; o != nil {
+		p.linef("Minimized before the cost: %s %s", o.Name, amountOf(o.Name, o.Value))
+	}
 	p.linef("Status: %s", page.Status(s))
+}
+
+// amountOf writes an amount of a resource or an objective.
+func amountOf(name string, amount float64) string {
+	switch name {
+	case memo.MemoryBytes, memo.DiskBytes:
+		return bytes(amount)
+	case memo.WorstLatency, memo.MeanLatency:
+		return fmt.Sprintf("%.4g ms", amount)
+	}
+	return fmt.Sprintf("%.4g", amount)
 }
 
 // share says, after the prefix, how much less or more After is; "" if hardly any.

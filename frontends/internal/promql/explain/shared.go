@@ -110,7 +110,8 @@ func (p *printer) sharedResults() {
 // home names the rule group or dashboard of the queries, if they have just one.
 func (p *printer) home(ids []string) string {
 	first := p.origins[ids[0]]
-	if first.Group == "" || slices.ContainsFunc(ids, func(id string) bool { return p.origins[id].GroupKey != first.GroupKey }) {
+	if first.Group == "" || slices.ContainsFunc(ids,
+		func(id string) bool { return p.origins[id].GroupKey != first.GroupKey }) {
 		return ""
 	}
 	return ", in " + first.Group

@@ -32,8 +32,11 @@ func (r *Report) WriteWhyNot(w io.Writer, why *whynot.Answer) error {
 		if extra < 0 {
 			extra, direction = -extra, "less"
 		}
-		p.linef("  With it, the best plan found costs %s a month: %s (%s) %s.", prices.Money(forced.Cost), prices.Money(extra), human.Percent(extra, best.Cost), direction)
-		if forced.LowerBound > best.Cost {
+		p.linef("  With it, the best plan found costs %s a month: %s (%s) %s.", prices.Money(forced.Cost),
+			prices.Money(extra), human.Percent(extra, best.Cost), direction)
+		if o := forced.Objective; o != nil {
+			p.linef("  Its %s is %s, against %s.", o.Name, amountOf(o.Name, o.Value), amountOf(o.Name, best.Objective.Value))
+		} else if forced.LowerBound > best.Cost {
 			p.linef("  Every plan that runs it is proven dearer.")
 		} else {
 			p.linef("  The search has not told the two apart; a smaller --gap or a longer --deadline may.")
@@ -65,7 +68,8 @@ func (p *printer) changes(forced *coplan.Selection) {
 		if !changed[query.ID] {
 			continue
 		}
-		if shown++; shown > shownItems && !p.All {
+		shown++
+		if shown > shownItems && !p.All {
 			p.linef("  and more (--all shows them)")
 			return
 		}

@@ -53,7 +53,8 @@ func (s *Server) Workload(ctx context.Context, w *workload.Workload, concurrency
 			if errs[i] == nil {
 				failures.Store(0)
 			} else if failures.Add(1) == maxFailures {
-				return fmt.Errorf("%s failed %d times in a row, last for %s: %w", s.name, maxFailures, subject.selector, errs[i])
+				return fmt.Errorf("%s failed %d times in a row, last for %s: %w", s.name, maxFailures,
+					subject.selector, errs[i])
 			}
 			return nil
 		})
@@ -161,7 +162,8 @@ func (s *Server) measure(ctx context.Context, subject subject) (stats workload.S
 		return stats, err
 	}
 	for _, name := range subject.labels {
-		if slices.ContainsFunc(subject.selector, func(m *labels.Matcher) bool { return m.Name == name && m.Type == labels.MatchEqual }) {
+		if slices.ContainsFunc(subject.selector,
+			func(m *labels.Matcher) bool { return m.Name == name && m.Type == labels.MatchEqual }) {
 			stats.Labels[name] = 1
 			continue
 		}

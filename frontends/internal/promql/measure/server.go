@@ -105,7 +105,8 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 			wait = max(wait, time.Duration(seconds)*time.Second)
 		}
 		deadline, limited := r.Context().Deadline()
-		if response.StatusCode != http.StatusTooManyRequests || retries == maxRetries || limited && time.Until(deadline) < wait {
+		if response.StatusCode != http.StatusTooManyRequests || retries == maxRetries ||
+			limited && time.Until(deadline) < wait {
 			response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
 			return response, nil
 		}

@@ -90,7 +90,8 @@ func (s *Store) Clone() *Store {
 	for _, old := range s.all {
 		one := &series{old.labels, slices.Clip(old.points)}
 		name := one.labels.Get(model.MetricNameLabel)
-		c.byLabels[string(one.labels.Bytes(nil))], c.byName[name], c.all = one, append(c.byName[name], one), append(c.all, one)
+		c.byLabels[string(one.labels.Bytes(nil))], c.byName[name], c.all = one, append(c.byName[name],
+			one), append(c.all, one)
 	}
 	return c
 }

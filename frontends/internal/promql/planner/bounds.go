@@ -106,7 +106,8 @@ func (q *query) usableKinds() map[*term]kinds {
 	var visit func(t *term, k kinds)
 	visit = func(t *term, k kinds) {
 		if old, seen := usable[t]; seen {
-			if k &= old; k == old {
+			k &= old
+			if k == old {
 				return
 			}
 		}

@@ -79,7 +79,8 @@ func (e emitter) candidate(g *group, c *candidate) memo.Candidate {
 	out := c.Candidate
 	out.Label = asTyped(out.Label)
 	for _, in := range c.inputs {
-		next := memo.Input{Group: in.group.id, Window: in.window, Needs: in.needs, Unbounded: (in.blocks & e.errorsIn(in.group)).names()}
+		next := memo.Input{Group: in.group.id, Window: in.window, Needs: in.needs,
+			Unbounded: (in.blocks & e.errorsIn(in.group)).names()}
 		if in.from != nil && len(in.from) < len(in.group.candidates) {
 			for _, producer := range withTwins(in.from) {
 				next.From = append(next.From, producer.ID)

@@ -72,7 +72,8 @@ func (b *builder) addExactChains(grouping *labelset.Set, readers []exactReader) 
 		return
 	}
 	leaf := readers[0].leaf
-	s := summary{stream: leaf.reads[0].stream, State: State{Family: exactFamily[leaf.function()], Grouping: grouping}, states: leaf.rows}
+	s := summary{stream: leaf.reads[0].stream, State: State{Family: exactFamily[leaf.function()], Grouping: grouping},
+		states: leaf.rows}
 	if grouping != nil {
 		s.states = b.sizes.Group(leaf.shape, *grouping).Rows
 	}

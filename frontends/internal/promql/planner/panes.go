@@ -170,7 +170,8 @@ func (b *builder) widths(uses []paneUse) []int64 {
 	closure, own := map[int64]bool{}, map[int64]bool{}
 	for _, u := range uses {
 		lattice := u.lattice()
-		if own[lattice] = own[lattice] || u.own; closure[lattice] {
+		own[lattice] = own[lattice] || u.own
+		if closure[lattice] {
 			continue
 		}
 		for _, width := range slices.Collect(maps.Keys(closure)) {
@@ -203,11 +204,13 @@ func (b *builder) merge(ch *chain, s summary, window memo.Window, users queries)
 	costs, panes := b.stateCosts(s.State), window.WidthMS/ch.widthMS
 	states, bytes := s.over(ch.widthMS)
 	c = &candidate{
-		op:     Op{Kind: Merge, Selector: s.selector, State: s.State, Window: window, PaneMS: ch.widthMS, PanePhaseMS: ch.phaseMS},
+		op: Op{Kind: Merge, Selector: s.selector, State: s.State, Window: window, PaneMS: ch.widthMS,
+			PanePhaseMS: ch.phaseMS},
 		inputs: []input{{group: ch.group, from: ch.candidates, window: &window}},
 		only:   only,
 	}
-	if label = fmt.Sprintf("merge %d panes of %s", panes, Duration(ch.widthMS)); panes == 1 {
+	label = fmt.Sprintf("merge %d panes of %s", panes, Duration(ch.widthMS))
+	if panes == 1 {
 		label = "read one pane of " + Duration(ch.widthMS)
 	}
 	return c, label, float64(panes) * states * (costs.Merge + bytes*costs.MergeByte)

@@ -63,7 +63,8 @@ func (b *builder) splitAverages() {
 		} else {
 			continue
 		}
-		ratio := &parser.BinaryExpr{Op: parser.DIV, LHS: sum, RHS: count, VectorMatching: &parser.VectorMatching{Card: parser.CardOneToOne}}
+		ratio := &parser.BinaryExpr{Op: parser.DIV, LHS: sum, RHS: count,
+			VectorMatching: &parser.VectorMatching{Card: parser.CardOneToOne}}
 		// The two have the same series in the same order, so this is no join.
 		b.add(t.group, "divide", "divide the sum by the count", t.rows*b.costs.Operations.FunctionRow, &candidate{
 			op:     Op{Kind: Evaluate, Expr: ratio, Args: []parser.Expr{sum, count}},
@@ -190,9 +191,10 @@ func (b *builder) addFilters() {
 			for _, narrow := range members {
 				for _, wide := range b.smallest(members, narrow, wider) {
 					filter, _ := narrowing(narrow, wide)
-					b.add(narrow.group, "filter-"+wide.id, "keep "+filter.String(), wide.rows*b.costs.Operations.FilterRow, &candidate{
-						op: Op{Kind: Filter, Expr: narrow.expr, Selector: filter}, inputs: []input{{group: wide.group}},
-					})
+					b.add(narrow.group, "filter-"+wide.id, "keep "+filter.String(),
+						wide.rows*b.costs.Operations.FilterRow, &candidate{
+							op: Op{Kind: Filter, Expr: narrow.expr, Selector: filter}, inputs: []input{{group: wide.group}},
+						})
 				}
 			}
 		}

@@ -45,7 +45,8 @@ type read struct {
 func (b *builder) stream(selector workload.Selector, site *query) stream {
 	s := stream{selector: selector, series: b.sizes.Series(selector)}
 	if before, after := site.writesOf(selector); before+after > 0 {
-		s.scope = fmt.Sprintf(" with %s after %d writes in %s", selector[:min(1, len(selector))], before, site.Origin.GroupKey)
+		s.scope = fmt.Sprintf(" with %s after %d writes in %s", selector[:min(1, len(selector))], before,
+			site.Origin.GroupKey)
 		s.recorded, s.late = true, after > 0
 	}
 	if site.shard > 0 {
@@ -79,7 +80,8 @@ func (b *builder) readsOf(expr parser.Expr, site *query) []read {
 		case *parser.Call:
 			if e.Func.Name == "info" {
 				children = children[:1]
-				info := b.read(&parser.VectorSelector{LabelMatchers: workload.InfoSelector(e)}, b.Lookback.Milliseconds(), outer, site)
+				info := b.read(&parser.VectorSelector{LabelMatchers: workload.InfoSelector(e)},
+					b.Lookback.Milliseconds(), outer, site)
 				info.pinned = true // it follows the modifiers of the first argument
 				reads = append(reads, info)
 			}
@@ -95,7 +97,8 @@ func (b *builder) readsOf(expr parser.Expr, site *query) []read {
 func (b *builder) read(v *parser.VectorSelector, widthMS int64, outer read, site *query) read {
 	r := read{stream: b.stream(workload.NewSelector(v.LabelMatchers), site), window: outer.window}
 	r.window.OffsetMS += v.OriginalOffset.Milliseconds()
-	if r.window.WidthMS += widthMS; v.Anchored || v.Smoothed {
+	r.window.WidthMS += widthMS
+	if v.Anchored || v.Smoothed {
 		r.window.WidthMS += b.Lookback.Milliseconds()
 	}
 	r.pinned = outer.pinned || v.Timestamp != nil || v.StartOrEnd != 0 || v.Smoothed || r.window.OffsetMS < 0

@@ -46,10 +46,11 @@ func (b *builder) schedule(all []*workload.Query) {
 		q, s := &query{Query: source, index: i}, source.Schedule
 		b.queries = append(b.queries, q)
 		q.noteWrites(writes)
-		q.schedule = memo.Schedule{EveryMS: s.Every.Milliseconds(), StepMS: s.Step.Milliseconds(), SpanMS: s.Span.Milliseconds()}
+		q.schedule = memo.Schedule{EveryMS: s.Every.Milliseconds(), StepMS: s.Step.Milliseconds(),
+			SpanMS: s.Span.Milliseconds()}
 		switch {
 		case s.Every == 0 && s.PerSecond > 0:
-			q.schedule = memo.PerSecond(s.PerSecond)
+			q.schedule = memo.PerSecond(s.Evaluations())
 		case s.Every == 0:
 			q.schedule = memo.Times(s.Times)
 		case s.Clock == "":
@@ -101,7 +102,8 @@ func (b *builder) numberBatches() {
 }
 
 func (q *query) noteWrites(byGroup map[string]map[string][]int) {
-	names := map[workload.Kind][]string{workload.Recording: {q.Name}, workload.Alerting: {"ALERTS", "ALERTS_FOR_STATE"}}[q.Kind]
+	names := map[workload.Kind][]string{workload.Recording: {q.Name},
+		workload.Alerting: {"ALERTS", "ALERTS_FOR_STATE"}}[q.Kind]
 	if names == nil {
 		return
 	}

@@ -63,7 +63,8 @@ func sizeFor(family Family, t target) (Size, bool) {
 
 // meets reports whether the size is at least that which a target needs.
 func (s Size) meets(least Size) bool {
-	return s.K >= least.K && s.Alpha <= least.Alpha && s.Width >= least.Width && s.Depth >= least.Depth && s.Heap >= least.Heap
+	return s.K >= least.K && s.Alpha <= least.Alpha && s.Width >= least.Width && s.Depth >= least.Depth &&
+		s.Heap >= least.Heap
 }
 
 // guarantee is what a sketch that meets the target promises.

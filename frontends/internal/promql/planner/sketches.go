@@ -117,7 +117,8 @@ func (b *builder) topReader(t *term) []*sketchReader {
 		return nil
 	}
 	s.stream, s.states = leaf.reads[0].stream, b.sizes.Group(items.shape, *s.Grouping).Rows
-	return []*sketchReader{{term: t, summary: s, window: leaf.reads[0].window, function: "topk", param: k.Val, estimates: items.rows}}
+	return []*sketchReader{{term: t, summary: s, window: leaf.reads[0].window, function: "topk", param: k.Val,
+		estimates: items.rows}}
 }
 
 // makeWishes splits the query's budget in each way that a plan might.
@@ -133,7 +134,8 @@ func (q *query) makeWishes(readers map[*term][]*sketchReader) {
 	for family, all := range usable.all {
 		for _, r := range all {
 			for shares := 1; shares <= len(all); shares++ {
-				t := target{maxError: q.Accuracy.MaxError, failure: q.Accuracy.FailureProbability, shares: shares, values: q.valuesOf(r)}
+				t := target{maxError: q.Accuracy.MaxError, failure: q.Accuracy.FailureProbability, shares: shares,
+					values: q.valuesOf(r)}
 				if family == CountMin {
 					t.top = int(r.param)
 				}
@@ -178,7 +180,8 @@ func (b *builder) addSize(family []*sketchReader, size Size, smaller []Size) {
 			windows.add(r.window, r)
 			uses = append(uses, b.paneUses(users, r.window, func(q int) bool {
 				return slices.ContainsFunc(r.wishes, func(w wish) bool {
-					return w.query == q && size.meets(w.size) && !slices.ContainsFunc(smaller, func(o Size) bool { return size.meets(o) && o.meets(w.size) })
+					return w.query == q && size.meets(w.size) &&
+						!slices.ContainsFunc(smaller, func(o Size) bool { return size.meets(o) && o.meets(w.size) })
 				})
 			})...)
 		}
@@ -217,7 +220,8 @@ func (b *builder) windowSketches(s summary, readers []*sketchReader, chains []*c
 		values = s.series.PerSecond() * float64(r.window.WidthMS) / 1000
 		build.inputs = []input{b.samples(read{stream: s.stream, window: r.window}, nil)}
 		build.inputs[0].needs = s.needs
-		if label += ", over " + Duration(r.window.WidthMS); r.window.OffsetMS > 0 {
+		label += ", over " + Duration(r.window.WidthMS)
+		if r.window.OffsetMS > 0 {
 			label += " offset " + Duration(r.window.OffsetMS)
 		}
 	}
@@ -256,11 +260,13 @@ func (b *builder) addEstimates(r *sketchReader, state State, in input) {
 			continue
 		}
 		made = append(made, p)
-		c := &candidate{op: Op{Kind: Estimate, Expr: r.expr, State: state, Function: r.function, Param: r.param}, inputs: []input{in}}
+		c := &candidate{op: Op{Kind: Estimate, Expr: r.expr, State: state, Function: r.function, Param: r.param},
+			inputs: []input{in}}
 		c.Error, c.enforced = &p.Error, true
 		c.only = users.where(func(i int) bool {
 			q := b.queries[i]
-			return q.valuesOf(r) <= p.values && accuracy.EqualShares{}.Shares(&memo.Query{Accuracy: q.target()}, accuracy.Value{Error: p.Error}) > 0
+			return q.valuesOf(r) <= p.values &&
+				accuracy.EqualShares{}.Shares(&memo.Query{Accuracy: q.target()}, accuracy.Value{Error: p.Error}) > 0
 		})
 		work := r.summary.states*b.stateCosts(state).Read + r.rows*b.costs.Operations.OutputRow
 		name := state.slug()

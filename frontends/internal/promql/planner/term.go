@@ -51,7 +51,8 @@ func (b *builder) addQuery(q *query) error {
 	default:
 		return nil
 	}
-	return &document.Error{File: q.Origin.File, Line: q.Origin.Line, Name: q.Name, Err: fmt.Errorf("%w, and %s", ErrNoData, cause)}
+	return &document.Error{File: q.Origin.File, Line: q.Origin.Line, Name: q.Name,
+		Err: fmt.Errorf("%w, and %s", ErrNoData, cause)}
 }
 
 // use notes that a query can reach the term, and so all that it is derived from.

@@ -78,7 +78,8 @@ func (b *builder) addTwins() {
 func (d *demand) note(q *query, reader *group, window *memo.Window) {
 	d.users, d.forks = d.users.with(q.index), d.forks || reader == nil || reader != d.reader
 	if window != nil {
-		if d.far = max(d.far, window.FarMS()); d.near < 0 || window.OffsetMS < d.near {
+		d.far = max(d.far, window.FarMS())
+		if d.near < 0 || window.OffsetMS < d.near {
 			d.near = window.OffsetMS
 		}
 	}

@@ -109,6 +109,8 @@ func (r *Result) Compare(ctx context.Context) ([]Choice, error) {
 		} else if c := other.choice(total, r.Options); c.Cost > own.Cost+noticeable {
 			c.Name = "rules + " + c.Name
 			all = append(all, c)
+		} else {
+			r.noteObstacles(other, s.flag(opts))
 		}
 	}
 	if c := saving(total, total, cached); c.Samples > noticeable {
@@ -117,6 +119,15 @@ func (r *Result) Compare(ctx context.Context) ([]Choice, error) {
 		all = append(all, c)
 	}
 	return all, nil
+}
+
+// noteObstacles passes on the new notes of an option that would save nothing, which may say why.
+func (r *Result) noteObstacles(other *Result, flag string) {
+	for _, note := range other.Notes {
+		if !slices.ContainsFunc(r.Notes, func(known string) bool { return strings.HasSuffix(known, note) }) {
+			r.Notes = append(r.Notes, fmt.Sprintf("with %s: %s", flag, note))
+		}
+	}
 }
 
 // choice describes the result by the options that base lacks.
@@ -157,8 +168,8 @@ func (r *Result) workloadUsage() (total, cached Usage) {
 		}
 		s := q.Schedule
 		prices.evaluate(&total, q.Expr, s.Evaluations(), s.Steps())
-		if s.Every > 0 && !q.AdHoc && !strings.Contains(q.Expr.String(), " @ ") {
-			s.Span = min(s.Span, s.Every+cacheFreshness)
+		if gap := 1 / s.Runs(); gap < s.Span.Seconds() && !q.AdHoc && !strings.Contains(q.Expr.String(), " @ ") {
+			s.Span = min(s.Span, time.Duration(gap*float64(time.Second))+cacheFreshness)
 		}
 		prices.evaluate(&cached, q.Expr, s.Evaluations(), s.Steps())
 	}

@@ -117,3 +117,10 @@ func TestCompareListsWhatWouldSaveMore(t *testing.T) {
 		}
 	}
 }
+
+func TestCompareSaysWhyAnOptionWouldSaveNothing(t *testing.T) {
+	res := rewriteText(t, board("", expr("sum(rate(x[5m]))")+`, "exemplar": true`), Options{})
+	if _, err := res.Compare(t.Context()); err != nil || !strings.Contains(fmt.Sprint(res.Notes), "with --dashboards: r.yaml: a panel") {
+		t.Errorf("got the notes %q, and %v", res.Notes, err)
+	}
+}

@@ -103,7 +103,8 @@ func derive(at *site, res *result) *option {
 	}
 	o.text = at.view.kept.Aggregate(op, res.selector(extra)).String()
 	// A label that is matched to one value leaves nothing to add up.
-	fixed := slices.DeleteFunc(slices.Clone(at.view.filter), func(m *labels.Matcher) bool { return m.Type != labels.MatchEqual })
+	fixed := slices.DeleteFunc(slices.Clone(at.view.filter),
+		func(m *labels.Matcher) bool { return m.Type != labels.MatchEqual })
 	o.reassociates = o.reassociates || at.view.op == parser.SUM && !at.view.needs(fixed).Covers(res.view.kept)
 	return o
 }
@@ -117,7 +118,8 @@ func (res *result) selector(extra []*labels.Matcher) *parser.VectorSelector {
 		}
 	}
 	selector := &parser.VectorSelector{Name: res.name, LabelMatchers: matchers}
-	if parsed, err := workload.ParseExpr(res.name); err != nil || parsed.Type() != parser.ValueTypeVector || parsed.String() != res.name {
+	parsed, err := workload.ParseExpr(res.name)
+	if err != nil || parsed.Type() != parser.ValueTypeVector || parsed.String() != res.name {
 		selector.Name = "" // The name needs quotes.
 	}
 	return selector
@@ -237,7 +239,8 @@ func (s *scope) withdrawUnsafe() {
 // compounds reports whether a stale read at the site could follow or precede another.
 func (s *scope) compounds(at *site) bool {
 	recorded := func(selector []*labels.Matcher) bool { return len(s.writers[memstore.Name(selector)]) > 0 }
-	return at.reader.defines != nil && s.crossed[at.reader.defines.name] || slices.ContainsFunc(parser.ExtractSelectors(at.expr), recorded)
+	return at.reader.defines != nil && s.crossed[at.reader.defines.name] ||
+		slices.ContainsFunc(parser.ExtractSelectors(at.expr), recorded)
 }
 
 func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }

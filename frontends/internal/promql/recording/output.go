@@ -54,7 +54,8 @@ func relativePaths(paths []string) []string {
 		parts[i] = strings.Split(strings.TrimSuffix(path, ".gz"), string(filepath.Separator))
 	}
 	common := 0
-	for len(parts) > 0 && !slices.ContainsFunc(parts, func(p []string) bool { return len(p) <= common+1 || p[common] != parts[0][common] }) {
+	diverges := func(p []string) bool { return len(p) <= common+1 || p[common] != parts[0][common] }
+	for len(parts) > 0 && !slices.ContainsFunc(parts, diverges) {
 		common++
 	}
 	relative := make([]string, len(paths))

@@ -41,7 +41,8 @@ func (w *rewriter) leftAlone(unchanged map[*rulefile.Rule]bool, total Usage) (al
 	for _, rd := range w.last[withinGroups].rules {
 		if rule := rd.rule; unchanged[rule] {
 			place := fmt.Sprintf("%s, group %s", rule.Group.File.Path, rule.Group.Name)
-			add(w.last[withinGroups], rd, rule.Name(), place, rule.AST, workload.Schedule{Every: rule.Group.Every(w.opts.EvaluationInterval)})
+			add(w.last[withinGroups], rd, rule.Name(), place, rule.AST,
+				workload.Schedule{Every: rule.Group.Every(w.opts.EvaluationInterval)})
 		}
 	}
 	if r := w.last[fromDashboards]; r != nil {

@@ -79,7 +79,8 @@ func (r *Result) IsAdded(name string) bool {
 func (w *rewriter) report(ctx context.Context, res *Result) error {
 	res.Baseline, res.Files, res.Dashboards = w.baseline, w.files, w.dashboards
 	res.Merges, res.Stale, res.Series = w.merges, w.stale, w.series
-	res.Windows = slices.SortedStableFunc(slices.Values(w.windows), func(a, b *Window) int { return a.Position - b.Position })
+	res.Windows = slices.SortedStableFunc(slices.Values(w.windows),
+		func(a, b *Window) int { return a.Position - b.Position })
 	readers := map[string][]string{}
 	reads := func(reader string, e parser.Expr) {
 		for _, selector := range workload.Selectors(e) {

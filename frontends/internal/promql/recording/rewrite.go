@@ -88,7 +88,8 @@ func Rewrite(ctx context.Context, load *workload.Workload, opts Options) (*Resul
 	if err := w.read(load); err != nil {
 		return nil, err
 	}
-	res := &Result{Options: w.opts, Original: slices.Clone(w.files), OriginalDashboards: slices.Clone(w.dashboards), load: load}
+	res := &Result{Options: w.opts, Original: slices.Clone(w.files), OriginalDashboards: slices.Clone(w.dashboards),
+		load: load}
 	w.baseline = slices.Clone(w.files)
 	if err := w.settle(ctx); err != nil {
 		return nil, err
@@ -102,8 +103,10 @@ func (w *rewriter) read(load *workload.Workload) error {
 		byFile[q.Origin.File] = append(byFile[q.Origin.File], q)
 	}
 	for _, source := range w.opts.DataSources {
-		if !slices.ContainsFunc(load.Queries, func(q *workload.Query) bool { return q.Target != nil && q.Target.DataSource == source }) {
-			return InputError{fmt.Errorf("no panel reads the data source %q; they read: %s", source, strings.Join(sources, ", "))}
+		reads := func(q *workload.Query) bool { return q.Target != nil && q.Target.DataSource == source }
+		if !slices.ContainsFunc(load.Queries, reads) {
+			return InputError{fmt.Errorf("no panel reads the data source %q; they read: %s", source,
+				strings.Join(sources, ", "))}
 		}
 	}
 	for _, f := range load.Files {

@@ -120,12 +120,14 @@ func (r *Result) rollout(folder string) (lines []string) {
 	if len(r.Steps) == 0 {
 		return nil
 	}
-	lines = append(lines, fmt.Sprintf("Deploy the files in %s/. They only add the panes, and change no result.", stepFolder(0)))
+	lines = append(lines, fmt.Sprintf("Deploy the files in %s/. They only add the panes, and change no result.",
+		stepFolder(0)))
 	for i, step := range r.Steps[1:] {
 		lines = append(lines, fmt.Sprintf("After %s, deploy %s/, which uses the windows that are full by then.",
 			model.Duration(step.After), stepFolder(i+1)))
 	}
-	lines = append(lines, fmt.Sprintf("After %s, when the longest window is full, deploy the other files.", model.Duration(r.WarmUp)))
+	lines = append(lines, fmt.Sprintf("After %s, when the longest window is full, deploy the other files.",
+		model.Duration(r.WarmUp)))
 	if r.Backfill == nil {
 		return lines
 	}

@@ -120,7 +120,11 @@ func aggregateShape(e *parser.AggregateExpr) shape {
 }
 
 func isArithmetic(op parser.ItemType) bool {
-	return slices.Contains([]parser.ItemType{parser.ADD, parser.SUB, parser.MUL, parser.DIV, parser.MOD, parser.POW, parser.ATAN2}, op)
+	switch op {
+	case parser.ADD, parser.SUB, parser.MUL, parser.DIV, parser.MOD, parser.POW, parser.ATAN2:
+		return true
+	}
+	return false
 }
 
 func binaryShape(e *parser.BinaryExpr) shape {

@@ -72,7 +72,8 @@ func (r *round) findSites(rd *reader, outer parser.Expr, around surroundings) []
 		return inner
 	}
 	place := outer.PositionRange()
-	s := &site{reader: rd, expr: e, from: int(place.Start), to: int(place.End), shape: shapeOf(e), around: around, children: inner}
+	s := &site{reader: rd, expr: e, from: int(place.Start), to: int(place.End), shape: shapeOf(e), around: around,
+		children: inner}
 	switch {
 	case around.ordered && !s.shape.key.Empty():
 		rd.leave("the order of its series decides a tie or is shown, and recording changes it")

@@ -96,7 +96,8 @@ func (w *Window) change() string {
 	if w.Widest != "" {
 		return text + fmt.Sprintf("an extreme may count for up to %s longer", model.Duration(w.Slack))
 	}
-	text += fmt.Sprintf("they may miss or add %s of data, an error of up to %.2g%% on steady series", model.Duration(w.Slack), 100*w.Error(0))
+	text += fmt.Sprintf("they may miss or add %s of data, an error of up to %.2g%% on steady series",
+		model.Duration(w.Slack), 100*w.Error(0))
 	if w.Lifetime > 0 {
 		text += fmt.Sprintf(" that last %s or more", model.Duration(w.Lifetime))
 	}
@@ -126,7 +127,8 @@ func (s *Summary) Write(w io.Writer) {
 	case s.Rewritten == 0:
 		line("Nothing here is worth sharing.")
 	default:
-		line("%s added, %s rewritten.", human.Count(len(s.Added), "recording rule", "recording rules"), human.Count(s.Rewritten, "expression", "expressions"))
+		line("%s added, %s rewritten.", human.Count(len(s.Added), "recording rule", "recording rules"),
+			human.Count(s.Rewritten, "expression", "expressions"))
 		line("Predicted for the rewritten files: %.1f%% fewer samples read, and %.1f%% less cost (%s to %s a month).",
 			100*s.SampleSaving, 100*s.Saving, prices.Money(s.CostBefore), prices.Money(s.CostAfter))
 	}
@@ -135,7 +137,8 @@ func (s *Summary) Write(w io.Writer) {
 	}
 	var leftAlone []string
 	for _, l := range s.LeftAlone {
-		leftAlone = append(leftAlone, fmt.Sprintf("%.0f%% of the CPU: %s (%s)", 100*l.Share, l.Name, l.Place), "    "+l.Reason)
+		leftAlone = append(leftAlone, fmt.Sprintf("%.0f%% of the CPU: %s (%s)", 100*l.Share, l.Name, l.Place),
+			"    "+l.Reason)
 	}
 	for _, section := range []struct {
 		title string

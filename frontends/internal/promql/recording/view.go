@@ -98,7 +98,8 @@ func (v *view) variant(filter []*labels.Matcher, kept labelset.Set) parser.Expr 
 // that filter is not made of the view's own.
 func (v *view) beyond(wider []*labels.Matcher) ([]*labels.Matcher, bool) {
 	extra := slices.DeleteFunc(slices.Clone(v.filter), func(m *labels.Matcher) bool {
-		return slices.ContainsFunc(wider, func(w *labels.Matcher) bool { return w.Name == m.Name && w.Type == m.Type && w.Value == m.Value })
+		return slices.ContainsFunc(wider,
+			func(w *labels.Matcher) bool { return w.Name == m.Name && w.Type == m.Type && w.Value == m.Value })
 	})
 	return extra, len(v.filter)-len(extra) == len(wider)
 }

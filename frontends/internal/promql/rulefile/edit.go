@@ -96,7 +96,8 @@ func (f *File) Merge(into, from *Group) (*File, error) {
 			want = append(want, specs(g.Rules))
 		}
 	}
-	return f.spliced([]splice{{s.starts[target], s.starts[target], text}, {s.starts[groupFirst], s.starts[groupEnd], ""}}, want)
+	return f.spliced([]splice{{s.starts[target], s.starts[target], text},
+		{s.starts[groupFirst], s.starts[groupEnd], ""}}, want)
 }
 
 func specs(rules []*Rule) []rulefmt.Rule {
@@ -145,10 +146,12 @@ func (f *File) insertion(before *Rule, added Recording) splice {
 	s := f.source
 	if before.Group.rules.Style&yaml.FlowStyle != 0 {
 		at := s.offset(before.node)
-		return splice{at, at, fmt.Sprintf(`{"record": %s, "expr": %s}, `, strconv.Quote(added.Record), strconv.Quote(added.Expr))}
+		return splice{at, at, fmt.Sprintf(`{"record": %s, "expr": %s}, `, strconv.Quote(added.Record),
+			strconv.Quote(added.Expr))}
 	}
 	first, end, indent := s.item(before.node)
-	text := fmt.Sprintf("%s- record: %s\n%[1]s  expr: %[3]s\n", spaces(indent), scalar(added.Record, 0), scalar(added.Expr, 0))
+	text := fmt.Sprintf("%s- record: %s\n%[1]s  expr: %[3]s\n", spaces(indent), scalar(added.Record, 0),
+		scalar(added.Expr, 0))
 	if first > 0 && s.blank(first-1) && (end == s.lines() || s.blank(end)) {
 		text += "\n"
 	}

@@ -136,7 +136,8 @@ func (r *kllRanker) add(v float64) error {
 		r.sketch.Update(v)
 		return nil
 	}
-	if r.few = append(r.few, v); len(r.few) > r.k {
+	r.few = append(r.few, v)
+	if len(r.few) > r.k {
 		return r.grow()
 	}
 	return nil

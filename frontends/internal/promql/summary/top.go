@@ -78,7 +78,8 @@ func (t *Top) Add(series labels.Labels, points []memstore.Point) error {
 		}
 	}
 	t.cells(id, func(counter *float64) { *counter += weight })
-	if t.items[id] = item; len(t.items) >= 2*(t.spec.Heap+len(t.wild)) {
+	t.items[id] = item
+	if len(t.items) >= 2*(t.spec.Heap+len(t.wild)) {
 		t.prune()
 	}
 	return nil

@@ -165,7 +165,8 @@ func (w *walker) inline(name string, matchers []*labels.Matcher) (all []source) 
 	defer delete(w.open, name)
 	for _, q := range w.recorded[name] {
 		excluded := func(m *labels.Matcher) bool { v, set := q.Labels[m.Name]; return set && !m.Matches(v) }
-		if w.budget--; w.budget < 0 || slices.ContainsFunc(matchers, excluded) {
+		w.budget--
+		if w.budget < 0 || slices.ContainsFunc(matchers, excluded) {
 			continue
 		}
 		sources := keep(w.walk(q.Expr), labelset.Of(slices.Collect(maps.Keys(q.Labels))...).Not())

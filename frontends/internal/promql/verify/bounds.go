@@ -60,8 +60,11 @@ func (c *comparison) checkApproximate(ctx context.Context, query int, promise me
 	if promise.Kind != workload.Relative {
 		observed = c.sketchError(ctx, query, promise, got)
 	}
-	if t.worst, t.checked = max(t.worst, min(observed, 1)), t.checked+1; observed > promise.Bound*(1+tolerance)+tolerance {
-		if t.beyond++; t.firstBeyond == "" {
+	t.worst = max(t.worst, min(observed, 1))
+	t.checked++
+	if observed > promise.Bound*(1+tolerance)+tolerance {
+		t.beyond++
+		if t.firstBeyond == "" {
 			t.firstBeyond = fmt.Sprintf("at %s, %s", want.at.UTC().Format(time.RFC3339), difference(want, got))
 		}
 	}
@@ -172,12 +175,14 @@ func (c *comparison) streamError(ctx context.Context, op *planner.Op, got promql
 	group := func(s promql.Sample) string { return summary.Group(s.Metric, op.State.Grouping).String() }
 	weight, members, returned, lightest := map[string]float64{}, map[string]int{}, map[string]int{}, map[string]float64{}
 	for _, s := range got {
-		if returned[group(s)]++; returned[group(s)] == 1 || s.F < lightest[group(s)] {
+		returned[group(s)]++
+		if returned[group(s)] == 1 || s.F < lightest[group(s)] {
 			lightest[group(s)] = s.F
 		}
 	}
 	for _, s := range items {
-		if members[group(s)]++; finite(s.F) {
+		members[group(s)]++
+		if finite(s.F) {
 			weight[group(s)] += s.F
 		}
 	}
@@ -186,7 +191,9 @@ func (c *comparison) streamError(ctx context.Context, op *planner.Op, got promql
 		g := group(s)
 		off := s.F - lightest[g]
 		if estimate, in := estimates.series[s.Metric.String()]; in {
-			if found, off = found+1, math.Abs(estimate.f-s.F); near(estimate.f, s.F) {
+			found++
+			off = math.Abs(estimate.f - s.F)
+			if near(estimate.f, s.F) {
 				continue
 			} else if math.IsNaN(off) {
 				return math.Inf(1)
@@ -209,7 +216,8 @@ const implausible = 1e-3
 
 func (c *comparison) judge(check Check, query int) Check {
 	t, promise := &c.tallies[query], c.Selection.Queries[query].Accuracy
-	if check = t.verdict(check); promise == nil || check.Outcome != Same {
+	check = t.verdict(check)
+	if promise == nil || check.Outcome != Same {
 		return check
 	}
 	check.Outcome, check.Observed, check.Promised, check.ErrorKind = WithinBound, t.worst, promise.Bound, promise.Kind

@@ -46,7 +46,8 @@ func (r reading) String() string {
 }
 
 func near(a, b float64) bool {
-	return a == b || math.IsNaN(a) && math.IsNaN(b) || finite(a) && finite(b) && math.Abs(a-b) <= tolerance*max(math.Abs(a), math.Abs(b))
+	return a == b || math.IsNaN(a) && math.IsNaN(b) ||
+		finite(a) && finite(b) && math.Abs(a-b) <= tolerance*max(math.Abs(a), math.Abs(b))
 }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -38,7 +38,8 @@ func (s server) facts(ctx context.Context, d deployment) (_ *workload.Facts, err
 			}
 			for _, outer := range path {
 				if a, ok := outer.(*parser.AggregateExpr); ok && !a.Without && len(a.Grouping) > 1 {
-					groupings[selector.String()] = append(groupings[selector.String()], slices.Sorted(slices.Values(a.Grouping)))
+					groupings[selector.String()] = append(groupings[selector.String()],
+						slices.Sorted(slices.Values(a.Grouping)))
 				}
 			}
 			return nil
@@ -48,7 +49,8 @@ func (s server) facts(ctx context.Context, d deployment) (_ *workload.Facts, err
 	for _, key := range order {
 		set := querier.Select(ctx, false, &storage.SelectHints{Start: mint, End: maxt}, slices.Clone(selectors[key])...)
 		stats := count(set, groupings[key])
-		if stats.Selector = selectors[key]; set.Err() != nil {
+		stats.Selector = selectors[key]
+		if set.Err() != nil {
 			return nil, set.Err()
 		} else if stats.Series > 0 {
 			all = append(all, stats)

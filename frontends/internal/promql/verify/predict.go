@@ -25,7 +25,8 @@ func (p Plan) predict() (samples, cpu *float64) {
 	if err != nil {
 		return nil, nil
 	}
-	return new(recording.Saved(p.samplesAlone(before), p.samples(p.Selection))), new(recording.Saved(before.CostByTerm.Work, p.Selection.CostByTerm.Work))
+	return new(recording.Saved(p.samplesAlone(before),
+		p.samples(p.Selection))), new(recording.Saved(before.CostByTerm.Work, p.Selection.CostByTerm.Work))
 }
 
 // samples is how many a plan reads from storage each second.

@@ -103,10 +103,12 @@ func (r *Report) Write(w io.Writer) {
 			continue
 		}
 		shown = true
-		fmt.Fprintf(w, "%-13s  %s (%s)\n", strings.ReplaceAll(string(c.Outcome), "_", " "), strings.Join(strings.Fields(c.Name), " "), c.Place)
+		fmt.Fprintf(w, "%-13s  %s (%s)\n", strings.ReplaceAll(string(c.Outcome), "_", " "),
+			strings.Join(strings.Fields(c.Name), " "), c.Place)
 		switch {
 		case c.Promised > 0 && c.Outcome != NotExercised:
-			fmt.Fprintf(w, "%15s%s error %s observed, %s promised\n", "", c.ErrorKind, percent(c.Observed), percent(c.Promised))
+			fmt.Fprintf(w, "%15s%s error %s observed, %s promised\n", "", c.ErrorKind, percent(c.Observed),
+				percent(c.Promised))
 		case c.Outcome == Approximate:
 			fmt.Fprintf(w, "%15s%s error %s observed\n", "", c.ErrorKind, percent(c.Observed))
 		}
@@ -120,7 +122,8 @@ func (r *Report) Write(w io.Writer) {
 	fmt.Fprintf(w, "%d checked: %d the same, %d approximate, %d not exercised, %d wrong\n",
 		len(r.Checks), r.Count(Same), r.Count(WithinBound, Approximate), r.Count(NotExercised), r.Count(Wrong))
 	for _, e := range r.Effects {
-		fmt.Fprintf(w, "%s: %d differ, in %s of their evaluations, by %s on average\n", e.Condition, e.Queries, percent(e.Share), percent(e.Error))
+		fmt.Fprintf(w, "%s: %d differ, in %s of their evaluations, by %s on average\n", e.Condition, e.Queries,
+			percent(e.Share), percent(e.Error))
 	}
 	fmt.Fprintf(w, "\n%-16s %10s %10s %8s %10s\n", "per second", "before", "after", "saved", "predicted")
 	r.Samples.write(w, "samples read", "%10.1f", 1)
@@ -135,7 +138,8 @@ func (s Saving) write(w io.Writer, name, number string, scale float64) {
 	if s.Predicted != nil {
 		predicted = fmt.Sprintf("%.1f%%", 100**s.Predicted)
 	}
-	fmt.Fprintf(w, "%-16s "+number+" "+number+" %7.1f%% %10s\n", name, s.Before*scale, s.After*scale, 100*s.Measured(), predicted)
+	fmt.Fprintf(w, "%-16s "+number+" "+number+" %7.1f%% %10s\n", name, s.Before*scale, s.After*scale,
+		100*s.Measured(), predicted)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }

@@ -202,7 +202,8 @@ func (w *watcher) Eval(ctx context.Context, offset time.Duration, at time.Time, 
 	if alerting, ok := w.Rule.(*rules.AlertingRule); ok {
 		clear(a.series)
 		for _, alert := range alerting.ActiveAlerts() {
-			a.series[alert.Labels.String()] = reading{f: alert.Value, state: alert.State.String(), annotations: alert.Annotations.String()}
+			a.series[alert.Labels.String()] = reading{f: alert.Value, state: alert.State.String(),
+				annotations: alert.Annotations.String()}
 		}
 	}
 	w.answers = append(w.answers, a)
@@ -212,7 +213,8 @@ func (w *watcher) Eval(ctx context.Context, offset time.Duration, at time.Time, 
 func (w *watcher) query(ctx context.Context, text string, at time.Time) (vector promql.Vector, err error) {
 	var samples int64
 	w.cpu += cputime.Of(func() { vector, samples, err = instant(ctx, w.server.engine, w.server, text, at) })
-	if w.samples += samples; errors.As(err, new(promql.ErrStorage)) {
+	w.samples += samples
+	if errors.As(err, new(promql.ErrStorage)) {
 		w.fault = err
 	}
 	return vector, err

@@ -43,7 +43,8 @@ type trial struct {
 // Rules runs the original rules and the rewritten ones through Prometheus's
 // rule groups and engine.
 func Rules(ctx context.Context, rewrite *recording.Result, opts Options) (*Report, error) {
-	t := &trial{Options: opts.withDefaults(), rewrite: rewrite, engine: memstore.NewEngine(rewrite.Options.EvaluationInterval)}
+	t := &trial{Options: opts.withDefaults(), rewrite: rewrite,
+		engine: memstore.NewEngine(rewrite.Options.EvaluationInterval)}
 	t.scenarioHistory, t.scraped = t.History, t.History
 	if opts.History == 0 && len(rewrite.Windows) == 0 {
 		t.History, t.scraped = shortHistory, shortHistory
@@ -243,7 +244,8 @@ func (t *trial) server(ctx context.Context) (server, error) {
 	}
 	s.to = s.from.Add(span)
 	// A rule that is reused as panes has its past already, though no original reads it.
-	newReaders := slices.DeleteFunc(slices.Clone(t.after), func(r *rule) bool { return r.check >= 0 && r.Record+r.Alert != "" })
+	newReaders := slices.DeleteFunc(slices.Clone(t.after),
+		func(r *rule) bool { return r.check >= 0 && r.Record+r.Alert != "" })
 	return s, s.backfill(ctx, slices.Concat(t.before, newReaders), t.History, func(r *rule) bool { return r.check >= 0 })
 }
 
@@ -303,7 +305,8 @@ func (t *trial) measure(ctx context.Context, cold server, report *Report) error 
 	if err != nil {
 		return err
 	}
-	report.Effects = []Effect{t.effect("Once warm, each group at its own phase", before, after), t.effect("From a cold start", before, started)}
+	report.Effects = []Effect{t.effect("Once warm, each group at its own phase", before, after),
+		t.effect("From a cold start", before, started)}
 	return nil
 }
 

@@ -51,7 +51,8 @@ func Runtime(ctx context.Context, p Plan, opts Options) (*Report, error) {
 	p.EvaluationInterval = cmp.Or(p.EvaluationInterval, workload.DefaultEvaluationInterval)
 	opts.ScrapeInterval = cmp.Or(opts.ScrapeInterval, p.sampleInterval())
 	opts.Shards = cmp.Or(opts.Shards, runtimeShards)
-	c := &comparison{Options: opts.withDefaults(), Plan: p, engine: memstore.NewEngine(p.EvaluationInterval), tallies: make([]tally, len(p.Workload.Queries))}
+	c := &comparison{Options: opts.withDefaults(), Plan: p, engine: memstore.NewEngine(p.EvaluationInterval),
+		tallies: make([]tally, len(p.Workload.Queries))}
 	from, span, err := c.prepare(ctx)
 	if err != nil {
 		return nil, err
@@ -148,7 +149,8 @@ func (c *comparison) run(ctx context.Context, runtime *executor.Runtime, from ti
 			return err
 		}
 		timed := !c.now.Before(from)
-		if cpuAfter += cpu; !timed {
+		cpuAfter += cpu
+		if !timed {
 			warmUp, cpuAfter = runtime.Stats().Samples, 0
 		}
 		for _, a := range answers {
@@ -157,7 +159,8 @@ func (c *comparison) run(ctx context.Context, runtime *executor.Runtime, from ti
 			}
 		}
 	}
-	report.Samples = Saving{Before: c.samplesBefore / span.Seconds(), After: float64(runtime.Stats().Samples-warmUp) / span.Seconds()}
+	report.Samples = Saving{Before: c.samplesBefore / span.Seconds(),
+		After: float64(runtime.Stats().Samples-warmUp) / span.Seconds()}
 	report.CPU = Saving{Before: c.cpuBefore / span.Seconds(), After: cpuAfter.Seconds() / span.Seconds()}
 	return nil
 }
@@ -165,7 +168,8 @@ func (c *comparison) run(ctx context.Context, runtime *executor.Runtime, from ti
 // check compares one answer of the runtime with the engine's.
 func (c *comparison) check(ctx context.Context, a executor.Answer, timed bool) error {
 	q := c.Workload.Queries[a.Query]
-	text := executor.PinEnds(c.form(a.Query).String(), executor.Steps(c.Catalog.Memo.Queries[a.Query].Schedule, c.now)[0], c.now)
+	text := executor.PinEnds(c.form(a.Query).String(),
+		executor.Steps(c.Catalog.Memo.Queries[a.Query].Schedule, c.now)[0], c.now)
 	var vector promql.Vector
 	var samples int64
 	var err error

@@ -18,7 +18,8 @@ var errLanguage = errors.New("the workload's language is not PromQL")
 // asap reads a workload of ASAPPlanner.
 func (l *loader) asap(doc document.Object, at Origin) {
 	queries := doc.Get("query_workload").Object()
-	if language := queries.Get("language"); !language.Absent() && language.Scalar() != "promql" && language.Scalar() != "metricsql" {
+	if language := queries.Get("language"); !language.Absent() && language.Scalar() != "promql" &&
+		language.Scalar() != "metricsql" {
 		if language.IsObject() && language.Object().Has("sql") {
 			language.Failf("%w but SQL, which coplan-sql plans", errLanguage)
 		}
@@ -30,16 +31,20 @@ func (l *loader) asap(doc document.Object, at Origin) {
 	repeating := queries.Get("repeating_queries").List()
 	for i, item := range slices.Concat(repeating, queries.Get("query_batch").List()) {
 		at.Position = i
-		o := item.Object().Only("query", "demand", "requirements", "predictability", "range_evaluation", "invocations", "execute_at")
+		o := item.Object().Only("query", "demand", "requirements", "predictability", "range_evaluation",
+			"invocations", "execute_at")
 		q := &Query{Name: fmt.Sprint("q", i+1), Kind: Plain, Origin: at}
 		if i < len(repeating) {
 			q.Schedule = asapDemand(o.Get("demand").Required().Object())
-		} else if q.Schedule.Times = 1; !o.Get("invocations").Absent() {
+		} else if o.Get("invocations").Absent() {
+			q.Schedule.Times = 1
+		} else {
 			q.Schedule.Times = o.Get("invocations").Number()
 		}
 		asapRange(o.Get("range_evaluation"), &q.Schedule)
 		predictability := o.Get("predictability")
-		predictable := predictability.Scalar() == "predictable" || predictability.IsObject() && predictability.Object().Has("predictable")
+		predictable := predictability.Scalar() == "predictable" ||
+			predictability.IsObject() && predictability.Object().Has("predictable")
 		q.AdHoc = !predictable || !ingesting || i >= len(repeating)
 		requirements := o.Get("requirements").Object().Only("accuracy", "max_latency_ms")
 		if limit := requirements.Get("max_latency_ms"); !limit.Absent() {
@@ -99,8 +104,10 @@ func (l *loader) asapAccuracy(v document.Value) *Accuracy {
 		Kinds: l.kindsOr(ErrorKinds...),
 	}
 	if metric := o.Get("accuracy_metric"); !metric.Absent() {
-		if a.Kinds = []string{metric.Text()}; !slices.Contains(ErrorKinds, metric.Text()) {
-			l.note("%s:%d: no sketch has an error of kind %q, so the query is planned exactly", v.Path(), metric.Line(), metric.Text())
+		a.Kinds = []string{metric.Text()}
+		if !slices.Contains(ErrorKinds, metric.Text()) {
+			l.note("%s:%d: no sketch has an error of kind %q, so the query is planned exactly", v.Path(),
+				metric.Line(), metric.Text())
 		}
 	}
 	if scope := o.Get("accuracy_scope"); scope.IsObject() {
@@ -143,14 +150,16 @@ func asapSource(o document.Object) Stats {
 		Series:         o.Get("series_count").Positive(),
 		SampleInterval: o.Get("sample_interval").Millis(),
 		Type:           o.Get("metric_type").OneOf(metricTypes...),
-		NonNegative:    o.Get("values_non_negative").Boolean() || o.Get("column_signs").Object().Get("value").Scalar() == "non_negative",
-		Labels:         countMap(o.Get("distinct_values_per_label")),
-		MinAbs:         magnitudes.Get("min_abs").Number(),
-		MaxAbs:         magnitudes.Get("max_abs").Number(),
+		NonNegative: o.Get("values_non_negative").Boolean() ||
+			o.Get("column_signs").Object().Get("value").Scalar() == "non_negative",
+		Labels: countMap(o.Get("distinct_values_per_label")),
+		MinAbs: magnitudes.Get("min_abs").Number(),
+		MaxAbs: magnitudes.Get("max_abs").Number(),
 	}
 	for _, item := range o.Get("distinct_values_per_label_set").List() {
 		set := item.Object().Only("labels", "distinct_values")
-		s.LabelSets = append(s.LabelSets, LabelSet{set.Get("labels").Texts(), set.Get("distinct_values").Required().Positive()})
+		s.LabelSets = append(s.LabelSets,
+			LabelSet{set.Get("labels").Texts(), set.Get("distinct_values").Required().Positive()})
 	}
 	return s
 }

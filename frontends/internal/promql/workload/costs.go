@@ -101,7 +101,8 @@ func (s *States) keys() map[string]document.Numbers {
 		"sum": &s.Sum, "count": &s.Count, "min": &s.Min, "max": &s.Max,
 		"counter": &s.Counter, "kll": &s.KLL, "ddsketch": &s.DDSketch, "count_min": &s.CountMin,
 	} {
-		keys[name] = document.Numbers{"insert": &state.Insert, "seal": &state.Seal, "merge": &state.Merge, "merge_byte": &state.MergeByte, "read": &state.Read}
+		keys[name] = document.Numbers{"insert": &state.Insert, "seal": &state.Seal, "merge": &state.Merge,
+			"merge_byte": &state.MergeByte, "read": &state.Read}
 	}
 	return keys
 }

@@ -130,8 +130,10 @@ func (b *board) target(name string, panel, target document.Object, pointer strin
 	if err != nil || points <= 0 {
 		points = assumedDataPoints
 	}
-	step := max(roundStep(span/time.Duration(points)), cmp.Or(setting(target, "interval"), setting(panel, "interval"), b.ScrapeInterval))
-	if factor, err := strconv.Atoi(target.Get("intervalFactor").Scalar()); err == nil && factor > 1 && factor <= 10 && step < 24*time.Hour {
+	step := max(roundStep(span/time.Duration(points)),
+		cmp.Or(setting(target, "interval"), setting(panel, "interval"), b.ScrapeInterval))
+	if factor, err := strconv.Atoi(target.Get("intervalFactor").Scalar()); err == nil && factor > 1 && factor <= 10 &&
+		step < 24*time.Hour {
 		step *= time.Duration(factor)
 	}
 	scrape := cmp.Or(setting(target, "interval"), b.ScrapeInterval)
@@ -142,10 +144,11 @@ func (b *board) target(name string, panel, target document.Object, pointer strin
 		"__range": model.Duration(span).String(), "__range_s": fmt.Sprint(span.Milliseconds() / 1000), "__range_ms": fmt.Sprint(span.Milliseconds()),
 		"__auto": model.Duration(max(roundStep(span/30), 10*time.Second)).String(),
 	}
-	q := &Query{Name: name, Kind: Panel, Origin: b.at, Accuracy: b.Accuracy, Schedule: Schedule{Every: b.refresh, Clock: b.clock(b.at)}}
+	q := &Query{Name: name, Kind: Panel, Origin: b.at, Accuracy: b.Accuracy,
+		Schedule: Schedule{Every: b.refresh, Clock: b.clock(b.at)}}
 	q.Target = &Target{
 		Pointer:    pointer,
-		DataSource: cmp.Or(sourceName(target.Get("datasource")), sourceName(panel.Get("datasource")), "default"),
+		DataSource: dataSource(panel, target),
 		Hazard:     cmp.Or(b.hazard, hazardOf(panel, target)),
 		Expand:     func(text string) string { return b.expand(text, builtin, 0) },
 	}
@@ -157,6 +160,14 @@ func (b *board) target(name string, panel, target document.Object, pointer strin
 	}
 	b.add(q, target.Get("expr"), q.Target.Expand(target.Get("expr").Scalar()))
 	b.at.Position++
+}
+
+// dataSource is the one that a query is sent to. Its own counts only if its panel leaves that open.
+func dataSource(panel, target document.Object) string {
+	if name := sourceName(panel.Get("datasource")); name != "" && name != "-- Mixed --" {
+		return name
+	}
+	return cmp.Or(sourceName(target.Get("datasource")), "default")
 }
 
 // sourceName is how a reference names its data source, or "" if it names none.

@@ -69,7 +69,8 @@ func NewSelector(matchers []*labels.Matcher) Selector {
 		return 1
 	}
 	compare := func(a, b *labels.Matcher) int {
-		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type), cmp.Compare(a.Value, b.Value))
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type),
+			cmp.Compare(a.Value, b.Value))
 	}
 	sorted := slices.SortedFunc(slices.Values(matchers), compare)
 	return slices.CompactFunc(sorted, func(a, b *labels.Matcher) bool { return compare(a, b) == 0 })
@@ -85,7 +86,8 @@ func (s Selector) Metric() string {
 
 // Known is the selector without the matchers in which a [Placeholder] stands.
 func (s Selector) Known() Selector {
-	return slices.DeleteFunc(slices.Clone(s), func(m *labels.Matcher) bool { return strings.Contains(m.Name+m.Value, Placeholder) })
+	return slices.DeleteFunc(slices.Clone(s),
+		func(m *labels.Matcher) bool { return strings.Contains(m.Name+m.Value, Placeholder) })
 }
 
 // MatchesName reports whether a series of that name may be selected.
@@ -102,7 +104,10 @@ func (s Selector) String() string {
 	twice := len(s) > 1 && s[1].Name == model.MetricNameLabel
 	if twice || !model.LegacyValidation.IsValidMetricName(name) || slices.Contains(reserved, strings.ToLower(name)) {
 		name = ""
-	} else if rest = s[1:]; len(rest) == 0 {
+	} else {
+		rest = s[1:]
+	}
+	if name != "" && len(rest) == 0 {
 		return name
 	}
 	parts := make([]string, len(rest))
@@ -175,7 +180,8 @@ func InfoSelector(call *parser.Call) Selector {
 	var names []*labels.Matcher
 	if len(call.Args) > 1 {
 		if v, ok := call.Args[1].(*parser.VectorSelector); ok {
-			names = slices.DeleteFunc(slices.Clone(v.LabelMatchers), func(m *labels.Matcher) bool { return m.Name != model.MetricNameLabel })
+			names = slices.DeleteFunc(slices.Clone(v.LabelMatchers),
+				func(m *labels.Matcher) bool { return m.Name != model.MetricNameLabel })
 		}
 	}
 	if len(names) == 0 {

@@ -24,8 +24,10 @@ type Flags struct {
 
 // Register adds the flags that every command needs to read queries.
 func (f *Flags) Register(fs *flag.FlagSet) {
-	fs.Func("evaluation-interval", "`interval` of rule groups that name none (default 1m)", PositiveDuration(&f.EvaluationInterval))
-	fs.Func("scrape-interval", "`interval` between samples where it is not known (default 15s)", PositiveDuration(&f.ScrapeInterval))
+	fs.Func("evaluation-interval", "`interval` of rule groups that name none (default 1m)",
+		PositiveDuration(&f.EvaluationInterval))
+	fs.Func("scrape-interval", "`interval` between samples where it is not known (default 15s)",
+		PositiveDuration(&f.ScrapeInterval))
 	fs.BoolVar(&f.SkipInvalid, "skip-invalid", false, "leave out expressions that do not parse")
 	fs.Func("query-log", "Prometheus's query log, a `file`: how often panels run, and what else does; may be repeated",
 		func(path string) error {
@@ -59,12 +61,15 @@ func (f *Flags) RegisterCosts(fs *flag.FlagSet) {
 func (f *Flags) RegisterTargets(fs *flag.FlagSet) {
 	f.target = &Accuracy{FailureProbability: DefaultFailureProbability, Kinds: []string{Relative}}
 	fs.BoolVar(&f.AssumeAligned, "assume-aligned", false, "take all rule groups and dashboards to run in phase")
-	fs.Func("max-error", "error that queries with no target of their own accept, as a `fraction` (default exact)", fraction(&f.target.MaxError))
-	fs.Func("failure-probability", "`chance` that a result may miss its error bound (default 0.01)", fraction(&f.target.FailureProbability))
-	fs.Func("error-kind", "`kinds` of error accepted: relative (default), rank, absolute_stream_l1 or any", func(list string) (err error) {
-		f.ErrorKinds, err = ParseErrorKinds(list)
-		return err
-	})
+	fs.Func("max-error", "error that queries with no target of their own accept, as a `fraction` (default exact)",
+		fraction(&f.target.MaxError))
+	fs.Func("failure-probability", "`chance` that a result may miss its error bound (default 0.01)",
+		fraction(&f.target.FailureProbability))
+	fs.Func("error-kind", "`kinds` of error accepted: relative (default), rank, absolute_stream_l1 or any",
+		func(list string) (err error) {
+			f.ErrorKinds, err = ParseErrorKinds(list)
+			return err
+		})
 }
 
 // PositiveDuration parses a flag in Prometheus's notation into place.
@@ -96,7 +101,8 @@ func (f *Flags) Load(ctx context.Context, paths []string) (*Workload, Costs, err
 	}
 	opts := f.Options
 	if f.target != nil {
-		if opts.Accuracy = new(*f.target); f.ErrorKinds != nil {
+		opts.Accuracy = new(*f.target)
+		if f.ErrorKinds != nil {
 			opts.Accuracy.Kinds = f.ErrorKinds
 		}
 	}
@@ -124,7 +130,8 @@ func (f *Flags) Paths(w *Workload) []string {
 }
 
 func (f *Flags) readCosts() (costs Costs, err error) {
-	if costs = DefaultCosts(); f.costs != "" {
+	costs = DefaultCosts()
+	if f.costs != "" {
 		costs, err = ReadCosts(f.costs)
 	}
 	if err == nil && f.prices != "" {

@@ -126,7 +126,8 @@ func (l *loader) walk(ctx context.Context, root string) error {
 		if hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json", ".rules"}, extension) {
 			return nil
 		}
-		if err = l.read(path); errors.Is(err, errUnknown) || errors.Is(err, errLanguage) {
+		err = l.read(path)
+		if errors.Is(err, errUnknown) || errors.Is(err, errLanguage) {
 			l.note("skipped %v", err)
 			return nil
 		}

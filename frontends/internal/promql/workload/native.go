@@ -84,7 +84,8 @@ func (l *loader) kindsOr(kinds ...string) []string {
 func ParseErrorKinds(list string) ([]string, error) {
 	var kinds []string
 	for word := range strings.SplitSeq(list, ",") {
-		switch word = strings.TrimSpace(word); {
+		word = strings.TrimSpace(word)
+		switch {
 		case word == "any":
 			kinds = append(kinds, ErrorKinds...)
 		case slices.Contains(ErrorKinds, word):

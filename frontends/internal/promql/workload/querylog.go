@@ -26,6 +26,9 @@ import (
 // maxLogLine allows for the longest expression, escaped.
 const maxLogLine = 1 << 20
 
+// longestSpan keeps a range with a stray date within what a duration holds.
+const longestSpan = 100 * 365 * 24 * time.Hour
+
 // logEntry is a line of Prometheus's query log.
 type logEntry struct {
 	Params struct {
@@ -76,12 +79,9 @@ func (d *demand) add(other demand, share float64) {
 	d.spanSeconds += other.spanSeconds * share
 }
 
-// schedule spreads the requests evenly, each of the mean size.
-func (d demand) schedule(over time.Duration, clock string) Schedule {
-	if d.requests == 0 {
-		return Schedule{}
-	}
-	s := Schedule{Every: max(time.Millisecond, time.Duration(float64(over)/d.requests).Round(time.Millisecond)), Clock: clock}
+// schedule is a rate of requests of the mean size. They come at no fixed times.
+func (d demand) schedule(over time.Duration) Schedule {
+	s := Schedule{PerSecond: d.requests / over.Seconds()}
 	if d.steps > 0 {
 		s.Step = max(time.Second, time.Duration(d.spanSeconds/d.steps*float64(time.Second)).Round(time.Second))
 		s.Span = s.Step * time.Duration(max(1, math.Round(d.steps/d.requests)))
@@ -136,7 +136,8 @@ func (l *loader) readQueryLog(ctx context.Context, path string, r io.Reader) err
 		return &document.Error{File: path, Err: errors.New("no line is an entry of Prometheus's query log")}
 	}
 	if bad > 0 {
-		l.note("%s: skipped %s of the query log", path, human.Count(bad, "line that is no entry", "lines that are no entries"))
+		l.note("%s: skipped %s of the query log", path,
+			human.Count(bad, "line that is no entry", "lines that are no entries"))
 	}
 	l.w.Files = append(l.w.Files, File{Path: path})
 	return nil
@@ -159,7 +160,7 @@ func (log *queryLog) add(e logEntry, at Origin) {
 		log.byText[key] = q
 		log.queries = append(log.queries, q)
 	}
-	span := max(0, e.Params.End.Sub(e.Params.Start).Seconds())
+	span := min(max(0, e.Params.End.Sub(e.Params.Start)), longestSpan).Seconds()
 	q.add(demand{requests: 1, steps: math.Floor(span / max(1, e.Params.Step)), spanSeconds: span}, 1)
 	q.seen.include(e.Time)
 	log.covered.include(e.Time)
@@ -173,7 +174,8 @@ func (l *loader) applyQueryLog() error {
 	}
 	length := l.log.covered.length()
 	if length < time.Second {
-		return &document.Error{File: l.log.queries[0].origin.File, Err: errors.New("the log covers less than a second, which gives no frequencies")}
+		return &document.Error{File: l.log.queries[0].origin.File,
+			Err: errors.New("the log covers less than a second, which gives no frequencies")}
 	}
 	panels := panelPatterns(l.w.Queries)
 	haveRules := slices.ContainsFunc(l.w.Queries, (*Query).IsRule)
@@ -189,13 +191,13 @@ func (l *loader) applyQueryLog() error {
 	}
 	unseen := 0
 	for _, p := range panels {
-		p.query.Schedule = p.demand.schedule(length, p.query.Schedule.Clock)
+		p.query.Schedule = p.demand.schedule(length)
 		if p.demand.requests == 0 {
 			unseen++
 		}
 	}
 	l.w.Assumptions = slices.DeleteFunc(l.w.Assumptions, func(text string) bool { return text == alwaysOpen })
-	l.assume("queries go on as in the %s of the log, evenly spaced", model.Duration(length.Round(time.Second)))
+	l.assume("queries go on as in the %s of the log", model.Duration(length.Round(time.Second)))
 	if unseen > 0 {
 		l.note("%d of %d panel queries are not in the log, and cost nothing", unseen, len(panels))
 	}
@@ -219,7 +221,7 @@ func (l *loader) addLogged(entry *logged, length time.Duration) bool {
 	if l.Accuracy != nil && l.Accuracy.MaxError > 0 {
 		q.Accuracy = l.Accuracy
 	}
-	q.Schedule = entry.schedule(length, "logged "+entry.text)
+	q.Schedule = entry.schedule(length)
 	switch {
 	case entry.requests == 1:
 		q.AdHoc = true

@@ -34,7 +34,7 @@ func tenMinutes() (log string) {
 
 func schedules(w *workload.Workload) (all []string) {
 	for _, q := range w.Queries {
-		all = append(all, fmt.Sprintf("%s every %v, %v steps", q.Text, q.Schedule.Every, q.Schedule.Steps()))
+		all = append(all, fmt.Sprintf("%s %.0f times, %v steps", q.Text, 600*q.Schedule.Runs(), q.Schedule.Steps()))
 	}
 	return all
 }
@@ -45,9 +45,9 @@ func TestAQueryLogIsAWorkload(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []string{
-		"sum(up) every 1m0s, 1 steps",
-		`sum(rate(x{ns="n0"}[1m15s])) every 3m20s, 61 steps`, `sum(rate(x{ns="n1"}[1m15s])) every 5m0s, 61 steps`,
-		"once every 10m0s, 1 steps",
+		"sum(up) 10 times, 1 steps",
+		`sum(rate(x{ns="n0"}[1m15s])) 3 times, 61 steps`, `sum(rate(x{ns="n1"}[1m15s])) 2 times, 61 steps`,
+		"once 1 times, 1 steps",
 	}
 	if diff := cmp.Diff(want, schedules(w)); diff != "" || len(w.Notes) != 2 {
 		t.Errorf("%s\nnotes: %q", diff, w.Notes)
@@ -71,8 +71,8 @@ func TestAQueryLogSaysHowOftenPanelsRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []string{
-		`sum(rate(x{ns="$ns"}[$__rate_interval])) every 2m0s, 61 steps`, "unseen every 0s, 1 steps",
-		"sum(up) every 1m0s, 1 steps", "once every 10m0s, 1 steps",
+		`sum(rate(x{ns="$ns"}[$__rate_interval])) 5 times, 61 steps`, "unseen 0 times, 1 steps",
+		"sum(up) 10 times, 1 steps", "once 1 times, 1 steps",
 	}
 	if diff := cmp.Diff(want, schedules(w)); diff != "" || strings.Contains(fmt.Sprint(w.Assumptions), "always open") {
 		t.Errorf("%s\nassumptions: %q", diff, w.Assumptions)

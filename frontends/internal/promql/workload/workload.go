@@ -152,13 +152,16 @@ func (s Schedule) Steps() float64 {
 	return 1 + float64(s.Span/s.Step)
 }
 
-// Evaluations is how many instants are evaluated each second.
-func (s Schedule) Evaluations() float64 {
+// Runs is how many times the query runs each second.
+func (s Schedule) Runs() float64 {
 	if s.Every > 0 {
-		return s.Steps() / s.Every.Seconds()
+		return 1 / s.Every.Seconds()
 	}
-	return s.Steps() * (s.PerSecond + s.Times/time.Hour.Seconds())
+	return s.PerSecond + s.Times/time.Hour.Seconds()
 }
+
+// Evaluations is how many instants are evaluated each second.
+func (s Schedule) Evaluations() float64 { return s.Steps() * s.Runs() }
 
 // The kinds of error that a sketch may have.
 const (
