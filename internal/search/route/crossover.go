@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/search/edgecost"
 	"github.com/coplan/coplan/internal/unionfind"
+	"github.com/coplan/coplan/plan"
 )
 
 // Blend routes all queries anew under a guide, and returns the best of the result,
@@ -46,12 +48,16 @@ func (p *Planner) differences(a, b [][]step) [][]int {
 	}
 	sets := unionfind.New(len(a))
 	byResource, bySlot := map[int32]int{}, map[int32]int{}
+	byScan := map[contexts.Vertex]int{}
 	for _, i := range changed {
 		for _, s := range slices.Concat(a[i], b[i]) {
 			for _, item := range p.Costs[i].Items(s.edge) {
 				if item.Amount > p.paid[item.Resource] {
 					unionfind.Link(sets, byResource, item.Resource, i)
 				}
+			}
+			if run := p.runOf(i, s); run.Context.Kind() == plan.InShared && p.Index.Candidates[run.ID].Scan != nil {
+				unionfind.Link(sets, byScan, run, i)
 			}
 			for _, slot := range []int32{p.slots[i][s.port], p.slots[i][p.Queries[i].To[s.edge]]} {
 				if slot >= 0 && p.readers[slot] == 0 {

@@ -45,6 +45,9 @@ type Planner struct {
 	// holders and paid are by resource, and use by meter.
 	holders   [][]holder
 	paid, use []float64
+	// scans are the shared ones; scanEdges is by query.
+	scans     []*sharedScan
+	scanEdges [][]scanEdge
 	// short counts the runs that are below their minimum_queries.
 	short int
 	// required counts the routes through each candidate that the plan must run.
@@ -85,6 +88,7 @@ func New(t *edgecost.Table) *Planner {
 		edges = max(edges, len(q.To))
 		p.slots[i] = p.numberSlots(q, ids)
 	}
+	p.findScans()
 	p.chosen = make([]int32, len(ids))
 	p.readers = make([]int32, len(ids))
 	p.price = make([]float64, edges)
@@ -125,6 +129,7 @@ func (p *Planner) numberSlots(q *contexts.Query, ids map[plan.Slot]int32) []int3
 func (p *Planner) take(i int, s step, first bool) {
 	p.routes[i] = append(p.routes[i], s)
 	p.count(i, s, first, 1)
+	p.countScan(i, s.edge, true)
 	p.use[edgecost.Objective] += p.Costs[i].Own[s.edge]
 	for _, item := range p.Costs[i].Items(s.edge) {
 		r := item.Resource
@@ -199,6 +204,7 @@ func (p *Planner) remove(i int) []step {
 	p.routes[i] = nil
 	p.eachStep(i, route, func(s step, first bool) {
 		p.count(i, s, first, -1)
+		p.countScan(i, s.edge, false)
 		p.use[edgecost.Objective] -= p.Costs[i].Own[s.edge]
 		for _, item := range p.Costs[i].Items(s.edge) {
 			p.release(i, item)
@@ -216,6 +222,9 @@ func (p *Planner) restore(i int, route []step) {
 func (p *Planner) clear() {
 	for r := range p.holders {
 		p.holders[r] = p.holders[r][:0]
+	}
+	for _, s := range p.scans {
+		s.keep(func(scanReader) bool { return false })
 	}
 	clear(p.readers)
 	clear(p.paid)
@@ -298,5 +307,9 @@ func (p *Planner) priced() (total float64) {
 // EdgeCost is the objective of a plan in the space by the edge costs, which is at most its true one.
 func (p *Planner) EdgeCost(g *plan.Graph) float64 {
 	p.load(g)
-	return p.use[edgecost.Objective]
+	total := p.use[edgecost.Objective]
+	for _, s := range p.scans {
+		total -= s.perMS[edgecost.Objective] * s.spill()
+	}
+	return total
 }

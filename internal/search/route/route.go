@@ -83,6 +83,7 @@ func (r *router) priceEdges() {
 	if r.guide != nil {
 		r.guide(r.i, prices)
 	}
+	r.priceScans(r.i, prices)
 	r.rewardRequired(prices)
 }
 
