@@ -125,12 +125,15 @@ func TestConvexCostNeedsNoBinaries(t *testing.T) {
 
 func TestHelpersRefuseWhatWouldCutOffSolutions(t *testing.T) {
 	helpers := map[string]func(m *lp.Model, condition lp.Linear, x lp.Var){
-		"Product":     func(m *lp.Model, c lp.Linear, x lp.Var) { m.Product("y", c, x) },
-		"Indicator":   func(m *lp.Model, c lp.Linear, x lp.Var) { m.Indicator("y", c, x, lp.Const(3)) },
-		"Or":          func(m *lp.Model, c lp.Linear, x lp.Var) { m.Epigraph("top", x, m.Or("y", c)) },
-		"And":         func(m *lp.Model, c lp.Linear, x lp.Var) { m.Epigraph("top", x, m.And("y", c)) },
-		"Implies":     func(m *lp.Model, c lp.Linear, x lp.Var) { m.Implies("y", c, m.Epigraph("top", x)) },
-		"ThresholdOr": func(m *lp.Model, c lp.Linear, x lp.Var) { m.ThresholdOr("y", lp.Demand{When: c}); m.Epigraph("top", x) },
+		"Product":   func(m *lp.Model, c lp.Linear, x lp.Var) { m.Product("y", c, x) },
+		"Indicator": func(m *lp.Model, c lp.Linear, x lp.Var) { m.Indicator("y", c, x, lp.Const(3)) },
+		"Or":        func(m *lp.Model, c lp.Linear, x lp.Var) { m.Epigraph("top", x, m.Or("y", c)) },
+		"And":       func(m *lp.Model, c lp.Linear, x lp.Var) { m.Epigraph("top", x, m.And("y", c)) },
+		"Implies":   func(m *lp.Model, c lp.Linear, x lp.Var) { m.Implies("y", c, m.Epigraph("top", x)) },
+		"ThresholdOr": func(m *lp.Model, c lp.Linear, x lp.Var) {
+			m.ThresholdOr("y", lp.Demand{When: c})
+			m.Epigraph("top", x)
+		},
 	}
 	for name, helper := range helpers {
 		for use, tc := range map[string]struct {

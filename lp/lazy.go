@@ -46,6 +46,8 @@ type lazySolve struct {
 	sense    float64
 	best     Point // the best good point, or nil
 	bound    float64
+	// bestIsNew says that Progress has not heard of best.
+	bestIsNew bool
 }
 
 // round solves with the rows so far. It returns nil and no error if another round is needed.
@@ -95,7 +97,7 @@ func (s *lazySolve) vet(x Point) bool {
 		return false
 	}
 	if !s.holds(s.best) || s.objective(x) < s.objective(s.best) {
-		s.best = x
+		s.best, s.bestIsNew = x, true
 	}
 	return true
 }
@@ -112,10 +114,16 @@ func (s *lazySolve) objective(x Point) float64 {
 }
 
 func (s *lazySolve) report() {
-	if s.opts.Progress != nil {
-		objective := s.objective(s.best)
-		s.opts.Progress(Progress{s.sense * objective, s.sense * min(s.bound, objective), slices.Clone(s.best)})
+	if s.opts.Progress == nil {
+		return
 	}
+	objective := s.objective(s.best)
+	now := Progress{Objective: s.sense * objective, Bound: s.sense * min(s.bound, objective)}
+	if s.bestIsNew {
+		now.Point = slices.Clone(s.best)
+		s.bestIsNew = false
+	}
+	s.opts.Progress(now)
 }
 
 // result turns that of the last round into that of the whole solve.

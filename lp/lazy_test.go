@@ -32,7 +32,8 @@ func TestLazySolveThatIsCutShortReturnsOnlyAGoodPoint(t *testing.T) {
 			}
 		})
 		cancel()
-		if err != nil || res.Status != lp.Interrupted || res.Bound != 15 || res.HasPoint() != (start != nil) || res.Objective > 9 {
+		if err != nil || res.Status != lp.Interrupted || res.Bound != 15 ||
+			res.HasPoint() != (start != nil) || res.Objective > 9 {
 			t.Errorf("from %v: got %+v, %v", start, res, err)
 		}
 	}
@@ -68,7 +69,8 @@ func TestLexicographicSlackIsSpentOnTheNextGoal(t *testing.T) {
 		3: {Objective: x, Maximize: true, Slack: 1},
 		7: {Objective: x.Times(-1), Slack: 1, RelativeSlack: 0.5},
 	} {
-		results, err := lp.SolveLexicographic(t.Context(), m, builtin.New(), lp.Options{}, first, lp.Goal{Objective: y, Maximize: true})
+		results, err := lp.SolveLexicographic(t.Context(), m, builtin.New(), lp.Options{},
+			first, lp.Goal{Objective: y, Maximize: true})
 		if err != nil || len(results) != 2 || results[1].Value(y) != want || m.NumRows() != 1 {
 			t.Errorf("%+v: got %v, %v; want %v", first, results, err, want)
 		}

@@ -65,7 +65,8 @@ func TestSolveJudgesTheAnswer(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			m, _ := knapsack()
 			got, err := lp.Solve(t.Context(), m, tc.solver, tc.opts)
-			if diff := cmp.Diff(tc.want, got, cmpopts.EquateNaNs(), cmpopts.IgnoreUnexported(lp.Result{})); diff != "" || errors.Is(err, lp.ErrBadSolution) != (tc.want == nil) {
+			diff := cmp.Diff(tc.want, got, cmpopts.EquateNaNs(), cmpopts.IgnoreUnexported(lp.Result{}))
+			if diff != "" || errors.Is(err, lp.ErrBadSolution) != (tc.want == nil) {
 				t.Errorf("error %v\n%s", err, diff)
 			}
 		})

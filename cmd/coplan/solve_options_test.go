@@ -45,7 +45,8 @@ func TestSolvePrintsAConflict(t *testing.T) {
 		"crossed": {withBound(" LO B x 10"),
 			&conflict{Rows: []string{}, Bounds: []boundJSON{{"x", "lower", 10}, {"x", "upper", 9}}, Minimal: true}, "x <= 9"},
 		"no whole number": {withBound(" LO B x 1.2\n UP B x 1.7"),
-			&conflict{Rows: []string{}, Bounds: []boundJSON{{"x", "lower", 1.2}, {"x", "upper", 1.7}}, Minimal: true}, "x <= 1.7"},
+			&conflict{Rows: []string{}, Bounds: []boundJSON{{"x", "lower", 1.2}, {"x", "upper", 1.7}}, Minimal: true},
+			"x <= 1.7"},
 	} {
 		got := pipedJSON[struct{ Conflict *conflict }](t, tc.file, "solve", "-", "--conflict")
 		if diff := cmp.Diff(tc.want, got.Conflict, cmp.AllowUnexported(conflict{})); diff != "" {

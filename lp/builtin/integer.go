@@ -58,13 +58,7 @@ func solveInteger(ctx context.Context, p *lp.Problem, opts lp.Options) *lp.Resul
 	}
 	out := search.Solve(ctx, p, how)
 	if out.Complete && !t.res.HasPoint() && isWide(p) {
-		// Presolve and cuts can magnify rounding errors; the rows as they were given have a say too.
-		how.NoPresolve, how.NoCuts, how.Nodes = true, true, recheckNodes+out.Nodes
-		t.res.Bound = -lp.Inf
-		plain := search.Solve(ctx, p, how)
-		if t.res.HasPoint() || ctx.Err() != nil {
-			out = plain
-		}
+		out = recheck(ctx, t, how, out)
 	}
 	if opts.Logger != nil {
 		opts.Logger.LogAttrs(ctx, slog.LevelDebug, "builtin: searched",
@@ -89,6 +83,24 @@ func solveInteger(ctx context.Context, p *lp.Problem, opts lp.Options) *lp.Resul
 		res.Status = lp.OtherLimit
 	}
 	return res
+}
+
+// recheck looks briefly for a point in the rows as they were given, since presolve
+// and cuts can magnify rounding errors. If there is none, the first outcome stands.
+func recheck(ctx context.Context, t *tracker, how search.Options, first search.Outcome) search.Outcome {
+	how.NoPresolve, how.NoCuts = true, true
+	t.res.Bound = -lp.Inf
+	brief := how
+	brief.Nodes = recheckNodes + first.Nodes
+	out := search.Solve(ctx, t.p, brief)
+	switch {
+	case ctx.Err() != nil || t.res.HasPoint() && out.Complete:
+		return out
+	case t.res.HasPoint():
+		how.Incumbent, how.Guide = t.res.Objective, t.res.Point
+		return search.Solve(ctx, t.p, how)
+	}
+	return first
 }
 
 // unboundedIfFeasible settles a problem whose relaxation is unbounded: with

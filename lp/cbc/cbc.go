@@ -89,7 +89,8 @@ func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp
 	// CBC calls some unbounded models infeasible. Without an objective it cannot.
 	blind := *p
 	blind.Cost, blind.Offset = make([]float64, p.NumVars()), 0
-	if res, err = s.attempt(ctx, &blind, lp.Options{Gap: opts.Gap, Threads: opts.Threads, NodeLimit: opts.NodeLimit}); err != nil || res.Status == lp.Infeasible {
+	res, err = s.attempt(ctx, &blind, lp.Options{Gap: opts.Gap, Threads: opts.Threads, NodeLimit: opts.NodeLimit})
+	if err != nil || res.Status == lp.Infeasible {
 		return res, err
 	}
 	return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf}, nil

@@ -19,7 +19,8 @@ var (
 	// takesValue matches how CBC describes an option, as against an action such as "export".
 	takesValue = regexp.MustCompile(`Range of values is|Possible options for`)
 	// refusal matches CBC's complaints about a value, after which it goes on regardless.
-	refusal = regexp.MustCompile(`(?m)^.*(?:No match for|is illegal for|valid range is|Possible options for|ossible completions).*$`)
+	refusal = regexp.MustCompile(
+		`(?m)^.*(?:No match for|is illegal for|valid range is|Possible options for|ossible completions).*$`)
 )
 
 // paramArguments are the user's own options, in a fixed order.

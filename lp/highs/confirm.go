@@ -1,6 +1,7 @@
 package highs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -11,15 +12,15 @@ import (
 // HiGHS 1.15 calls about one in a hundred badly scaled integer programs
 // infeasible, and now and then proves a false optimum of a well scaled one. No
 // setting is free of that, but different settings fail on different models. So
-// a claim stands only once other settings have tried to refute it.
+// a claim stands only once another setting has tried to refute it.
 const (
 	// smallModel is the most nonzeros at which an optimum is confirmed. Above it,
 	// a run without presolve can take many times as long as the first.
 	smallModel = 20_000
 	// confirmNodes limits a run that only confirms.
 	confirmNodes = 100
-	// refutation is the share of its size by which a point must beat a bound.
-	refutation = 1e-7
+	// objectiveError is the share of its terms by which an objective may be off.
+	objectiveError = 1e-7
 	// wideSpread is a ratio of coefficients from which a model counts as badly scaled.
 	wideSpread = 1e3
 )
@@ -50,11 +51,13 @@ type trial struct {
 	p    *lp.Problem
 	opts lp.Options
 
-	// best is the start or the best exact point, or nil.
+	// best is the best point that holds exactly, or nil.
 	best lp.Point
-	// claim is a finished result that best does not refute, or nil.
+	// feasible says that some point has passed the check.
+	feasible bool
+	// claim is a finished result that no point has refuted, or nil.
 	claim *lp.Result
-	// firm says that the claim needs no help from HiGHS's tolerances.
+	// firm says that the claim is an optimum that needs no help from HiGHS's tolerances.
 	firm bool
 	// assents counts the runs that agree with the claim.
 	assents int
@@ -69,38 +72,52 @@ func solve(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) (*lp.Re
 	if _, chosen := opts.Params["presolve"]; chosen {
 		return newRun(ctx, c, p, opts).wait()
 	}
-	t := &trial{c: c, p: p, opts: opts, best: opts.Start, told: lp.Inf}
-	for _, s := range settings {
+	t := &trial{c: c, p: p, opts: opts, told: lp.Inf}
+	t.notePoint(opts.Start)
+	for next := 0; next < len(settings) && !t.isSettled(); {
+		s := settings[next]
 		if s.presolve && opts.NoPresolve {
+			next++
 			continue
 		}
+		confirming := t.claim != nil
 		res, err := t.run(ctx, s)
-		switch {
-		case errors.Is(err, lp.ErrBadParam), errors.Is(err, errRefused):
+		if errors.Is(err, lp.ErrBadParam) || errors.Is(err, errRefused) {
 			return nil, err
-		case err != nil && t.failure == nil:
-			t.failure = err
-		case err == nil:
-			t.weigh(res)
 		}
-		if t.claim == nil && err == nil && isStopped(res) {
+		if err != nil {
+			t.failure = cmp.Or(t.failure, err)
+			next++
+			continue
+		}
+		t.weigh(res)
+		switch {
+		case !isStopped(res):
+			next++
+		case t.claim != nil: // the model is too hard to confirm any further
+			return t.verdict()
+		case !confirming || ctx.Err() != nil:
 			return t.withBest(res), nil
-		}
-		if t.isSettled() || err == nil && isStopped(res) || ctx.Err() != nil {
-			break
+		default: // it refuted the claim, and now runs again without our node limit
 		}
 	}
 	return t.verdict()
 }
 
 func (t *trial) run(ctx context.Context, s setting) (*lp.Result, error) {
+	if ctx.Err() != nil {
+		return &lp.Result{Status: lp.StopStatus(ctx), Bound: -lp.Inf}, nil
+	}
 	opts := t.opts
 	opts.NoPresolve = !s.presolve
 	if t.claim != nil {
-		opts.NodeLimit = confirmNodes
+		opts.NodeLimit = min(cmp.Or(opts.NodeLimit, confirmNodes), confirmNodes)
+	}
+	if t.best != nil && (opts.Start == nil || t.p.Objective(t.best) < t.p.Objective(opts.Start)) {
+		opts.Start = t.best
 	}
 	scaled := scaleColumns(widened(t.p, s.widening), s.columnSize)
-	opts.Start = scaled.into(t.best)
+	opts.Start = scaled.into(opts.Start)
 	if opts.Progress != nil {
 		opts.Progress = func(now lp.Progress) {
 			now.Point = scaled.back(now.Point)
@@ -117,13 +134,13 @@ func (t *trial) run(ctx context.Context, s setting) (*lp.Result, error) {
 	return res, err
 }
 
-// tell passes on a report, but not one that would end the solve before it is confirmed.
+// tell passes on a report, but not a bound that would end the solve before it is confirmed.
 func (t *trial) tell(now lp.Progress) {
 	if now.Objective >= t.told {
 		now.Objective, now.Point = t.told, nil
 	}
 	t.told = now.Objective
-	if t.confirmsOptima() && t.closesGap(now.Objective, now.Bound) {
+	if t.isSmall() && t.closesGap(now.Objective, now.Bound) {
 		now.Bound = -lp.Inf
 	}
 	if now.Point != nil || now.Bound > -lp.Inf {
@@ -135,71 +152,104 @@ func (t *trial) closesGap(objective, bound float64) bool {
 	return objective < lp.Inf && objective-bound <= max(t.opts.Gap*math.Abs(objective), t.opts.AbsGap)
 }
 
-func (t *trial) confirmsOptima() bool { return len(t.p.Value) <= smallModel && t.p.IsMIP() }
+func (t *trial) isSmall() bool { return len(t.p.Value) <= smallModel }
 
 func (t *trial) isSettled() bool {
 	switch {
-	case t.claim == nil:
-		return false
-	case t.claim.Status == lp.Infeasible:
-		sizes := t.p.Stats().Coefficients
-		return t.assents >= 2 && (sizes.Max < wideSpread*sizes.Min || len(t.p.Value) > smallModel)
-	case t.claim.Status == lp.Optimal && t.confirmsOptima():
-		return t.assents >= 2 && t.firm
+	case t.claim == nil: // a large model's point is cheaper to mend than to find again
+		return !t.isSmall() && t.vague != nil && t.vague.HasPoint()
+	case t.claim.Status == lp.Optimal:
+		return !t.isSmall() || !t.p.IsMIP() || t.assents >= 2 && t.firm
 	}
-	return true
+	sizes := t.p.Stats().Coefficients
+	return t.assents >= 2 && (!t.isSmall() || sizes.Max < wideSpread*sizes.Min)
+}
+
+// notePoint returns x snapped to its bounds if it then passes the check, else nil.
+func (t *trial) notePoint(x lp.Point) (checked lp.Point, exact bool) {
+	if x == nil {
+		return nil, false
+	}
+	x = snapped(t.p, x)
+	if t.p.Check(x) != nil {
+		return nil, false
+	}
+	t.feasible = true
+	exact = holdsExactly(t.p, x)
+	if exact && (t.best == nil || t.p.Objective(x) < t.p.Objective(t.best)) {
+		t.best = x
+	}
+	return x, exact
 }
 
 // weigh takes in the result of one run.
 func (t *trial) weigh(res *lp.Result) {
-	x := snapped(t.p, res.Point)
-	exact := x != nil && holdsExactly(t.p, x)
-	feasible := exact || x != nil && t.p.Check(x) == nil
-	if exact && (t.best == nil || t.p.Objective(x) < t.p.Objective(t.best)) {
-		t.best = x
-	}
-	if t.claim != nil && (t.refutes(t.claim) || feasible && t.claim.Status == lp.Infeasible) {
+	x, exact := t.notePoint(res.Point)
+	if t.claim != nil && t.refutes(t.claim) {
 		t.claim = nil
 	}
 	switch {
-	case t.refutes(res):
-	case res.Status == lp.Optimal && feasible:
+	case t.refutes(res) || isStopped(res):
+	case res.Status == lp.Optimal && x != nil:
 		res.Point, res.Objective = x, t.p.Objective(x)
-		t.assent(res, exact && t.closesGap(res.Objective-refutation, res.Bound))
-	case res.Status == lp.Infeasible && t.claim != nil && t.claim.HasPoint():
+		t.assent(res, exact && t.closesGap(res.Objective-t.noise(x)/10, res.Bound))
 	case res.Status == lp.Infeasible, res.Status == lp.Unbounded, res.Status == lp.InfeasibleOrUnbounded:
 		t.assent(res, false)
-	case t.vague == nil && !isStopped(res):
+	case t.vague == nil:
 		t.vague = res
 	}
 }
 
-// assent counts a run that agrees with the claim, or makes it.
+// assent counts a finished run for the claim, or makes it the claim.
 func (t *trial) assent(res *lp.Result, firm bool) {
 	switch {
-	case t.claim == nil:
-		t.claim, t.firm, t.assents = res, firm, 0
+	case t.claim == nil || rank(res.Status) > rank(t.claim.Status):
+		t.claim, t.firm, t.assents = res, firm, 1
+	case t.claim.Status == lp.Optimal && res.Status != lp.Optimal:
 	case firm && !t.firm:
 		t.claim, t.firm = res, true
+		t.assents++
+	default:
+		t.assents++
 	}
-	t.assents++
 }
 
-// refutes reports whether the best point shows the bound of res to be false.
-func (t *trial) refutes(res *lp.Result) bool {
-	if t.best == nil {
-		return false
+// rank orders claims by their evidence: a point, a ray, or only a failure to find either.
+func rank(status lp.Status) int {
+	switch status {
+	case lp.Optimal:
+		return 2
+	case lp.Unbounded:
+		return 1
 	}
-	objective := t.p.Objective(t.best)
-	return res.Bound > objective+refutation*(1+math.Abs(objective))
+	return 0
+}
+
+// refutes reports whether a point shows res to be false.
+func (t *trial) refutes(res *lp.Result) bool {
+	if res.Status == lp.Infeasible {
+		return t.feasible
+	}
+	return t.best != nil && res.Bound > t.p.Objective(t.best)+t.noise(t.best)
+}
+
+// noise is how far the objective at x may be off.
+func (t *trial) noise(x lp.Point) float64 {
+	size := 1 + math.Abs(t.p.Offset)
+	for j, c := range t.p.Cost {
+		size += math.Abs(c * x[j])
+	}
+	return objectiveError * size
 }
 
 // verdict is the answer once no more runs are to come.
 func (t *trial) verdict() (*lp.Result, error) {
-	doubted := t.claim != nil && t.claim.Status == lp.Infeasible && t.vague != nil && t.vague.HasPoint()
+	nearPoint := t.vague != nil && t.vague.HasPoint() && !t.refutes(t.vague)
 	switch {
-	case t.claim != nil && !doubted:
+	case t.claim != nil && (t.claim.Status != lp.Infeasible || !nearPoint):
 		return t.claim, nil
+	case nearPoint:
+		return t.vague, nil // lp.Solve tries to mend its point
 	case t.vague != nil:
 		return t.withBest(t.vague), nil
 	case t.failure != nil:
@@ -213,7 +263,7 @@ func (t *trial) withBest(res *lp.Result) *lp.Result {
 	if t.refutes(res) {
 		res.Bound = -lp.Inf
 	}
-	if t.best != nil {
+	if t.best != nil && (!res.HasPoint() || t.p.Objective(t.best) <= res.Objective) {
 		res.Point, res.Objective = t.best, t.p.Objective(t.best)
 		res.Duals, res.ReducedCosts = nil, nil
 	}

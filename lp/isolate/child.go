@@ -73,7 +73,9 @@ func (c *child) solve(ctx context.Context, j *job, opts lp.Options) (*lp.Result,
 	last, err := c.exchange(j, opts)
 	close(answered)
 	interrupted := !disarm()
-	if err != nil || interrupted {
+	// The child may see the deadline first.
+	late := last.Result != nil && last.Result.Status == lp.TimeLimit
+	if err != nil || interrupted || late {
 		c.end()
 	}
 	switch {

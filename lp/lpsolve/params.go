@@ -14,8 +14,10 @@ import (
 
 // The options by name are lp_solve's functions set_NAME.
 var (
-	wholeParams = []string{"anti_degen", "bb_depthlimit", "bb_rule", "improve", "maxpivot", "pivoting", "scaling", "simplextype"}
-	realParams  = []string{"epsb", "epsd", "epsel", "epsint", "epsperturb", "epspivot", "scalelimit"}
+	wholeParams = []string{
+		"anti_degen", "bb_depthlimit", "bb_rule", "improve", "maxpivot", "pivoting", "scaling", "simplextype",
+	}
+	realParams = []string{"epsb", "epsd", "epsel", "epsint", "epsperturb", "epspivot", "scalelimit"}
 )
 
 // A setter sets one option, and reports whether the text was a value for it.

@@ -28,7 +28,8 @@ func absoluteGap(solver lp.Solver) error {
 		optimum, _ := bruteForce(m)
 		res, err := solve(m, solver, lp.Options{AbsGap: gap})
 		if err == nil && (res.Status != lp.Optimal || res.Bound > optimum*(1+1e-7) || res.Objective > optimum+gap) {
-			err = fmt.Errorf("status %v, objective %v and bound %v; the optimum is %v", res.Status, res.Objective, res.Bound, optimum)
+			err = fmt.Errorf("status %v, objective %v and bound %v; the optimum is %v",
+				res.Status, res.Objective, res.Bound, optimum)
 		}
 		return err
 	})

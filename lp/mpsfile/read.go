@@ -125,7 +125,9 @@ func parse(text string, split splitter) (*lp.Problem, *ParseError) {
 			b.comment(strings.TrimSpace(line))
 		case ended:
 			// Some writers put an extension after a first ENDATA. Other text there is a remark.
-			err = refuseUnsupported(strings.ToUpper(fields[0]))
+			if b.isHeader(line, fields) {
+				err = refuseUnsupported(strings.ToUpper(fields[0]))
+			}
 		case b.isHeader(line, fields) && strings.EqualFold(fields[0], "ENDATA"):
 			ended = true
 		case b.isHeader(line, fields):

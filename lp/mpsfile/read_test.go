@@ -87,7 +87,7 @@ func TestReadTakesEverySpelling(t *testing.T) {
 		"not indented":       edit("\n ", "\n"),
 		"all indented":       edit("\n", "\n  "),
 		"further sets":       edit("RANGES\n", " B2 cap 99\nRANGES\n", "ENDATA", " UP BD2 flow 1\nENDATA"),
-		"remarks at the end": edit("ENDATA", "ENDATA\nThe optimum is not known."),
+		"remarks at the end": edit("ENDATA", "ENDATA\nSets of optima are not known."),
 		"lower case":         edit("ROWS", "rows", " MAX", " maximize", " L ", " l ", "MI BD", "mi BD", "ENDATA", "endata"),
 		"sense on one line":  edit("OBJSENSE\n", "OBJSENSE"),
 		"no set names":       edit("\n B ", "\n ", "\n R ", "\n ", " BD ", " "),
