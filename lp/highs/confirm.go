@@ -90,6 +90,7 @@ func solve(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) (*lp.Re
 			next++
 			continue
 		}
+		t.mend(ctx, res)
 		t.weigh(res)
 		switch {
 		case !isStopped(res):
@@ -132,6 +133,26 @@ func (t *trial) run(ctx context.Context, s setting) (*lp.Result, error) {
 		res.ReducedCosts = scaled.into(res.ReducedCosts)
 	}
 	return res, err
+}
+
+// mend replaces a point that leans on the integer solver's tolerance by an exact
+// one with the same integer values, if the simplex method finds one.
+func (t *trial) mend(ctx context.Context, res *lp.Result) {
+	if res.Status != lp.Optimal || !t.isSmall() || !t.p.IsMIP() {
+		return
+	}
+	x := snapped(t.p, res.Point)
+	if holdsExactly(t.p, x) {
+		return
+	}
+	fixed, err := newRun(ctx, t.c, withIntegersAt(t.p, x), lp.Options{Gap: t.opts.Gap, NoPresolve: true}).wait()
+	if err != nil || !fixed.HasPoint() {
+		return
+	}
+	x = snapped(t.p, fixed.Point)
+	if holdsExactly(t.p, x) {
+		res.Point, res.Objective = x, t.p.Objective(x)
+	}
 }
 
 // tell passes on a report, but not a bound that would end the solve before it is confirmed.

@@ -83,6 +83,19 @@ func widened(p *lp.Problem, by float64) *lp.Problem {
 	return &q
 }
 
+// withIntegersAt returns the linear program that is left with the integer variables as in x.
+func withIntegersAt(p *lp.Problem, x lp.Point) *lp.Problem {
+	q := *p
+	q.Lower, q.Upper = slices.Clone(p.Lower), slices.Clone(p.Upper)
+	q.Integer = make([]bool, len(x))
+	for j, integer := range p.Integer {
+		if integer {
+			q.Lower[j], q.Upper[j] = x[j], x[j]
+		}
+	}
+	return &q
+}
+
 // snapped returns x within its bounds, and with its integer variables rounded.
 func snapped(p *lp.Problem, x lp.Point) lp.Point {
 	x = slices.Clone(x)
@@ -98,7 +111,7 @@ func snapped(p *lp.Problem, x lp.Point) lp.Point {
 // holdsExactly reports whether x satisfies the rows up to rounding. A point that
 // uses HiGHS's tolerance of 1e-6 can be far better than any that does not.
 func holdsExactly(p *lp.Problem, x lp.Point) bool {
-	const absolute, relative = 1e-8, 1e-14
+	const absolute, relative = 1e-8, 1e-11
 	for i := range p.NumRows() {
 		index, value := p.Row(i)
 		sum, size := 0.0, 0.0
