@@ -1,3 +1,5 @@
+//go:build unix
+
 package highs_test
 
 import (
@@ -7,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"syscall"
 	"testing"
 	"time"
 
@@ -96,8 +99,17 @@ func largeArrays() (*lp.Problem, []int32) {
 	}, integer
 }
 
+// cpuTime counts all threads, the collector's and HiGHS's too, and is steady on a busy machine.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // race runs two jobs in turn, each with a new HiGHS that prepare has seen, and
-// reports the ratio of their best times.
+// reports the ratio of their best CPU times.
 func race(b *testing.B, prepare, ours, theirs func(*highs.Raw) error) {
 	testenv.Solver(b, "highs")
 	best := [2]time.Duration{time.Hour, time.Hour}
@@ -111,11 +123,11 @@ func race(b *testing.B, prepare, ours, theirs func(*highs.Raw) error) {
 				b.Fatal(err)
 			}
 			debug.FreeOSMemory() // both start cold, as a program does
-			start := time.Now()
+			start := cpuTime(b)
 			if err := job(raw); err != nil {
 				b.Fatal(err)
 			}
-			best[i] = min(best[i], time.Since(start))
+			best[i] = min(best[i], cpuTime(b)-start)
 			raw.Close()
 		}
 	}
