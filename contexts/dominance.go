@@ -1,13 +1,16 @@
 package contexts
 
 import (
+	"cmp"
 	"context"
-	"encoding/binary"
+	"iter"
+	"math"
 	"slices"
 	"sync/atomic"
 
 	"github.com/coplan/coplan/accuracy"
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -18,6 +21,10 @@ const maxRivals = 64
 type catalog struct {
 	// better is a candidate that dominates it, and twin its plain twin, or -1.
 	better, twin []int32
+	// minimum is its minimum_queries.
+	minimum []int32
+	// instant is set if no candidate has any latency.
+	instant bool
 	// objections has a bit for each reason that a query had to leave it out.
 	objections []atomic.Uint32
 
@@ -28,13 +35,19 @@ type catalog struct {
 	copiesCost bool
 }
 
-func (s *Space) newCatalog(ctx context.Context, findDominance bool) (*catalog, error) {
+func (s *Space) newCatalog(ctx context.Context, findDominance bool, threads int) (*catalog, error) {
 	n := len(s.Index.Candidates)
 	cat := &catalog{
 		better:     slices.Repeat([]int32{-1}, n),
 		twin:       slices.Repeat([]int32{-1}, n),
+		minimum:    make([]int32, n),
+		instant:    true,
 		objections: make([]atomic.Uint32, n),
 		formulas:   []*cost.Formula{s.Checker.Objective},
+	}
+	for i, c := range s.Index.Candidates {
+		cat.minimum[i] = int32(min(c.Readers.MinimumQueries, math.MaxInt32))
+		cat.instant = cat.instant && cost.Latency(c.Candidate, 1) == 0 && c.CompactionMS == 0
 	}
 	if !findDominance {
 		return cat, nil
@@ -51,41 +64,41 @@ func (s *Space) newCatalog(ctx context.Context, findDominance bool) (*catalog, e
 			readers[candidate] = append(readers[candidate], int32(in))
 		}
 	}
-	first := int32(0)
+	first := make([]int32, len(s.Index.Groups)+1)
 	for g := range s.Index.Groups {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		end := first + int32(len(s.Index.Groups[g].Candidates))
-		for _, alike := range s.alike(first, end, readers) {
+		first[g+1] = first[g] + int32(len(s.Index.Groups[g].Candidates))
+	}
+	return cat, par.For(ctx, threads, len(s.Index.Groups), func(g int) {
+		for alike := range s.alike(first[g], first[g+1], readers) {
 			s.findDominance(cat, alike)
 		}
-		first = end
-	}
-	return cat, nil
+	})
 }
 
-// alike sorts a group's candidates into those with the same inputs and readers.
-func (s *Space) alike(first, end int32, readers [][]int32) map[string][]int32 {
-	if end-first < 2 {
-		return nil
-	}
-	classes := map[string][]int32{}
-	var key []byte
-	for candidate := first; candidate < end; candidate++ {
-		if s.forbids(candidate) {
-			continue
+// alike yields the sets of two or more of a group's candidates that have the same inputs and readers.
+func (s *Space) alike(first, end int32, readers [][]int32) iter.Seq[[]int32] {
+	var candidates []int32
+	for candidate := first; candidate < end && end-first > 1; candidate++ {
+		if !s.forbids(candidate) {
+			candidates = append(candidates, candidate)
 		}
-		key = key[:0]
-		for _, inputs := range [][]int32{s.Index.Candidates[candidate].In, readers[candidate]} {
-			key = binary.AppendUvarint(key, uint64(len(inputs)))
-			for _, in := range inputs {
-				key = binary.AppendUvarint(key, uint64(in))
+	}
+	compare := func(a, b int32) int {
+		return cmp.Or(slices.Compare(s.Index.Candidates[a].In, s.Index.Candidates[b].In), slices.Compare(readers[a], readers[b]))
+	}
+	slices.SortStableFunc(candidates, compare)
+	return func(yield func([]int32) bool) {
+		for rest := candidates; len(rest) > 1; {
+			n := 1
+			for n < len(rest) && compare(rest[0], rest[n]) == 0 {
+				n++
 			}
+			if n > 1 && !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
 		}
-		classes[string(key)] = append(classes[string(key)], candidate)
 	}
-	return classes
 }
 
 func (s *Space) findDominance(cat *catalog, alike []int32) {

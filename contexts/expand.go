@@ -32,7 +32,7 @@ func (s *Space) expand(ctx context.Context, ids []int32, threads int) ([]*Query,
 		}
 		var g Graph
 		if g, errs[i] = expanders[worker].expand(ids[i]); errs[i] == nil {
-			queries[i] = s.analyse(ids[i], g)
+			queries[i] = s.newQuery(ids[i], g)
 		}
 	})
 	return queries, cmp.Or(stopped, cmp.Or(errs...))

@@ -47,28 +47,17 @@ func originOf(table []int32, i int32) int32 {
 // An unfolding may have flowGrowth times its graph's edges, plus flowMargin.
 var flowGrowth, flowMargin = 4, 2000
 
-// unfold also sets q.overlap and q.tangled.
-func (s *Space) unfold(q *Query) *Flow {
-	u := unfolder{q: q}
-	u.colour, u.once = s.colourInputs(q)
-	if u.colour == nil {
+func unfold(q *Query) *Flow {
+	if q.Tree() {
 		return &Flow{Graph: q.Graph, Complete: true, Branches: 1}
 	}
-	q.overlap = make([]bool, len(q.Vertices))
-	q.tangled = make([]bool, len(q.Vertices))
-	u.height = make([]int32, len(q.Vertices))
+	u := unfolder{q: q, colour: q.colour, once: q.once, height: make([]int32, len(q.Vertices))}
 	for v := range int32(len(q.Vertices)) {
-		for e := q.First[v]; e < q.First[v+1]; e++ {
-			q.overlap[v] = q.overlap[v] || u.colour[e] > 0
-			u.height[v] = max(u.height[v], u.height[q.To[e]])
+		for _, to := range q.Below(v) {
+			u.height[v] = max(u.height[v], u.height[to])
 		}
 		if q.overlap[v] {
 			u.height[v]++
-		}
-	}
-	for v := q.Root(); v >= 0; v-- {
-		for _, to := range q.Below(v) {
-			q.tangled[to] = q.tangled[to] || q.tangled[v] || q.overlap[v]
 		}
 	}
 	// Nest fewer and fewer branches until the result fits; one with none is always let be.

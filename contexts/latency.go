@@ -17,6 +17,9 @@ const rounding = 1e-12
 // with each node's latency divided among the branches that can reach its group.
 func (s *Space) boundLatency(q *Query) {
 	q.LeastMS = make([]float64, len(q.Vertices))
+	if s.catalog.instant {
+		return
+	}
 	through := make([]float64, len(q.To))
 	s.leastThrough(q, nil, through)
 	if !q.Tree() {

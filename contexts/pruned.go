@@ -43,7 +43,13 @@ func (s *Space) Pruned() []Pruned {
 			}
 		}
 	}
-	var pruned []Pruned
+	unused := 0
+	for _, in := range used {
+		if !in {
+			unused++
+		}
+	}
+	pruned := make([]Pruned, 0, unused)
 	for candidate := range int32(len(used)) {
 		if used[candidate] {
 			continue

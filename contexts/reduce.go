@@ -46,7 +46,7 @@ func (s *Space) apply(ctx context.Context, cut Cut) (*Space, error) {
 		}
 		t.Queries[i] = nil
 		if g, ok := q.restrict(drop); ok {
-			t.Queries[i] = s.analyse(q.ID, g)
+			t.Queries[i] = s.newQuery(q.ID, g)
 		}
 	})
 	if i := slices.Index(t.Queries, nil); err == nil && i >= 0 {
@@ -64,12 +64,15 @@ func (s *Space) reduce(ctx context.Context, cut Cut) (*Space, error) {
 		audiences := s.audiences()
 		cut.Drop = func(i int) []bool { return s.objectionable(s.Queries[i], audiences, cut) }
 		t, err := s.apply(ctx, cut)
-		if err != nil || slices.Equal(t.Queries, s.Queries) {
-			return t, err
+		if err != nil {
+			return nil, err
+		}
+		if slices.Equal(t.Queries, s.Queries) {
+			break
 		}
 		s = t
 	}
-	return s, nil
+	return s, par.For(ctx, cut.Threads, len(s.Queries), func(i int) { s.complete(s.Queries[i]) })
 }
 
 func (s *Space) objectionable(q *Query, audiences map[int32]*audience, cut Cut) (drop []bool) {
@@ -99,13 +102,18 @@ type audience struct {
 	tangled bool
 }
 
-// audiences covers the candidates that objection has a rule for.
+// watched reports whether objection has a rule for a shareable candidate.
+func (cat *catalog) watched(candidate int32) bool {
+	return cat.twin[candidate] >= 0 || cat.minimum[candidate] > 1
+}
+
+// audiences covers the watched candidates.
 func (s *Space) audiences() map[int32]*audience {
 	audiences := map[int32]*audience{}
 	for _, q := range s.Queries {
 		group := s.Checker.Cost.Demand(int(q.ID)).Group
 		for v, run := range q.Vertices {
-			if !run.Shareable() || s.catalog.twin[run.ID] < 0 && s.Index.Candidates[run.ID].Readers.MinimumQueries < 2 {
+			if !run.Shareable() || !s.catalog.watched(run.ID) {
 				continue
 			}
 			a := audiences[run.ID]
@@ -129,14 +137,12 @@ func (s *Space) objection(q *Query, port Vertex, e int32, audiences map[int32]*a
 		return late
 	}
 	run := q.Vertices[q.To[e]]
-	if !run.Shareable() {
+	if !run.Shareable() || !s.catalog.watched(run.ID) {
 		return none
 	}
 	a := audiences[run.ID]
 	switch {
-	case a == nil:
-		return none
-	case len(a.groups) < s.Index.Candidates[run.ID].Readers.MinimumQueries:
+	case len(a.groups) < int(s.catalog.minimum[run.ID]):
 		return wrongReaders
 	case port.Context.Kind() == plan.InQuery && s.gainsNothing(q, q.To[e], a):
 		return dominated
@@ -152,11 +158,10 @@ func (s *Space) objection(q *Query, port Vertex, e int32, audiences map[int32]*a
 // and if that leaves one reader short of minimum_queries, that reader can do the same.
 func (s *Space) gainsNothing(q *Query, run int32, a *audience) bool {
 	candidate := q.Vertices[run].ID
-	minimum := s.Index.Candidates[candidate].Readers.MinimumQueries
 	switch {
 	case s.catalog.twin[candidate] < 0, s.catalog.copiesCost && len(a.groups) > 1:
 		return false
-	case a.tangled && (minimum > 1 || !q.Tree() && q.tangled[run]):
+	case a.tangled && (s.catalog.minimum[candidate] > 1 || !q.Tree() && q.tangled[run]):
 		return false
 	}
 	group := s.Checker.Cost.Demand(int(q.ID)).Group

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/memo"
@@ -57,6 +58,9 @@ type Query struct {
 	// overlap marks the runs with two inputs that can meet again; tangled, all
 	// that lies below those. Both are nil if there are none.
 	overlap, tangled []bool
+	// colour and once are as from colourInputs, for the flow.
+	colour []int32
+	once   []bool
 	// late marks the edges that no plan within the latency limit uses, or is nil.
 	late []bool
 }
@@ -82,7 +86,7 @@ func BuildFor(ctx context.Context, checker *check.Checker, queries []int32, opts
 	threads := cmp.Or(opts.Threads, 1)
 	s := &Space{Checker: checker, Index: checker.Index}
 	var err error
-	if s.catalog, err = s.newCatalog(ctx, opts.DropDominated); err != nil {
+	if s.catalog, err = s.newCatalog(ctx, opts.DropDominated, threads); err != nil {
 		return nil, err
 	}
 	if s.Queries, err = s.expand(ctx, queries, threads); err != nil {
@@ -158,11 +162,23 @@ func (s *Space) Plan(pick func(i int, port int32) (edge int32)) (*check.Plan, er
 	})
 }
 
-func (s *Space) analyse(id int32, g Graph) *Query {
+// newQuery works out what the reductions need to know of a graph. Most graphs
+// shrink before the rest is wanted.
+func (s *Space) newQuery(id int32, g Graph) *Query {
 	q := &Query{ID: id, Graph: g}
-	q.Flow = s.unfold(q)
-	s.boundLatency(q)
+	s.findOverlaps(q)
+	if !math.IsInf(s.Checker.LatencyLimit(id), 1) {
+		s.complete(q)
+	}
 	return q
+}
+
+func (s *Space) complete(q *Query) {
+	if q.Flow == nil {
+		q.Flow = unfold(q)
+		s.boundLatency(q)
+		q.colour = nil
+	}
 }
 
 func (s *Space) unserved(query int32) error {

@@ -5,12 +5,14 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // NewIndex validates and numbers m. proven says which facts hold of a group.
 func NewIndex(ctx context.Context, m *Memo, proven func(g *Group, fact string) bool) (*Index, error) {
-	if err := m.Validate(); err != nil {
-		return nil, err
+	if m == nil {
+		return nil, m.Validate()
 	}
 	x := indexer{
 		Index:   &Index{Memo: m},
@@ -21,7 +23,13 @@ func NewIndex(ctx context.Context, m *Memo, proven func(g *Group, fact string) b
 		input:   map[string]int32{},
 		refresh: map[Refresh]int32{},
 	}
+	// Both spend their time on a map of all ids, and numbering is safe in any memo.
+	var validation errgroup.Group
+	validation.Go(m.Validate)
 	x.number(ctx)
+	if err := validation.Wait(); err != nil {
+		return nil, err
+	}
 	for i := 0; i < len(x.Candidates) && ctx.Err() == nil; i++ {
 		x.resolveCandidate(int32(i))
 	}

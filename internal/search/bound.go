@@ -13,11 +13,10 @@ import (
 )
 
 const (
-	// The temperature starts at firstHeat times a query's mean cost, and falls by
-	// cooling with each step. After each run of steps comes a guided plan.
-	firstHeat, cooling = 0.05, 0.93
-	stepsPerRun        = 12
-	maxRuns            = 24
+	// The temperature starts at firstHeat times a query's mean cost. After each run of
+	// steps comes a guided plan.
+	firstHeat            = 0.05
+	stepsPerRun, maxRuns = 12, 40
 	// The bound has stalled once a run gains, and the temperature could still
 	// hide, less than stalled times the gap.
 	stalled = 0.04
@@ -46,6 +45,10 @@ func (s *search) tighten(ctx context.Context, p *part) (parts []*part, err error
 		return nil, err
 	}
 	steps, err := s.anneal(ctx, p, r, planner)
+	p.prices = r.Prices()
+	if err == nil && !p.closed() {
+		p.ranking, err = rank(ctx, r)
+	}
 	if err == nil {
 		err = s.branch(ctx, p, r, planner)
 	}
@@ -53,11 +56,6 @@ func (s *search) tighten(ctx context.Context, p *part) (parts []*part, err error
 		return nil, err // and the stage stays, in case the allowance shrinks
 	}
 	p.stage = polishing
-	p.prices = r.Prices()
-	p.floor = r.Bound()
-	if p.reduced, err = r.ReducedCosts(ctx); err != nil {
-		return nil, err
-	}
 	parts, err = s.fix(ctx, p)
 	if len(p.space.Queries) > 1 || parts == nil {
 		s.Logger.Debug("bound", "queries", len(p.space.Queries), "edges", p.space.Size(), "steps", steps,
@@ -81,8 +79,7 @@ func (p *part) firstPrices() []float64 {
 
 // anneal cools the relaxation until the part is closed or the bound stalls.
 func (s *search) anneal(ctx context.Context, p *part, r *lagrange.Relaxation, planner *route.Planner) (steps int, err error) {
-	queries := float64(len(p.space.Queries))
-	temperature := firstHeat * p.cost() / queries
+	temperature := firstHeat * p.cost() / float64(len(p.space.Queries))
 	for range maxRuns {
 		before := r.Bound()
 		for range stepsPerRun {
@@ -93,7 +90,7 @@ func (s *search) anneal(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 				return steps, fmt.Errorf("the relaxation's bound %g is above the cost %g of a legal plan", r.Bound(), p.cost())
 			}
 			steps++
-			temperature *= cooling
+			temperature = r.Cool(temperature)
 			s.offer(p, nil, r.Bound())
 			if p.closed() {
 				return steps, nil
@@ -102,9 +99,12 @@ func (s *search) anneal(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 				break
 			}
 		}
-		s.guide(ctx, p, r, planner)
+		// While the bound moves by much of the gap, a guided plan would soon be outdone.
+		if r.Bound()-before < p.gap() || r.Settled() {
+			s.guide(ctx, p, r, planner)
+		}
 		gap := p.cost() - r.Bound()
-		if p.closed() || r.Settled() || max(r.Bound()-before, temperature*queries) < stalled*gap {
+		if p.closed() || r.Settled() || max(r.Bound()-before, r.Hidden()) < stalled*gap {
 			break
 		}
 	}
@@ -130,9 +130,14 @@ func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 	}
 	p.branched = true
 	start := time.Now()
-	nodes, err := r.Branch(ctx, edgeCost, p.allowance/2, lagrange.Watcher{
-		Found: func() { s.guide(ctx, p, r, planner) },
-		Bound: func(bound float64) { s.offer(p, nil, bound) },
+	nodes := 0
+	err := s.beside(ctx, p, func(ctx context.Context) (err error) {
+		nodes, err = r.Branch(ctx, edgeCost, p.allowance/2, lagrange.Watcher{
+			Found:  func() { s.guide(ctx, p, r, planner) },
+			Bound:  func(bound float64) { s.offer(p, nil, bound) },
+			Cutoff: p.cost,
+		})
+		return err
 	})
 	s.Logger.Debug("branch", "queries", len(p.space.Queries), "nodes", nodes, "cost", p.cost(), "gap", p.gap()/p.cost(), "took", time.Since(start))
 	return err
@@ -141,8 +146,8 @@ func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 // fix drops the edges that no plan better than the best can take. It returns
 // the parts that are left, or nil if p stays whole.
 func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
-	room := p.cost()*(1+10*rounding) - p.floor
-	space, err := p.space.Restrict(ctx, contexts.Cut{Drop: p.dearerThan(room), Keep: p.best.Graph, DropDominated: true, Threads: s.Threads})
+	room := p.cost()*(1+10*rounding) - p.ranking.floor
+	space, err := p.space.Restrict(ctx, contexts.Cut{Drop: p.ranking.dearerThan(room), Keep: p.best.Graph, DropDominated: true, Threads: s.Threads})
 	if err != nil {
 		return nil, err
 	}
@@ -154,12 +159,15 @@ func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
 		p.cut = space
 		return nil, nil
 	}
-	values := make(map[int32]float64, len(p.reduced))
-	for i, reduced := range p.reduced {
+	values := make(map[int32]float64, len(p.ranking.reduced))
+	for i, reduced := range p.ranking.reduced {
 		values[p.space.Queries[i].ID] = reduced.Value
 	}
 	for _, child := range parts {
 		child.stage = bounding
+		if size := child.space.Size(); size <= modestMILP && float64(size) > worthAnother*float64(p.space.Size()) {
+			child.stage = proving
+		}
 		switch {
 		case !hasChoice(child.space):
 			child.bound = child.cost()
@@ -174,15 +182,4 @@ func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
 		}
 	}
 	return parts, nil
-}
-
-// dearerThan is the Drop of the edges whose reduced cost is above a limit.
-func (p *part) dearerThan(limit float64) func(int) []bool {
-	return func(i int) []bool {
-		drop := make([]bool, len(p.reduced[i].ByEdge))
-		for e, reduced := range p.reduced[i].ByEdge {
-			drop[e] = reduced > limit
-		}
-		return drop
-	}
 }

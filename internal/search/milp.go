@@ -48,8 +48,8 @@ func (s *search) solve(ctx context.Context, p *part, req request) error {
 	for _, q := range p.space.Queries {
 		slowest = max(slowest, q.LeastMS[q.Root()])
 	}
-	if best := s.snapshot(p).best; best != nil {
-		slowest = slowestQuery(best)
+	if p.best != nil {
+		slowest = slowestQuery(p.best)
 	}
 	m, err := s.model(ctx, p, req, latencyRange*slowest)
 	for cuts := 0; err == nil; cuts++ {
@@ -85,9 +85,9 @@ func (s *search) model(ctx context.Context, p *part, req request, longestMS floa
 	if named, ok := s.Solver.(lp.NameUser); ok {
 		opts.Names = named.UsesNames()
 	}
-	if now := s.snapshot(p); now.best != nil {
+	if p.best != nil {
 		// Another plan may have twice the nodes.
-		opts.Negligible = heldShare * req.gap * now.bound / float64(2*len(now.best.Runs)+1)
+		opts.Negligible = heldShare * req.gap * p.bound / float64(2*len(p.best.Runs)+1)
 	}
 	m, err := formulation.Build(ctx, p.space, opts)
 	if err != nil {
@@ -157,7 +157,7 @@ func (st *Stats) fail(solver lp.Solver, err error) {
 // solveOnce returns the solver's plan if that is illegal or leaves the gap open,
 // although the solver is done.
 func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, solver lp.Solver, req request) (*check.Plan, error) {
-	start, before := time.Now(), s.snapshot(p)
+	start, before := time.Now(), p.cost()
 	// Excluded plans are illegal or no better than the best, so a bound holds up to that.
 	offer := func(found *check.Plan, bound float64) {
 		if req.noBound || math.IsNaN(bound) {
@@ -166,14 +166,14 @@ func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, s
 		s.offer(p, found, bound)
 	}
 	opts := lp.Options{Gap: solverShare * req.gap, Logger: s.Logger}
-	if before.best != nil {
-		opts.Start = decode.Start(m, before.best.Graph)
+	if p.best != nil {
+		opts.Start = decode.Start(m, p.best.Graph)
 	}
 	opts.Progress = func(now lp.Progress) {
 		if found, err := decoded(m, now.Point); err == nil {
 			offer(found, 0)
 		}
-		if now.Bound > before.cost()/rescaled {
+		if now.Bound > before/rescaled {
 			offer(nil, now.Bound)
 		}
 	}
@@ -182,12 +182,12 @@ func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, s
 		return nil, err
 	}
 	s.Logger.Debug("milp", "queries", len(p.space.Queries), "edges", p.space.Size(), "variables", m.LP.NumVars(), "rows", m.LP.NumRows(),
-		"solver", solver.Name(), "status", res.Status, "from", before.cost(), "objective", res.Objective, "bound", res.Bound, "took", time.Since(start))
+		"solver", solver.Name(), "status", res.Status, "from", before, "objective", res.Objective, "bound", res.Bound, "took", time.Since(start))
 	if res.Status == lp.Infeasible || res.Status == lp.InfeasibleOrUnbounded {
-		if before.best == nil {
+		if p.best == nil {
 			return nil, &InfeasibleError{p.space.IDs()}
 		}
-		offer(nil, before.cost()) // only an excluded start lets lp.Solve say so
+		offer(nil, before) // only an excluded start lets lp.Solve say so
 		return nil, nil
 	}
 	found, err := decoded(m, res.Point)
@@ -202,8 +202,7 @@ func (s *search) solveOnce(ctx context.Context, p *part, m *formulation.Model, s
 	if !done && ctx.Err() == nil && res.Status != lp.TimeLimit {
 		return nil, fmt.Errorf("it stopped with the status %v", res.Status)
 	}
-	after := s.snapshot(p)
-	if !done || after.best != nil && (req.noBound || after.gap() <= req.gap*after.cost()) {
+	if !done || p.best != nil && (req.noBound || p.gap() <= req.gap*p.cost()) {
 		return nil, nil
 	}
 	return found, nil

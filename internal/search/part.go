@@ -10,7 +10,6 @@ import (
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/internal/search/lagrange"
 	"github.com/coplan/coplan/internal/search/route"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
@@ -39,12 +38,11 @@ type part struct {
 	counted bool
 
 	// What one stage leaves to the next: the first plan's planner; the prices of the
-	// limits; the reduced costs of space, and the bound that they are above; space less
-	// what they rule out; and the width of the last neighbourhood.
+	// limits; the reduced costs; space less what they rule out;
+	// and the width of the last neighbourhood.
 	planner *route.Planner
 	prices  []float64
-	reduced []lagrange.ReducedCosts
-	floor   float64
+	ranking *ranking
 	cut     *contexts.Space
 	width   int
 	// branched is set once the relaxation has been branched on.
@@ -53,8 +51,12 @@ type part struct {
 	// unsolvable is set once the solvers have left the gap open; idleTurns counts the
 	// turns since the improvers last gained.
 	unsolvable bool
-	improvers  []improver
 	idleTurns  int
+	// improvers are for improvedSpace. Only the goroutine that has the part may change best,
+	// so they leave a better plan in improved, for its next offer.
+	improvers     []improver
+	improvedSpace *contexts.Space
+	improved      *check.Plan
 }
 
 func (p *part) cost() float64 {
@@ -72,6 +74,10 @@ func (p *part) closed() bool { return p.gap() <= p.allowance }
 func (s *search) offer(p *part, found *check.Plan, bound float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if p.improved.Better(nil) && !found.Better(p.improved) {
+		found = p.improved
+	}
+	p.improved = nil
 	complete := false
 	if found.Better(p.best) {
 		if p.best == nil && p.counted {
@@ -84,13 +90,6 @@ func (s *search) offer(p *part, found *check.Plan, bound float64) {
 	if p.counted {
 		s.report(complete)
 	}
-}
-
-// snapshot is a part's plan and bound, while other goroutines may make offers.
-func (s *search) snapshot(p *part) *part {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return &part{best: p.best, bound: p.bound, allowance: p.allowance}
 }
 
 // replace makes some parts the search's own.

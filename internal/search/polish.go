@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/coplan/coplan/check"
@@ -12,8 +11,10 @@ import (
 )
 
 const (
-	// A part of up to smallMILP edges goes to the solver as it is.
-	smallMILP = 5000
+	// A part of up to smallMILP edges goes to the solver as it is, and so does one of
+	// up to modestMILP whose relative gap is below worthPolishing.
+	smallMILP, modestMILP = 5000, 30_000
+	worthPolishing        = 1e-4
 	// The first neighbourhood has firstWidth edges for each node of the plan, and
 	// each is wider than the last by widening.
 	firstWidth, widening = 2, 3
@@ -55,23 +56,14 @@ func (s *search) polish(ctx context.Context, p *part) ([]*part, error) {
 	return s.fix(ctx, p)
 }
 
-// neighbourhood is nil if it would not be much smaller than the part.
+// neighbourhood is nil if the part had better go to the solver as it is.
 func (s *search) neighbourhood(ctx context.Context, p *part) (*contexts.Space, error) {
-	var reduced []float64
-	for i, q := range p.space.Queries {
-		for v, vertex := range q.Vertices {
-			if vertex.Port {
-				reduced = append(reduced, p.reduced[i].ByEdge[q.First[v]:q.First[v+1]]...)
-			}
-		}
-	}
-	edges := p.width * len(p.best.Runs)
-	if p.cut.Size() <= smallMILP || 2*edges > min(len(reduced), largestMILP) {
+	size := p.cut.Size()
+	if size <= smallMILP || size <= modestMILP && p.gap() < worthPolishing*p.cost() || 2*p.width*len(p.best.Runs) > largestMILP {
 		return nil, nil
 	}
-	slices.Sort(reduced)
-	near, err := p.space.Restrict(ctx, contexts.Cut{Drop: p.dearerThan(reduced[edges]), Keep: p.best.Graph, Threads: s.Threads})
-	if err != nil || widening*near.Size() > p.cut.Size() {
+	near, err := p.ranking.near(ctx, p.best, p.width, s.Threads)
+	if near == nil || widening*near.Size() > size {
 		return nil, err
 	}
 	return near, nil

@@ -1,9 +1,9 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -31,7 +31,6 @@ var improvers = []func(ctx context.Context, s *search, p *part) (improver, error
 // prove solves the part's own MILP, and improves its plan on any spare thread. A
 // part that no solver can finish is only improved.
 func (s *search) prove(ctx context.Context, p *part) error {
-	p.reduced = nil
 	switch {
 	case !hasChoice(p.space):
 		s.offer(p, nil, p.cost())
@@ -39,23 +38,30 @@ func (s *search) prove(ctx context.Context, p *part) error {
 	case p.unsolvable || p.space.Size() > largestMILP:
 		return s.improveOnly(ctx, p)
 	}
-	req := request{gap: p.allowance / p.cost()}
+	err := s.beside(ctx, p, func(ctx context.Context) error { return s.solve(ctx, p, request{gap: p.allowance / p.cost()}) })
+	p.unsolvable = !p.closed()
+	return err
+}
+
+// beside does some work on a part's bound. If that takes long, the improvers run
+// beside it, and end it if their plan closes the gap.
+func (s *search) beside(ctx context.Context, p *part, work func(context.Context) error) error {
 	inner, stop := context.WithCancel(ctx)
-	var beside errgroup.Group
-	beside.Go(func() error {
+	var improving errgroup.Group
+	improving.Go(func() error {
+		defer stop()
 		select {
 		case <-inner.Done():
 			return nil
 		case <-time.After(headStart):
+			return s.improve(inner, p)
 		}
-		defer stop() // a better plan may close the gap
-		return s.improve(inner, p)
 	})
-	err := s.solve(inner, p, req)
+	err := unlessEnded(inner, work(inner))
 	stop()
-	err = errors.Join(unlessEnded(inner, err), unlessEnded(inner, beside.Wait()))
-	p.unsolvable = !p.closed()
-	return err
+	err = errors.Join(err, unlessEnded(inner, improving.Wait()))
+	s.offer(p, nil, 0)
+	return cmp.Or(err, ctx.Err())
 }
 
 // unlessEnded is nil for the error of a context that has ended.
@@ -73,6 +79,7 @@ func (s *search) improveOnly(ctx context.Context, p *part) error {
 	s.threads.Release(1) // the improvers take it
 	err := unlessEnded(inner, s.improve(inner, p))
 	err = errors.Join(err, s.threads.Acquire(context.WithoutCancel(ctx), 1))
+	s.offer(p, nil, 0)
 	p.idleTurns++
 	if p.cost() < before {
 		p.idleTurns = 0
@@ -84,8 +91,11 @@ func (s *search) improveOnly(ctx context.Context, p *part) error {
 	return err
 }
 
-// improve runs the improvers in turn on the spare threads, until the part is closed or ctx ends.
+// improve runs the improvers on the spare threads, until the part is closed or ctx ends.
 func (s *search) improve(ctx context.Context, p *part) error {
+	if p.improvedSpace != p.space {
+		p.improvers, p.improvedSpace = nil, p.space
+	}
 	for len(p.improvers) < len(improvers) {
 		next, err := improvers[len(p.improvers)](ctx, s, p)
 		if err != nil {
@@ -96,16 +106,13 @@ func (s *search) improve(ctx context.Context, p *part) error {
 	var group errgroup.Group
 	for _, improve := range p.improvers {
 		group.Go(func() error {
-			for improve != nil {
-				now := s.snapshot(p)
-				if now.closed() {
-					break
-				}
+			for closed := improve == nil; !closed; {
 				if err := s.threads.Acquire(ctx, 1); err != nil {
 					return err
 				}
 				start := time.Now()
-				s.offer(p, improve(ctx, now.best), 0)
+				best, _ := s.exchange(p, nil)
+				_, closed = s.exchange(p, improve(ctx, best))
 				s.stats.spent(&s.stats.Solve, start)
 				s.threads.Release(1)
 			}
@@ -115,13 +122,13 @@ func (s *search) improve(ctx context.Context, p *part) error {
 	return group.Wait()
 }
 
-func annealRoutes(ctx context.Context, _ *search, p *part) (improver, error) {
-	planner, err := newPlanner(ctx, p.space)
-	if err != nil {
-		return nil, err
+// exchange takes an improver's plan, or nil, and returns the part's best and whether that closes it.
+func (s *search) exchange(p *part, found *check.Plan) (best *check.Plan, closed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	best = cmp.Or(p.improved, p.best)
+	if found.Better(best) {
+		best, p.improved = found, found
 	}
-	if p.prices != nil {
-		planner.Prices = slices.Clone(p.prices)
-	}
-	return planner.NewAnnealer().Run, nil
+	return best, best.Objective-p.bound <= p.allowance
 }

@@ -25,6 +25,8 @@ type Watcher struct {
 	Found func()
 	// Bound reports a bound on every plan in the space.
 	Bound func(float64)
+	// Cutoff, if set, is the cost of the best plan from anywhere.
+	Cutoff func() float64
 }
 
 // Complete reports whether the relaxation sees every input of every query.
@@ -96,6 +98,9 @@ func (r *Relaxation) Branch(ctx context.Context, cheapest, allowance float64, wa
 			stack = append(stack, heap.Pop(&best).(*node))
 			waiting -= stack[0].size
 			watcher.Bound(min(b.floor, b.cheapest, stack[0].bound))
+		}
+		if watcher.Cutoff != nil {
+			b.cheapest = min(b.cheapest, watcher.Cutoff())
 		}
 		var children []*node
 		children, err = b.split(ctx, stack[len(stack)-1])

@@ -57,8 +57,11 @@ type dual struct {
 
 	// scratch has one element for each goroutine.
 	scratch []scratch
-	// stride is the step length, and smooth the smoothed bound a step ago.
-	stride, smooth float64
+	// stride is the step length. smooth is the smoothed bound of the last step, gain what
+	// that step added to it, and hidden how far below the exact one it is.
+	stride, smooth, gain, hidden float64
+	// held counts the steps at the present temperature.
+	held int
 	// bound is that of the best multipliers. The price of a limit can make it negative.
 	bound float64
 }
@@ -67,6 +70,8 @@ type dual struct {
 type level struct {
 	amount float64
 	meter  int32
+	// spread is the root of how many such levels its resource would make.
+	spread float32
 }
 
 func (d *dual) cost(l int32) float64 { return d.levels[l].amount * d.meters[d.levels[l].meter].price }

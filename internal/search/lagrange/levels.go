@@ -2,6 +2,7 @@ package lagrange
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/coplan/coplan/internal/search/edgecost"
@@ -133,7 +134,8 @@ func (b *builder) cutLevels(i int) {
 		res.cut = true
 		below := 0.0
 		for _, amount := range res.amounts {
-			b.levels = append(b.levels, level{amount - below, res.meter})
+			spread := math.Sqrt(res.amounts[len(res.amounts)-1] / (amount - below))
+			b.levels = append(b.levels, level{amount - below, res.meter, float32(spread)})
 			below = amount
 		}
 	}

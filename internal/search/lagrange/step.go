@@ -12,9 +12,14 @@ const (
 	// A plan passes several shared resources, whose multipliers all move at once, so
 	// each may close only a part of its own difference. The stride shrinks when
 	// a step overshoots, and recovers slowly.
-	firstStride, longestStride, shortestStride = 0.3, 0.5, 0.01
+	firstStride, longestStride, shortestStride = 0.3, 1, 0.01
+	momentum                                   = 0.92
 	shorten, lengthen                          = 0.7, 1.03
-	momentum                                   = 0.9
+	// A step moves the multipliers by about the temperature, so cooling too soon freezes
+	// them. It falls by cooling once a step, after leastHeld, gains less than settled
+	// times what the smoothing hides.
+	cooling, settled    = 0.55, 0.01
+	leastHeld, mostHeld = 3, 100
 	// minShare is the number of edges that is worth a goroutine.
 	minShare = 20_000
 )
@@ -36,7 +41,9 @@ func (d *dual) Step(ctx context.Context, temperature float64) error {
 		carry = 0
 		d.stride = max(shortestStride, shorten*d.stride)
 	}
+	d.gain = smooth - d.smooth
 	d.smooth = smooth
+	d.held++
 	d.stride = min(longestStride, lengthen*d.stride)
 	d.movePrices(temperature)
 	threads := len(d.scratch)
@@ -47,6 +54,18 @@ func (d *dual) Step(ctx context.Context, temperature float64) error {
 	})
 }
 
+// Cool returns the temperature for the next step.
+func (d *dual) Cool(temperature float64) float64 {
+	if d.held < mostHeld && (d.held < leastHeld || d.gain < 0 || d.gain > settled*d.hidden) {
+		return temperature
+	}
+	d.held = 0
+	return cooling * temperature
+}
+
+// Hidden is how far the smoothed bound is below the exact one: about what cooling may yet bring.
+func (d *dual) Hidden() float64 { return d.hidden }
+
 // takeBound keeps the multipliers if their bound is the best so far, and returns the smoothed one.
 func (d *dual) takeBound() (smooth float64) {
 	bound, size := d.constant()
@@ -56,6 +75,7 @@ func (d *dual) takeBound() (smooth float64) {
 		size += d.queries[i].value
 		smooth += d.queries[i].smooth
 	}
+	d.hidden = bound - smooth
 	bound -= rounding * size
 	if bound > d.bound {
 		d.bound = bound
@@ -75,6 +95,7 @@ func (d *dual) eachQuery(ctx context.Context, body func(*query, *scratch)) error
 // move shifts the multipliers of one level towards the branches with the least
 // reduced cost. It is a projected gradient step on the smoothed bound, with
 // momentum; a branch far from using the level moves by a share of the level's cost.
+// The levels of one resource move together, so each takes a shorter step.
 func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
 	members, cost := d.membersOf(l), d.cost(l)
 	if len(members) == 1 {
@@ -82,10 +103,11 @@ func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
 		return
 	}
 	change := d.meters[d.levels[l].meter].change
+	whole := cost * float64(d.levels[l].spread)
 	moved, weights := w.moved[:0], w.weights[:0]
 	for _, k := range members {
 		d.multiplier[k] *= change
-		weight := d.stride * cost / (cost + math.Abs(d.reduced[k]) + temperature)
+		weight := d.stride * cost / (whole + math.Abs(d.reduced[k]) + temperature)
 		moved = append(moved, d.multiplier[k]-weight*d.reduced[k])
 		weights = append(weights, weight)
 	}

@@ -12,10 +12,9 @@ import (
 
 const (
 	// One run of the annealer prices about runEffort edges.
-	runEffort = 10_000_000
-	// The temperature falls from hottest to coldest times a query's mean cost, over
-	// a cycle of runs. Each cycle starts from the best plan, and is longer than the last.
-	hottest, coldest = 0.1, 0.002
+	runEffort = 4_000_000
+	// The temperature falls from hottest to coldest times a query's mean cost, over all runs.
+	hottest, coldest = 0.05, 0.002
 	// maxMoved bounds the queries that one move routes again.
 	maxMoved = 256
 )
@@ -27,32 +26,34 @@ type Annealer struct {
 	random *rand.Rand
 	// users has the queries that could use each shareable candidate.
 	users map[int32][]int
-	// run counts the runs of the present cycle, which has cycle of them.
-	run, cycle int
+	// run counts up to runs.
+	run, runs int
 }
 
-// NewAnnealer returns an annealer that takes the planner over.
-func (p *Planner) NewAnnealer() *Annealer {
-	a := &Annealer{Planner: p, random: rand.New(rand.NewPCG(1, 2)), users: map[int32][]int{}}
+// NewAnnealer returns an annealer that takes the planner over, and cools from a plan in some number of runs.
+func (p *Planner) NewAnnealer(from *check.Plan, runs int) *Annealer {
+	a := &Annealer{Planner: p, random: rand.New(rand.NewPCG(1, uint64(runs))), users: map[int32][]int{}}
+	if p.load(from.Graph) {
+		a.runs = runs
+	}
 	for _, o := range p.possible() {
 		a.users[o.candidate] = o.queries
 	}
 	return a
 }
 
+// Done reports whether the annealer has cooled.
+func (a *Annealer) Done() bool { return a.run == a.runs }
+
 // Run goes on for a fixed effort, and returns the best plan that it met if that may beat the given one.
 func (a *Annealer) Run(ctx context.Context, best *check.Plan) *check.Plan {
-	if a.run == a.cycle {
-		if !a.load(best.Graph) {
-			return nil
-		}
-		a.run = 0
-		a.cycle += 1 + a.cycle/2
+	if a.Done() {
+		return nil
 	}
 	var found [][]step
 	least, start := best.Objective, a.effort
 	for a.effort < start+runEffort && ctx.Err() == nil {
-		progress := (float64(a.run) + float64(a.effort-start)/runEffort) / float64(a.cycle)
+		progress := (float64(a.run) + float64(a.effort-start)/runEffort) / float64(a.runs)
 		temperature := hottest * math.Pow(coldest/hottest, progress) * best.Objective / float64(len(a.Queries))
 		m := a.pick()
 		m.tolerance = temperature * a.random.ExpFloat64()

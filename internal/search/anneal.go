@@ -1,0 +1,39 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/internal/search/route"
+)
+
+// The first cycle of annealing is one run, in a neighbourhood of firstAnnealed edges for
+// each node of the plan. Each cycle is half as long and half as wide again.
+const firstAnnealed = 12
+
+// annealRoutes anneals in cycles, each from the best plan so far.
+func annealRoutes(_ context.Context, _ *search, p *part) (improver, error) {
+	space, ranking, prices := p.space, p.ranking, slices.Clone(p.prices)
+	var annealer *route.Annealer
+	runs, width := 0, firstAnnealed
+	return func(ctx context.Context, best *check.Plan) *check.Plan {
+		if annealer == nil || annealer.Done() {
+			near := space
+			if ranking != nil {
+				if smaller, _ := ranking.near(ctx, best, width, 1); smaller != nil && smaller.Size() < space.Size() {
+					near = smaller
+				}
+			}
+			planner, err := newPlanner(ctx, near)
+			if err != nil {
+				return nil // ctx has ended
+			}
+			copy(planner.Prices, prices)
+			runs += 1 + runs/2
+			width = min(width+width/2, largestMILP)
+			annealer = planner.NewAnnealer(best, runs)
+		}
+		return annealer.Run(ctx, best)
+	}, nil
+}
