@@ -226,13 +226,18 @@ func (t *trial) assent(res *lp.Result, firm bool) {
 	switch {
 	case t.claim == nil || rank(res.Status) > rank(t.claim.Status):
 		t.claim, t.firm, t.assents = res, firm, 1
-	case t.claim.Status == lp.Optimal && res.Status != lp.Optimal:
+	case t.claim.Status == lp.Optimal && !firm && !t.supportsOptimum(res):
 	case firm && !t.firm:
 		t.claim, t.firm = res, true
 		t.assents++
 	default:
 		t.assents++
 	}
+}
+
+// supportsOptimum reports whether the bound of res leaves no room for a better point than the claim's.
+func (t *trial) supportsOptimum(res *lp.Result) bool {
+	return res.Status == lp.Optimal && t.closesGap(t.claim.Objective-t.noise(t.claim.Point), res.Bound)
 }
 
 // rank orders claims by their evidence: a point, a ray, or only a failure to find either.

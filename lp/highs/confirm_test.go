@@ -1,11 +1,13 @@
 package highs_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/highs"
+	"github.com/coplan/coplan/lp/lptest"
 )
 
 func TestFalseClaimsAreRefuted(t *testing.T) {
@@ -28,5 +30,14 @@ func TestFalseClaimsAreRefuted(t *testing.T) {
 		if err != nil || res.Status != lp.Optimal || res.Objective != tc.want || *runs != tc.runs {
 			t.Errorf("%s: got %+v, %v in %d runs; want %v in %d", name, res, err, *runs, tc.want, tc.runs)
 		}
+	}
+}
+
+// HiGHS 1.15.1 proves 27.997 with presolve, and without it leaks to 23.7.
+func TestRunThatLeaksConfirmsNothing(t *testing.T) {
+	m, _ := lptest.Planted(15496)
+	res, err := lp.Solve(t.Context(), m, testenv.Solver(t, "highs"), lp.Options{})
+	if want := 1856.0 / 75; err != nil || math.Abs(res.Objective-want) > 1e-5 || res.Bound > want+1e-5 {
+		t.Errorf("got %+v, %v; want %v", res, err, want)
 	}
 }
