@@ -21,13 +21,14 @@ func (m *Model) limitLatency(q *query) {
 // latency is row 7: the query's latency, within its limit.
 //
 //	limit ≥ L[q] ≥ Σ latency(c) D[q,κ,c] + Σ latency per ms × W[q,scan] + K[q]
-//	K[q] ≥ compaction(m) D[q,m]
+//	K[q] ≥ Σ compaction(m) D[q,m], over views that exclude each other
 func (m *Model) latency(q *query) *duration {
 	if q.latency != nil {
 		return q.latency
 	}
 	var total lp.Expr
 	var compactions []lp.Expr
+	strands, position := q.strands(), map[int32]int{}
 	for v, n := range q.nodes {
 		if n == nil {
 			continue
@@ -39,7 +40,12 @@ func (m *Model) latency(q *query) *duration {
 			total = total.Plus(n.windowWhile(m.nodeName("waits_for_scan", q, n), u.depends(), []user{u}).Times(perMS))
 		}
 		if compaction > 0 {
-			compactions = append(compactions, lp.Sum(u.depends().Times(compaction)))
+			if _, ok := position[strands[v]]; !ok {
+				position[strands[v]] = len(compactions)
+				compactions = append(compactions, lp.Expr{})
+			}
+			i := position[strands[v]]
+			compactions[i] = compactions[i].Plus(u.depends().Times(compaction))
 		}
 	}
 	if compactions != nil {
@@ -47,6 +53,38 @@ func (m *Model) latency(q *query) *duration {
 	}
 	q.latency = m.longest(m.queryName("latency", q), m.mostLatency(q), total)
 	return q.latency
+}
+
+// strands numbers the vertices so that a plan has at most one compaction of each number.
+// A strand is a path of a plan: it ends where it forks, compacts, or may meet another.
+func (q *query) strands() []int32 {
+	const unreached, met = 0, -1
+	strands := make([]int32, len(q.Vertices))
+	next := map[[2]int32]int32{} // by strand and input, the one that goes on
+	count := int32(0)
+	for v := q.Root(); v >= 0; v-- {
+		if strands[v] == unreached || strands[v] == met {
+			count++
+			strands[v] = count
+		}
+		n := q.nodes[v]
+		ends := !q.Vertices[v].Port && len(q.Below(v)) > 1 || n != nil && n.Candidate.CompactionMS > 0
+		for i, to := range q.Below(v) {
+			strand := strands[v]
+			if key := [2]int32{strand, int32(i)}; ends {
+				if next[key] == 0 {
+					count++
+					next[key] = count
+				}
+				strand = next[key]
+			}
+			if strands[to] != unreached && strands[to] != strand {
+				strand = met
+			}
+			strands[to] = strand
+		}
+	}
+	return strands
 }
 
 // LatencyMS is the latency of the query at a position in the space.

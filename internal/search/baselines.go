@@ -61,7 +61,7 @@ func (s *search) exhaust(ctx context.Context, queries []int32) error {
 	}
 	s.offer(p, nil, p.cost())
 	// For the report only: what each query would cost by itself.
-	space, err := s.buildSpace(ctx, queries)
+	space, err := s.buildSpace(ctx, s.checker, queries)
 	s.pruned = nil
 	if err != nil {
 		return err

@@ -46,13 +46,13 @@ func (s *search) tighten(ctx context.Context, p *part) (parts []*part, err error
 	}
 	steps, err := s.anneal(ctx, p, r, planner)
 	p.prices = r.Prices()
-	if err == nil && !p.closed() {
+	if err == nil && (!p.closed() || s.keepTies) {
 		p.ranking, err = rank(ctx, r)
 	}
 	if err == nil {
 		err = s.branch(ctx, p, r, planner)
 	}
-	if err != nil || p.closed() {
+	if err != nil || p.closed() && !s.keepTies {
 		return nil, err // and the stage stays, in case the allowance shrinks
 	}
 	p.stage = polishing
@@ -146,7 +146,7 @@ func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 // fix drops the edges that no plan better than the best can take. It returns
 // the parts that are left, or nil if p stays whole.
 func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
-	room := p.cost()*(1+10*rounding) - p.ranking.floor
+	room := p.cost()*(1+10*rounding) + s.tieRoom - p.ranking.floor
 	space, err := p.space.Restrict(ctx, contexts.Cut{Drop: p.ranking.dearerThan(room), Keep: p.best.Graph, DropDominated: true, Threads: s.Threads})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
@@ -24,7 +26,13 @@ func (s *search) inTwoSteps(ctx context.Context, queries []int32) (*Outcome, err
 	opts := s.Options
 	opts.Start = first.Plan.Choice
 	opts.Progress = nil
-	second, err := newSearch(s.within(first.Plan.Objective), opts, s.stats).minimize(ctx, queries)
+	cheapest := newSearch(s.within(first.Plan.Objective), opts, s.stats)
+	var second *Outcome
+	if s.keepTies && first.Plan.Objective > 0 { // a limit of 0 is for the contexts to apply
+		second, err = cheapest.minimizeIn(ctx, s.ties())
+	} else {
+		second, err = cheapest.minimize(ctx, queries)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +79,11 @@ func (s *search) leastObjective(ctx context.Context, queries []int32) (*Outcome,
 			}
 		}()
 	}
-	minimize := s.minimize
-	if s.checker.Objective.Name() == memo.WorstLatency && s.Method != Plain && s.Method != Exhaustive {
+	minimize := s.minimizeKeepingTies
+	switch {
+	case s.Method == Plain || s.Method == Exhaustive:
+		minimize = s.minimize
+	case s.checker.Objective.Name() == memo.WorstLatency:
 		minimize = s.bisectLatency
 	}
 	out, err := minimize(ctx, queries)
@@ -82,10 +93,31 @@ func (s *search) leastObjective(ctx context.Context, queries []int32) (*Outcome,
 	return out, err
 }
 
+// minimizeKeepingTies works in a space whose reductions hold for the cost too. What it
+// leaves of that is far smaller than what the second step could narrow it to.
+func (s *search) minimizeKeepingTies(ctx context.Context, queries []int32) (*Outcome, error) {
+	space, err := s.buildSpace(ctx, s.within(math.Inf(1)), queries)
+	if err != nil {
+		return s.outcome(ctx, err)
+	}
+	s.keepTies = true
+	return s.minimizeIn(ctx, space)
+}
+
+// ties is what is left of the space, after a search that kept them.
+func (s *search) ties() *contexts.Space {
+	var queries []*contexts.Query
+	for _, p := range s.parts {
+		queries = append(queries, cmp.Or(p.cut, p.space).Queries...)
+	}
+	slices.SortFunc(queries, func(a, b *contexts.Query) int { return int(a.ID - b.ID) })
+	return s.parts[0].space.With(s.checker, queries)
+}
+
 // bisectLatency finds the least worst latency by asking for any plan within a
 // limit. Each such search falls into parts, which the greatest of all would not.
 func (s *search) bisectLatency(ctx context.Context, queries []int32) (*Outcome, error) {
-	space, err := s.buildSpace(ctx, queries)
+	space, err := s.buildSpace(ctx, s.checker, queries)
 	if err != nil {
 		return s.outcome(ctx, err)
 	}

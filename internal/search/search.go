@@ -100,6 +100,10 @@ type search struct {
 	threads *semaphore.Weighted
 	// decisive, unless NaN, stops the search at a plan of no more than that, or a bound above it.
 	decisive float64
+	// keepTies keeps in the parts' spaces every plan that is within the gap of the best.
+	// tieRoom is that gap, as a cost.
+	keepTies bool
+	tieRoom  float64
 
 	// mu guards what follows, and the plan and bound of every part.
 	mu    sync.Mutex
@@ -137,15 +141,19 @@ func (s *search) minimize(ctx context.Context, queries []int32) (*Outcome, error
 	if s.Method == Exhaustive {
 		return s.outcome(ctx, s.exhaust(ctx, queries))
 	}
-	space, err := s.buildSpace(ctx, queries)
-	switch {
-	case err != nil:
-	case s.Method == Staged:
-		err = s.staged(ctx, space)
-	default:
-		err = s.baseline(ctx, space)
+	space, err := s.buildSpace(ctx, s.checker, queries)
+	if err != nil {
+		return s.outcome(ctx, err)
 	}
-	return s.outcome(ctx, err)
+	return s.minimizeIn(ctx, space)
+}
+
+func (s *search) minimizeIn(ctx context.Context, space *contexts.Space) (*Outcome, error) {
+	space = space.With(s.checker, space.Queries)
+	if s.Method == Staged {
+		return s.outcome(ctx, s.staged(ctx, space))
+	}
+	return s.outcome(ctx, s.baseline(ctx, space))
 }
 
 // outcome sums up a search that ended with an error, which may be ctx's or nil.
@@ -167,10 +175,10 @@ func (s *search) outcome(ctx context.Context, err error) (*Outcome, error) {
 }
 
 // buildSpace returns an InfeasibleError for a query that is left with no plan.
-func (s *search) buildSpace(ctx context.Context, queries []int32) (*contexts.Space, error) {
+func (s *search) buildSpace(ctx context.Context, checker *check.Checker, queries []int32) (*contexts.Space, error) {
 	start := time.Now()
 	defer s.stats.spent(&s.stats.Build, start)
-	space, err := contexts.BuildFor(ctx, s.checker, queries, contexts.Options{DropDominated: true, Threads: s.Threads})
+	space, err := contexts.BuildFor(ctx, checker, queries, contexts.Options{DropDominated: true, Threads: s.Threads})
 	if err != nil {
 		return nil, Infeasible(err)
 	}

@@ -74,6 +74,9 @@ func (s *search) openParts() (open []*part) {
 	if s.AnyPlan || cost-bound <= budget || cost <= s.decisive || bound > s.decisive {
 		return nil
 	}
+	if s.keepTies {
+		s.tieRoom = (s.Gap + 2*agreement) * cost
+	}
 	openCost := 0.0
 	for _, p := range s.parts {
 		if p.stage == finished || p.gap() == 0 {

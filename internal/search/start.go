@@ -94,10 +94,11 @@ func (s *search) findAny(ctx context.Context, p *part) error {
 		frugal.Objective = limit.Formula
 		frugal.Limits = nil
 		opts := s.Options
-		opts.Gap, opts.AnyPlan, opts.Progress = agreement, false, nil
+		opts.Method, opts.Gap = Staged, agreement
+		opts.AnyPlan, opts.Progress = false, nil
 		least := newSearch(&frugal, opts, s.stats)
 		least.decisive = limit.Most() * (1 + agreement)
-		out, err := least.outcome(ctx, least.staged(ctx, p.space.With(&frugal, p.space.Queries)))
+		out, err := least.minimizeIn(ctx, p.space)
 		if err != nil {
 			return err
 		}

@@ -178,9 +178,9 @@ func (b *builder) ask(r resource, amount float64) {
 	b.items = append(b.items, Item{id, r.meter, amount})
 }
 
-// spine marks the ports with no fork and no compaction above them, or is nil if
-// latency is not measured. A plan has at most one compaction on them, so that one
-// can be added, though compactions do not add up.
+// spine marks the ports that are reached only through first inputs, with no compaction
+// above them; or is nil if latency is not measured. A plan has at most one compaction
+// on them, so that one can be added, though compactions do not add up.
 func (b *builder) spine() []bool {
 	q, measured := b.q, false
 	for _, f := range b.formulas {
@@ -192,9 +192,9 @@ func (b *builder) spine() []bool {
 	spine := slices.Repeat([]bool{true}, len(q.Vertices))
 	for v := q.Root(); v >= 0; v-- {
 		vertex := q.Vertices[v]
-		ends := !vertex.Port && len(q.Below(v)) > 1 || vertex.IsRun() && b.index.Candidates[vertex.ID].CompactionMS > 0
-		for _, to := range q.Below(v) {
-			spine[to] = spine[to] && spine[v] && !ends
+		ends := vertex.IsRun() && b.index.Candidates[vertex.ID].CompactionMS > 0
+		for i, to := range q.Below(v) {
+			spine[to] = spine[to] && spine[v] && !ends && (vertex.Port || i == 0)
 		}
 	}
 	return spine

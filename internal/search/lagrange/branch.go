@@ -13,8 +13,9 @@ const (
 	nodeHeat, nodeCooling = 0.2, 0.9
 	leastSteps, mostSteps = 6, 40
 	patience              = 10
-	// maxEffort bounds the entries and edges that Branch sweeps, in all.
-	maxEffort = 1e9
+	// Effort counts the entries and edges swept. At firstReview, and each time that has
+	// doubled, Branch gives up unless it has since closed leastClosed of the gap.
+	firstReview, leastClosed = 4e7, 0.05
 	// maxWaiting bounds those of the duals that wait for their turn.
 	maxWaiting = 4e6
 )
@@ -74,7 +75,7 @@ type brancher struct {
 
 // Branch solves the edge costs' own problem by branch and bound: each level is
 // either paid for or closed. cheapest is the cost of a plan by the edge costs. It
-// returns the number of nodes, and gives up past a fixed effort.
+// returns the number of nodes, and gives up once it gains too little.
 func (r *Relaxation) Branch(ctx context.Context, cheapest, allowance float64, watcher Watcher) (int, error) {
 	b := brancher{Relaxation: r, watcher: watcher, cheapest: cheapest, allowance: allowance, floor: inf}
 	root := &node{dual: r.dual, origin: make([]int32, len(r.levels)), dead: make([][]bool, len(r.queries))}
@@ -93,11 +94,20 @@ func (r *Relaxation) Branch(ctx context.Context, cheapest, allowance float64, wa
 		stack = append(stack, first)
 	}
 	waiting := 0
-	for err == nil && len(stack)+len(best) > 0 && b.effort < maxEffort {
+	bound := r.bound
+	review, reviewed := int(firstReview), bound
+	for err == nil && len(stack)+len(best) > 0 {
+		if b.effort > review {
+			if bound-reviewed < leastClosed*(b.cheapest-bound) {
+				break
+			}
+			review, reviewed = 2*review, bound
+		}
 		if len(stack) == 0 {
 			stack = append(stack, heap.Pop(&best).(*node))
 			waiting -= stack[0].size
-			watcher.Bound(min(b.floor, b.cheapest, stack[0].bound))
+			bound = max(bound, min(b.floor, b.cheapest, stack[0].bound))
+			watcher.Bound(bound)
 		}
 		if watcher.Cutoff != nil {
 			b.cheapest = min(b.cheapest, watcher.Cutoff())
