@@ -5,7 +5,7 @@ GOTOOLS := $(CURDIR)/.tools/go/bin
 TESTFLAGS ?=
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: example test install dist solvers tools lint api fuzz bench
+.PHONY: example test golden install dist solvers tools lint api fuzz bench
 
 # Selects a plan for the running example.
 example:
@@ -15,6 +15,11 @@ example:
 test: $(GOTOOLS)/gotestsum
 	status=0; for m in $(MODULES); do \
 		(cd $$m; $< --format-hide-empty-pkg -- -timeout 45m $(TESTFLAGS) ./...) || status=1; done; exit $$status
+
+# Rewrites the golden files of both modules. Read the diff.
+golden:
+	set -e; for dir in $$(git grep -l '/internal/golden"' -- '*_test.go' | xargs -n1 dirname | sort -u); do \
+		go -C $$dir test . -update; done
 
 $(GOTOOLS)/gotestsum:
 	GOBIN=$(GOTOOLS) go install gotest.tools/gotestsum@v1.13.0

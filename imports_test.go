@@ -15,7 +15,10 @@ import (
 // layers lists the folders of both modules, as docs/architecture.md does. Data
 // moves one way: a package may import those of its own folder, and of the layers before.
 var layers = [][]string{
-	{"internal/atomicfile", "internal/dynlib", "internal/human", "internal/par", "internal/suggest", "internal/textfile", "internal/unionfind"},
+	{
+		"internal/atomicfile", "internal/dynlib", "internal/golden", "internal/human",
+		"internal/par", "internal/suggest", "internal/textfile", "internal/unionfind",
+	},
 	{"memo"},
 	{"plan", "accuracy", "internal/memogen"},
 	{"cost"},

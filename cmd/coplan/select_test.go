@@ -1,36 +1,25 @@
 package main
 
 import (
-	"flag"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/internal/golden"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
-
 const runningExample = "../../examples/running/memo.json"
 
 func TestSelectPrintsThePlan(t *testing.T) {
-	for golden, input := range map[string]string{"running.txt": runningExample, "every-key.txt": "../../testdata/every-key.json"} {
+	for name, input := range map[string]string{"running.txt": runningExample, "every-key.txt": "../../testdata/every-key.json"} {
 		code, stdout, stderr := piped(t, "", "select", input)
-		got := regexp.MustCompile(`optimal: gap .*`).ReplaceAllString(stdout, "optimal: ...")
-		if golden = "../../testdata/" + golden; *update {
-			if err := os.WriteFile(golden, []byte(got), 0o600); err != nil {
-				t.Fatal(err)
-			}
+		if code != 0 || stderr != "" {
+			t.Fatalf("exit %d: %s", code, stderr)
 		}
-		want, err := os.ReadFile(golden)
-		if diff := cmp.Diff(string(want), got); err != nil || code != 0 || stderr != "" || diff != "" {
-			t.Errorf("exit %d, %v %s (-want +got):\n%s", code, err, stderr, diff)
-		}
+		golden.Check(t, "../../testdata/"+name, regexp.MustCompile(`optimal: gap .*`).ReplaceAllString(stdout, "optimal: ..."))
 	}
 }
 

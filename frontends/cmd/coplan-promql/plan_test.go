@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"maps"
 	"math"
@@ -18,11 +17,10 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/internal/golden"
 	_ "github.com/coplan/coplan/internal/testenv" // finds the solvers
 	"github.com/coplan/coplan/memo"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files of plan")
 
 const (
 	exampleDir  = "../../../examples/promql/"
@@ -75,15 +73,7 @@ func TestPlanGoldens(t *testing.T) {
 		t.Run(filepath.Base(input), func(t *testing.T) {
 			flags := strings.Fields(regexp.MustCompile(`# flags:(.*)`).FindStringSubmatch(contentOf(t, input))[1])
 			got, _ := invoke(t, 0, append([]string{"plan", input, "--costs", pinnedCosts, "--candidates", "--all", "--gap", "1e-6"}, flags...)...)
-			golden := strings.TrimSuffix(input, ".yaml") + ".txt"
-			if *update {
-				if err := os.WriteFile(golden, []byte(got), 0o666); err != nil {
-					t.Fatal(err)
-				}
-			}
-			if diff := cmp.Diff(contentOf(t, golden), got); diff != "" {
-				t.Errorf("(-want +got; -update accepts it):\n%s", diff)
-			}
+			golden.Check(t, strings.TrimSuffix(input, ".yaml")+".txt", got)
 		})
 	}
 }

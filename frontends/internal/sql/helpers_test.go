@@ -1,13 +1,10 @@
 package sql_test
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/prices"
@@ -16,8 +13,6 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	_ "github.com/coplan/coplan/internal/testenv"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files")
 
 const examples = "../../../examples/sql/"
 
@@ -122,16 +117,4 @@ func planText(t testing.TB, r *report.Report) string {
 		t.Fatal(err)
 	}
 	return text.String()
-}
-
-func golden(t *testing.T, path, got string) {
-	t.Helper()
-	if *update {
-		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if diff := cmp.Diff(read(t, path), got); diff != "" {
-		t.Errorf("%s differs (-want +got); -update rewrites it:\n%s", path, diff)
-	}
 }

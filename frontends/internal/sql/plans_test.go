@@ -17,6 +17,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/script"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
+	"github.com/coplan/coplan/internal/golden"
 )
 
 func scriptOf(t testing.TB, r *report.Report) (script.Script, string) {
@@ -51,7 +52,7 @@ func TestRewrites(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, sql := scriptOf(t, r)
-		golden(t, goldenPath, planText(t, r)+sql+"\n"+text.String())
+		golden.Check(t, goldenPath, planText(t, r)+sql+"\n"+text.String())
 	})
 }
 
@@ -71,7 +72,7 @@ func TestStreaming(t *testing.T) {
 		all += query
 		r := planned(t, input(query, schema, ""))
 		requireIncremental(t, r)
-		golden(t, goldenPath, planText(t, r))
+		golden.Check(t, goldenPath, planText(t, r))
 		for _, stats := range []string{
 			`{"tables": {"visits": {"rows": 500, "columns": {"ts_bucket": {"distinct": 1}, "town": {"distinct": 5}}}, "members": {"rows": 3}}}`,
 			`{"tables": {"visits": {"rows": 1e9, "columns": {"ts": {"distinct": 1e8}, "ts_bucket": {"distinct": 1e5}}}, "members": {"rows": 1e9}}}`,
@@ -200,7 +201,7 @@ func streams(t *testing.T) batch.Input {
 func TestSketches(t *testing.T) {
 	in := streams(t)
 	r := planned(t, in)
-	golden(t, "testdata/sketches.golden", planText(t, r))
+	golden.Check(t, "testdata/sketches.golden", planText(t, r))
 	if _, err := script.New(r.Space.Queries, r.Roots); err == nil {
 		t.Error("a plan with sketches became a script")
 	}
@@ -214,7 +215,7 @@ func TestSketches(t *testing.T) {
 
 func TestASAPPlannerWorkload(t *testing.T) {
 	r := planned(t, input(read(t, "testdata/workload.json"), read(t, "testdata/tables.json"), ""))
-	golden(t, "testdata/workload.golden", planText(t, r))
+	golden.Check(t, "testdata/workload.golden", planText(t, r))
 }
 
 func TestRollupHeavy(t *testing.T) {
