@@ -131,6 +131,9 @@ func (r *Report) Write(w io.Writer) error {
 		for _, row := range recording.Table(r.Options) {
 			p.linef("%s", row)
 		}
+		if r.Rules != nil {
+			p.linef("coplan-promql rules writes the rules, and says why it leaves an expression alone.")
+		}
 		p.linef("The plan below needs an engine that shares results and keeps panes, which Prometheus is not.")
 		p.linef("")
 	}

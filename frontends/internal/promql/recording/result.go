@@ -121,12 +121,15 @@ func (w *rewriter) report(ctx context.Context, res *Result) error {
 	return err
 }
 
+const enforcedLabelNote = "if prometheus-operator sets enforcedNamespaceLabel, pass --enforced-namespace-label: " +
+	"without it, rewritten alerts may stop firing"
+
 func (w *rewriter) noteRule(rule *rulefile.Rule, unchanged bool) {
 	g := rule.Group
 	if obstacle := w.groupObstacle(g); obstacle != "" {
 		w.note("%s: group %q is left as it is: %s", g.File.Path, g.Name, obstacle)
 	}
 	if !unchanged && g.Operator && w.opts.EnforcedLabel == "" {
-		w.note("if prometheus-operator sets enforcedNamespaceLabel, pass --enforced-namespace-label: without it, rewritten alerts may stop firing")
+		w.note("%s", enforcedLabelNote)
 	}
 }
