@@ -124,6 +124,7 @@ func TestRulesPassesOtherFilesThrough(t *testing.T) {
 	for name, text := range map[string]string{
 		"logs.yaml":    logs,
 		"grafana.yaml": "{apiVersion: 1, groups: [{orgId: 1, name: g, rules: [{uid: u}]}]}",
+		"table.yaml":   "{apiVersion: v1, kind: Table, rows: 3}",
 		"users.yaml":   "{users: [a], groups: [admins]}",
 	} {
 		if err := os.WriteFile(filepath.Join(in, name), []byte(text), 0o600); err != nil {

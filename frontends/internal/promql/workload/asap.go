@@ -34,11 +34,12 @@ func (l *loader) asap(doc document.Object, at Origin) {
 		o := item.Object().Only("query", "demand", "requirements", "predictability", "range_evaluation",
 			"invocations", "execute_at")
 		q := &Query{Name: fmt.Sprint("q", i+1), Kind: Plain, Origin: at}
-		if i < len(repeating) {
+		switch {
+		case i < len(repeating):
 			q.Schedule = asapDemand(o.Get("demand").Required().Object())
-		} else if o.Get("invocations").Absent() {
+		case o.Get("invocations").Absent():
 			q.Schedule.Times = 1
-		} else {
+		default:
 			q.Schedule.Times = o.Get("invocations").Number()
 		}
 		asapRange(o.Get("range_evaluation"), &q.Schedule)

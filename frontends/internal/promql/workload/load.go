@@ -179,7 +179,7 @@ func (l *loader) parse(path string, text []byte) error {
 		l.note("%s is empty", path)
 	}
 	for _, doc := range unknown {
-		l.note("skipped %s:%d: the document holds no rules or dashboard", path, doc.Line())
+		l.note("skipped %s:%d: the document is of no kind that is planned", path, doc.Line())
 	}
 	l.w.Files = append(l.w.Files, l.file)
 	return nil
@@ -201,6 +201,8 @@ func (l *loader) document(doc document.Value, at *Origin, pointer string) bool {
 		return known
 	case kind == "PrometheusRule":
 		l.ruleGroups(o.Get("spec").Object().Get("groups"), at)
+	case kind != "" && kind != "Dashboard" && o.Has("apiVersion"):
+		return false // Its keys mean what its own kind says.
 	case isPlainRuleFile(o):
 		l.ruleGroups(o.Get("groups"), at)
 	case o.Has("query_workload"):
