@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
@@ -23,6 +26,24 @@ func knapsack() *lp.Model {
 }
 
 func TestConformance(t *testing.T) { lptest.Run(t, testenv.Solver(t, "highs")) }
+
+// HiGHS prints through C, so only another process can see it.
+func TestLogGoesToItsWriterAlone(t *testing.T) {
+	testenv.Solver(t, "highs")
+	out, err := exec.Command(os.Args[0], "-test.v", "-test.run", "TestConformance/option/log").CombinedOutput()
+	if text := string(out); err != nil || !strings.Contains(text, "PASS: TestConformance/option/log") || strings.Contains(text, "HiGHS") {
+		t.Errorf("%v:\n%s", err, out)
+	}
+}
+
+func TestOwnTimeLimitHoldsBesideADeadline(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	res, err := lp.Solve(ctx, knapsack(), testenv.Solver(t, "highs"), lp.Options{Params: map[string]string{"time_limit": "0"}})
+	if err != nil || res.Status != lp.TimeLimit {
+		t.Errorf("got %+v, %v; want the time limit", res, err)
+	}
+}
 
 func TestMissingLibrarySaysHowToInstall(t *testing.T) {
 	t.Setenv("COPLAN_HIGHS_LIB", filepath.Join(t.TempDir(), "none"))

@@ -3,6 +3,7 @@ package highs
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 
@@ -19,8 +20,11 @@ const (
 // configure sets the options. A release that lacks one of ours refuses it, to no harm.
 func (r *run) configure(h instance) error {
 	c, opts := r.c, r.opts
+	c.setBool(h, "log_to_console", 0)
 	if opts.Log == nil {
 		c.setBool(h, "output_flag", 0)
+	} else {
+		c.setString(h, "log_file", os.DevNull) // older releases call back only if they have somewhere to write
 	}
 	c.setInt(h, "threads", int32(min(max(opts.Threads, 1), 256)))
 	c.setInt(h, "random_seed", int32(opts.Seed))

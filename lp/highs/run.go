@@ -106,7 +106,7 @@ func (r *run) work() {
 		r.done <- outcome{nil, err}
 		return
 	}
-	if deadline, ok := r.ctx.Deadline(); ok {
+	if deadline, ok := r.ctx.Deadline(); ok && r.opts.Params["time_limit"] == "" {
 		// An instance's clock runs on from one solve to the next.
 		r.c.setDouble(h, "time_limit", r.c.runTime(h)+max(time.Until(deadline).Seconds(), 1e-4))
 	}
