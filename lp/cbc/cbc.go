@@ -101,20 +101,28 @@ func (*Solver) Features() lp.Features {
 	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true, Params: true}
 }
 
-// attempt avoids preprocessing where it cuts off optima: in older releases, and on
-// badly scaled models. Without it, CBC crashes on some infeasible ones.
+// attempt runs CBC with or without preprocessing, and the other way if that
+// fails: with it CBC can spoil its point, and without it crash on an infeasible model.
 func (s *Solver) attempt(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
+	preprocess := !opts.NoPresolve && s.preprocessesSafely(p)
+	res, err := solve(ctx, s.program, p, opts, preprocess)
+	crash := new(exec.ExitError)
+	crashed := errors.As(err, &crash)
+	spoilt := err == nil && p.IsMIP() && res.HasPoint() && p.Check(res.Point) != nil
+	if preprocess && spoilt || !preprocess && crashed {
+		return solve(ctx, s.program, p, opts, !preprocess)
+	}
+	return res, err
+}
+
+// preprocessesSafely is false where preprocessing cuts off optima: in older
+// releases, and on badly scaled models.
+func (s *Solver) preprocessesSafely(p *lp.Problem) bool {
 	var patch int
 	_, err := fmt.Sscanf(s.version, "2.10.%d", &patch)
 	old := err == nil && patch < 13
 	sizes := p.Stats().Coefficients
-	if opts.NoPresolve || old || sizes.Max > wideSpread*sizes.Min {
-		res, err := solve(ctx, s.program, p, opts, false)
-		if crash := new(exec.ExitError); !errors.As(err, &crash) {
-			return res, err
-		}
-	}
-	return solve(ctx, s.program, p, opts, true)
+	return !old && sizes.Max <= wideSpread*sizes.Min
 }
 
 func mayBeUnbounded(p *lp.Problem) bool {

@@ -34,6 +34,23 @@ func TestConformance(t *testing.T) {
 	lptest.Run(t, testenv.Solver(t, "cbc"))
 }
 
+// CBC 2.10.13 calls a point of this model optimal that breaks its second row.
+func TestPointSpoiltByPreprocessingIsFoundAgain(t *testing.T) {
+	m := lp.NewModel("free integers")
+	x := m.Continuous("x", -lp.Inf, lp.Inf)
+	m.Continuous("unused", -lp.Inf, lp.Inf)
+	whole := func(name string) lp.Var { return m.Integer(name, -lp.Inf, lp.Inf) }
+	a, b, _, c := whole("a"), whole("b"), whole("unused"), whole("c")
+	m.LE("first", x.Plus(c.Times(5)), lp.Const(-2))
+	m.LE("second", b.Times(2).Minus(c.Times(9)), lp.Const(6))
+	m.LE("third", lp.Sum(a, b.Times(-3), c.Times(-5)), lp.Const(-2))
+	m.LE("fourth", c.Times(-3).Minus(x.Times(5)), lp.Const(4))
+	res, err := lp.Solve(t.Context(), m, testenv.Solver(t, "cbc"), lp.Options{})
+	if err != nil || res.Status != lp.Optimal {
+		t.Errorf("got %+v, %v; want a point", res, err)
+	}
+}
+
 func oneBinary() *lp.Model {
 	m := lp.NewModel("one")
 	m.Minimize(m.Binary("x").Plus(lp.Const(1)))
