@@ -145,6 +145,13 @@ func TestHelpersRefuseWhatWouldCutOffSolutions(t *testing.T) {
 			"a count in sums": {false, func(m *lp.Model, b, x lp.Var) { helper(m, b.Plus(m.Integer("n", 0, 5)), x) }},
 			"a sum":           {true, func(m *lp.Model, b, x lp.Var) { helper(m, b.Plus(m.Binary("c")), x) }},
 			"a maximum":       {true, func(m *lp.Model, b, x lp.Var) { helper(m, m.Epigraph("c", b.Plus(m.Binary("c"))), x) }},
+			"a count's top":   {false, func(m *lp.Model, b, x lp.Var) { helper(m, m.Epigraph("c", b, m.Integer("n", 0, 5)), x) }},
+			"a sum's product": {true, func(m *lp.Model, b, x lp.Var) { helper(m, m.Product("c", b, b.Plus(m.Binary("c"))), x) }},
+			"shifted, widened": {false, func(m *lp.Model, _, x lp.Var) {
+				n := m.Integer("n", 3, 4)
+				helper(m, n.Minus(lp.Const(3)), x)
+				m.SetBounds(n, 0, 4)
+			}},
 			"widened above":   {false, func(m *lp.Model, b, x lp.Var) { helper(m, b, x); m.SetBounds(x, 0, 100) }},
 			"widened below":   {false, func(m *lp.Model, b, x lp.Var) { helper(m, b, x); m.SetBounds(x, -1, 10) }},
 			"wider condition": {false, func(m *lp.Model, b, x lp.Var) { helper(m, lp.Not(b), x); m.SetBounds(b, 0, 5) }},

@@ -28,7 +28,7 @@ func (m *Model) Epigraph(name string, xs ...Linear) Var {
 		lower, upper = max(lower, lo), max(upper, hi)
 	}
 	top := m.Continuous(name, lower, upper)
-	m.noteOf(top).derived = true
+	m.noteOf(top).loose = slices.ContainsFunc(xs, m.hasLooseBounds)
 	for _, x := range xs {
 		m.GE(name, top, x)
 	}
@@ -135,6 +135,7 @@ func (m *Model) ProductAtLeast(name string, condition, x Linear) Var {
 		m.fail(ErrInvalidModel, "product", name, fmt.Sprintf("needs finite bounds, has [%g, %g]", lower, upper))
 	}
 	y := m.Continuous(name, min(lower, 0), max(upper, 0))
+	m.noteOf(y).loose = m.hasLooseBounds(x)
 	m.GE(name, y, Sum(x, Const(-upper)).plus(upper, condition))
 	if lower != 0 {
 		m.GE(name, y, Expr{}.plus(lower, condition))

@@ -9,8 +9,8 @@ import (
 type note struct {
 	// lower and upper are the widest bounds for which their rows hold.
 	lower, upper float64
-	// derived says that its bounds come from those of an expression, and may be loose.
-	derived bool
+	// loose says that its bounds come from those of a sum, which it may never reach.
+	loose bool
 }
 
 var noNote = note{lower: -Inf, upper: Inf}
@@ -41,29 +41,34 @@ func (m *Model) pinnedBounds(x Linear) (lower, upper float64) {
 	return m.Bounds(x)
 }
 
+// hasLooseBounds reports whether other rows may well keep x inside its [Model.Bounds].
+func (m *Model) hasLooseBounds(x Linear) bool {
+	var one [1]Term
+	terms, _ := split(x, &one)
+	return len(terms) > 1 || len(terms) == 1 && m.owns(terms[0].Var) && m.noteOf(terms[0].Var).loose
+}
+
 // checkConditions records a mistake if a condition plainly takes other values
-// than 0 and 1. A sum may be kept to those by other rows, so its bounds prove nothing
-// unless one integer variable alone moves it by more than 1.
+// than 0 and 1. Loose bounds prove nothing, unless one integer variable alone
+// moves the condition by more than 1.
 func (m *Model) checkConditions(name string, conditions ...Linear) {
 	for _, condition := range conditions {
+		lower, upper := m.Bounds(condition)
+		tooWide := (lower < 0 || upper > 1) && !m.hasLooseBounds(condition)
 		var one [1]Term
 		terms, _ := split(condition, &one)
-		plain := len(terms) <= 1
-		tooWide := false
 		for _, t := range terms {
 			if !m.owns(t.Var) {
 				continue
 			}
-			j := t.Var.index
-			if m.noteOf(t.Var).derived {
-				plain = false
-				continue
+			lo, hi := m.Bounds(t.Var)
+			tooWide = tooWide || m.p.Integer[t.Var.index] && math.Abs(t.Coef)*(hi-lo) > 1
+			if lo >= 0 && hi <= 1 { // a fixed binary may be freed again
+				lo, hi = 0, 1
 			}
-			tooWide = tooWide || m.p.Integer[j] && math.Abs(t.Coef)*(m.p.Upper[j]-m.p.Lower[j]) > 1
-			m.relyOn(t.Var, min(m.p.Lower[j], 0), max(m.p.Upper[j], 1))
+			m.relyOn(t.Var, lo, hi)
 		}
-		lower, upper := m.Bounds(condition)
-		if tooWide || plain && (lower < 0 || upper > 1) {
+		if tooWide {
 			cause := fmt.Sprintf("a condition must be 0 or 1, but ranges over [%g, %g]", lower, upper)
 			m.fail(ErrInvalidModel, "row", name, cause)
 		}
