@@ -265,6 +265,17 @@ func (o Object) Only(known ...string) Object {
 	return o
 }
 
+// Others lists the keys that are not known, and refuses those that look like typos.
+func (o Object) Others(known ...string) []string {
+	others := slices.DeleteFunc(o.Keys(), func(key string) bool { return slices.Contains(known, key) })
+	for _, key := range others {
+		if hint := suggest.Hint(key, known); hint != "" {
+			o.fields[key].Failf("unknown key %q%s", key, hint)
+		}
+	}
+	return others
+}
+
 // Version checks the "format" key, where there is one.
 func (o Object) Version(format string) {
 	if v := o.Get("format"); !v.Absent() && v.Scalar() != format {

@@ -44,7 +44,9 @@ type Group struct {
 	QueryOffset *time.Duration
 	Limit       int
 	Labels      map[string]string
-	Rules       []*Rule
+	// PartialResponse is Thanos's partial_response_strategy, or "".
+	PartialResponse string
+	Rules           []*Rule
 	// Operator is set in a PrometheusRule, and Namespace is that object's, if it says.
 	Operator  bool
 	Namespace string
@@ -154,13 +156,14 @@ func (f *File) addGroup(index int, list groupList, node *yaml.Node) error {
 	g.Name, g.Limit, g.Labels = decoded.Name, decoded.Limit, decoded.Labels
 	g.Interval = time.Duration(decoded.Interval)
 	g.QueryOffset = (*time.Duration)(decoded.QueryOffset)
+	g.PartialResponse = text(node, "partial_response_strategy")
 	_, g.rules = field(node, "rules")
-	if shared(node) || g.rules == nil || shared(g.rules) || len(g.rules.Content) != len(decoded.Rules) {
+	if merged, _ := field(node, "<<"); merged != nil || shared(node) || g.rules == nil || shared(g.rules) || len(g.rules.Content) != len(decoded.Rules) {
 		g.Frozen = cmp.Or(g.Frozen, sharedByAnchor)
 	}
-	// Thanos's key only says what to do if a store is down.
-	if key := otherKey(node, append(prometheusKeys, "partial_response_strategy")...); key != "" {
-		g.Frozen = cmp.Or(g.Frozen, fmt.Sprintf("its setting %q is for a ruler that may not read its own writes at once", key))
+	if key := g.foreignKey(); key != "" {
+		g.Frozen = cmp.Or(g.Frozen,
+			fmt.Sprintf("its setting %q is not Prometheus's, and another ruler may not read its own writes at once", key))
 	}
 	// Moving the rules must lose no setting, and no anchor that others may need.
 	g.Movable = g.Frozen == "" && len(decoded.Rules) > 0 && g.rules.Style&yaml.FlowStyle == 0 &&
@@ -170,6 +173,18 @@ func (f *File) addGroup(index int, list groupList, node *yaml.Node) error {
 	}
 	f.Groups = append(f.Groups, g)
 	return nil
+}
+
+// foreignKey is a setting of the group or of a rule that is not known to be safe, or "".
+func (g *Group) foreignKey() string {
+	// Thanos's key only says what to do if a store is down.
+	key := otherKey(g.node, append(prometheusKeys, "partial_response_strategy")...)
+	if g.rules != nil {
+		for _, rule := range g.rules.Content {
+			key = cmp.Or(key, otherKey(rule, "record", "alert", "expr", "for", "keep_firing_for", "labels", "annotations", "<<"))
+		}
+	}
+	return key
 }
 
 func (g *Group) newRule(index int, spec rulefmt.Rule) *Rule {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,13 +127,25 @@ func (l *loader) walk(ctx context.Context, root string) error {
 		if hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json", ".rules"}, extension) {
 			return nil
 		}
-		err = l.read(path)
-		if errors.Is(err, errUnknown) || errors.Is(err, errLanguage) {
-			l.note("skipped %v", err)
-			return nil
-		}
-		return err
+		return l.readFound(path)
 	})
+}
+
+// ourWords are in every rule, panel and file of a stated format.
+var ourWords = regexp.MustCompile(`\b(expr|record|alert|query_workload)["']?\s*:|coplan-`)
+
+// readFound reads a file of a folder, and skips it if it is not meant for us.
+// Keys such as "groups", "rows" and "queries" are common, and so are templates.
+func (l *loader) readFound(path string) error {
+	l.file = File{}
+	queries := len(l.w.Queries) + len(l.w.Invalid)
+	err := l.read(path)
+	stranger := l.file.Text != nil && !ourWords.Match(l.file.Text) && len(l.w.Queries)+len(l.w.Invalid) == queries
+	if errors.Is(err, errUnknown) || errors.Is(err, errLanguage) || err != nil && stranger {
+		l.note("skipped %v", err)
+		return nil
+	}
+	return err
 }
 
 func (l *loader) read(path string) error {

@@ -177,6 +177,39 @@ func TestFoldersAreReadOnceAndStrangersSkipped(t *testing.T) {
 	}
 }
 
+func TestOnlyLookAlikesInAFolderAreSkipped(t *testing.T) {
+	for text, skipped := range map[string]bool{
+		"groups: [admins, viewers]":             true,
+		"groups: {admins: [ann]}":               true,
+		`{"rows": 10}`:                          true,
+		"queries: [{name: a, query: select 1}]": true,
+		"{{- if .Values.on }}\nkind: Service\n": true,
+		"groups: [{name: g, folder: f, rules: [{title: t, data: [{model: {expr: up}}]}]}]": true,
+
+		"{{- if .Values.on }}\n" + rules:                   false,
+		"groups: [{name: g, rule: [{alert: A, expr: x}]}]": false,
+		`{"panels": [{"targets": [{"expr": "up"}]}]`:       false,
+		"queries: [up, {exp: up}]":                         false,
+	} {
+		dir := t.TempDir()
+		write(t, dir, "rules.yaml", rules)
+		write(t, dir, "other.yaml", text)
+		w, err := workload.Load(t.Context(), []string{dir}, workload.Options{})
+		if (err == nil) != skipped {
+			t.Errorf("%s: got the error %v", text, err)
+		} else if skipped && (len(w.Files) != 1 || !strings.Contains(fmt.Sprint(w.Notes), "other.yaml")) {
+			t.Errorf("%s: read %d files, and noted %q", text, len(w.Files), w.Notes)
+		}
+	}
+}
+
+func TestAnUnknownSettingOfAGroupIsNoted(t *testing.T) {
+	w := load(t, strings.Replace(rules, "interval: 30s", "owner: me", 1), workload.Options{})
+	if len(w.Queries) != len(rulesWant) || !strings.Contains(fmt.Sprint(w.Notes), `:3: the setting "owner" is not known`) {
+		t.Errorf("got %q, and noted %q", summary(w), w.Notes)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, text := range []string{rules, dashboard, asap, "queries: [up, {expr: x, max_error: 0.1}]\ndata: {x: {series: 1, labels: {a: 2}}}"} {
 		f.Add([]byte(text))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/document"
 )
@@ -16,18 +17,27 @@ func isPlainRuleFile(doc document.Object) bool {
 		return false
 	}
 	hasRules := func(group document.Value) bool { return group.IsObject() && group.Object().Has("rules") }
-	return len(doc.Keys()) == 1 || groups.IsList() && slices.ContainsFunc(groups.List(), hasRules)
+	if !groups.IsList() {
+		return len(doc.Keys()) == 1
+	}
+	isGrafanas := func(group document.Value) bool { return group.IsObject() && group.Object().Has("folder") }
+	return !slices.ContainsFunc(groups.List(), isGrafanas) &&
+		(len(doc.Keys()) == 1 || slices.ContainsFunc(groups.List(), hasRules))
 }
 
-// ruleGroups reads the groups of a rule file. Keys that only matter to other
-// rulers, such as Thanos's or Mimir's, are accepted and have no effect.
+// groupKeys are the settings of Prometheus, and then those of Thanos, Mimir and vmalert.
+var groupKeys = strings.Fields(`name interval query_offset limit labels rules
+	partial_response_strategy source_tenants destination_tenants evaluation_delay align_evaluation_time_on_interval
+	concurrency type tenant params headers notifier_headers eval_offset eval_delay eval_alignment debug`)
+
+// ruleGroups reads the groups of a rule file. Keys that only matter to other rulers have no effect.
 func (l *loader) ruleGroups(groups document.Value, at *Origin) {
 	l.file.Rules = true
 	for _, item := range groups.List() {
-		group := item.Object().Only("name", "interval", "query_offset", "limit", "labels", "rules",
-			"partial_response_strategy", "source_tenants", "evaluation_delay", "align_evaluation_time_on_interval",
-			"concurrency", "type", "tenant", "params", "headers", "eval_offset", "eval_delay", "eval_alignment",
-			"notifier_headers", "destination_tenants")
+		group := item.Object()
+		for _, key := range group.Others(groupKeys...) {
+			l.note("%s:%d: the setting %q is not known", at.File, group.Get(key).Line(), key)
+		}
 		l.enter(at, group.Get("name").Required().Text())
 		common := Query{
 			Origin:      *at,
