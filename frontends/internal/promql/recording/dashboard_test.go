@@ -48,6 +48,23 @@ func TestWhichPanelsAreRewritten(t *testing.T) {
 			name: "a quantile with a variable", text: board(variables(`{"name": "c"}`), expr(`histogram_quantile(0.9, sum by (le) (rate(x{c=~"$c"}[5m])))`)),
 			want: []string{`histogram_quantile(0.9, sum by (le) (NEW{c=~"$c"}))`},
 		},
+		{
+			name: "a variable for a label", text: board(variables(`{"name": "l"}`), expr(`sum by ("$l") (rate(x[5m]))`), expr(`sum(rate(x{"$l"="a"}[5m]))`)),
+			want: []string{`sum by ("$l") (rate(x[5m]))`, `sum(rate(x{"$l"="a"}[5m]))`}, reason: "outside the values",
+		},
+		{
+			name: "a value that adds a matcher", text: board(variables(`{"name": "c", "current": {"value": "a\",d=\"b"}}`), expr(`sum(rate(x{c="$c"}[5m]))`)),
+			want: []string{`sum(rate(x{c="$c"}[5m]))`}, reason: "outside the values",
+		},
+		{
+			name: "a variable in a raw string", text: board(variables(`{"name": "c"}`), expr("sum(rate(x{c=~`$c`}[5m]))")),
+			want: []string{"sum(rate(x{c=~`$c`}[5m]))"}, reason: "backticks",
+		},
+		{
+			name: "later samples", text: board("", expr("sum(rate(x[5m] offset -1h))"), expr("sum(rate(x[5m] @ end()))"), expr("sum(rate(x[5m:] offset -1h))")),
+			want: []string{"sum(rate(x[5m] offset -1h))", "sum(rate(x[5m] @ end()))", "sum(rate(x[5m:] offset -1h))"}, reason: "negative offset",
+		},
+		{name: "earlier samples", text: board("", expr(`sum(rate(x{user="a@b"}[5m] offset 1h))`)), want: []string{read}},
 		{name: "a zoomed window", text: board("", expr(zoomed)), want: []string{zoomed}, reason: "--fixed-window"},
 		{name: "fixed", text: board("", expr(zoomed)), opts: fixed, want: []string{read}},
 		{

@@ -62,8 +62,31 @@ func (p *panel) parse(text string) {
 	var err error
 	if p.root, err = workload.ParseExpr(p.masked); err != nil {
 		p.root = nil
+	}
+	// A variable in quotes may still name a label, or close its string and add matchers.
+	if p.root == nil || !slices.Equal(labelNames(p.root), labelNames(p.valued(text))) {
 		p.obstacle = cmp.Or(p.obstacle, "it has a variable outside the values of labels and whole windows")
 	}
+}
+
+// labelNames lists those that an expression selects, groups or joins by.
+func labelNames(e parser.Expr) (names []string) {
+	parser.Inspect(e, func(node parser.Node, _ []parser.Node) error {
+		switch n := node.(type) {
+		case *parser.VectorSelector:
+			for _, m := range n.LabelMatchers {
+				names = append(names, m.Name)
+			}
+		case *parser.AggregateExpr:
+			names = append(names, n.Grouping...)
+		case *parser.BinaryExpr:
+			if m := n.VectorMatching; m != nil {
+				names = slices.Concat(names, m.MatchingLabels, m.Include)
+			}
+		}
+		return nil
+	})
+	return names
 }
 
 // fixable reports whether all the variable windows are Grafana's own, and give values that a fixed one would too.
@@ -118,15 +141,29 @@ func (p *panel) admits(at *site) bool {
 	switch {
 	case text != p.masked[at.from:at.to]:
 		return false
-	case strings.Contains(text, "@"):
-		at.reader.leave("in a range query, @ is not the instant that a rule would evaluate")
+	case canon.Any(at.expr, mayLookAhead):
+		at.reader.leave("with @ or a negative offset, a step may read samples that a rule could not yet see")
 		return false
 	case canon.Any(at.expr, ranks):
 		at.reader.leave("it shows the order of topk, which a recorded series loses")
+		return false
+	case variable.MatchString(text) && strings.Contains(text, "`"):
+		at.reader.leave("between backticks, a variable's value is not read as it would be between quotes")
 		return false
 	case variable.MatchString(text):
 		at.key = ""
 		return at.view != nil && !variable.MatchString(at.view.family)
 	}
 	return true
+}
+
+// mayLookAhead reports whether a node may read data that is later than the step it is evaluated for.
+func mayLookAhead(node parser.Node) bool {
+	switch n := node.(type) {
+	case *parser.VectorSelector:
+		return n.OriginalOffset < 0 || n.Timestamp != nil || n.StartOrEnd != 0
+	case *parser.SubqueryExpr:
+		return n.OriginalOffset < 0 || n.Timestamp != nil || n.StartOrEnd != 0
+	}
+	return false
 }

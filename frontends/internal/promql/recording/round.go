@@ -36,9 +36,9 @@ type round struct {
 	// taken holds the metric names in use; broad, the selectors with no one name.
 	taken map[string]bool
 	broad []broadSelector
-	// fragile and ordered hold the names that are read in such surroundings, and
-	// crossed those read from outside the group that writes them.
-	fragile, ordered, crossed map[string]bool
+	// fragile and ordered hold the names that are read in such surroundings, summed
+	// those added up in fragile ones, and crossed those read from outside their group.
+	fragile, ordered, summed, crossed map[string]bool
 }
 
 type broadSelector struct {
@@ -50,7 +50,8 @@ type broadSelector struct {
 func (w *rewriter) newRound(reach reach) *round {
 	r := &round{
 		rewriter: w, reach: reach, prices: newEstimator(w.opts, w.files), writers: map[string][]int{},
-		taken: map[string]bool{}, fragile: map[string]bool{}, ordered: map[string]bool{}, crossed: map[string]bool{},
+		taken: map[string]bool{}, crossed: map[string]bool{},
+		fragile: map[string]bool{}, ordered: map[string]bool{}, summed: map[string]bool{},
 	}
 	for _, rule := range rulefile.Rules(w.files) {
 		r.readRule(rule)
@@ -155,19 +156,24 @@ func (r *round) noteSurroundings(selector workload.Selector, around surroundings
 		if around.fragile {
 			r.fragile[name] = true
 		}
+		if around.fragile && around.summed {
+			r.summed[name] = true
+		}
 		if around.ordered {
 			r.ordered[name] = true
 		}
 	}
 }
 
-// spreadSurroundings follows fragile and ordered reads back through the rules that record them.
+// spreadSurroundings follows fragile, ordered and summed reads back through the rules that record them.
 func (r *round) spreadSurroundings() {
-	for known := -1; known != len(r.fragile)+len(r.ordered); {
-		known = len(r.fragile) + len(r.ordered)
+	marks := func() int { return len(r.fragile) + len(r.ordered) + len(r.summed) }
+	for known := -1; known != marks(); {
+		known = marks()
 		for _, rd := range r.rules {
 			rd.around.fragile = rd.around.fragile || r.fragile[rd.rule.Record]
 			rd.around.ordered = r.ordered[rd.rule.Record]
+			rd.around.summed = r.summed[rd.rule.Record]
 			eachRead(rd.root, rd.around, r.noteSurroundings)
 		}
 	}

@@ -97,7 +97,7 @@ func (r *round) class(g *rulefile.Group) (string, bool) {
 	}
 	object := fmt.Sprintf("%p %d", g.File, g.List)
 	// The default interval is the server's, which may not be the one assumed here.
-	alike := fmt.Sprintf("%v %s %q", g.Interval, offset, g.Labels)
+	alike := fmt.Sprintf("%v %s %q %q", g.Interval, offset, g.Labels, g.PartialResponse)
 	switch r.reach {
 	case asIfMerged:
 		return object + alike, g.Movable

@@ -181,6 +181,9 @@ func callShape(e *parser.Call) shape {
 	switch name := e.Func.Name; {
 	case slices.Contains(perSeries, name):
 		return s.nameless()
+	case name == "holt_winters", name == "double_exponential_smoothing":
+		s.fallible = fallible || !isFraction(e.Args[1]) || !isFraction(e.Args[2])
+		return s.nameless()
 	case name == "last_over_time":
 		return s
 	case name == "vector", name == "scalar", name == "time", name == "pi":
@@ -200,4 +203,9 @@ func callShape(e *parser.Call) shape {
 		}
 	}
 	return shape{fallible: true}
+}
+
+func isFraction(e parser.Expr) bool {
+	n, ok := e.(*parser.NumberLiteral)
+	return ok && 0 < n.Val && n.Val < 1
 }
