@@ -17,7 +17,7 @@ import (
 var layers = [][]string{
 	{
 		"internal/atomicfile", "internal/dynlib", "internal/golden", "internal/human",
-		"internal/par", "internal/suggest", "internal/textfile", "internal/unionfind",
+		"internal/par", "internal/suggest", "internal/textfile", "internal/tolerance", "internal/unionfind",
 	},
 	{"memo"},
 	{"plan", "accuracy", "internal/memogen"},

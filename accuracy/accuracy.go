@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/coplan/coplan/internal/tolerance"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -58,14 +59,15 @@ func (EqualShares) Shares(q *memo.Query, v Value) int {
 	if q.Accuracy == nil || v.Unbounded {
 		return 0
 	}
-	const slack = 1 + 1e-9
+	mostError := q.Accuracy.MaxError * (1 + tolerance.Limit)
+	mostFailure := q.Accuracy.FailureProbability * (1 + tolerance.Limit)
 	return sort.Search(unlimited, func(fit int) bool {
 		n := float64(fit + 1)
 		bound := n * v.Bound
 		if v.Kind == memo.Relative {
 			bound = math.Pow(1-v.Bound, -n) - 1
 		}
-		return bound > q.Accuracy.MaxError*slack || n*v.FailureProbability > q.Accuracy.FailureProbability*slack
+		return bound > mostError || n*v.FailureProbability > mostFailure
 	})
 }
 
@@ -80,7 +82,8 @@ func (EqualShares) Compose(_ *memo.Query, values []Value) memo.Error {
 		if total.Kind != "" && total.Kind != v.Kind {
 			v.Kind = "mixed"
 		}
-		total.Kind, total.Bound = v.Kind, total.Bound+v.Bound
+		total.Kind = v.Kind
+		total.Bound += v.Bound
 		if v.Kind == memo.Relative {
 			total.Bound = min(total.Bound/(1-v.Bound), math.MaxFloat64)
 		}

@@ -15,15 +15,12 @@ import (
 
 	"github.com/coplan/coplan/accuracy"
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/tolerance"
 	"github.com/coplan/coplan/memo"
 )
 
 // ErrUnknownCandidate is wrapped when options name a candidate that the memo lacks.
 var ErrUnknownCandidate = errors.New("there is no candidate")
-
-// tolerance is the share by which a plan may pass a limit, so that rounding
-// cannot make one illegal that is exactly at it.
-const tolerance = 1e-9
 
 // Options say what the memo does not.
 type Options struct {
@@ -49,8 +46,8 @@ type Checker struct {
 	MaxLatencyMS float64
 	// Required and Forbidden are candidates, sorted.
 	Required, Forbidden []int32
-	// Solitary waives minimum_queries and highest_shared, which ask for company that
-	// a query by itself lacks.
+	// Solitary waives the sharing rules, minimum_queries and highest_shared, so that a
+	// query can be planned by itself.
 	Solitary bool
 
 	// unbounded gives, by query, the approximate candidates whose error has no bound there.
@@ -64,7 +61,7 @@ type Limit struct {
 }
 
 // Most is the amount, tolerance included.
-func (l Limit) Most() float64 { return l.Amount * (1 + tolerance) }
+func (l Limit) Most() float64 { return l.Amount * (1 + tolerance.Limit) }
 
 // New validates m, and returns its checker.
 func New(ctx context.Context, m *memo.Memo, opts Options) (*Checker, error) {
@@ -78,7 +75,13 @@ func New(ctx context.Context, m *memo.Memo, opts Options) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Checker{Index: ix, Accuracy: opts.Accuracy, Cost: cost.NewFormula(m), MaxLatencyMS: math.Inf(1), unbounded: unboundedErrors(ix)}
+	c := &Checker{
+		Index:        ix,
+		Accuracy:     opts.Accuracy,
+		Cost:         cost.NewFormula(m),
+		MaxLatencyMS: math.Inf(1),
+		unbounded:    unboundedErrors(ix),
+	}
 	c.Objective = c.Cost
 	if m.CostModel == 3 {
 		c.Objective = c.Cost.Of(cmp.Or(m.Objective, memo.WorstLatency))
@@ -118,7 +121,7 @@ func (c *Checker) LatencyLimit(query int32) float64 {
 	if own := c.Index.Queries[query].MaxLatencyMS; own != nil {
 		limit = min(limit, *own)
 	}
-	return limit * (1 + tolerance)
+	return limit * (1 + tolerance.Limit)
 }
 
 // Rejected returns the position of a value that a query cannot accept beside the others, or -1.

@@ -16,7 +16,7 @@ type Plan struct {
 	Bill *cost.Bill
 	// Objective is the value of the checker's objective.
 	Objective float64
-	// Use follows the checker's limits.
+	// Use is how much the plan uses of each of the checker's limits.
 	Use []float64
 	// Violations is empty if the plan is legal.
 	Violations []Violation
@@ -44,7 +44,7 @@ type Violation struct {
 	// Run and Query are to blame; either is -1 where no one stands out.
 	Run, Query int32
 
-	// detail is for a rule that no run or query is to blame for.
+	// detail is the message, where Rule, Run and Query do not say enough.
 	detail string
 }
 
@@ -52,7 +52,7 @@ type Violation struct {
 func (c *Checker) Evaluate(g *plan.Graph) *Plan {
 	p := &Plan{Graph: g, Bill: c.Cost.Bill(g), Violations: outputViolations(g)}
 	if !c.Solitary {
-		p.Violations = append(p.Violations, companyViolations(g)...)
+		p.Violations = append(p.Violations, sharingViolations(g)...)
 	}
 	p.Objective = p.Bill.Total()
 	if c.Objective != c.Cost {
@@ -100,7 +100,7 @@ func (c *Checker) checkLimits(p *Plan) {
 		p.Use = append(p.Use, use)
 		if use > limit.Most() {
 			detail := fmt.Sprintf("it uses %g of %s, over the limit of %g", use, limit.Formula.Name(), limit.Amount)
-			p.Violations = append(p.Violations, Violation{Limits, -1, -1, detail})
+			p.Violations = append(p.Violations, Violation{Rule: Limits, Run: -1, Query: -1, detail: detail})
 		}
 	}
 }
@@ -113,13 +113,13 @@ func (c *Checker) checkCandidates(p *Plan) {
 		}
 		if _, ok := slices.BinarySearch(c.Forbidden, run.Candidate); ok {
 			detail := fmt.Sprintf("it runs %q, which is forbidden", c.Index.Candidates[run.Candidate].ID)
-			p.Violations = append(p.Violations, Violation{Forbidden, int32(n), -1, detail})
+			p.Violations = append(p.Violations, Violation{Rule: Forbidden, Run: int32(n), Query: -1, detail: detail})
 		}
 	}
 	for i, candidate := range c.Required {
 		if !runs[i] {
 			detail := fmt.Sprintf("it does not run %q, which is required", c.Index.Candidates[candidate].ID)
-			p.Violations = append(p.Violations, Violation{Required, -1, -1, detail})
+			p.Violations = append(p.Violations, Violation{Rule: Required, Run: -1, Query: -1, detail: detail})
 		}
 	}
 }

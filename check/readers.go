@@ -6,8 +6,8 @@ import (
 	"github.com/coplan/coplan/plan"
 )
 
-// companyViolations is the half of rule 4 that counts a run's queries.
-func companyViolations(g *plan.Graph) (found []Violation) {
+// sharingViolations is the half of rule 4 that counts a run's queries.
+func sharingViolations(g *plan.Graph) (found []Violation) {
 	highest := make([]bool, len(g.Runs))
 	for _, root := range g.Roots {
 		for _, n := range root.Outputs {

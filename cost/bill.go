@@ -122,9 +122,10 @@ func (f *Formula) Measure(b *Bill) float64 {
 	}
 	for _, root := range b.graph.Roots {
 		latency := b.LatencyMS[root.Query]
-		total += f.Wait(int(root.Query)) * latency
 		if f.name == memo.WorstLatency {
 			total = max(total, latency)
+		} else {
+			total += f.Wait(int(root.Query)) * latency
 		}
 	}
 	return total
@@ -145,7 +146,8 @@ func (f *Formula) loads(g *plan.Graph, latencyMS map[int32]float64) []Load {
 			load.SpanMS = max(load.SpanMS, g.Index.Queries[q].Schedule.SpanMS)
 		}
 		if c.Scan != nil {
-			if other, ok := furthest[c.Source]; !ok || run.Window.FarMS() > g.Runs[other].Window.FarMS() {
+			other, ok := furthest[c.Source]
+			if !ok || run.Window.FarMS() > g.Runs[other].Window.FarMS() {
 				furthest[c.Source] = n
 			}
 		}

@@ -43,7 +43,8 @@ func newWorkload(m *memo.Memo) *workload {
 	return w
 }
 
-// instants is the key of a schedule group.
+// instants is the key of a schedule group. Without an interval, the phase tells
+// a query with a rate of its own from the batch of those that run a number of times.
 type instants struct{ every, phase, step int64 }
 
 func schedule(m *memo.Memo, query int) (at instants, perSecond float64) {

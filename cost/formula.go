@@ -109,7 +109,7 @@ func (f *Formula) Standing(c *memo.Candidate) Terms {
 	return t
 }
 
-// term is the one of two terms that the cost model has.
+// term chooses where an amount goes: cost model 2 has provisioned terms, and the others usage terms.
 func (f *Formula) term(usage, provisioned *float64) *float64 {
 	if f.provisioned {
 		return provisioned
@@ -137,7 +137,8 @@ func (f *Formula) Retention(s *memo.Source, ms int64) float64 {
 // keptByte is the price of a byte that is always in memory.
 func (f *Formula) keptByte() float64 { return f.prices.memoryByteSecond + f.prices.peakByte }
 
-// Wait is what each ms of a query's latency adds: nothing, but to the mean latency.
+// Wait is the weight of each ms of a query's latency: its share of all runs in the
+// mean latency, and 0 in every other formula.
 func (f *Formula) Wait(query int) float64 {
 	if f.name != memo.MeanLatency || f.workload.perSecond == 0 {
 		return 0

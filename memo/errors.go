@@ -17,6 +17,8 @@ const (
 	maxNumber = 1e75
 	// maxMS keeps a sum of times exact in a float64.
 	maxMS = 1 << 51
+	// minHorizonS keeps what is spread over the horizon finite.
+	minHorizonS = 1e-3
 )
 
 var (

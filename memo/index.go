@@ -43,7 +43,7 @@ func (c *IndexedCandidate) Allows(output int32) bool {
 }
 
 // Windowed reports whether the candidate's cost depends on its readers' windows.
-func (c *IndexedCandidate) Windowed() bool { return c.Scan != nil || c.Panes != nil }
+func (c *IndexedCandidate) Windowed() bool { return c.windowed() }
 
 // AtQuery reports whether the candidate runs at query time.
 func (c *IndexedCandidate) AtQuery() bool { return c.Timing != AtIngestion }

@@ -148,6 +148,8 @@ func (x *indexer) resolveInput(reader *Candidate, in *Input) int32 {
 
 // describe leaves in x.key all that decides what an input resolves to.
 func (x *indexer) describe(reader *Candidate, in *Input, g int32, met bool) {
+	// What stands in place of the length of "from", where timing decides.
+	const ofView, ofStateless, atQuery = -1, -2, -3
 	x.key = x.key[:0]
 	put := func(n int64) { x.key = binary.AppendVarint(x.key, n) }
 	put(int64(g))
@@ -160,11 +162,11 @@ func (x *indexer) describe(reader *Candidate, in *Input, g int32, met bool) {
 			put(int64(x.candidate[id]))
 		}
 	case reader != nil && reader.View():
-		put(-1)
+		put(ofView)
 	case reader != nil && reader.Stateless():
-		put(-2)
+		put(ofStateless)
 	default:
-		put(-3)
+		put(atQuery)
 	}
 	var w Window
 	if in.Window != nil {
@@ -180,16 +182,16 @@ func (x *indexer) describe(reader *Candidate, in *Input, g int32, met bool) {
 
 func (x *indexer) producers(reader *Candidate, in *Input, g int32) []int32 {
 	var from []int32
+	if in.From == nil {
+		for i := range x.Groups[g].Candidates {
+			if reader.MayRead(&x.Groups[g].Candidates[i]) {
+				from = append(from, x.firstCandidate[g]+int32(i))
+			}
+		}
+		return from
+	}
 	for _, id := range in.From {
 		from = append(from, x.candidate[id])
-	}
-	for i := range x.Groups[g].Candidates {
-		if in.From != nil {
-			break
-		}
-		if reader.MayRead(&x.Groups[g].Candidates[i]) {
-			from = append(from, x.firstCandidate[g]+int32(i))
-		}
 	}
 	slices.Sort(from)
 	return slices.Compact(from)

@@ -149,6 +149,8 @@ func (c *Candidate) View() bool { return c.Timing == AtIngestion && c.Shareable(
 // Stateless reports whether the candidate runs at ingestion time and keeps nothing.
 func (c *Candidate) Stateless() bool { return c.Timing == AtIngestion && !c.Shareable() }
 
+func (c *Candidate) windowed() bool { return c.Scan != nil || c.Panes != nil }
+
 // MayRead reports whether timing lets c read producer. A nil c is a query's output.
 func (c *Candidate) MayRead(producer *Candidate) bool {
 	switch {

@@ -77,7 +77,7 @@ func (v *validator) header() *InvalidError {
 	if len(v.Queries) > maxQueries {
 		return invalid("queries", fmt.Errorf("more than %d queries, which is the limit", maxQueries))
 	}
-	if v.HorizonS > 0 && v.HorizonS < 1e-3 {
+	if v.HorizonS > 0 && v.HorizonS < minHorizonS {
 		return invalid("horizon_s", errors.New("must be at least a millisecond"))
 	}
 	p := v.Prices

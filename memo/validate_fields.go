@@ -163,7 +163,7 @@ func (v *validator) input(reader *Candidate, in *Input) *InvalidError {
 	group := &v.Groups[g]
 	var windowed *Candidate
 	note := func(c *Candidate) {
-		if c.Scan != nil || c.Panes != nil {
+		if c.windowed() {
 			windowed = c
 		}
 	}

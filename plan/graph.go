@@ -61,8 +61,9 @@ func (g *Graph) serve(query int32, k ContextID, inputs []int32, choose Chooser) 
 	for i, input := range inputs {
 		group := g.Index.Inputs[input].Group
 		candidate := choose(query, Slot{k, group})
-		if candidate < 0 {
-			return nil, fmt.Errorf("no candidate is chosen for group %q", g.Index.Groups[group].ID)
+		// A candidate of another group could lead back here, without end.
+		if uint(candidate) >= uint(len(g.Index.Candidates)) || g.Index.Candidates[candidate].Group != group {
+			return nil, fmt.Errorf("no candidate of group %q is chosen", g.Index.Groups[group].ID)
 		}
 		home := k.Home(g.Index, candidate)
 		n, ok := g.reads[Slot{home, group}]

@@ -1,0 +1,11 @@
+// Package tolerance names the relative tolerances that several packages must agree on.
+package tolerance
+
+const (
+	// Limit is the share by which a plan may pass a limit on latency, error or a
+	// resource, so that one that is exactly at it stays legal. docs/formats.md promises it.
+	Limit = 1e-9
+	// Rounding is the error that a long sum may have. A bound is widened by it before
+	// it rules out a plan.
+	Rounding = 1e-12
+)
