@@ -14,8 +14,9 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-// maxRivals keeps dominance linear in a group of very many like candidates.
-const maxRivals = 64
+// These keep dominance linear: in a group of very many like candidates, and in a
+// very long chain of them. Past either, a candidate just stays.
+const maxRivals, maxChain = 64, 64
 
 // catalog is what is known of each candidate, whatever the space.
 type catalog struct {
@@ -23,10 +24,10 @@ type catalog struct {
 	better, twin []int32
 	// minimum is its minimum_queries.
 	minimum []int32
-	// instant is set if no candidate has any latency.
-	instant bool
-	// objections has a bit for each reason that a query had to leave it out.
-	objections []atomic.Uint32
+	// noLatency is set if no candidate has any latency.
+	noLatency bool
+	// reasons has a bit for each reason that a query had to leave it out.
+	reasons []atomic.Uint32
 
 	// formulas are the objective and the limits.
 	formulas []*cost.Formula
@@ -38,16 +39,16 @@ type catalog struct {
 func (s *Space) newCatalog(ctx context.Context, findDominance bool, threads int) (*catalog, error) {
 	n := len(s.Index.Candidates)
 	cat := &catalog{
-		better:     slices.Repeat([]int32{-1}, n),
-		twin:       slices.Repeat([]int32{-1}, n),
-		minimum:    make([]int32, n),
-		instant:    true,
-		objections: make([]atomic.Uint32, n),
-		formulas:   []*cost.Formula{s.Checker.Objective},
+		better:    slices.Repeat([]int32{-1}, n),
+		twin:      slices.Repeat([]int32{-1}, n),
+		minimum:   make([]int32, n),
+		noLatency: true,
+		reasons:   make([]atomic.Uint32, n),
+		formulas:  []*cost.Formula{s.Checker.Objective},
 	}
 	for i, c := range s.Index.Candidates {
 		cat.minimum[i] = int32(min(c.Readers.MinimumQueries, math.MaxInt32))
-		cat.instant = cat.instant && cost.Latency(c.Candidate, 1) == 0 && c.CompactionMS == 0
+		cat.noLatency = cat.noLatency && cost.Latency(c.Candidate, 1) == 0 && c.CompactionMS == 0
 	}
 	if !findDominance {
 		return cat, nil
@@ -56,7 +57,7 @@ func (s *Space) newCatalog(ctx context.Context, findDominance bool, threads int)
 		cat.formulas = append(cat.formulas, limit.Formula)
 	}
 	cat.copiesCost = slices.ContainsFunc(s.Index.Candidates, func(c memo.IndexedCandidate) bool {
-		return c.AtQuery() && !c.Shareable() && !cat.standsAsLow(c.Candidate, &memo.Candidate{})
+		return c.AtQuery() && !c.Shareable() && !cat.standingAtMost(c.Candidate, &memo.Candidate{})
 	})
 	readers := make([][]int32, n) // the inputs that each candidate may serve
 	for in := range s.Index.Inputs {
@@ -84,7 +85,8 @@ func (s *Space) alike(first, end int32, readers [][]int32) iter.Seq[[]int32] {
 		}
 	}
 	compare := func(a, b int32) int {
-		return cmp.Or(slices.Compare(s.Index.Candidates[a].In, s.Index.Candidates[b].In), slices.Compare(readers[a], readers[b]))
+		byInputs := slices.Compare(s.Index.Candidates[a].In, s.Index.Candidates[b].In)
+		return cmp.Or(byInputs, slices.Compare(readers[a], readers[b]))
 	}
 	slices.SortStableFunc(candidates, compare)
 	return func(yield func([]int32) bool) {
@@ -108,11 +110,11 @@ func (s *Space) findDominance(cat *catalog, alike []int32) {
 		}
 		for _, rival := range alike[:min(len(alike), maxRivals)] {
 			a, b := &s.Index.Candidates[rival], &s.Index.Candidates[candidate]
-			if rival == candidate || !s.asGood(a, b) || !cat.standsAsLow(a.Candidate, b.Candidate) {
+			if rival == candidate || !s.asGood(a, b) || !cat.standingAtMost(a.Candidate, b.Candidate) {
 				continue
 			}
 			// Of two equal candidates the first stays.
-			equal := s.asGood(b, a) && cat.standsAsLow(b.Candidate, a.Candidate) && s.dominates(b, a)
+			equal := s.asGood(b, a) && cat.standingAtMost(b.Candidate, a.Candidate) && s.dominates(b, a)
 			if s.dominates(a, b) && (rival < candidate || !equal) {
 				cat.better[candidate] = rival
 			}
@@ -123,8 +125,8 @@ func (s *Space) findDominance(cat *catalog, alike []int32) {
 	}
 }
 
-// standsAsLow reports whether a's standing cost is at most b's by every formula.
-func (cat *catalog) standsAsLow(a, b *memo.Candidate) bool {
+// standingAtMost reports whether a's standing cost is at most b's by every formula.
+func (cat *catalog) standingAtMost(a, b *memo.Candidate) bool {
 	for _, f := range cat.formulas {
 		if f.Standing(a).Total() > f.Standing(b).Total() {
 			return false
@@ -148,7 +150,8 @@ func scanAsGood(a, b *memo.Scan) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Source == b.Source && a.CPUOpsPerS <= b.CPUOpsPerS && a.ScannedBytesPerS <= b.ScannedBytesPerS && a.LatencyMSPerS <= b.LatencyMSPerS
+	return a.Source == b.Source && a.CPUOpsPerS <= b.CPUOpsPerS &&
+		a.ScannedBytesPerS <= b.ScannedBytesPerS && a.LatencyMSPerS <= b.LatencyMSPerS
 }
 
 func panesAsGood(a, b *memo.Panes) bool {
@@ -175,9 +178,9 @@ func (s *Space) dominates(a, b *memo.IndexedCandidate) bool {
 		return false
 	case a.Readers.MinimumQueries != b.Readers.MinimumQueries, a.Readers.HighestShared != b.Readers.HighestShared:
 		return false
-	case u.WorkingBytes > v.WorkingBytes, u.StateBytes > v.StateBytes, u.DiskBytes > v.DiskBytes, a.CompactionMS > b.CompactionMS:
+	case u.WorkingBytes > v.WorkingBytes, u.StateBytes > v.StateBytes, u.DiskBytes > v.DiskBytes:
 		return false
-	case a.RefreshRun != b.RefreshRun && len(a.In) > 0:
+	case a.CompactionMS > b.CompactionMS, a.RefreshRun != b.RefreshRun && len(a.In) > 0:
 		return false
 	}
 	return !a.Shareable() || s.mergeable(a)
@@ -191,7 +194,7 @@ func (s *Space) mergeable(c *memo.IndexedCandidate) bool {
 		return false
 	}
 	stateful := func(producer int32) bool { return !s.Index.Candidates[producer].Stateless() }
-	for range maxRivals {
+	for range maxChain {
 		if c.AtQuery() && s.Checker.Objective.Held(c.Candidate) > 0 {
 			return false
 		}
@@ -224,5 +227,6 @@ func (s *Space) mergeable(c *memo.IndexedCandidate) bool {
 func (s *Space) plainTwin(a, b *memo.IndexedCandidate) bool {
 	objective := s.Checker.Objective
 	return a.AtQuery() && !a.Shareable() && b.AtQuery() && b.Shareable() &&
-		!b.Readers.HighestShared && b.Readers.MinimumQueries <= 2 && objective.Held(a.Candidate) <= objective.Held(b.Candidate)
+		!b.Readers.HighestShared && b.Readers.MinimumQueries <= 2 &&
+		objective.Held(a.Candidate) <= objective.Held(b.Candidate)
 }

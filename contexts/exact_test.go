@@ -28,7 +28,7 @@ func TestSpacesAreExact(t *testing.T) {
 	cases := oracle.Cases(t, 30_000, *caseCount)
 	for _, mode := range []string{"flow", "plain", "cramped", "whole"} {
 		t.Run(mode, func(t *testing.T) {
-			if mode == "cramped" {
+			if mode == "cramped" || mode == "whole" {
 				contexts.CrampFlows(t)
 			}
 			incomplete := 0

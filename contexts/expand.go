@@ -9,6 +9,7 @@ import (
 
 	"github.com/coplan/coplan/cost"
 	"github.com/coplan/coplan/internal/par"
+	"github.com/coplan/coplan/internal/tolerance"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
@@ -30,10 +31,12 @@ func (s *Space) expand(ctx context.Context, ids []int32, threads int) ([]*Query,
 		if expanders[worker] == nil {
 			expanders[worker] = &expander{space: s, ctx: ctx, size: &size, usable: make([]producers, len(s.Index.Inputs))}
 		}
-		var g Graph
-		if g, errs[i] = expanders[worker].expand(ids[i]); errs[i] == nil {
-			queries[i] = s.newQuery(ids[i], g)
+		g, err := expanders[worker].expand(ids[i])
+		if err != nil {
+			errs[i] = err
+			return
 		}
+		queries[i] = s.newQuery(ids[i], g)
 	})
 	return queries, cmp.Or(stopped, cmp.Or(errs...))
 }
@@ -98,7 +101,7 @@ func (x *expander) producersOf(input int32) []int32 {
 	}
 	in, base := &x.space.Index.Inputs[input], len(x.stack)
 	for _, candidate := range in.From {
-		if why := x.objection(candidate, in.Window); why == none {
+		if why := x.whyUnusable(candidate, in.Window); why == none {
 			x.stack = append(x.stack, candidate)
 		} else {
 			x.space.catalog.note(candidate, why)
@@ -111,7 +114,7 @@ func (x *expander) producersOf(input int32) []int32 {
 	return x.candidates[start:]
 }
 
-func (x *expander) objection(candidate int32, window memo.Window) reason {
+func (x *expander) whyUnusable(candidate int32, window memo.Window) reason {
 	checker, ix := x.space.Checker, x.space.Index
 	c, query := &ix.Candidates[candidate], &ix.Queries[x.query]
 	allowed := false
@@ -142,16 +145,23 @@ func (s *Space) forbids(candidate int32) bool {
 
 // overLimit reports whether a run for this query alone uses more of something than a plan may.
 func (x *expander) overLimit(c *memo.IndexedCandidate, window memo.Window) bool {
-	ix := x.space.Index
-	for _, limit := range x.space.Checker.Limits {
-		load := cost.Load{PerSecond: limit.Formula.Demand(int(x.query)).PerSecond, Window: window, SpanMS: ix.Queries[x.query].Schedule.SpanMS}
-		if c.Scan != nil {
-			load.Retains = &ix.Sources[c.Source]
-		}
-		var delay cost.Delay
-		delay.Add(c.Candidate, window.WidthMS)
+	ix, checker := x.space.Index, x.space.Checker
+	if len(checker.Limits) == 0 {
+		return false
+	}
+	load := cost.Load{
+		PerSecond: checker.Cost.Demand(int(x.query)).PerSecond,
+		Window:    window,
+		SpanMS:    ix.Queries[x.query].Schedule.SpanMS,
+	}
+	if c.Scan != nil {
+		load.Retains = &ix.Sources[c.Source]
+	}
+	var delay cost.Delay
+	delay.Add(c.Candidate, window.WidthMS)
+	for _, limit := range checker.Limits {
 		use := limit.Formula.Charge(c.Candidate, load).Total() + limit.Formula.Wait(int(x.query))*delay.MS()
-		if use > limit.Most()*(1+rounding) {
+		if use > limit.Most()*(1+tolerance.Rounding) {
 			return true
 		}
 	}
@@ -185,7 +195,7 @@ func (x *expander) port(k plan.ContextID, input int32) int32 {
 		}
 		x.stack = append(x.stack, run)
 	}
-	v = x.pop(base, Vertex{k, input, true})
+	v = x.pop(base, Vertex{Context: k, ID: input, Port: true})
 	x.ports[pack(k, input)] = v
 	return v
 }
@@ -207,10 +217,11 @@ func (x *expander) count() {
 	switch {
 	case x.err != nil:
 	case x.counted > maxQueryEdges:
-		x.err = fmt.Errorf("%w: query %q has more than %d ways to read a run, over all its contexts; offer fewer nested materializations",
-			ErrTooLarge, x.space.Index.Queries[x.query].ID, maxQueryEdges)
+		x.err = fmt.Errorf("%w: query %q has more than %d ways to read a run, over all its contexts; "+
+			"offer fewer nested materializations", ErrTooLarge, x.space.Index.Queries[x.query].ID, maxQueryEdges)
 	case total > maxEdges:
-		x.err = fmt.Errorf("%w: its queries have more than %d ways to read a run, over all their contexts", ErrTooLarge, maxEdges)
+		x.err = fmt.Errorf("%w: its queries have more than %d ways to read a run, over all their contexts",
+			ErrTooLarge, maxEdges)
 	default:
 		x.err = x.ctx.Err()
 	}

@@ -60,20 +60,22 @@ func unfold(q *Query) *Flow {
 			u.height[v]++
 		}
 	}
-	// Nest fewer and fewer branches until the result fits; one with none is always let be.
-	for u.nesting = u.height[q.Root()]; !u.run(); {
-		u.nesting = min(u.nesting-1, 2)
+	// If not all branches fit, nest them two deep, then one; with none the result always fits.
+	const shallow = 2
+	u.nesting = u.height[q.Root()]
+	for !u.run() {
+		u.nesting = min(u.nesting-1, shallow)
 	}
 	return u.flow
 }
 
-// spawn identifies a branch by where it leaves its parent. Forks of one height
+// branchKey identifies a branch by where it leaves its parent. Forks of one height
 // in one branch never lie below each other, so they cannot meet either.
-type spawn struct{ parent, colour, height int32 }
+type branchKey struct{ parent, colour, height int32 }
 
-// rest takes the place of the branches that do not fit, as far down as they
+// overflow takes the place of the branches that do not fit, as far down as they
 // reach nothing twice.
-const rest = -1
+const overflow = -1
 
 type unfolder struct {
 	q              *Query
@@ -83,14 +85,14 @@ type unfolder struct {
 
 	flow     *Flow
 	copies   map[[2]int32]int32
-	branches map[spawn]int32
+	branches map[branchKey]int32
 	stack    [][2]int32
 }
 
 func (u *unfolder) run() (fits bool) {
 	u.flow = &Flow{Graph: newGraph(2*len(u.q.Vertices), 2*len(u.q.To)), Complete: true, once: u.once}
 	u.copies = make(map[[2]int32]int32, 2*len(u.q.Vertices))
-	u.branches = map[spawn]int32{}
+	u.branches = map[branchKey]int32{}
 	u.visit(u.q.Root(), 0, 0)
 	u.flow.Branches = 1 + len(u.branches)
 	return !u.full()
@@ -107,20 +109,21 @@ func (u *unfolder) visit(v, branch, depth int32) int32 {
 	f, base := u.flow, len(u.stack)
 	for e := u.q.First[v]; e < u.q.First[v+1]; e++ {
 		var to int32
-		key := spawn{branch, u.colour[e], u.height[v]}
+		key := branchKey{branch, u.colour[e], u.height[v]}
+		below, tooDeep := u.q.To[e], branch == overflow || depth >= u.nesting
 		switch {
-		case key.colour == 0 && (branch != rest || u.once[u.q.To[e]]):
-			to = u.visit(u.q.To[e], branch, depth)
-		case (branch == rest || depth >= u.nesting) && u.once[u.q.To[e]]:
-			to = u.visit(u.q.To[e], rest, depth)
-		case branch == rest || depth >= u.nesting:
+		case key.colour == 0 && (branch != overflow || u.once[below]):
+			to = u.visit(below, branch, depth)
+		case tooDeep && u.once[below]:
+			to = u.visit(below, overflow, depth)
+		case tooDeep:
 			f.Complete = false
 			continue
 		default:
 			if u.branches[key] == 0 {
 				u.branches[key] = int32(len(u.branches)) + 1
 			}
-			to = u.visit(u.q.To[e], u.branches[key], depth+1)
+			to = u.visit(below, u.branches[key], depth+1)
 		}
 		u.stack = append(u.stack, [2]int32{e, to})
 	}

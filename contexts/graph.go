@@ -42,9 +42,9 @@ func (g *Graph) close(v Vertex) int32 {
 	return g.Root()
 }
 
-// Walk visits, readers first, each port that a plan reaches, and follows the
+// walk visits, readers first, each port that a plan reaches, and follows the
 // edge that pick returns for it, if that is not -1.
-func (g *Graph) Walk(pick func(port int32) (edge int32)) {
+func (g *Graph) walk(pick func(port int32) (edge int32)) {
 	reached := make([]bool, len(g.Vertices))
 	reached[g.Root()] = true
 	for v := g.Root(); v >= 0; v-- {
@@ -66,17 +66,18 @@ func (g *Graph) Walk(pick func(port int32) (edge int32)) {
 // dropped edges out of ports; ok is false if no part can.
 func (g *Graph) restrict(drop []bool) (part Graph, ok bool) {
 	alive := make([]bool, len(g.Vertices))
+	kept := func(v, e int32) bool { return alive[g.To[e]] && (!g.Vertices[v].Port || !drop[e]) }
 	for v := range int32(len(g.Vertices)) {
+		// A port lives from its first edge that is kept, and a run until its first that is not.
 		port := g.Vertices[v].Port
 		alive[v] = !port
 		for e := g.First[v]; e < g.First[v+1] && alive[v] != port; e++ {
-			alive[v] = alive[g.To[e]] && (!port || !drop[e])
+			alive[v] = kept(v, e)
 		}
 	}
 	if !alive[g.Root()] {
 		return Graph{}, false
 	}
-	kept := func(v, e int32) bool { return alive[g.To[e]] && (!g.Vertices[v].Port || !drop[e]) }
 	reached := make([]bool, len(g.Vertices))
 	vertices, edges := 0, 0
 	reached[g.Root()] = true

@@ -2,13 +2,11 @@ package contexts
 
 import (
 	"math"
+	"slices"
 
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/tolerance"
 )
-
-// rounding is the relative error that a long sum may have. It must not drop a
-// plan that is exactly at its limit.
-const rounding = 1e-12
 
 // boundLatency sets q.LeastMS and q.late.
 //
@@ -17,7 +15,7 @@ const rounding = 1e-12
 // with each node's latency divided among the branches that can reach its group.
 func (s *Space) boundLatency(q *Query) {
 	q.LeastMS = make([]float64, len(q.Vertices))
-	if s.catalog.instant {
+	if s.catalog.noLatency {
 		return
 	}
 	through := make([]float64, len(q.To))
@@ -25,7 +23,7 @@ func (s *Space) boundLatency(q *Query) {
 	if !q.Tree() {
 		s.leastThrough(q, s.branchesByGroup(q), through)
 	}
-	limit := s.Checker.LatencyLimit(q.ID) * (1 + rounding)
+	limit := s.Checker.LatencyLimit(q.ID) * (1 + tolerance.Rounding)
 	for e, least := range through {
 		if least > limit {
 			if q.late == nil {
@@ -57,59 +55,81 @@ func (s *Space) branchesByGroup(q *Query) map[int32]float64 {
 	return count
 }
 
-// epsilon keeps the difference of two sums from being rounded up.
-const epsilon = 1e-15
+// cancellation, a few ulps, keeps the difference of two sums from being rounded up.
+const cancellation = 1e-15
 
 // delay is the least latency below a vertex: without compaction, and with it.
 type delay struct{ work, all float64 }
 
-// leastThrough raises q.LeastMS, and through for each edge out of a port, to one
-// of the two bounds: the sum if branches is given.
+// latencyBound is one of the two bounds of boundLatency, for one query.
+type latencyBound struct {
+	space *Space
+	q     *Query
+	// branches is, by group, what a latency is divided by. It is nil for the slower input alone.
+	branches map[int32]float64
+	// step is the latency of each edge out of a port, and below the least under each vertex.
+	step  []float64
+	below []delay
+}
+
+// leastThrough raises q.LeastMS, and through for each edge out of a port, to one bound.
 func (s *Space) leastThrough(q *Query, branches map[int32]float64, through []float64) {
-	step, down := make([]float64, len(q.To)), make([]delay, len(q.Vertices))
-	adds := func(v int32) bool { return branches != nil || !q.Overlaps(v) }
+	b := latencyBound{s, q, branches, make([]float64, len(q.To)), make([]delay, len(q.Vertices))}
 	for v := range int32(len(q.Vertices)) {
-		vertex, d := q.Vertices[v], delay{}
-		if vertex.Port {
-			in, share := &s.Index.Inputs[vertex.ID], 1.0
-			if branches != nil {
-				share /= branches[in.Group]
-			}
-			d = delay{math.Inf(1), math.Inf(1)}
-			for e := q.First[v]; e < q.First[v+1]; e++ {
-				to := q.To[e]
-				step[e] = share * cost.Latency(s.Index.Candidates[q.Vertices[to].ID].Candidate, in.Window.WidthMS)
-				d = delay{min(d.work, step[e]+down[to].work), min(d.all, step[e]+down[to].all)}
-			}
+		if q.Vertices[v].Port {
+			b.below[v] = b.belowPort(v)
 		} else {
-			for _, port := range q.Below(v) {
-				p := down[port]
-				if adds(v) {
-					d = delay{d.work + p.work, max(d.all+p.work, d.work+p.all)}
-				} else {
-					d = delay{max(d.work, p.work), max(d.all, p.all)}
-				}
-			}
-			if vertex.IsRun() {
-				d.all = max(d.all, s.Index.Candidates[vertex.ID].CompactionMS)
-			}
+			b.below[v] = b.belowRun(v)
 		}
-		down[v] = d
 	}
-	up := make([]float64, len(q.Vertices))
-	for v := range q.Root() {
-		up[v] = math.Inf(1)
-	}
+	above := slices.Repeat([]float64{math.Inf(1)}, len(q.Vertices))
+	above[q.Root()] = 0
 	for v := q.Root(); v >= 0; v-- {
-		q.LeastMS[v] = max(q.LeastMS[v], up[v]+down[v].all, down[q.Root()].all)
+		q.LeastMS[v] = max(q.LeastMS[v], above[v]+b.below[v].all, b.below[q.Root()].all)
 		for e := q.First[v]; e < q.First[v+1]; e++ {
-			to, above := q.To[e], up[v]+step[e]
+			to, rest := q.To[e], above[v]+b.step[e]
 			if q.Vertices[v].Port {
-				through[e] = max(through[e], above+down[to].all)
-			} else if adds(v) {
-				above += max(0, down[v].work*(1-epsilon)-down[to].work)
+				through[e] = max(through[e], rest+b.below[to].all)
+			} else if b.adds(v) {
+				rest += max(0, b.below[v].work*(1-cancellation)-b.below[to].work)
 			}
-			up[to] = min(up[to], above)
+			above[to] = min(above[to], rest)
 		}
 	}
+}
+
+// adds reports whether the latencies of a run's inputs add up.
+func (b *latencyBound) adds(run int32) bool { return b.branches != nil || !b.q.Overlaps(run) }
+
+// belowPort is the quickest of a port's runs.
+func (b *latencyBound) belowPort(port int32) delay {
+	q, ix := b.q, b.space.Index
+	in, share := &ix.Inputs[q.Vertices[port].ID], 1.0
+	if b.branches != nil {
+		share /= b.branches[in.Group]
+	}
+	least := delay{math.Inf(1), math.Inf(1)}
+	for e := q.First[port]; e < q.First[port+1]; e++ {
+		run := q.To[e]
+		b.step[e] = share * cost.Latency(ix.Candidates[q.Vertices[run].ID].Candidate, in.Window.WidthMS)
+		least.work = min(least.work, b.step[e]+b.below[run].work)
+		least.all = min(least.all, b.step[e]+b.below[run].all)
+	}
+	return least
+}
+
+// belowRun is all of a run's ports, with only the longest compaction among them.
+func (b *latencyBound) belowRun(run int32) (total delay) {
+	for _, port := range b.q.Below(run) {
+		p := b.below[port]
+		if b.adds(run) {
+			total = delay{total.work + p.work, max(total.all+p.work, total.work+p.all)}
+		} else {
+			total = delay{max(total.work, p.work), max(total.all, p.all)}
+		}
+	}
+	if vertex := b.q.Vertices[run]; vertex.IsRun() {
+		total.all = max(total.all, b.space.Index.Candidates[vertex.ID].CompactionMS)
+	}
+	return total
 }

@@ -5,18 +5,18 @@ import "slices"
 // maxReachWords bounds the memory spent on telling which inputs can meet.
 const maxReachWords = 1 << 22
 
-// findOverlaps sets q.colour, q.once, q.overlap and q.tangled.
+// findOverlaps sets q.colour, q.once, q.overlap and q.belowOverlap.
 func (s *Space) findOverlaps(q *Query) {
 	q.colour, q.once = s.colourInputs(q)
 	if q.colour == nil {
 		return
 	}
 	q.overlap = make([]bool, len(q.Vertices))
-	q.tangled = make([]bool, len(q.Vertices))
+	q.belowOverlap = make([]bool, len(q.Vertices))
 	for v := q.Root(); v >= 0; v-- {
 		q.overlap[v] = slices.ContainsFunc(q.colour[q.First[v]:q.First[v+1]], func(colour int32) bool { return colour > 0 })
 		for _, to := range q.Below(v) {
-			q.tangled[to] = q.tangled[to] || q.tangled[v] || q.overlap[v]
+			q.belowOverlap[to] = q.belowOverlap[to] || q.belowOverlap[v] || q.overlap[v]
 		}
 	}
 }

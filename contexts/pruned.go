@@ -16,10 +16,20 @@ const (
 	forbidden
 )
 
-var reasonNames = [...]string{"unreachable", "no_producer", "readers", "accuracy", "latency", "limit", "dominated", "forbidden"}
+// reasonNames are as in a plan file. A candidate that no query had a reason against is one that none reaches.
+var reasonNames = [...]string{
+	none:         "unreachable",
+	noProducer:   "no_producer",
+	wrongReaders: "readers",
+	inaccurate:   "accuracy",
+	late:         "latency",
+	overLimit:    "limit",
+	dominated:    "dominated",
+	forbidden:    "forbidden",
+}
 
 func (cat *catalog) note(candidate int32, why reason) {
-	if noted := &cat.objections[candidate]; noted.Load()&(1<<why) == 0 {
+	if noted := &cat.reasons[candidate]; noted.Load()&(1<<why) == 0 {
 		noted.Or(1 << why)
 	}
 }
@@ -35,26 +45,21 @@ type Pruned struct {
 
 // Pruned lists what [Build] left out of this space.
 func (s *Space) Pruned() []Pruned {
-	used := make([]bool, len(s.Index.Candidates))
+	used, kept := make([]bool, len(s.Index.Candidates)), 0
 	for _, q := range s.Queries {
 		for _, v := range q.Vertices {
-			if v.IsRun() {
+			if v.IsRun() && !used[v.ID] {
 				used[v.ID] = true
+				kept++
 			}
 		}
 	}
-	unused := 0
-	for _, in := range used {
-		if !in {
-			unused++
-		}
-	}
-	pruned := make([]Pruned, 0, unused)
+	pruned := make([]Pruned, 0, len(used)-kept)
 	for candidate := range int32(len(used)) {
 		if used[candidate] {
 			continue
 		}
-		why := reason(bits.Len32(s.catalog.objections[candidate].Load() >> 1))
+		why := reason(bits.Len32(s.catalog.reasons[candidate].Load() >> 1))
 		p := Pruned{Candidate: s.Index.Candidates[candidate].ID, Reason: reasonNames[why]}
 		if why == dominated {
 			p.By = s.Index.Candidates[s.catalog.replacement(candidate)].ID

@@ -49,20 +49,23 @@ func (s *Space) apply(ctx context.Context, cut Cut) (*Space, error) {
 			t.Queries[i] = s.newQuery(q.ID, g)
 		}
 	})
-	if i := slices.Index(t.Queries, nil); err == nil && i >= 0 {
-		err = s.unserved(s.Queries[i].ID)
+	if err != nil {
+		return nil, err
 	}
-	return t, err
+	if i := slices.Index(t.Queries, nil); i >= 0 {
+		return nil, s.unserved(s.Queries[i].ID)
+	}
+	return t, nil
 }
 
 // maxRounds stops reductions that feed each other only a little at a time.
 const maxRounds = 8
 
-// reduce drops edges by the rules of objection, until they find no more.
+// reduce drops edges for the reasons of whyNeedless, until there are no more.
 func (s *Space) reduce(ctx context.Context, cut Cut) (*Space, error) {
 	for range maxRounds {
-		audiences := s.audiences()
-		cut.Drop = func(i int) []bool { return s.objectionable(s.Queries[i], audiences, cut) }
+		readerships := s.readerships()
+		cut.Drop = func(i int) []bool { return s.needlessEdges(s.Queries[i], readerships, cut) }
 		t, err := s.apply(ctx, cut)
 		if err != nil {
 			return nil, err
@@ -75,10 +78,10 @@ func (s *Space) reduce(ctx context.Context, cut Cut) (*Space, error) {
 	return s, par.For(ctx, cut.Threads, len(s.Queries), func(i int) { s.complete(s.Queries[i]) })
 }
 
-func (s *Space) objectionable(q *Query, audiences map[int32]*audience, cut Cut) (drop []bool) {
+func (s *Space) needlessEdges(q *Query, readerships map[int32]*readership, cut Cut) (drop []bool) {
 	for v, port := range q.Vertices {
 		for e := q.First[v]; port.Port && e < q.First[v+1]; e++ {
-			why := s.objection(q, port, e, audiences)
+			why := s.whyNeedless(q, port, e, readerships)
 			if why == none || why == dominated && !cut.DropDominated {
 				continue
 			}
@@ -94,55 +97,55 @@ func (s *Space) objectionable(q *Query, audiences map[int32]*audience, cut Cut) 
 	return drop
 }
 
-// audience is the queries that may depend on a shareable candidate.
-type audience struct {
+// readership is the queries that may depend on a shareable candidate.
+type readership struct {
 	// groups holds each one's schedule group, sorted.
 	groups []int
-	// tangled is set if one of them can meet what lies below it by another way.
-	tangled bool
+	// belowOverlap is set if one of them can meet what lies below it by another way.
+	belowOverlap bool
 }
 
-// watched reports whether objection has a rule for a shareable candidate.
-func (cat *catalog) watched(candidate int32) bool {
+// needsReadership reports whether a shareable candidate may be dropped for want of readers.
+func (cat *catalog) needsReadership(candidate int32) bool {
 	return cat.twin[candidate] >= 0 || cat.minimum[candidate] > 1
 }
 
-// audiences covers the watched candidates.
-func (s *Space) audiences() map[int32]*audience {
-	audiences := map[int32]*audience{}
+// readerships covers the candidates that need one.
+func (s *Space) readerships() map[int32]*readership {
+	readerships := map[int32]*readership{}
 	for _, q := range s.Queries {
 		group := s.Checker.Cost.Demand(int(q.ID)).Group
 		for v, run := range q.Vertices {
-			if !run.Shareable() || !s.catalog.watched(run.ID) {
+			if !run.Shareable() || !s.catalog.needsReadership(run.ID) {
 				continue
 			}
-			a := audiences[run.ID]
+			a := readerships[run.ID]
 			if a == nil {
-				a = new(audience)
-				audiences[run.ID] = a
+				a = new(readership)
+				readerships[run.ID] = a
 			}
 			a.groups = append(a.groups, group)
-			a.tangled = a.tangled || !q.Tree() && q.tangled[v]
+			a.belowOverlap = a.belowOverlap || !q.Tree() && q.belowOverlap[v]
 		}
 	}
-	for _, a := range audiences {
+	for _, a := range readerships {
 		slices.Sort(a.groups)
 	}
-	return audiences
+	return readerships
 }
 
-// objection says why some optimal plan does without edge e of a port.
-func (s *Space) objection(q *Query, port Vertex, e int32, audiences map[int32]*audience) reason {
+// whyNeedless says why some optimal plan does without edge e of a port.
+func (s *Space) whyNeedless(q *Query, port Vertex, e int32, readerships map[int32]*readership) reason {
 	if q.late != nil && q.late[e] {
 		return late
 	}
 	run := q.Vertices[q.To[e]]
-	if !run.Shareable() || !s.catalog.watched(run.ID) {
+	if !run.Shareable() || !s.catalog.needsReadership(run.ID) {
 		return none
 	}
-	a := audiences[run.ID]
+	a := readerships[run.ID]
 	switch {
-	case len(a.groups) < int(s.catalog.minimum[run.ID]):
+	case len(a.groups) < int(s.catalog.minimum[run.ID]) && !s.Checker.Solitary:
 		return wrongReaders
 	case port.Context.Kind() == plan.InQuery && s.gainsNothing(q, q.To[e], a):
 		return dominated
@@ -154,14 +157,14 @@ func (s *Space) objection(q *Query, port Vertex, e int32, audiences map[int32]*a
 //
 // Rates add up across schedule groups, so that is so if it shares the run with
 // nobody of its own group; or, where copies cost, with nobody at all. It can run
-// the twin, unless its context may already read something below (it is tangled);
+// the twin, unless its context may already read something below (it is below an overlap);
 // and if that leaves one reader short of minimum_queries, that reader can do the same.
-func (s *Space) gainsNothing(q *Query, run int32, a *audience) bool {
+func (s *Space) gainsNothing(q *Query, run int32, a *readership) bool {
 	candidate := q.Vertices[run].ID
 	switch {
 	case s.catalog.twin[candidate] < 0, s.catalog.copiesCost && len(a.groups) > 1:
 		return false
-	case a.tangled && (s.catalog.minimum[candidate] > 1 || !q.Tree() && q.tangled[run]):
+	case a.belowOverlap && (s.catalog.minimum[candidate] > 1 || !q.Tree() && q.belowOverlap[run]):
 		return false
 	}
 	group := s.Checker.Cost.Demand(int(q.ID)).Group

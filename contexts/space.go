@@ -1,7 +1,6 @@
 package contexts
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,9 +54,9 @@ type Query struct {
 	// LeastMS is, for each vertex, a lower bound on the latency of any plan through it.
 	LeastMS []float64
 
-	// overlap marks the runs with two inputs that can meet again; tangled, all
-	// that lies below those. Both are nil if there are none.
-	overlap, tangled []bool
+	// overlap marks the runs with two inputs that can meet again, and belowOverlap
+	// all that lies below those. Both are nil if there are none.
+	overlap, belowOverlap []bool
 	// colour and once are as from colourInputs, for the flow.
 	colour []int32
 	once   []bool
@@ -83,7 +82,7 @@ func Build(ctx context.Context, m *memo.Memo, opts Options) (*Space, error) {
 
 // BuildFor is [Build] for some queries, under a checker of one's own.
 func BuildFor(ctx context.Context, checker *check.Checker, queries []int32, opts Options) (*Space, error) {
-	threads := cmp.Or(opts.Threads, 1)
+	threads := max(opts.Threads, 1)
 	s := &Space{Checker: checker, Index: checker.Index}
 	var err error
 	if s.catalog, err = s.newCatalog(ctx, opts.DropDominated, threads); err != nil {
@@ -127,7 +126,7 @@ func (s *Space) Slot(port Vertex) plan.Slot {
 // Follow visits the edges of g that a plan takes, and reports whether g has all of them.
 func (s *Space) Follow(g *Graph, p *plan.Graph, visit func(port, edge int32)) (whole bool) {
 	whole = true
-	g.Walk(func(port int32) int32 {
+	g.walk(func(port int32) int32 {
 		candidate := p.Choice(-1, s.Slot(g.Vertices[port]))
 		for e := g.First[port]; e < g.First[port+1]; e++ {
 			if g.Vertices[g.To[e]].ID == candidate {
@@ -146,7 +145,7 @@ func (s *Space) Follow(g *Graph, p *plan.Graph, visit func(port, edge int32)) (w
 func (s *Space) Plan(pick func(i int, port int32) (edge int32)) (*check.Plan, error) {
 	picked := map[plan.Slot]int32{}
 	for i, q := range s.Queries {
-		q.Walk(func(port int32) int32 {
+		q.walk(func(port int32) int32 {
 			e := pick(i, port)
 			if e >= 0 {
 				picked[s.Slot(q.Vertices[port])] = q.Vertices[q.To[e]].ID
