@@ -18,6 +18,7 @@ import (
 
 // Add adds to the model's objective what the memo minimizes, and writes its
 // limits. Under cost model 3 that is the memo's objective, and not the cost.
+// Call it once for a model.
 func Add(ctx context.Context, m *formulation.Model) error {
 	m.LP.AddObjective(measure(ctx, m, m.Space.Checker.Objective))
 	for _, limit := range m.Space.Checker.Limits {
@@ -29,19 +30,24 @@ func Add(ctx context.Context, m *formulation.Model) error {
 	return m.LP.Err()
 }
 
-// limitScale is the right-hand side of a limit's row. It makes a solver's
-// tolerance of 1e-6 about the relative 1e-9 that the rule allows.
-const limitScale = 1024
+const (
+	// limitScale is the right-hand side of a limit's row. It makes a solver's absolute
+	// tolerance of 1e-6 about the relative one that the rule allows.
+	limitScale = 1024
+	// leastAmount keeps limitScale over an amount finite.
+	leastAmount = 1e-300
+)
 
 // withinLimit is row 11: a plan uses no more of a resource than its limit.
 //
 //	use × 1024 / limit ≤ 1024
 func withinLimit(ctx context.Context, m *formulation.Model, limit check.Limit) {
-	scale := 1.0 // the space has no run that uses any of what there is none of
+	scale := 1.0 // under a limit of 0, no run in the space uses any
 	if limit.Amount > 0 {
-		scale = limitScale / limit.Amount
+		scale = limitScale / max(limit.Amount, leastAmount)
 	}
-	m.LP.LE("limit["+limit.Formula.Name()+"]", measure(ctx, m, limit.Formula).Times(scale), lp.Const(scale*limit.Most()))
+	use := measure(ctx, m, limit.Formula)
+	m.LP.LE("limit["+limit.Formula.Name()+"]", use.Times(scale), lp.Const(scale*limit.Most()))
 }
 
 // measure is a formula over the model's variables, as [cost.Formula.Measure] is
@@ -55,10 +61,8 @@ func measure(ctx context.Context, m *formulation.Model, f *cost.Formula) (total 
 	for _, n := range m.Nodes {
 		c := n.Candidate
 		add(f.Standing(c.Candidate).Total(), func() lp.Expr { return lp.Sum(n.On()) })
-		if c.AtQuery() {
-			add(f.Work(c.Candidate), n.Executions)
-			add(f.Held(c.Candidate), n.HeldMS)
-		}
+		add(f.Work(c.Candidate), n.Executions)
+		add(f.Held(c.Candidate), n.HeldMS)
 		if c.Scan != nil {
 			add(f.ScanWork(c.Scan, 1), n.ScannedMS)
 		}
@@ -66,8 +70,9 @@ func measure(ctx context.Context, m *formulation.Model, f *cost.Formula) (total 
 			add(f.Panes(c.Panes, c.Panes.WidthMS), n.Panes)
 		}
 	}
-	for _, source := range m.Sources() {
-		add(f.Retention(&m.Space.Index.Sources[source], 1), func() lp.Expr { return m.RetainedMS(source) })
+	sources := m.Space.Index.Sources
+	for i := range sources {
+		add(f.Retention(&sources[i], 1), func() lp.Expr { return m.RetainedMS(int32(i)) })
 	}
 	for i, q := range m.Space.Queries {
 		add(f.Wait(int(q.ID)), func() lp.Expr { return m.LatencyMS(i) })

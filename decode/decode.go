@@ -3,7 +3,9 @@
 package decode
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/coplan/coplan/check"
@@ -23,13 +25,17 @@ func (e *IllegalError) Error() string {
 // Plan returns the legal plan that an integer solution stands for, checked and
 // costed apart from the model.
 func Plan(m *formulation.Model, x lp.Point) (*check.Plan, error) {
+	if x == nil {
+		return nil, errors.New("there is no point to decode: see the status of the result")
+	}
 	if err := m.LP.Problem().Check(x); err != nil {
 		return nil, fmt.Errorf("the point does not solve the model: %w", err)
 	}
 	p, err := m.Space.Plan(func(i int, port int32) int32 {
 		q := m.Space.Queries[i]
 		for e := q.First[port]; e < q.First[port+1]; e++ {
-			if pick := m.Picks[i][e]; unset(pick) || x.Value(pick) > 0.5 {
+			pick, hasChoice := m.Pick(i, e)
+			if !hasChoice || math.Round(x.Value(pick)) == 1 {
 				return e
 			}
 		}
@@ -49,37 +55,44 @@ func Plan(m *formulation.Model, x lp.Point) (*check.Plan, error) {
 func Start(m *formulation.Model, g *plan.Graph) lp.Point {
 	x := m.LP.NewPoint()
 	set := func(v lp.Var, value float64) {
-		if !unset(v) {
+		if v != (lp.Var{}) {
 			x.Set(v, value)
 		}
 	}
-	for _, d := range m.Decisions {
-		for _, v := range d.Vars {
+	for _, vars := range m.Decisions() {
+		for _, v := range vars {
 			set(v, 0)
 		}
 	}
-	for _, d := range m.Decisions {
-		if !m.Space.Follow(d.Graph, g, func(_, e int32) { set(d.Vars[e], 1) }) {
+	for graph, vars := range m.Decisions() {
+		whole := m.Space.Follow(graph, g, func(_, e int32) { set(vars[e], 1) })
+		if !whole {
 			return nil
 		}
 	}
 	return m.LP.Problem().Complete(x)
 }
 
-// Exclude adds a row against every plan that serves some queries as this one does.
+// Exclude adds a row against every plan that serves some queries, given as positions
+// in the memo, as this one does. It adds none if the model has no such plan.
 //
 //	Σ p over the plan's n choices ≤ n − 1
 func Exclude(m *formulation.Model, g *plan.Graph, queries []int32) {
 	var picks []lp.Var
 	for i, q := range m.Space.Queries {
-		if slices.Contains(queries, q.ID) {
-			m.Space.Follow(&q.Graph, g, func(_, e int32) { picks = append(picks, m.Picks[i][e]) })
+		if !slices.Contains(queries, q.ID) {
+			continue
+		}
+		whole := m.Space.Follow(&q.Graph, g, func(_, e int32) {
+			if pick, ok := m.Pick(i, e); ok {
+				picks = append(picks, pick)
+			}
+		})
+		if !whole {
+			return
 		}
 	}
-	picks = slices.DeleteFunc(picks, unset)
 	slices.SortFunc(picks, func(a, b lp.Var) int { return a.Index() - b.Index() })
 	picks = slices.Compact(picks)
 	m.LP.LE("excluded", lp.SumOf(picks), lp.Const(len(picks)-1))
 }
-
-func unset(v lp.Var) bool { return v == lp.Var{} }

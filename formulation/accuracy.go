@@ -19,7 +19,7 @@ type class struct {
 // limitError is row 8. Unusable candidates are not in the query's graph, so one
 // approximate node always fits.
 func (m *Model) limitError(q *query) {
-	most := q.most(func(n *Node) float64 {
+	most := q.maxSum(func(n *Node) float64 {
 		if n.Candidate.Error == nil {
 			return 0
 		}
@@ -35,24 +35,26 @@ func (m *Model) limitError(q *query) {
 // errorShares holds the number of approximate nodes to what each of them allows.
 //
 //	N[q] = Σ D[q,κ,c] over approximate c
-//	N[q] ≤ shares(c) + (max N[q] − shares(c)) (1 − used[q,c])
+//	N[q] ≤ shares(c) while used[q,c]
 //	Σ D[q,κ,c] / shares(c) ≤ 1
 func (m *Model) errorShares(q *query, classes []*class, most float64) {
-	var count, weighted lp.Expr
+	if !slices.ContainsFunc(classes, func(c *class) bool { return c.shares < most }) {
+		return
+	}
+	var all, weighted lp.Expr
 	for _, c := range classes {
-		count = count.Plus(lp.SumOf(c.depends))
+		all = all.Plus(lp.SumOf(c.depends))
 		weighted = weighted.Plus(lp.SumOf(c.depends).Times(1 / min(c.shares, most)))
 	}
-	name, tight := m.queryName("error_shares", q), false
+	name := m.queryName("error_shares", q)
+	count := m.LP.Continuous(name, 0, most)
+	m.LP.EQ(name, count, all)
 	for _, c := range classes {
 		if c.shares < most {
-			m.LP.LE(name, count.Plus(m.used(q, c).Times(most-c.shares)), lp.Const(most))
-			tight = true
+			m.LP.Indicator(name, m.errorUsed(q, c), count, lp.Const(c.shares))
 		}
 	}
-	if tight {
-		m.LP.LE(name, weighted, lp.Const(1))
-	}
+	m.LP.LE(name, weighted, lp.Const(1))
 }
 
 // errorKinds keeps apart the values that do not mix.
@@ -62,13 +64,16 @@ func (m *Model) errorKinds(q *query, classes []*class) {
 	for i, c := range classes {
 		for _, other := range classes[:i] {
 			if !m.Space.Checker.Accuracy.Mix(&m.index.Queries[q.ID], other.value, c.value) {
-				m.LP.LE(m.queryName("error_kinds", q), m.used(q, c).Plus(m.used(q, other)), lp.Const(1))
+				m.LP.LE(m.queryName("error_kinds", q), m.errorUsed(q, c).Plus(m.errorUsed(q, other)), lp.Const(1))
 			}
 		}
 	}
 }
 
-func (m *Model) used(q *query, c *class) lp.Var {
+// errorUsed is 1 if the query depends on a node of the class.
+//
+//	used[q,c] ≥ D[q,κ,c]
+func (m *Model) errorUsed(q *query, c *class) lp.Var {
 	if unset(c.used) {
 		c.used = m.anyOf(m.queryName("error_used", q), c.depends)
 	}
@@ -85,7 +90,8 @@ func (m *Model) classify(q *query) (classes []*class) {
 		i := slices.IndexFunc(classes, func(c *class) bool { return c.value == value })
 		if i < 0 {
 			i = len(classes)
-			classes = append(classes, &class{value: value, shares: float64(checker.Accuracy.Shares(&m.index.Queries[q.ID], value))})
+			shares := checker.Accuracy.Shares(&m.index.Queries[q.ID], value)
+			classes = append(classes, &class{value: value, shares: float64(shares)})
 		}
 		classes[i].depends = append(classes[i].depends, q.depends[v])
 	}

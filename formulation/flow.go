@@ -14,7 +14,7 @@ type flow struct {
 	along []lp.Var
 	into  [][]lp.Var
 	// picked adds up, for each pick and branch, the flows that need the pick.
-	picked sums[branchPick]
+	picked multimap[branchPick, lp.Var]
 }
 
 type branchPick struct {
@@ -35,18 +35,24 @@ func (m *Model) sendFlow(q *query) (copies [][]lp.Var) {
 			f.passOn(v)
 			continue
 		}
-		origin := g.Vertex(v)
-		through := m.sum(m.nodeName("through", q, q.nodes[origin]), f.into[v])
+		origin, through := g.Vertex(v), f.through(v)
 		copies[origin] = append(copies[origin], through)
 		for _, port := range g.Below(v) {
 			f.into[port] = append(f.into[port], through)
 		}
 	}
 	for _, key := range f.picked.keys {
-		m.followsPick(q, f.picked.of(key), key.pick)
+		m.followsPick(q, f.picked.sum(key), key.pick)
 	}
-	m.Decisions = append(m.Decisions, Decisions{&g.Graph, f.along})
+	m.decisions = append(m.decisions, decisions{&g.Graph, f.along})
 	return copies
+}
+
+// through is the flow through a run.
+//
+//	through[q,κ,c] = Σ f into the run
+func (f *flow) through(run int32) lp.Var {
+	return f.sum(f.nodeName("through", f.q, f.q.nodes[f.q.Flow.Vertex(run)]), f.into[run])
 }
 
 // conserveFlow makes the variables for the edges out of a port. It implies rows 3 and 4.
@@ -90,7 +96,8 @@ func (f *flow) passOn(port int32) {
 		}
 		n := q.nodes[g.Vertex(run)]
 		if n.Candidate.Windowed() {
-			f.ask(n, ask{f.index.Inputs[g.Vertices[port].ID].Window, along, q.firstAsker + g.Branch(port), q})
+			window := f.index.Inputs[g.Vertices[port].ID].Window
+			f.request(n, request{window, along, q.firstClique + g.Branch(port), q})
 		}
 		if n.Candidate.Readers.HighestShared {
 			n.readers.add(s.at.Context, along)
@@ -98,31 +105,15 @@ func (f *flow) passOn(port int32) {
 	}
 }
 
-// dependOnFlows is row 6 for a whole flow: a query depends on what any of its
-// branches flows through.
-//
-//	D[q,κ,c] = OR of f[q,b] through the run
-func (m *Model) dependOnFlows(q *query, copies [][]lp.Var) {
-	for v, flows := range copies {
-		switch {
-		case flows == nil:
-		case q.Flow.Once(int32(v)):
-			q.depends[v] = m.sum(m.nodeName("depends", q, q.nodes[v]), flows)
-		default:
-			q.depends[v] = m.or(m.nodeName("depends", q, q.nodes[v]), flows)
-		}
-	}
-}
-
-// tieFlows ties a flow that leaves some inputs out to the query's dependencies.
+// tieFlow ties a flow that leaves some inputs out to the query's dependencies.
 //
 //	D[q,κ,c] ≥ f[q,b] through the run,  or = Σ f where no plan reaches it twice
-func (m *Model) tieFlows(q *query, copies [][]lp.Var) {
+func (m *Model) tieFlow(q *query, copies [][]lp.Var) {
 	for v, n := range q.nodes {
 		if n == nil {
 			continue
 		}
-		name := m.nodeName("through", q, n)
+		name := m.nodeName("tie_flow", q, n)
 		if q.Flow.Once(int32(v)) {
 			m.LP.EQ(name, q.depends[v], lp.SumOf(copies[v]))
 			continue

@@ -4,16 +4,15 @@ import (
 	"math"
 
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/tolerance"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/plan"
 )
 
-// rounding is the relative error that a long sum may have. It must not make an upper bound too low.
-const rounding = 1e-12
-
 // limitLatency writes row 7 for a query that could be too slow.
 func (m *Model) limitLatency(q *query) {
-	if limit := m.Space.Checker.LatencyLimit(q.ID); !math.IsInf(limit, 1) && m.slowestPlan(q) > limit {
+	limit := m.Space.Checker.LatencyLimit(q.ID)
+	if !math.IsInf(limit, 1) && m.slowestPlan(q) > limit {
 		m.latency(q)
 	}
 }
@@ -21,76 +20,87 @@ func (m *Model) limitLatency(q *query) {
 // latency is row 7: the query's latency, within its limit.
 //
 //	limit ≥ L[q] ≥ Σ latency(c) D[q,κ,c] + Σ latency per ms × W[q,scan] + K[q]
-//	K[q] ≥ Σ compaction(m) D[q,m], over views that exclude each other
 func (m *Model) latency(q *query) *duration {
 	if q.latency != nil {
 		return q.latency
 	}
 	var total lp.Expr
-	var compactions []lp.Expr
-	strands, position := q.strands(), map[int32]int{}
 	for v, n := range q.nodes {
 		if n == nil {
 			continue
 		}
 		u := user{q, int32(v)}
-		fixed, perMS, compaction := n.delays()
+		fixed, perMS, _ := n.delays()
 		total = total.Plus(u.depends().Times(fixed))
 		if perMS > 0 {
-			total = total.Plus(n.windowWhile(m.nodeName("waits_for_scan", q, n), u.depends(), []user{u}).Times(perMS))
-		}
-		if compaction > 0 {
-			if _, ok := position[strands[v]]; !ok {
-				position[strands[v]] = len(compactions)
-				compactions = append(compactions, lp.Expr{})
-			}
-			i := position[strands[v]]
-			compactions[i] = compactions[i].Plus(u.depends().Times(compaction))
+			total = total.Plus(n.waitsForScan(u).Times(perMS))
 		}
 	}
-	if compactions != nil {
-		total = total.Plus(m.longest(m.queryName("compaction", q), m.mostLatency(q), compactions...).ms)
-	}
-	q.latency = m.longest(m.queryName("latency", q), m.mostLatency(q), total)
+	q.latency = m.longest(m.queryName("latency", q), m.mostLatency(q), total.Plus(m.compaction(q)))
 	return q.latency
 }
 
-// strands numbers the vertices so that a plan has at most one compaction of each number.
-// A strand is a path of a plan: it ends where it forks, compacts, or may meet another.
-func (q *query) strands() []int32 {
+// waitsForScan is W[q,scan]: the scan's whole window while the query depends on it.
+func (n *Node) waitsForScan(u user) lp.Expr {
+	return n.windowWhile(n.model.nodeName("waits_for_scan", u.query, n), u.depends(), []user{u})
+}
+
+// compaction is the longest compaction that a query waits for.
+//
+//	K[q] ≥ Σ compaction(m) D[q,m], over one clique of views
+func (m *Model) compaction(q *query) lp.Expr {
+	var waits multimap[int32, lp.Term]
+	for v, clique := range q.compactionCliques() {
+		if n := q.nodes[v]; n != nil && n.Candidate.CompactionMS > 0 {
+			_, _, ms := n.delays()
+			waits.add(clique, q.depends[v].Times(ms))
+		}
+	}
+	if waits.keys == nil {
+		return lp.Expr{}
+	}
+	return m.longest(m.queryName("compaction", q), m.mostLatency(q), waits.sums()...).ms
+}
+
+// compactionCliques numbers the vertices so that a plan has at most one compaction of each
+// number. A number follows one path of a plan, until that forks, compacts, or may meet another.
+func (q *query) compactionCliques() []int32 {
 	const unreached, met = 0, -1
-	strands := make([]int32, len(q.Vertices))
-	next := map[[2]int32]int32{} // by strand and input, the one that goes on
+	cliques := make([]int32, len(q.Vertices))
+	next := map[[2]int32]int32{} // by the clique that ends, and the input
 	count := int32(0)
 	for v := q.Root(); v >= 0; v-- {
-		if strands[v] == unreached || strands[v] == met {
+		if cliques[v] == unreached || cliques[v] == met {
 			count++
-			strands[v] = count
+			cliques[v] = count
 		}
-		n := q.nodes[v]
-		ends := !q.Vertices[v].Port && len(q.Below(v)) > 1 || n != nil && n.Candidate.CompactionMS > 0
+		forks := !q.Vertices[v].Port && len(q.Below(v)) > 1
+		compacts := q.nodes[v] != nil && q.nodes[v].Candidate.CompactionMS > 0
 		for i, to := range q.Below(v) {
-			strand := strands[v]
-			if key := [2]int32{strand, int32(i)}; ends {
+			clique := cliques[v]
+			if forks || compacts {
+				key := [2]int32{clique, int32(i)}
 				if next[key] == 0 {
 					count++
 					next[key] = count
 				}
-				strand = next[key]
+				clique = next[key]
 			}
-			if strands[to] != unreached && strands[to] != strand {
-				strand = met
+			if cliques[to] != unreached && cliques[to] != clique {
+				clique = met
 			}
-			strands[to] = strand
+			cliques[to] = clique
 		}
 	}
-	return strands
+	return cliques
 }
 
-// LatencyMS is the latency of the query at a position in the space.
+// LatencyMS is at least the latency of the query at a position in the space.
 func (m *Model) LatencyMS(i int) lp.Expr { return m.latency(m.queries[i]).ms }
 
-// WorstLatencyMS is the greatest latency of a query.
+// WorstLatencyMS is at least the greatest latency of a query.
+//
+//	worst ≥ L[q]
 func (m *Model) WorstLatencyMS() lp.Expr {
 	most := 0.0
 	times := make([]lp.Expr, len(m.queries))
@@ -126,21 +136,21 @@ func (m *Model) mostLatency(q *query) float64 {
 func (m *Model) slowestPlan(q *query) float64 {
 	if q.slowestMS == 0 {
 		longestCompaction := 0.0
-		work := q.most(func(n *Node) float64 {
+		work := q.maxSum(func(n *Node) float64 {
 			fixed, perMS, compaction := n.delays()
 			longestCompaction = max(longestCompaction, compaction)
 			return fixed + perMS*float64(n.widest.WidthMS)
 		})
-		q.slowestMS = (work + longestCompaction) * (1 + rounding)
+		q.slowestMS = (work + longestCompaction) * (1 + tolerance.Rounding)
 	}
 	return q.slowestMS
 }
 
-// most bounds the sum of a weight over the runs of any one plan of the query.
+// maxSum bounds the sum of a weight over the runs of any one plan of the query.
 //
 // Summing over inputs counts a node twice where they meet again, and in a deep
 // graph very many times; so it also uses that a plan has one node in each slot.
-func (q *query) most(weight func(*Node) float64) float64 {
+func (q *query) maxSum(weight func(*Node) float64) float64 {
 	below := make([]float64, len(q.Vertices))
 	bySlot := map[plan.Slot]float64{}
 	overSlots := 0.0

@@ -47,6 +47,11 @@ func (m *Model) thresholds(name string, demands []lp.Demand) lp.Thresholds {
 	return m.LP.ThresholdOr(name, demands...)
 }
 
+// greatest is at least the greatest level that is demanded, or 0.
+func (m *Model) greatest(name string, demands []lp.Demand) lp.Expr {
+	return m.thresholds(name, demands).Cost(func(level float64) float64 { return level })
+}
+
 // duration is an expression that is at least some time in ms, and its upper bound.
 type duration struct {
 	ms   lp.Expr
@@ -59,8 +64,12 @@ func (d *duration) while(condition lp.Var, on lp.Linear) lp.Expr {
 	return d.ms.Plus(condition.Minus(on).Times(d.most))
 }
 
-// durationBits sets a duration's unit: its variable is below 2^(durationBits+1).
-const durationBits = 7
+const (
+	// durationBits sets a duration's unit: its variable is below 2^(durationBits+1).
+	durationBits = 7
+	// leastExponent keeps the inverse of a unit finite.
+	leastExponent = -1000
+)
 
 // longest returns a duration between 0 and most that is at least each of some
 // times. Its variable counts in a unit of its own, so that the rows are well
@@ -68,7 +77,7 @@ const durationBits = 7
 func (m *Model) longest(name string, most float64, times ...lp.Expr) *duration {
 	unit := 1.0
 	if most > 0 {
-		unit = math.Ldexp(1, max(math.Ilogb(most)-durationBits, -1000))
+		unit = math.Ldexp(1, max(math.Ilogb(most)-durationBits, leastExponent))
 	}
 	scaled := make([]lp.Linear, len(times))
 	for i, ms := range times {
@@ -79,20 +88,29 @@ func (m *Model) longest(name string, most float64, times ...lp.Expr) *duration {
 	return &duration{lp.Sum(top.Times(unit)), most}
 }
 
-// sums adds up variables by key, and keeps the keys in the order they came.
-type sums[K comparable] struct {
-	keys []K
-	vars map[K][]lp.Var
+// multimap lists values by key, and keeps the keys in the order they came.
+type multimap[K comparable, V lp.Linear] struct {
+	keys   []K
+	values map[K][]V
 }
 
-func (s *sums[K]) add(key K, vars ...lp.Var) {
-	if s.vars == nil {
-		s.vars = map[K][]lp.Var{}
+func (m *multimap[K, V]) add(key K, values ...V) {
+	if m.values == nil {
+		m.values = map[K][]V{}
 	}
-	if _, ok := s.vars[key]; !ok {
-		s.keys = append(s.keys, key)
+	if _, ok := m.values[key]; !ok {
+		m.keys = append(m.keys, key)
 	}
-	s.vars[key] = append(s.vars[key], vars...)
+	m.values[key] = append(m.values[key], values...)
 }
 
-func (s *sums[K]) of(key K) lp.Expr { return lp.SumOf(s.vars[key]) }
+func (m *multimap[K, V]) sum(key K) lp.Expr { return lp.SumOf(m.values[key]) }
+
+// sums has the sum of each key.
+func (m *multimap[K, V]) sums() []lp.Expr {
+	all := make([]lp.Expr, len(m.keys))
+	for i, key := range m.keys {
+		all[i] = m.sum(key)
+	}
+	return all
+}

@@ -32,11 +32,6 @@ type Model struct {
 	Space *contexts.Space
 	// Nodes lists every candidate in every context where it may run.
 	Nodes []*Node
-	// Picks holds, by query and by edge out of a port, a variable that is 1 if the
-	// port's slot reads that run. It is the zero Var where there is no choice.
-	Picks [][]lp.Var
-	// Decisions are the variables that a plan sets; the others follow from them.
-	Decisions []Decisions
 
 	opts    Options
 	index   *memo.Index
@@ -45,18 +40,13 @@ type Model struct {
 	slots   map[plan.Slot]*slot
 	// slotList has the slots in a fixed order, so that the model is too.
 	slotList []*slot
-	// scans has the asks for each source's scans, and runs the answers of Runs.
-	scans       map[int32][]ask
+	// scans has the requests for each source's scans, and cliques counts their cliques.
+	scans   map[int32][]request
+	cliques int32
+	// runs has the answers of Runs, and byCandidate the nodes that they are about.
 	runs        map[int32]lp.Var
 	byCandidate map[int32][]*Node
-	askers      int32
-}
-
-// Decisions has a variable for each edge of a graph, or the zero Var. It is 1 in
-// a plan that takes one of its edges, and else 0.
-type Decisions struct {
-	Graph *contexts.Graph
-	Vars  []lp.Var
+	decisions   []decisions
 }
 
 // query is a query's variables.
@@ -65,16 +55,19 @@ type query struct {
 	// nodes and depends are by vertex. depends is 1 if the query depends on the run.
 	nodes   []*Node
 	depends []lp.Var
-	// picks is the query's part of Model.Picks.
+	// picks is by edge; see Model.Pick.
 	picks []lp.Var
-	// firstAsker numbers the first branch of its flow.
-	firstAsker int32
+	// firstClique is that of the first branch of its flow.
+	firstClique int32
 
 	latency   *duration
 	slowestMS float64
 }
 
-// Node is a run that a plan may have: a candidate in one context.
+// Node is a run that a plan may have: a candidate in one context. Its methods are
+// the quantities of row 10, for package costterms. Each writes its rows when it is
+// called, and is one-sided: at least its value, and equal to it only where it has a
+// cost. A row of one's own may limit a quantity from above, but not from below.
 type Node struct {
 	Candidate *memo.IndexedCandidate
 
@@ -82,13 +75,13 @@ type Node struct {
 	at    contexts.Vertex
 	// users are the queries that may depend on the node.
 	users []user
-	// asks are the windows that a scan or a pane chain may have to cover.
-	asks []ask
+	// requests are the windows that a scan or a pane chain may have to cover.
+	requests []request
 	// widest is their union, and narrowestMS the least width.
 	widest      memo.Window
 	narrowestMS int64
 	// readers is, for highest_shared, who reads the node.
-	readers sums[plan.ContextID]
+	readers multimap[plan.ContextID, lp.Var]
 
 	// These are written when first needed.
 	on              lp.Var
@@ -107,7 +100,7 @@ func (u user) depends() lp.Var { return u.query.depends[u.vertex] }
 // leastMS is a lower bound on the query's latency when it depends on the node.
 func (u user) leastMS() float64 { return u.query.LeastMS[u.vertex] }
 
-// Build writes the model.
+// Build writes the variables, and rows 1 to 9.
 func Build(ctx context.Context, space *contexts.Space, opts Options) (*Model, error) {
 	m := &Model{
 		LP:    lp.NewModel("coplan"),
@@ -116,7 +109,7 @@ func Build(ctx context.Context, space *contexts.Space, opts Options) (*Model, er
 		index: space.Index,
 		nodes: map[contexts.Vertex]*Node{},
 		slots: map[plan.Slot]*slot{},
-		scans: map[int32][]ask{},
+		scans: map[int32][]request{},
 		runs:  map[int32]lp.Var{},
 	}
 	marks := map[mark]lp.Var{}
@@ -132,7 +125,7 @@ func Build(ctx context.Context, space *contexts.Space, opts Options) (*Model, er
 	each(ctx, m.Nodes, m.highestShared)
 	each(ctx, m.Nodes, func(n *Node) { m.incompatibleOutputs(n, marks) })
 	each(ctx, space.Checker.Required, m.required)
-	each(ctx, m.queries, m.listPicks)
+	each(ctx, m.queries, m.listDecisions)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -152,11 +145,11 @@ func each[T any](ctx context.Context, items []T, body func(T)) {
 // collect finds a query's nodes and slots.
 func (m *Model) collect(space *contexts.Query) {
 	q := &query{
-		Query:      space,
-		nodes:      make([]*Node, len(space.Vertices)),
-		depends:    make([]lp.Var, len(space.Vertices)),
-		picks:      make([]lp.Var, len(space.To)),
-		firstAsker: m.newAskers(space.Flow.Branches),
+		Query:       space,
+		nodes:       make([]*Node, len(space.Vertices)),
+		depends:     make([]lp.Var, len(space.Vertices)),
+		picks:       make([]lp.Var, len(space.To)),
+		firstClique: m.newCliques(space.Flow.Branches),
 	}
 	m.queries = append(m.queries, q)
 	for v := q.Root() - 1; v >= 0; v-- {
@@ -175,7 +168,7 @@ func (m *Model) collect(space *contexts.Query) {
 			m.slot(n.slot()).offer(vertex.ID)
 		}
 	}
-	m.markCrowded(q)
+	m.markContested(q)
 }
 
 func (m *Model) node(at contexts.Vertex) *Node {
@@ -206,12 +199,26 @@ func (m *Model) addDependencies(q *query) {
 	case m.opts.Plain:
 		m.followReads(q)
 	case q.Flow.Complete:
-		m.dependOnFlows(q, m.sendFlow(q))
+		for v, flows := range m.sendFlow(q) {
+			if flows != nil {
+				m.depends(q, int32(v), flows, q.Flow.Once(int32(v)))
+			}
+		}
 	default:
 		m.followReads(q)
-		m.tieFlows(q, m.sendFlow(q))
+		m.tieFlow(q, m.sendFlow(q))
 	}
 }
 
-// flowsWhole reports whether a query's flow stands for all of its reads.
-func (m *Model) flowsWhole(q *query) bool { return !m.opts.Plain && q.Flow.Complete }
+// depends is row 6: a query depends on a run that it reaches in any way: by a read
+// from some context, or by the flow of some branch. Ways that exclude each other add up.
+//
+//	D[q,κ,c] = OR of the ways
+func (m *Model) depends(q *query, run int32, ways []lp.Var, exclusive bool) {
+	name := m.nodeName("depends", q, q.nodes[run])
+	if exclusive {
+		q.depends[run] = m.sum(name, ways)
+	} else {
+		q.depends[run] = m.or(name, ways)
+	}
+}

@@ -3,17 +3,16 @@ package formulation
 import (
 	"cmp"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/tolerance"
 	"github.com/coplan/coplan/lp"
 )
 
-// The quantities of row 10 are one-sided: each is at least its value, and equal
-// to it where it costs something or is limited.
-
 // On is 1 if the node runs.
+//
+//	on[κ,c] ≥ D[q,κ,c]
 func (n *Node) On() lp.Var {
 	if unset(n.on) {
 		n.on = n.model.anyOf(n.model.nodeName("on", nil, n), dependencies(n.users))
@@ -44,7 +43,7 @@ type level struct {
 
 // rateLevels lists the levels by schedule group, the fastest of each first.
 //
-//	runs[κ,c,level] ≥ D[q,κ,c] for each q at that level,  runs[level] ≥ runs[faster level]
+//	rate[κ,c,level] ≥ D[q,κ,c] for each q at that level,  rate[level] ≥ rate[faster level]
 func (n *Node) rateLevels() []level {
 	if n.levels != nil {
 		return n.levels
@@ -60,7 +59,7 @@ func (n *Node) rateLevels() []level {
 		for i, u := range group {
 			demands[i] = lp.Demand{When: u.depends(), Level: demand(u).PerSecond}
 		}
-		steps := m.thresholds(m.nodeName("runs", nil, n), demands)
+		steps := m.thresholds(m.nodeName("rate", nil, n), demands)
 		i := len(steps)
 		for equal := range stretches(group, demand) {
 			i--
@@ -74,7 +73,7 @@ func (n *Node) rateLevels() []level {
 	return n.levels
 }
 
-// stretches yields the runs of neighbours that have one key.
+// stretches splits users wherever the key changes.
 func stretches[K comparable](users []user, key func(user) K) iter.Seq[[]user] {
 	return func(yield func([]user) bool) {
 		for start, end := 0, 1; start < len(users); end++ {
@@ -89,49 +88,72 @@ func stretches[K comparable](users []user, key func(user) K) iter.Seq[[]user] {
 	}
 }
 
-// Executions is how often a query-time node runs, per second.
+// Executions is how often the node runs at query time, per second.
 func (n *Node) Executions() (total lp.Expr) {
+	if !n.Candidate.AtQuery() {
+		return total
+	}
 	for _, l := range n.rateLevels() {
 		total = total.Plus(l.reached.Times(l.perSecond))
 	}
 	return total
 }
 
-// HeldMS is how long a query-time node holds its memory, times its executions per
-// second. The least latency of any plan through the node counts directly, and only
-// the excess E needs a big-M.
-//
-//	least × runs + E ≥ H − max H (1 − runs)
-//	least × runs + E ≥ least(q) D[q,κ,c]
+// HeldMS is how long the node holds its memory at query time, times its executions
+// per second. The least latency of any plan through the node counts directly, and
+// only the excess needs a big-M.
 func (n *Node) HeldMS() (total lp.Expr) {
-	m := n.model
-	price, most := m.Space.Checker.Objective.Held(n.Candidate.Candidate), n.mostHeldMS()
+	if !n.Candidate.AtQuery() {
+		return total
+	}
+	mostMS := n.mostHeldMS()
 	var leastMS float64
 	var faster []lp.Expr
 	for _, l := range n.rateLevels() {
 		if l.fastest {
-			leastMS, faster = math.Inf(1), nil
+			leastMS, faster = mostMS, nil
 		}
 		for _, u := range l.users {
-			leastMS = min(leastMS, u.leastMS(), most)
+			leastMS = min(leastMS, u.leastMS())
 		}
 		held := lp.Sum(l.reached.Times(leastMS))
-		if price*l.perSecond*(most-leastMS) > m.opts.Negligible && most > leastMS*(1+10*rounding) {
-			times := append(faster, n.slowestReader().while(l.reached, lp.Const(1)))
-			for _, u := range l.users {
-				if u.leastMS() > leastMS {
-					times = append(times, lp.Sum(u.depends().Times(min(u.leastMS(), most))))
-				}
-			}
-			for i := range times {
-				times[i] = times[i].Minus(held)
-			}
-			held = held.Plus(m.longest(m.nodeName("held", nil, n), most, times...).ms)
+		if n.excessMatters(l, leastMS, mostMS) {
+			held = held.Plus(n.heldExcess(l, leastMS, mostMS, faster))
 		}
 		faster = []lp.Expr{held}
 		total = total.Plus(held.Times(l.perSecond))
 	}
 	return total
+}
+
+// excessMatters reports whether a level's memory can be held longer than its least,
+// at a cost that is not negligible.
+func (n *Node) excessMatters(l level, leastMS, mostMS float64) bool {
+	// An upper bound is widened by tolerance.Rounding, so equal times differ by that.
+	const sameTime = 10 * tolerance.Rounding
+	if l.perSecond == 0 || mostMS <= leastMS*(1+sameTime) {
+		return false
+	}
+	m, c := n.model, n.Candidate
+	price := m.Space.Checker.Objective.Held(c.Candidate)
+	return m.opts.Negligible == 0 || price*l.perSecond*(mostMS-leastMS) > m.opts.Negligible
+}
+
+// heldExcess is E, the time that a level's memory is held beyond its least.
+//
+//	least × rate + E ≥ H − max H (1 − rate)
+//	least × rate + E ≥ least(q) D[q,κ,c],  and ≥ the same at the faster level
+func (n *Node) heldExcess(l level, leastMS, mostMS float64, faster []lp.Expr) lp.Expr {
+	times := slices.Concat(faster, []lp.Expr{n.slowestReader().while(l.reached, lp.Const(1))})
+	for _, u := range l.users {
+		if u.leastMS() > leastMS {
+			times = append(times, lp.Sum(u.depends().Times(min(u.leastMS(), mostMS))))
+		}
+	}
+	for i := range times {
+		times[i] = times[i].Minus(l.reached.Times(leastMS))
+	}
+	return n.model.longest(n.model.nodeName("held", nil, n), mostMS, times...).ms
 }
 
 // holder is the node whose users decide how long this one holds its memory.

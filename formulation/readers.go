@@ -21,9 +21,9 @@ func (m *Model) minimumQueries(n *Node) {
 }
 
 // highestShared gives a node that runs a reader with at most one query: any in a
-// query's context, or one in a shared context that is not crowded.
+// query's context, or one in a shared context that does not have several.
 //
-//	x[m] ≤ Σ reads[κ,m] − Σ (reads[κ,m] AND crowded[κ]),  Σ D[q,κ] ≤ 1 + (n − 1) crowded[κ]
+//	x[m] ≤ Σ reads[κ,m] − Σ (reads[κ,m] AND several[κ]),  Σ D[q,κ] ≤ 1 unless several[κ]
 func (m *Model) highestShared(n *Node) {
 	if !n.Candidate.Readers.HighestShared || m.Space.Checker.Solitary {
 		return
@@ -33,13 +33,13 @@ func (m *Model) highestShared(n *Node) {
 	for _, k := range n.readers.keys {
 		owner := m.owner(k)
 		if owner == nil || len(owner.users) == 1 {
-			lone = lone.Plus(n.readers.of(k))
+			lone = lone.Plus(n.readers.sum(k))
 			continue
 		}
-		reads := m.or(name, n.readers.vars[k])
-		crowded := m.LP.Binary(name)
-		m.LP.LE(name, lp.SumOf(dependencies(owner.users)), crowded.Times(float64(len(owner.users)-1)).Plus(lp.Const(1)))
-		lone = lone.Plus(reads).Minus(m.LP.And(name, reads, crowded))
+		reads := m.or(name, n.readers.values[k])
+		several := m.LP.Binary(name)
+		m.LP.Indicator(name, lp.Not(several), lp.SumOf(dependencies(owner.users)), lp.Const(1))
+		lone = lone.Plus(reads).Minus(m.LP.And(name, reads, several))
 	}
 	m.LP.Implies(name, n.on, lone)
 }
@@ -62,10 +62,16 @@ func (m *Model) incompatibleOutputs(n *Node, marks map[mark]lp.Var) {
 	}
 }
 
-// markOutputs marks the nodes that have a rule about one of a query's outputs,
-// and keeps each output off those that do not allow it.
+// allowedOutputs keeps an output off a node that does not allow it.
 //
 //	o[r,κ,c] = 0 where r is not allowed
+func (m *Model) allowedOutputs(q *query, at mark, o lp.Var) {
+	if !at.node.Candidate.Allows(at.output) {
+		m.LP.LE(m.nodeName("allowed_outputs", q, at.node), o, lp.Const(0))
+	}
+}
+
+// markOutputs finds o for the nodes that have a rule about one of a query's outputs.
 func (m *Model) markOutputs(q *query, marks map[mark]lp.Var) {
 	for i := range m.index.Outputs[q.ID] {
 		output := m.index.Output(q.ID, i)
@@ -82,9 +88,7 @@ func (m *Model) markOutputs(q *query, marks map[mark]lp.Var) {
 				continue
 			}
 			marks[mark{n, output}] = o
-			if !n.Candidate.Allows(output) {
-				m.LP.LE(m.nodeName("allowed_outputs", q, n), o, lp.Const(0))
-			}
+			m.allowedOutputs(q, mark{n, output}, o)
 		}
 	}
 }
@@ -102,7 +106,8 @@ func (m *Model) outputDepends(q *query, i int, wanted func(*Node) bool) []lp.Var
 		leads[v] = wanted(q.nodes[v]) || slices.ContainsFunc(q.Below(v), func(to int32) bool { return leads[to] })
 	}
 	name := m.name("output_depends", m.index.Queries[q.ID].Outputs[i].ID)
-	top := int32(slices.Index(q.Vertices, contexts.Vertex{Context: plan.QueryContext(q.ID), ID: outputs[i], Port: true}))
+	port := contexts.Vertex{Context: plan.QueryContext(q.ID), ID: outputs[i], Port: true}
+	top := int32(slices.Index(q.Vertices, port))
 	reaches := make([][]lp.Linear, len(q.Vertices))
 	reaches[top] = []lp.Linear{lp.Const(1)}
 	marks := make([]lp.Var, len(q.Vertices))

@@ -17,12 +17,18 @@ type reads struct {
 	byCandidate map[contexts.Vertex]lp.Var
 	byEdge      []lp.Var
 	// readers has the runs that may make each read; outputs marks those that an output may.
-	readers sums[lp.Var]
+	readers multimap[lp.Var, lp.Var]
 	outputs map[lp.Var]bool
 }
 
 func (m *Model) followReads(q *query) {
-	r := reads{Model: m, q: q, byCandidate: map[contexts.Vertex]lp.Var{}, byEdge: make([]lp.Var, len(q.To)), outputs: map[lp.Var]bool{}}
+	r := reads{
+		Model:       m,
+		q:           q,
+		byCandidate: map[contexts.Vertex]lp.Var{},
+		byEdge:      make([]lp.Var, len(q.To)),
+		outputs:     map[lp.Var]bool{},
+	}
 	above := make([][]int32, len(q.Vertices)) // a port's readers; a run's edges
 	for v := q.Root(); v >= 0; v-- {
 		if q.Vertices[v].Port {
@@ -33,7 +39,7 @@ func (m *Model) followReads(q *query) {
 			continue
 		}
 		if v != q.Root() {
-			r.dependOnReads(v, above[v])
+			m.depends(q, v, r.distinctReads(above[v]), false)
 		}
 		for _, port := range q.Below(v) {
 			above[port] = append(above[port], v)
@@ -42,7 +48,7 @@ func (m *Model) followReads(q *query) {
 	for _, d := range r.readers.keys {
 		r.isRead(d)
 	}
-	m.Decisions = append(m.Decisions, Decisions{&q.Graph, r.byEdge})
+	m.decisions = append(m.decisions, decisions{&q.Graph, r.byEdge})
 }
 
 func (r *reads) readPort(port int32, readers []int32) {
@@ -56,7 +62,7 @@ func (r *reads) readPort(port int32, readers []int32) {
 		for _, d := range supply {
 			r.outputs[d] = true
 		}
-		r.askWindows(port, nil)
+		r.requestWindows(port, nil)
 		return
 	}
 	depends := make([]lp.Var, len(readers))
@@ -67,7 +73,7 @@ func (r *reads) readPort(port int32, readers []int32) {
 		r.readers.add(d, depends...)
 	}
 	r.requireInput(at, supply, readers)
-	r.askWindows(port, depends)
+	r.requestWindows(port, depends)
 }
 
 // read returns d for an edge out of a port. In the query's own context it is the pick itself.
@@ -79,7 +85,7 @@ func (r *reads) read(k plan.ContextID, e int32) lp.Var {
 	}
 	d := pick
 	if unset(pick) || k.Kind() != plan.InQuery {
-		d = r.LP.Continuous(r.placeName("reads", r.q, k, n.Candidate.ID), 0, 1)
+		d = r.LP.Continuous(r.placeName("d", r.q, k, n.Candidate.ID), 0, 1)
 	}
 	if !unset(pick) && pick != d {
 		r.followsPick(r.q, d, pick)
@@ -91,8 +97,10 @@ func (r *reads) read(k plan.ContextID, e int32) lp.Var {
 	return d
 }
 
-// askWindows asks the scans and pane chains of a port for its window. readers is nil for an output.
-func (r *reads) askWindows(port int32, readers []lp.Var) {
+// requestWindows requests a port's window of its scans and pane chains. readers is nil for an output.
+//
+//	request ≥ d[q,κ,c] AND any D of the port's readers
+func (r *reads) requestWindows(port int32, readers []lp.Var) {
 	q := r.q
 	var needed lp.Var
 	for e := q.First[port]; e < q.First[port+1]; e++ {
@@ -102,13 +110,13 @@ func (r *reads) askWindows(port int32, readers []lp.Var) {
 		}
 		// The same read may serve another port, with another window.
 		if readers != nil {
-			name := r.nodeName("asks", q, n)
+			name := r.nodeName("window_request", q, n)
 			if unset(needed) {
 				needed = r.anyOf(name, readers)
 			}
 			when = r.LP.AndAtLeast(name, when, needed)
 		}
-		r.ask(n, ask{r.index.Inputs[q.Vertices[port].ID].Window, when, r.newAskers(1), q})
+		r.request(n, request{r.index.Inputs[q.Vertices[port].ID].Window, when, r.newCliques(1), q})
 	}
 }
 
@@ -131,12 +139,12 @@ func (m *Model) followsPick(q *query, read lp.Linear, pick lp.Var) {
 //
 //	Σ d[q,κ,c'] over c' in from(input) ≥ Σ D[q,κ,c] over its readers c in one group
 func (r *reads) requireInput(at plan.Slot, supply []lp.Var, readers []int32) {
-	var demands sums[int32]
+	var demands multimap[int32, lp.Var]
 	for _, v := range readers {
 		demands.add(r.q.nodes[v].Candidate.Group, r.q.depends[v])
 	}
 	for _, group := range demands.keys {
-		r.LP.GE(r.slotName("require_input", r.q, at), lp.SumOf(supply), demands.of(group))
+		r.LP.GE(r.slotName("require_input", r.q, at), lp.SumOf(supply), demands.sum(group))
 	}
 }
 
@@ -145,18 +153,16 @@ func (r *reads) requireInput(at plan.Slot, supply []lp.Var, readers []int32) {
 //	d[q,κ,c'] ≤ Σ D[q,κ,c] over the readers c of c'
 func (r *reads) isRead(d lp.Var) {
 	if !r.outputs[d] {
-		r.LP.Implies(r.queryName("is_read", r.q), d, r.readers.of(d))
+		r.LP.Implies(r.queryName("is_read", r.q), d, r.readers.sum(d))
 	}
 }
 
-// dependOnReads is row 6: a query depends on a run that it reads from any context.
-//
-//	D[q,c] = OR of d[q,κ,c]
-func (r *reads) dependOnReads(run int32, edges []int32) {
+// distinctReads returns the d of some edges. Those of one context have the same.
+func (r *reads) distinctReads(edges []int32) []lp.Var {
 	all := make([]lp.Var, len(edges))
 	for i, e := range edges {
 		all[i] = r.byEdge[e]
 	}
 	slices.SortFunc(all, func(a, b lp.Var) int { return a.Index() - b.Index() })
-	r.q.depends[run] = r.or(r.nodeName("depends", r.q, r.q.nodes[run]), slices.Compact(all))
+	return slices.Compact(all)
 }

@@ -8,7 +8,8 @@ import (
 
 // Runs returns what is 1 exactly when a candidate runs, in any context, and else
 // 0. It is a variable, x[candidate] if the model has names, and is fixed at 0 for
-// a candidate that the space lacks. An unknown id is a mistake of Model.LP.
+// a candidate that the space lacks. An unknown id is a mistake, which
+// Model.LP.Err and lp.Solve report.
 //
 // A row over it can make a dominated plan the best: build the space without
 // contexts.Options.DropDominated.
@@ -24,7 +25,7 @@ func (m *Model) Runs(candidate string) lp.Linear {
 	return m.runs[position]
 }
 
-// anyRun is the upper half of row 5, which a plan that costs least does not need.
+// anyRun is x for any candidate. A shareable one with several users has it already.
 //
 //	x[c] = OR of D[q,κ,c]
 func (m *Model) anyRun(candidate int32) lp.Var {
@@ -33,12 +34,18 @@ func (m *Model) anyRun(candidate int32) lp.Var {
 	for _, n := range nodes {
 		depends = append(depends, dependencies(n.users)...)
 	}
-	id := m.index.Candidates[candidate].ID
-	if len(nodes) == 1 && nodes[0].at.Shareable() && len(depends) > 1 {
-		m.LP.Implies(m.name("is_read", id), nodes[0].on, lp.SumOf(depends))
+	if len(depends) > 1 && nodes[0].at.Shareable() {
+		m.needsReader(nodes[0])
 		return nodes[0].on
 	}
-	return m.LP.Or(m.name("x", id), lp.Each(depends)...)
+	return m.LP.Or(m.name("x", m.index.Candidates[candidate].ID), lp.Each(depends)...)
+}
+
+// needsReader is the upper half of row 5, which a plan that costs least does not need.
+//
+//	x[m] ≤ Σ D[q,m]
+func (m *Model) needsReader(n *Node) {
+	m.LP.Implies(m.nodeName("needs_reader", nil, n), n.on, lp.SumOf(dependencies(n.users)))
 }
 
 func (m *Model) nodesOf(candidate int32) []*Node {

@@ -13,16 +13,16 @@ type slot struct {
 	// candidates is sorted, and picks follows it: p[κ,c], or nil if not needed.
 	candidates []int32
 	picks      []lp.Var
-	// asker is the one branch of one query that reaches the slot; crowded is set
-	// if there are more.
-	asker   int32
-	crowded bool
+	// clique is that of the one branch of one query that reaches the slot; contested
+	// is set if there are more.
+	clique    int32
+	contested bool
 }
 
 func (m *Model) slot(at plan.Slot) *slot {
 	s := m.slots[at]
 	if s == nil {
-		s = &slot{at: at, crowded: at.Context.Kind() == plan.InRefresh}
+		s = &slot{at: at, contested: at.Context.Kind() == plan.InRefresh}
 		m.slots[at] = s
 		m.slotList = append(m.slotList, s)
 	}
@@ -44,12 +44,12 @@ func (s *slot) pick(candidate int32) lp.Var {
 	return s.picks[i]
 }
 
-// markCrowded finds the slots where a query's flow cannot be the choice itself.
-func (m *Model) markCrowded(q *query) {
-	if !m.flowsWhole(q) {
+// markContested finds the slots where a query's flow cannot be the choice itself.
+func (m *Model) markContested(q *query) {
+	if m.opts.Plain || !q.Flow.Complete {
 		for _, port := range q.Vertices {
 			if port.Port {
-				m.slots[m.Space.Slot(port)].crowded = true
+				m.slots[m.Space.Slot(port)].contested = true
 			}
 		}
 		return
@@ -60,16 +60,16 @@ func (m *Model) markCrowded(q *query) {
 			continue
 		}
 		s := m.slots[m.Space.Slot(port)]
-		origin, asker := q.Flow.Vertex(int32(v)), q.firstAsker+q.Flow.Branch(int32(v))
-		s.crowded = s.crowded || met[origin] || s.asker != 0 && s.asker != asker
-		s.asker = asker
+		origin, clique := q.Flow.Vertex(int32(v)), q.firstClique+q.Flow.Branch(int32(v))
+		s.contested = s.contested || met[origin] || s.clique != 0 && s.clique != clique
+		s.clique = clique
 		met[origin] = true
 	}
 }
 
 // addPicks gives a slot its variables, if readers that have a choice must agree there.
 func (m *Model) addPicks(s *slot) {
-	if len(s.candidates) < 2 || !s.crowded {
+	if len(s.candidates) < 2 || !s.contested {
 		return
 	}
 	for _, candidate := range s.candidates {
@@ -88,18 +88,6 @@ func (m *Model) setPicks(q *query) {
 			q.picks[e] = s.pick(q.Vertices[q.To[e]].ID)
 		}
 	}
-}
-
-// listPicks adds to the decisions a query's picks, and the variables of the runs that it shares.
-func (m *Model) listPicks(q *query) {
-	on := make([]lp.Var, len(q.To))
-	for e, to := range q.To {
-		if n := q.nodes[to]; n != nil && n.shared() {
-			on[e] = n.on
-		}
-	}
-	m.Picks = append(m.Picks, q.picks)
-	m.Decisions = append(m.Decisions, Decisions{&q.Graph, q.picks}, Decisions{&q.Graph, on})
 }
 
 // shared reports whether the node is read from other contexts than its own.

@@ -2,7 +2,6 @@ package formulation
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/coplan/coplan/cost"
@@ -10,107 +9,102 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-// ask is a window that a query needs while a condition holds. At most one ask of
-// one asker holds, among those for one node or one source.
-type ask struct {
+// request is a window that a query needs while a condition holds. Among those for
+// one node or one source, at most one request of a clique holds.
+type request struct {
 	window memo.Window
 	when   lp.Var
-	asker  int32
+	clique int32
 	query  *query
 }
 
-func (m *Model) ask(n *Node, a ask) {
-	n.asks = append(n.asks, a)
-	n.widest = n.widest.Union(a.window)
-	n.narrowestMS = min(cmp.Or(n.narrowestMS, a.window.WidthMS), a.window.WidthMS)
+func (m *Model) request(n *Node, r request) {
+	n.requests = append(n.requests, r)
+	n.widest = n.widest.Union(r.window)
+	n.narrowestMS = min(cmp.Or(n.narrowestMS, r.window.WidthMS), r.window.WidthMS)
 	if n.Candidate.Scan != nil {
-		m.scans[n.Candidate.Source] = append(m.scans[n.Candidate.Source], a)
+		m.scans[n.Candidate.Source] = append(m.scans[n.Candidate.Source], r)
 	}
 }
 
-// newAskers returns the first of n new numbers, none of them 0.
-func (m *Model) newAskers(n int) int32 {
-	m.askers += int32(n)
-	return m.askers - int32(n) + 1
+// newCliques returns the first of n new numbers, none of them 0.
+func (m *Model) newCliques(n int) int32 {
+	m.cliques += int32(n)
+	return m.cliques - int32(n) + 1
 }
 
-// asksOf returns the asks of some of a node's users.
-func (n *Node) asksOf(users []user) (asks []ask) {
+// requestsOf returns the requests of some of a node's users.
+func (n *Node) requestsOf(users []user) (requests []request) {
 	for _, u := range users {
-		first, _ := slices.BinarySearchFunc(n.asks, u.query.firstAsker, func(a ask, asker int32) int {
-			return cmp.Compare(a.query.firstAsker, asker)
+		first, _ := slices.BinarySearchFunc(n.requests, u.query.firstClique, func(r request, clique int32) int {
+			return cmp.Compare(r.query.firstClique, clique)
 		})
-		for i := first; i < len(n.asks) && n.asks[i].query == u.query; i++ {
-			asks = append(asks, n.asks[i])
+		for i := first; i < len(n.requests) && n.requests[i].query == u.query; i++ {
+			requests = append(requests, n.requests[i])
 		}
 	}
-	return asks
+	return requests
 }
 
-func farEnd(a ask) int64  { return a.window.FarMS() }
-func nearEnd(a ask) int64 { return a.window.OffsetMS }
+func farEnd(r request) int64  { return r.window.FarMS() }
+func nearEnd(r request) int64 { return r.window.OffsetMS }
 
-// above is how far the greatest amount among the asks that hold is above a floor, or 0.
+// excess is how far the greatest amount among the requests that hold is above a floor, or 0.
 //
-//	v[level] ≥ Σ of one asker's asks at that level or above,  v[level] ≥ v[next level]
-func (m *Model) above(name string, floor int64, asks []ask, amount func(ask) int64) lp.Expr {
-	asks = slices.DeleteFunc(slices.Clone(asks), func(a ask) bool { return amount(a) <= floor })
-	slices.SortStableFunc(asks, func(a, b ask) int {
-		return cmp.Or(cmp.Compare(a.asker, b.asker), cmp.Compare(amount(b), amount(a)))
+//	v[level] ≥ Σ of a clique's requests at that level or above,  v[level] ≥ v[next level]
+func (m *Model) excess(name string, floor int64, requests []request, amount func(request) int64) lp.Expr {
+	requests = slices.DeleteFunc(slices.Clone(requests), func(r request) bool { return amount(r) <= floor })
+	slices.SortStableFunc(requests, func(r, s request) int {
+		return cmp.Or(cmp.Compare(r.clique, s.clique), cmp.Compare(amount(s), amount(r)))
 	})
 	var demands []lp.Demand
 	var held lp.Expr
-	for i, a := range asks {
-		var when lp.Linear = a.when
-		if i > 0 && asks[i-1].asker == a.asker {
-			when = held.Plus(a.when)
+	for i, r := range requests {
+		var when lp.Linear = r.when
+		if i > 0 && requests[i-1].clique == r.clique {
+			when = held.Plus(r.when)
 		}
 		held = lp.Sum(when)
-		if i+1 == len(asks) || asks[i+1].asker != a.asker || amount(asks[i+1]) != amount(a) {
-			demands = append(demands, lp.Demand{When: when, Level: float64(amount(a) - floor)})
+		endsLevel := i+1 == len(requests) || requests[i+1].clique != r.clique || amount(requests[i+1]) != amount(r)
+		if endsLevel {
+			demands = append(demands, lp.Demand{When: when, Level: float64(amount(r) - floor)})
 		}
 	}
-	return m.thresholds(name, demands).Cost(func(level float64) float64 { return level })
+	return m.greatest(name, demands)
 }
 
-func least(asks []ask, amount func(ask) int64) int64 {
-	return amount(slices.MinFunc(asks, func(a, b ask) int { return cmp.Compare(amount(a), amount(b)) }))
+func least(requests []request, amount func(request) int64) int64 {
+	return amount(slices.MinFunc(requests, func(r, s request) int { return cmp.Compare(amount(r), amount(s)) }))
 }
 
 // hull is the window of row 10: from the least near end to the greatest far end of
-// the asks that hold. on is 1 if any does.
+// the requests that hold. on is 1 if any does.
 //
-//	W ≥ greatest far − least near,  W ≥ Σ width × ask, over one asker's
-func (m *Model) hull(name string, asks []ask, on lp.Var) *duration {
-	backwards := func(a ask) int64 { return -nearEnd(a) }
-	leastFar, greatestNear := least(asks, farEnd), -least(asks, backwards)
+//	W ≥ greatest far − least near,  W ≥ Σ width × request, over a clique
+func (m *Model) hull(name string, requests []request, on lp.Var) *duration {
+	backwards := func(r request) int64 { return -nearEnd(r) }
+	leastFar, greatestNear := least(requests, farEnd), -least(requests, backwards)
 	length := lp.Sum(
 		on.Times(float64(leastFar-greatestNear)),
-		m.above(name, leastFar, asks, farEnd),
-		m.above(name, -greatestNear, asks, backwards),
+		m.excess(name, leastFar, requests, farEnd),
+		m.excess(name, -greatestNear, requests, backwards),
 	)
 	if leastFar >= greatestNear {
-		return &duration{length, widest(asks)}
+		return &duration{length, widest(requests)}
 	}
 	// Windows that need not overlap give on a negative weight, and the row alone a weak relaxation.
-	times := []lp.Expr{length}
-	position := map[int32]int{}
-	for _, a := range asks {
-		if position[a.asker] == 0 {
-			position[a.asker] = len(times)
-			times = append(times, lp.Expr{})
-		}
-		i := position[a.asker]
-		times[i] = times[i].Plus(a.when.Times(float64(a.window.WidthMS)))
+	var widths multimap[int32, lp.Term]
+	for _, r := range requests {
+		widths.add(r.clique, r.when.Times(float64(r.window.WidthMS)))
 	}
-	return m.longest(name, widest(asks), times...)
+	return m.longest(name, widest(requests), append([]lp.Expr{length}, widths.sums()...)...)
 }
 
-// widest is the width of the union of all the asks, in ms.
-func widest(asks []ask) float64 {
+// widest is the width of the union of all the requests, in ms.
+func widest(requests []request) float64 {
 	var all memo.Window
-	for _, a := range asks {
-		all = all.Union(a.window)
+	for _, r := range requests {
+		all = all.Union(r.window)
 	}
 	return float64(all.WidthMS)
 }
@@ -119,24 +113,33 @@ func widest(asks []ask) float64 {
 // condition holds if one of some users depends on the scan. They pay for the
 // whole window, whoever asked for it.
 //
-//	W[users] ≥ W of their own asks,  W[users] ≥ W − max W (on − condition)
+//	W[users] ≥ W of their own requests,  W[users] ≥ W − max W (on − condition)
 func (n *Node) windowWhile(name string, condition lp.Var, users []user, atLeast ...lp.Expr) lp.Expr {
 	m := n.model
 	if n.narrowestMS == n.widest.WidthMS {
 		return lp.Sum(condition.Times(float64(n.narrowestMS)))
 	}
-	if n.window == nil {
-		n.window = m.hull(m.nodeName("scan_window", nil, n), n.asks, n.On())
-	}
+	whole := n.scanWindow()
 	if len(users) == len(n.users) {
-		return n.window.ms
+		return whole.ms
 	}
-	own := m.hull(name, n.asksOf(users), m.anyOf(name, dependencies(users)))
-	return m.longest(name, n.window.most, append(atLeast, own.ms, n.window.while(condition, n.On()))...).ms
+	own := m.hull(name, n.requestsOf(users), m.anyOf(name, dependencies(users)))
+	return m.longest(name, whole.most, append(atLeast, own.ms, whole.while(condition, n.On()))...).ms
 }
 
-// ScannedMS is a scan's window in ms, times its executions per second.
+// scanWindow is W: the hull of all the requests that hold.
+func (n *Node) scanWindow() *duration {
+	if n.window == nil {
+		n.window = n.model.hull(n.model.nodeName("scan_window", nil, n), n.requests, n.On())
+	}
+	return n.window
+}
+
+// ScannedMS is a scan's window in ms, times its executions per second. It is 0 for any other node.
 func (n *Node) ScannedMS() (total lp.Expr) {
+	if n.Candidate.Scan == nil {
+		return total
+	}
 	name := n.model.nodeName("scanned", nil, n)
 	var faster []lp.Expr
 	for _, l := range n.rateLevels() {
@@ -151,12 +154,15 @@ func (n *Node) ScannedMS() (total lp.Expr) {
 }
 
 // Panes is how many panes a chain keeps: for its furthest reader, and for the
-// longest span of a range query that depends on it.
+// longest span of a range query that depends on it. It is 0 for any other node.
 func (n *Node) Panes() lp.Expr {
 	m, panes := n.model, n.Candidate.Panes
+	if panes == nil {
+		return lp.Expr{}
+	}
 	name := m.nodeName("pane_retention", nil, n)
-	count := func(a ask) int64 { return cost.PaneCount(panes, farEnd(a)) }
-	fewest := least(n.asks, count)
+	count := func(r request) int64 { return cost.PaneCount(panes, farEnd(r)) }
+	fewest := least(n.requests, count)
 	var spans []lp.Demand
 	for _, u := range n.users {
 		if span := m.index.Queries[u.query.ID].Schedule.SpanMS; span > 0 {
@@ -165,15 +171,12 @@ func (n *Node) Panes() lp.Expr {
 	}
 	return lp.Sum(
 		n.On().Times(float64(fewest)),
-		m.above(name, fewest, n.asks, count),
-		m.thresholds(name, spans).Cost(func(level float64) float64 { return level }),
+		m.excess(name, fewest, n.requests, count),
+		m.greatest(name, spans),
 	)
 }
 
-// Sources lists the positions of the sources that may be scanned.
-func (m *Model) Sources() []int32 { return slices.Sorted(maps.Keys(m.scans)) }
-
-// RetainedMS is how far back the scans of a source reach.
+// RetainedMS is at least how far back the scans reach of the source at a position in the memo.
 func (m *Model) RetainedMS(source int32) lp.Expr {
-	return m.above(m.name("raw_retention", m.index.Sources[source].ID), 0, m.scans[source], farEnd)
+	return m.excess(m.name("raw_retention", m.index.Sources[source].ID), 0, m.scans[source], farEnd)
 }
