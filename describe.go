@@ -36,8 +36,10 @@ func (j *job) describe(checked *check.Plan, solo map[int32]float64) *Selection {
 		Pruned:          []Pruned{},
 		PeakMemoryBytes: bill.PeakBytes,
 		Resources:       j.resources(checked),
+		Limits:          j.limitUses(checked),
 		Warnings:        j.warnings(bill.PeakBytes),
 	}
+	s.Changes = j.changes(s.Nodes)
 	for _, q := range s.Queries {
 		s.AloneCost += q.AloneCost
 	}
@@ -59,6 +61,9 @@ func (j *job) nodes(checked *check.Plan, p *plan.Plan) []Node {
 			Cost:       charge.Total(),
 			CostByTerm: charge.Terms,
 			Panes:      charge.PaneCount,
+		}
+		if c.Shareable() {
+			node.Keep = c.Keep
 		}
 		if !c.AtQuery() {
 			node.RefreshWindow = j.index.Candidates[run.Context.Of()].Refresh.Reduced()
@@ -113,15 +118,11 @@ func (j *job) aloneCost(checked *check.Plan, query int32, solo map[int32]float64
 
 func (j *job) resources(checked *check.Plan) map[string]float64 {
 	use := map[string]float64{}
+	for _, name := range j.resourceNames() {
+		use[name] = 0
+	}
 	for _, name := range []string{memo.MemoryBytes, memo.DiskBytes, memo.Cores} {
 		use[name] = j.checker.Cost.Of(name).Measure(checked.Bill)
-	}
-	for _, c := range j.index.Candidates {
-		if c.Usage.Resources != nil {
-			for name := range *c.Usage.Resources {
-				use[name] = 0
-			}
-		}
 	}
 	for n := range checked.Runs {
 		if own := checked.Candidate(int32(n)).Usage.Resources; own != nil {
@@ -135,12 +136,12 @@ func (j *job) resources(checked *check.Plan) map[string]float64 {
 
 func (j *job) warnings(peakBytes float64) []string {
 	warnings := []string{}
-	_, limited := j.index.Limits[memo.MemoryBytes]
+	limited := slices.ContainsFunc(j.checker.Limits, func(l check.Limit) bool { return l.Formula.Name() == memo.MemoryBytes })
 	if peakBytes > largePeakBytes && !limited && j.index.CostModel != 2 {
 		warnings = append(warnings, fmt.Sprintf("peak memory may reach %.3g TB; the cost prices memory by use, and the memo sets it no limit", peakBytes/1e12))
 	}
-	for _, id := range j.index.Deployed {
-		if c, ok := j.index.Find(id); !ok || j.index.Candidates[c].Keep != memo.KeepAlways {
+	for _, id := range j.memo.Deployed {
+		if !j.keptAlways(id) {
 			warnings = append(warnings, fmt.Sprintf("deployed names %q, which is no candidate with keep: always; it is ignored", id))
 		}
 	}

@@ -35,10 +35,12 @@ type InfeasibleError struct {
 	// conflict only with each other.
 	Query string
 	// Limit is the memo key of the limit that Query cannot meet: "max_latency_ms",
-	// "accuracy", "readers" or "outputs".
+	// "accuracy", "readers" or "outputs". It is "limits" where Conflict is set.
 	Limit string
 	// Detail explains it to a person.
 	Detail string
+	// Conflict is set if there would be a plan but for the limits on resources.
+	Conflict *Conflict
 }
 
 func (e *InfeasibleError) Error() string {

@@ -14,31 +14,45 @@ import (
 )
 
 // explain turns the search's word that there is no plan into an InfeasibleError,
-// and leaves other errors. It lifts the demands on a plan, the user's own first,
-// until there is one.
+// and leaves other errors. It lifts the demands on a plan until there is one.
 func (j *job) explain(ctx context.Context, err error) error {
 	var infeasible *search.InfeasibleError
 	if !errors.As(err, &infeasible) {
 		return err
 	}
 	loose := *j.checker
+	if len(loose.Limits) > 0 {
+		loose.Limits = nil
+		stuck, err := search.Stuck(ctx, &loose, j.index.AllQueries(), j.searchOptions())
+		if err != nil {
+			return &InfeasibleError{Detail: "the search for the cause ended undecided; it may be the memo's limits"}
+		}
+		if stuck == nil {
+			return j.explainLimits(ctx)
+		}
+		infeasible.Queries = stuck
+	}
 	if len(loose.Required)+len(loose.Forbidden) > 0 {
 		loose.Required, loose.Forbidden = nil, nil
 		stuck, err := search.Stuck(ctx, &loose, j.index.AllQueries(), j.searchOptions())
 		if err != nil || stuck == nil {
-			return j.explainCandidates(ctx)
-		}
-		infeasible.Queries = stuck
-	}
-	if len(loose.Limits) > 0 {
-		loose.Limits = nil
-		stuck, err := search.Stuck(ctx, &loose, j.index.AllQueries(), j.searchOptions())
-		if err != nil || stuck == nil {
-			return &InfeasibleError{Limit: string(check.Limits), Detail: "none is within the memo's limits"}
+			return j.withLimits(nil).explainCandidates(ctx)
 		}
 		infeasible.Queries = stuck
 	}
 	return j.explainQueries(ctx, &loose, infeasible.Queries)
+}
+
+func isInfeasible(err error) bool { return errors.As(err, new(*search.InfeasibleError)) }
+
+// explainLimits is for a memo that has a plan, but for its limits.
+func (j *job) explainLimits(ctx context.Context) error {
+	conflict := j.conflict(ctx)
+	detail := conflict.String()
+	if demands := j.demands(); demands != "" {
+		detail = "of the plans that " + demands + ", " + detail
+	}
+	return &InfeasibleError{Limit: string(check.Limits), Detail: detail, Conflict: conflict}
 }
 
 func (j *job) explainQueries(ctx context.Context, checker *check.Checker, queries []int32) error {
@@ -84,7 +98,6 @@ var obstacles = map[string]string{
 	"readers":     "its reader constraints cannot be met",
 	"accuracy":    "its error is more than the queries that could read it accept",
 	"latency":     "it is too slow for the queries that could read it",
-	"limit":       "it alone is over one of the memo's limits",
 	"forbidden":   "it is also forbidden",
 }
 
@@ -98,14 +111,19 @@ func (j *job) explainCandidates(ctx context.Context) error {
 			}
 		}
 	}
+	return &InfeasibleError{Detail: "the plans that " + j.demands() + ", if any, break a latency, accuracy or reader constraint"}
+}
+
+// demands says what the options ask of plans, or is "".
+func (j *job) demands() string {
 	var demands []string
 	if len(j.opts.RequireAll) > 0 {
-		demands = append(demands, "runs "+quoted(j.opts.RequireAll))
+		demands = append(demands, "run "+quoted(j.opts.RequireAll))
 	}
 	if len(j.opts.Forbid) > 0 {
-		demands = append(demands, "does without "+quoted(j.opts.Forbid))
+		demands = append(demands, "do without "+quoted(j.opts.Forbid))
 	}
-	return &InfeasibleError{Detail: "none " + strings.Join(demands, " and ") + ": any plan that does breaks a latency, accuracy, reader or resource limit"}
+	return strings.Join(demands, " and ")
 }
 
 func (j *job) listQueries(queries []int32) string {

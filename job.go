@@ -24,7 +24,11 @@ import (
 type job struct {
 	checker *check.Checker
 	index   *memo.Index
-	opts    Options
+	// memo is the caller's. The index's also has what Options.From deploys.
+	memo *memo.Memo
+	opts Options
+	// first has the choices of the first plan, or is nil.
+	first plan.Chooser
 
 	start      time.Time
 	validating time.Duration
@@ -38,6 +42,7 @@ var methods = map[Strategy]search.Method{
 	Alone:      search.Alone,
 	Greedy:     search.Greedy,
 	Labelling:  search.Labelling,
+	Benefit:    search.Benefit,
 	Exhaustive: search.Exhaustive,
 }
 
@@ -54,14 +59,20 @@ func newJob(ctx context.Context, m *memo.Memo, opts Options) (*job, error) {
 	if opts.Require != "" {
 		opts.RequireAll = append(slices.Clip(opts.RequireAll), opts.Require)
 	}
-	checker, err := check.New(ctx, m, check.Options{Accuracy: opts.Accuracy, Evidence: opts.Evidence, Require: opts.RequireAll, Forbid: opts.Forbid})
+	rules := check.Options{Accuracy: opts.Accuracy, Evidence: opts.Evidence, Require: opts.RequireAll, Forbid: opts.Forbid}
+	checker, err := check.New(ctx, deployedBy(m, opts.From), rules)
 	if errors.Is(err, check.ErrUnknownCandidate) {
 		return nil, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &job{checker: checker, index: checker.Index, opts: opts, start: start, validating: time.Since(start)}, nil
+	j := &job{checker: checker, index: checker.Index, memo: m, opts: opts, start: start}
+	if opts.From != nil {
+		j.first = choicesOf(j.index, opts.From)
+	}
+	j.validating = time.Since(start)
+	return j, nil
 }
 
 func (o *Options) validate() error {
@@ -74,13 +85,21 @@ func (o *Options) validate() error {
 	case o.Formulation != Flow && o.Formulation != Plain:
 		return fmt.Errorf("the formulation is %q, not flow or plain", o.Formulation)
 	case !known:
-		return fmt.Errorf("the strategy is %q, not exact, alone, greedy, labelling or exhaustive", o.Strategy)
+		return fmt.Errorf("the strategy is %q, not exact, alone, greedy, labelling, benefit or exhaustive", o.Strategy)
+	case o.From == nil:
+		return nil
+	}
+	if err := o.From.Validate(); err != nil {
+		return fmt.Errorf("in the earlier plan, %w", err)
 	}
 	return nil
 }
 
 func (j *job) searchOptions() search.Options {
-	how := search.Options{Method: methods[j.opts.Strategy], Solver: j.solver(), Gap: j.opts.Gap, Threads: j.opts.Threads, Logger: j.opts.Logger}
+	how := search.Options{
+		Method: methods[j.opts.Strategy], Solver: j.solver(), Gap: j.opts.Gap,
+		Threads: j.opts.Threads, Logger: j.opts.Logger, Start: j.first,
+	}
 	if j.opts.Strategy == Exact && j.opts.Formulation == Plain {
 		how.Method = search.Plain
 	}

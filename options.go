@@ -27,6 +27,9 @@ type Options struct {
 	Require string
 	// RequireAll names more such candidates, and Forbid those that it must not run.
 	RequireAll, Forbid []string
+	// From is a plan of an earlier memo, such as a plan file unmarshals into. Its candidates with
+	// keep: always count as deployed, and what still fits of it is the first plan.
+	From *Selection
 	// KeepDominated makes [Export] keep every legal plan, and write x[c] for every
 	// candidate c, so that rows of one's own can be added to the file.
 	KeepDominated bool
@@ -60,7 +63,7 @@ const (
 // others are baselines that show what exactness buys.
 type Strategy string
 
-// The strategies. The three heuristics prove nothing.
+// The strategies. The four heuristics prove nothing.
 const (
 	// Exact returns the cheapest plan, with a proof or a true gap.
 	Exact Strategy = "exact"
@@ -70,6 +73,8 @@ const (
 	Greedy Strategy = "greedy"
 	// Labelling flips shareable results on and off by their utility (BigSubs).
 	Labelling Strategy = "labelling"
+	// Benefit keeps adding the result that saves most for its share of the limits (Harinarayan et al.).
+	Benefit Strategy = "benefit"
 	// Exhaustive costs every plan; it is for small memos.
 	Exhaustive Strategy = "exhaustive"
 )

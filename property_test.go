@@ -32,7 +32,8 @@ func TestEveryStrategyAgainstEnumeration(t *testing.T) {
 	for name, opts := range map[string]coplan.Options{
 		"exact": {}, "loose gap": {Gap: 0.2}, "plain": {Formulation: coplan.Plain},
 		"alone": {Strategy: coplan.Alone}, "greedy": {Strategy: coplan.Greedy},
-		"labelling": {Strategy: coplan.Labelling}, "exhaustive": {Strategy: coplan.Exhaustive},
+		"labelling": {Strategy: coplan.Labelling}, "benefit": {Strategy: coplan.Benefit},
+		"exhaustive": {Strategy: coplan.Exhaustive},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

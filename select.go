@@ -19,11 +19,8 @@ import (
 // Select runs.
 func Select(ctx context.Context, m *memo.Memo, opts Options) (*Selection, error) {
 	j, err := newJob(ctx, m, opts)
-	if err != nil && errors.Is(err, ctx.Err()) {
-		return nil, noPlan(ctx, nil)
-	}
 	if err != nil {
-		return nil, err
+		return nil, orNoPlan(ctx, err)
 	}
 	out, err := search.Run(ctx, j.checker, j.index.AllQueries(), j.searchOptions())
 	if err != nil {
@@ -34,15 +31,18 @@ func Select(ctx context.Context, m *memo.Memo, opts Options) (*Selection, error)
 	}
 	s := j.describe(out.Plan, out.Solo)
 	j.addSearch(ctx, s, out)
+	if !j.heuristic() {
+		j.markBinding(ctx, s)
+	}
 	return j.finish(ctx, s)
 }
 
 // Check validates and costs a plan from any source, such as a plan file. The
 // result is Feasible, with no bound; an illegal plan gives [ErrIllegalPlan]. Of
-// the options, only Accuracy and Evidence matter.
+// the options, only Accuracy, Evidence and From matter.
 func Check(m *memo.Memo, p *plan.Plan, opts Options) (*Selection, error) {
 	ctx := context.Background()
-	j, err := newJob(ctx, m, Options{Accuracy: opts.Accuracy, Evidence: opts.Evidence})
+	j, err := newJob(ctx, m, Options{Accuracy: opts.Accuracy, Evidence: opts.Evidence, From: opts.From})
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +58,14 @@ func Check(m *memo.Memo, p *plan.Plan, opts Options) (*Selection, error) {
 		return nil, fmt.Errorf("%w: %w", ErrIllegalPlan, err)
 	}
 	return j.finish(ctx, j.describe(checked, nil))
+}
+
+// orNoPlan returns err, or for that of a context that has ended, ErrNoPlan.
+func orNoPlan(ctx context.Context, err error) error {
+	if errors.Is(err, ctx.Err()) {
+		return noPlan(ctx, nil)
+	}
+	return err
 }
 
 // noPlan is the error of a search that ended with no plan. failure is a solver's, or nil.
@@ -81,9 +89,11 @@ func expired(ctx context.Context) bool {
 	return ok && time.Until(deadline) < clockSkew
 }
 
+func (j *job) heuristic() bool { return j.opts.Strategy != Exact && j.opts.Strategy != Exhaustive }
+
 // addSearch adds to a plan what the search proved and did.
 func (j *job) addSearch(ctx context.Context, s *Selection, out *search.Outcome) {
-	heuristic := j.opts.Strategy != Exact && j.opts.Strategy != Exhaustive
+	heuristic := j.heuristic()
 	switch {
 	case heuristic:
 	case s.Objective != nil:
@@ -130,7 +140,7 @@ func (j *job) finish(ctx context.Context, s *Selection) (*Selection, error) {
 	if ctx.Err() != nil || expired(ctx) {
 		ctx = context.WithoutCancel(ctx)
 	}
-	if err := j.opts.Realizer.Realize(ctx, j.index.Memo, s); err != nil {
+	if err := j.opts.Realizer.Realize(ctx, j.memo, s); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRealizerRejected, err)
 	}
 	return s, nil

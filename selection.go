@@ -52,8 +52,12 @@ type Selection struct {
 	PeakMemoryBytes float64 `json:"peak_memory_bytes"`
 	// Resources has the plan's use of the three built-in ones, and of every one that the memo names.
 	Resources map[string]float64 `json:"resources"`
-	Warnings  []string           `json:"warnings"`
-	Search    Report             `json:"search"`
+	// Limits are in the order of their names.
+	Limits []LimitUse `json:"limits,omitempty"`
+	// Changes is set if Options.From or the memo says what is deployed.
+	Changes  *Changes `json:"changes,omitempty"`
+	Warnings []string `json:"warnings"`
+	Search   Report   `json:"search"`
 }
 
 // Objective is what cost model 3 minimizes before the cost.
@@ -65,11 +69,14 @@ type Objective struct {
 }
 
 // Gap is (Cost − LowerBound) / Cost, or under cost model 3 the same of the objective.
-func (s *Selection) Gap() float64 {
+func (s *Selection) Gap() float64 { return relativeGap(s.minimized()) }
+
+// minimized is the cost, or under cost model 3 the objective, and its lower bound.
+func (s *Selection) minimized() (value, bound float64) {
 	if s.Objective != nil {
-		return relativeGap(s.Objective.Value, s.Objective.LowerBound)
+		return s.Objective.Value, s.Objective.LowerBound
 	}
-	return relativeGap(s.Cost, s.LowerBound)
+	return s.Cost, s.LowerBound
 }
 
 // Plan returns the DAG alone.
@@ -86,6 +93,8 @@ type Node struct {
 	plan.Node
 	Group   string       `json:"group"`
 	Context plan.Context `json:"context"`
+	// Keep is the candidate's, if it is shareable.
+	Keep memo.Keep `json:"keep,omitempty"`
 	// Queries are the ids of the queries that depend on the node.
 	Queries []string `json:"queries"`
 	// PerSecond is how often it runs: 1 at ingestion time.

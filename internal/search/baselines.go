@@ -23,6 +23,10 @@ func (s *search) baseline(ctx context.Context, space *contexts.Space) error {
 	p := &part{space: space}
 	s.replace([]*part{p})
 	err := s.routeFirst(ctx, p, func(planner *route.Planner) {
+		if s.Method == Benefit {
+			s.offer(p, planner.Benefit(ctx), 0)
+			return
+		}
 		s.offer(p, planner.Alone(ctx), 0)
 		if s.Start != nil {
 			s.offer(p, planner.Resume(ctx, s.Start), 0)
@@ -43,6 +47,9 @@ func (s *search) baseline(ctx context.Context, space *contexts.Space) error {
 		return s.solve(ctx, p, request{gap: s.Gap})
 	case p.best == nil:
 		// Only a proof can tell whether the heuristic missed a plan or there is none.
+		if s.Method != Plain {
+			s.stats.warn("the strategy found no legal plan by itself; this one comes from the exact search for any plan")
+		}
 		return s.findAny(ctx, p)
 	}
 	return nil

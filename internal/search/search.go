@@ -37,6 +37,7 @@ const (
 	Greedy
 	Labelling
 	Exhaustive
+	Benefit
 )
 
 // InfeasibleError lists queries that have no legal plan together.

@@ -1,0 +1,110 @@
+package coplan_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/internal/memogen"
+	"github.com/coplan/coplan/internal/oracle"
+	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
+)
+
+func TestChanges(t *testing.T) {
+	earlier := mustSelect(t, threeReports(t, nil), coplan.Options{Forbid: []string{"visits-view"}})
+	m := threeReports(t, nil)
+	m.Groups, m.Queries = m.Groups[1:], m.Queries[1:]
+	s := mustSelect(t, m, coplan.Options{From: earlier})
+	want := &coplan.Changes{Build: []string{"visits-view"}, Keep: []string{"stock-view"}, Drop: []string{"sales-view"}}
+	if diff := cmp.Diff(want, s.Changes); diff != "" || earlier.Changes != nil || len(s.Warnings) > 0 || m.Deployed != nil {
+		t.Errorf("warnings %q, deployed %q (-want +got):\n%s", s.Warnings, m.Deployed, diff)
+	}
+	if build := 4e10 * 1e-9 / 3600; !near(s.CostByTerm.Build, build) {
+		t.Errorf("building costs %g, want %g", s.CostByTerm.Build, build)
+	}
+	if again, err := coplan.Check(m, s.Plan(), coplan.Options{From: earlier}); err != nil || again.Cost != s.Cost {
+		t.Errorf("the plan does not check: %v", err)
+	}
+}
+
+func TestWhatIsDeployedStaysUnlessAChangePays(t *testing.T) {
+	m := threeReports(t, map[string]float64{"views": 1})
+	earlier := mustSelect(t, m, coplan.Options{Require: "stock-view"})
+	bare := &coplan.Selection{Outputs: earlier.Outputs}
+	for _, n := range earlier.Nodes {
+		bare.Nodes = append(bare.Nodes, coplan.Node{Node: n.Node})
+	}
+	for horizon, want := range map[float64]*coplan.Changes{
+		200:  {Build: []string{}, Keep: []string{"stock-view"}, Drop: []string{}},
+		3600: {Build: []string{"sales-view"}, Keep: []string{}, Drop: []string{"stock-view"}},
+	} {
+		m.HorizonS = horizon
+		for _, from := range []*coplan.Selection{earlier, bare} {
+			if diff := cmp.Diff(want, mustSelect(t, m, coplan.Options{From: from}).Changes); diff != "" {
+				t.Errorf("over %g s (-want +got):\n%s", horizon, diff)
+			}
+		}
+	}
+}
+
+func TestTheEarlierPlanIsTheFirst(t *testing.T) {
+	m := memogen.Dashboard(20, 1)
+	earlier := mustSelect(t, m, coplan.Options{Strategy: coplan.Alone})
+	first := math.Inf(1)
+	s := mustSelect(t, m, coplan.Options{From: earlier, Progress: func(p coplan.Progress) {
+		if math.IsInf(first, 1) {
+			first = p.Cost
+		}
+	}})
+	if !near(first, earlier.Cost) || s.Cost >= first {
+		t.Errorf("from %g, the first plan costs %g and the last %g", earlier.Cost, first, s.Cost)
+	}
+}
+
+// Random memos use the same ids for other things, so each one's plan half fits the next.
+func TestReplanningAgainstEnumeration(t *testing.T) {
+	t.Parallel()
+	earlier := new(coplan.Selection)
+	for _, c := range oracle.Cases(t, *firstSeed+60_000, *caseCount) {
+		if math.IsInf(c.Optimum(nil), 1) {
+			continue
+		}
+		own := mustSelect(t, c.Memo, coplan.Options{})
+		checkReplan(t, c.Seed, c.Memo, earlier)
+		checkReplan(t, c.Seed, c.Memo, own)
+		earlier = own
+	}
+}
+
+// checkReplan compares planning from an earlier plan with the enumeration of a memo that has it deployed.
+func checkReplan(t *testing.T, seed uint64, m *memo.Memo, from *coplan.Selection) {
+	t.Helper()
+	deployed := *m
+	deployed.Deployed = slices.Clone(m.Deployed)
+	for _, n := range from.Nodes {
+		if n.Keep == memo.KeepAlways {
+			deployed.Deployed = append(deployed.Deployed, n.Candidate)
+		}
+	}
+	c, ok := oracle.New(t, seed, &deployed)
+	if ok {
+		c.Memo = m
+		c.Check(t, coplan.Options{From: from}, nil)
+	}
+}
+
+func TestAMalformedEarlierPlanIsRefused(t *testing.T) {
+	for _, from := range []*coplan.Selection{
+		{Nodes: []coplan.Node{{Node: plan.Node{Candidate: "scan-sales", Inputs: []int{0}}}}},
+		{Outputs: map[string]int{"sales.out": 0}},
+	} {
+		if _, err := coplan.Select(t.Context(), threeReports(t, nil), coplan.Options{From: from}); !errors.Is(err, coplan.ErrInvalidOptions) {
+			t.Errorf("%+v: got %v", from, err)
+		}
+	}
+}
