@@ -126,24 +126,25 @@ func (p *printer) notes(n *coplan.Node) string {
 }
 
 func (p *printer) summary() {
+	if o := p.Objective; o != nil {
+		p.line(fmt.Sprintf("Objective        %s %s, and then the cost", o.Name, Amount(o.Name, o.Value)))
+	}
 	p.line(fmt.Sprintf("Cost per second  %.6g", p.Cost))
-	t := p.CostByTerm
-	for _, term := range []struct {
-		name string
-		cost float64
-	}{{"work", t.Work}, {"kept state", t.Kept}, {"panes", t.Panes}, {"held memory", t.Held}, {"raw retention", t.RawRetention}} {
-		if term.cost > 0 {
-			p.line(fmt.Sprintf("  %-14s %-11.4g %s", term.name, term.cost, human.Percent(term.cost, p.Cost)))
-		}
+	for _, term := range Terms(p.CostByTerm) {
+		p.line(fmt.Sprintf("  %-14s %-11.4g %s", term.Name, term.Cost, human.Percent(term.Cost, p.Cost)))
 	}
 	if p.RequestFees > 0 {
 		p.line(fmt.Sprintf("Request fees     %.6g, beside the cost", p.RequestFees))
 	}
 	if saving := p.AloneCost - p.Cost; saving >= -1e-9*p.Cost {
 		p.line(fmt.Sprintf("Each query alone %.6g; planning them together saves %s", p.AloneCost, human.Percent(max(0, saving), p.AloneCost)))
+	} else if len(p.Limits) > 0 || p.Objective != nil {
+		p.line(fmt.Sprintf("Each query alone %.6g, at its cheapest and with no limits", p.AloneCost))
 	} else {
 		p.line(fmt.Sprintf("Each query alone %.6g, which is less than this plan", p.AloneCost))
 	}
+	p.resources()
+	p.changes()
 	for _, f := range p.Facts {
 		p.line(fmt.Sprintf("Relies on        %s of %s, at #%d", f.Fact, f.Group, f.Node))
 	}
@@ -156,12 +157,38 @@ func (p *printer) summary() {
 	p.line("Status           " + Status(p.Selection))
 }
 
+func (p *printer) resources() {
+	for i, r := range Resources(p.Selection) {
+		if i == 0 {
+			p.line("Resources")
+		}
+		p.line(fmt.Sprintf("  %-14s %s", r.Name, r.Text))
+	}
+}
+
+func (p *printer) changes() {
+	c := p.Changes
+	if c == nil {
+		return
+	}
+	p.line(fmt.Sprintf("Changes          %d to build, %d to keep, %d to drop", len(c.Build), len(c.Keep), len(c.Drop)))
+	for _, list := range ChangeLists(c) {
+		for _, id := range list.IDs {
+			p.line(fmt.Sprintf("  %-14s %s", list.Verb, id))
+		}
+	}
+}
+
 // Status says in one line what is proven of a plan, and what that took.
 func Status(s *coplan.Selection) string {
 	text := strings.ReplaceAll(string(s.Status), "_", " ")
-	if s.LowerBound > 0 || s.Status == coplan.Optimal {
-		text += fmt.Sprintf(": gap %s to the lower bound %.6g", human.Percent(math.Round(s.Gap()*1e10), 1e10), s.LowerBound)
-	} else {
+	gap := human.Percent(math.Round(s.Gap()*1e10), 1e10)
+	switch o := s.Objective; {
+	case o != nil && (o.LowerBound > 0 || s.Gap() == 0):
+		text += fmt.Sprintf(": gap %s to the lower bound %s of %s", gap, Amount(o.Name, o.LowerBound), o.Name)
+	case s.LowerBound > 0 || s.Status == coplan.Optimal:
+		text += fmt.Sprintf(": gap %s to the lower bound %.6g", gap, s.LowerBound)
+	default:
 		text += ": no lower bound is proven"
 	}
 	if s.Search.Solver != "" {

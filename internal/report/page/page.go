@@ -77,21 +77,20 @@ func hash(text string) string {
 
 // data is what the script draws. Costs are per second, times Scale.
 type data struct {
-	Dollars  bool
-	Scale    float64
-	Status   string
-	Cost     float64
-	Compare  []amount
-	Terms    []amount
-	Notes    []string
-	Queries  []query
-	Contexts []context
-	Nodes    []node
-}
-
-type amount struct {
-	Name string
-	Cost float64
+	Dollars bool
+	Scale   float64
+	Status  string
+	Cost    float64
+	// Objective is "" but under cost model 3.
+	Objective string
+	Compare   []report.Term
+	Terms     []report.Term
+	Resources []report.Resource
+	Changes   []report.ChangeList
+	Notes     []string
+	Queries   []query
+	Contexts  []context
+	Nodes     []node
 }
 
 type query struct {
@@ -116,11 +115,15 @@ type node struct {
 }
 
 func newData(m *memo.Memo, s *coplan.Selection, opts Options) data {
-	t := s.CostByTerm
 	d := data{
 		Dollars: opts.Dollars, Scale: 1, Status: Status(s), Cost: s.Cost, Notes: slices.Concat(opts.Notes, s.Warnings),
-		Compare: []amount{{"as written", opts.AsWritten}, {"each query alone", s.AloneCost}, {"this plan", s.Cost}},
-		Terms:   []amount{{"work", t.Work}, {"kept state", t.Kept}, {"panes", t.Panes}, {"held memory", t.Held}, {"raw retention", t.RawRetention}},
+		Compare: []report.Term{
+			{Name: "as written", Cost: opts.AsWritten}, {Name: "each query alone", Cost: s.AloneCost}, {Name: "this plan", Cost: s.Cost},
+		},
+		Terms: report.Terms(s.CostByTerm), Resources: report.Resources(s), Changes: report.ChangeLists(s.Changes),
+	}
+	if o := s.Objective; o != nil {
+		d.Objective = o.Name + " " + report.Amount(o.Name, o.Value)
 	}
 	if opts.Dollars {
 		d.Scale = SecondsPerMonth
@@ -138,13 +141,17 @@ func newData(m *memo.Memo, s *coplan.Selection, opts Options) data {
 // Status says in a few words what is proven of a plan.
 func Status(s *coplan.Selection) string {
 	text := strings.ReplaceAll(string(s.Status), "_", " ")
+	bound, better := s.LowerBound, "cheaper"
+	if o := s.Objective; o != nil {
+		bound, better = o.LowerBound, "better in "+o.Name
+	}
 	switch {
-	case s.LowerBound == 0 && s.Status != coplan.Optimal:
+	case bound == 0 && s.Status != coplan.Optimal:
 		return text + "; no bound is proven"
 	case s.Gap() <= 1e-6:
-		return text + "; no plan is cheaper"
+		return text + "; no plan is " + better
 	}
-	return fmt.Sprintf("%s; no plan is more than %.2g%% cheaper", text, 100*s.Gap())
+	return fmt.Sprintf("%s; no plan is more than %.2g%% %s", text, 100*s.Gap(), better)
 }
 
 func newQuery(q *memo.Query, s *coplan.Selection, i int) query {

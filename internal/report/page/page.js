@@ -41,12 +41,31 @@ function showSummary() {
   const saving = before?.Cost > data.Cost ? `${percent(before.Cost - data.Cost, before.Cost)} less than ${before.Name}` : "";
   byId("total").append(element("b", "", money(data.Cost)), ` ${unit}`, element("span", "", saving));
   byId("status").textContent = data.Status;
+  if (data.Objective) byId("objective").append("Minimized first: ", element("b", "", data.Objective));
   showBars("compare", data.Compare);
-  showBars("terms", data.Terms);
+  showBars("terms", data.Terms ?? []);
   const notes = data.Notes ?? [];
   byId("notes").hidden = notes.length === 0;
   byId("notes").querySelector("summary").textContent = `Notes and assumptions (${notes.length})`;
   for (const note of notes) byId("notes").querySelector("ul").append(element("li", "", note));
+}
+
+function showResources() {
+  for (const r of data.Resources ?? []) {
+    const row = element("div", r.Binds ? "resource binds" : "resource", element("span", "one-line", r.Name), element("span", "amount", r.Text));
+    if (r.Limit > 0) row.append(element("div", "track", bar(r.Used, r.Limit)));
+    byId("resources").append(row);
+    byId("resources").hidden = false;
+  }
+}
+
+function showChanges() {
+  for (const list of data.Changes ?? []) {
+    const ids = list.IDs ?? [], items = element("ul", "code");
+    for (const id of ids) items.append(element("li", "", id));
+    byId("changes").append(element("details", "", element("summary", "", `${ids.length} to ${list.Verb}`), items));
+    byId("changes").hidden = false;
+  }
 }
 
 function showQueries() {
@@ -198,6 +217,8 @@ function light() {
 }
 
 showSummary();
+showResources();
+showChanges();
 showQueries();
 byId("focus").checked = nodes.length > 60;
 byId("focus").onchange = () => { layOut(); light(); };
