@@ -15,29 +15,42 @@ import (
 	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
+	"github.com/coplan/coplan/memo"
 )
 
 var modelWriters = map[string]func(io.Writer, *lp.Problem) error{".mps": mpsfile.Write, ".lp": mpsfile.WriteLP}
+
+func minimized(m *memo.Memo) string {
+	if m.CostModel == 3 {
+		return "objective"
+	}
+	return "cost per second"
+}
 
 func exportCommand(fs *flag.FlagSet) cli.Action {
 	output := fs.String("o", "", "the `file` to write: .mps or .lp, with or without .gz")
 	formulation := fs.String("formulation", string(coplan.Flow), "flow, or plain for the unstrengthened baseline")
 	keep := fs.Bool("keep-dominated", false, "keep every legal plan, and write x[c] for every candidate, so that you can add rows")
 	goal := cli.GoalFlags(fs)
+	choices := choiceFlags(fs)
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		name, zipped := strings.CutSuffix(strings.ToLower(*output), ".gz")
 		write := modelWriters[filepath.Ext(name)]
 		if write == nil {
 			return cli.Usagef("-o must name a file that ends in .mps or .lp, not %q", *output)
 		}
-		if err := cli.CheckOutputs(args, *output); err != nil {
+		if err := cli.CheckOutputs(append([]string{choices.from}, args...), *output); err != nil {
 			return err
 		}
 		m, err := readMemo(ctx, env, args, goal)
 		if err != nil {
 			return err
 		}
-		model, err := coplan.Export(ctx, m, coplan.Options{Formulation: coplan.Formulation(*formulation), KeepDominated: *keep})
+		opts := coplan.Options{Formulation: coplan.Formulation(*formulation), KeepDominated: *keep}
+		if err := choices.apply(ctx, &opts); err != nil {
+			return err
+		}
+		model, err := coplan.Export(ctx, m, opts)
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
@@ -50,8 +63,8 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 			return errors.Join(write(z, p), z.Close())
 		})
 		if err == nil {
-			fmt.Fprintf(env.Stderr, "%s: %d variables, %d rows; its optimum divided by %g is the cost per second\n",
-				*output, p.NumVars(), p.NumRows(), p.Scale)
+			fmt.Fprintf(env.Stderr, "%s: %d variables, %d rows; its optimum divided by %g is the %s\n",
+				*output, p.NumVars(), p.NumRows(), p.Scale, minimized(m))
 		}
 		return err
 	}

@@ -22,19 +22,23 @@ func selectCommand(fs *flag.FlagSet) cli.Action {
 	solution := fs.String("solution", "",
 		"do not search: decode this solution `file` of the exported model, as highs or cbc wrote it")
 	goal := cli.GoalFlags(fs)
+	choices := choiceFlags(fs)
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		start := time.Now()
 		opts, err := search.Options()
 		if err != nil {
 			return err
 		}
-		if err := cli.CheckOutputs(append([]string{*solution}, args...), *html); err != nil {
+		if err := cli.CheckOutputs(append([]string{*solution, choices.from}, args...), *html); err != nil {
 			return err
 		}
 		reading, cancel := search.Within(ctx, start)
 		defer cancel()
 		m, err := readMemo(reading, env, args, goal)
 		if err != nil {
+			return err
+		}
+		if err := choices.apply(reading, &opts); err != nil {
 			return err
 		}
 		var s *coplan.Selection

@@ -37,7 +37,7 @@ func SearchFlags(fs *flag.FlagSet, gap float64, deadline time.Duration) *Search 
 	fs.DurationVar(&s.Deadline, "deadline", deadline, "return the best plan so far after this long; 0 for no deadline")
 	fs.Float64Var(&s.gap, "gap", gap, "stop once the plan is proven within this relative gap; 0 means 1e-6")
 	fs.StringVar(&s.formulation, "formulation", string(coplan.Flow), "flow, or plain for the unstrengthened baseline")
-	fs.StringVar(&s.strategy, "strategy", string(coplan.Exact), "exact, or a baseline: alone, greedy, labelling, exhaustive")
+	fs.StringVar(&s.strategy, "strategy", string(coplan.Exact), "exact, or a baseline: alone, greedy, labelling, benefit, exhaustive")
 	fs.IntVar(&s.threads, "threads", 0, "how many threads search; 0 for one per core")
 	return s
 }
@@ -73,12 +73,18 @@ func (s *Search) Select(
 ) (*coplan.Selection, error) {
 	ctx, cancel := s.Within(ctx, start)
 	defer cancel()
-	if terminal(env.Stderr) && opts.Logger == nil && opts.Progress == nil {
-		line := progressLine{w: env.Stderr}
-		opts.Progress = line.show
-		defer line.erase()
-	}
+	erase := ShowProgress(env, &opts)
+	defer erase()
 	return coplan.Select(ctx, m, opts)
+}
+
+// ShowProgress makes a search draw a line on standard error, if that is a terminal with no other use.
+func ShowProgress(env Env, opts *coplan.Options) (erase func()) {
+	line := &progressLine{w: env.Stderr}
+	if terminal(env.Stderr) && opts.Logger == nil && opts.Progress == nil {
+		opts.Progress = line.show
+	}
+	return line.erase
 }
 
 func terminal(w io.Writer) bool {
