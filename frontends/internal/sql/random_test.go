@@ -150,7 +150,7 @@ func (g *generator) aggregate() string {
 func (g *generator) query() string {
 	s := g.source()
 	keys := s.some(2, groupKeys)
-	switch g.IntN(14) {
+	switch g.IntN(16) {
 	case 0:
 		return fmt.Sprintf("SELECT %s %s %s", g.pick("", "DISTINCT"), strings.Join(keys, ", "), s.text)
 	case 1:
@@ -167,6 +167,12 @@ func (g *generator) query() string {
 		return fmt.Sprintf("SELECT * FROM (%s) a %s (%s) b USING (k) WHERE k IS DISTINCT FROM 'web'", g.totals(), g.pick("LEFT JOIN", "RIGHT JOIN", "FULL JOIN"), g.totals())
 	case 6:
 		return s.names.Replace(fmt.Sprintf("SELECT %s, (SELECT %s FROM sales x WHERE x.customer = {s}.customer AND x.quantity > 3) %s", keys[0], g.pick("count(*)", "sum(x.amount)", "1 + count(x.note)"), s.text))
+	case 7: // Some readers have no use for the subquery, or for the left join.
+		return fmt.Sprintf("SELECT %s FROM (SELECT k, n, (SELECT sum(amount) FROM sales) AS total FROM (%s) a) b "+
+			"LEFT JOIN (SELECT channel, count(*) FROM sales GROUP BY 1) c ON channel = k",
+			g.pick("k", "n, total", "k, count", "*"), g.totals())
+	case 8:
+		return fmt.Sprintf("SELECT * FROM (%s) a WHERE (SELECT count(*) FROM stores) > %d", g.totals(), 1000*g.IntN(2))
 	}
 	return g.aggregate()
 }

@@ -50,6 +50,43 @@ func TestNoSpoolStandsWhereAnIndexWould(t *testing.T) {
 	}
 }
 
+// PostgreSQL skips the heavy part of each of these, or nearly all of it, while a table is filled whole.
+func TestNoTableHoldsWhatPostgreSQLWouldSkip(t *testing.T) {
+	const (
+		total   = "(SELECT stddev(amount) FROM sales)"
+		byStore = "(SELECT store, stddev(amount) FROM sales GROUP BY 1)"
+		matches = "FROM sales a JOIN sales b USING (note) WHERE a.channel ~~ '%x'"
+	)
+	for template, shared := range map[string]bool{
+		"SELECT @ + " + total:               true,
+		"SELECT coalesce(" + total + ", @)": true,
+		"SELECT id + @, s.* FROM stores LEFT JOIN " + byStore + " s ON store = id": true,
+
+		"SELECT id + @ FROM (SELECT id, " + total + " FROM stores) s":                             false,
+		"SELECT id + @ FROM stores LEFT JOIN " + byStore + " s ON store = id":                     false,
+		"SELECT coalesce(current_setting('app.n@', true)::numeric, " + total + ")":                false,
+		"SELECT CASE WHEN extract(dow FROM now()) = @ THEN " + total + " END":                     false,
+		"SELECT * FROM " + byStore + " s WHERE extract(dow FROM now()) = @":                       false,
+		"SELECT * FROM " + byStore + " s WHERE EXISTS (SELECT FROM stores WHERE id = @)":          false,
+		"SELECT n + @, s.* FROM staged JOIN " + byStore + " s ON store = n":                       false,
+		"SELECT store + @ FROM " + byStore + " s ORDER BY stddev + @ LIMIT 0":                     false,
+		"SELECT id FROM stores t WHERE EXISTS (SELECT " + matches + " AND a.quantity > t.id + @)": false,
+		"SELECT id FROM stores WHERE id + @ IN (SELECT a.quantity " + matches + ")":               false,
+		"SELECT * FROM (SELECT id, rank() OVER (ORDER BY id) FROM sales) s WHERE rank < @":        false,
+	} {
+		queries := ""
+		for _, n := range []string{"1", "2", "3"} {
+			queries += strings.ReplaceAll(template, "@", n) + ";\n"
+		}
+		in := shop(t, queries)
+		in.Schemas = append(in.Schemas, batch.File{Name: "more.sql", Text: []byte("CREATE TABLE staged (n int)")})
+		in.Stats = append(in.Stats, batch.File{Name: "more.json", Text: []byte(`{"tables": {"staged": {"rows": 0}}}`)})
+		if _, sql := scriptOf(t, planned(t, in)); strings.Contains(sql, "TEMPORARY") != shared {
+			t.Errorf("%s\n%s", template, sql)
+		}
+	}
+}
+
 func TestNoRollUpStandsWhereIndexesOfTwoTablesWould(t *testing.T) {
 	const count = "SELECT channel, count(*) FROM sales s JOIN customers c ON c.id = s.customer WHERE %s GROUP BY 1;"
 	queries := fmt.Sprintf(count+count, "lower(s.note) LIKE 'ab%'", "c.name LIKE 'cd%'")

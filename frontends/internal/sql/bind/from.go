@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -142,6 +143,9 @@ func (b *binding) table(v *pg.RangeVar) *catalog.Table {
 		}
 	}
 	switch {
+	case len(all) == 0 && ofTheSystem(v):
+		b.giveUp("%s is a catalog of the system", v.Relname)
+		return nil
 	case len(all) == 0:
 		b.unknownTable(v)
 		return nil
@@ -167,6 +171,11 @@ func (b *binding) table(v *pg.RangeVar) *catalog.Table {
 		return member.ReadsOthers
 	})
 	return t
+}
+
+func ofTheSystem(v *pg.RangeVar) bool {
+	return v.Schemaname == "pg_catalog" || v.Schemaname == "information_schema" ||
+		v.Schemaname == "" && strings.HasPrefix(v.Relname, "pg_")
 }
 
 func (b *binding) unknownTable(v *pg.RangeVar) {

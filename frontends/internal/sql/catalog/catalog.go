@@ -98,6 +98,9 @@ type Column struct {
 	Stats      ColumnStats
 }
 
+// NoModifier is the Modifier of a column declared without a length or scale.
+const NoModifier = "[]"
+
 // Index is a B-tree or hash index over plain columns.
 type Index struct {
 	Name    string

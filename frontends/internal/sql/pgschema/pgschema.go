@@ -154,7 +154,10 @@ func (r *reader) columns(ctx context.Context) error {
 		t := r.byOID[oid]
 		col := t.AddColumn(name, typ)
 		col.Searchable = searchable
-		col.Modifier = fmt.Sprint(modifier)
+		col.Modifier = catalog.NoModifier
+		if modifier >= 0 {
+			col.Modifier = fmt.Sprint(modifier)
+		}
 		col.NotNull = notNull
 		if collation != nil {
 			col.Type += catalog.Collate + *collation

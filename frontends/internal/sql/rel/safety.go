@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 )
 
 // Infallible reports whether no row makes e raise an error, so that it may be
@@ -123,6 +125,11 @@ func (r *Rel) Wavers() (cause string) {
 		if r.Op == Limit && r.Text != "" && !strings.HasSuffix(r.Text, "WITH TIES") {
 			cause = "ties at its LIMIT or OFFSET"
 		}
+		for _, k := range r.Keys {
+			if k.Expr.hasSpellings() {
+				cause = "which of equal values stands for a group of " + k.Col.Name
+			}
+		}
 		for _, d := range r.Defs {
 			switch e := d.Expr; {
 			case e.Kind != Agg && e.Kind != Over:
@@ -132,6 +139,14 @@ func (r *Rel) Wavers() (cause string) {
 		}
 	})
 	return cause
+}
+
+// hasSpellings reports whether e is a column that is known to hold equal values that differ, as 1.0 and 1.00 do.
+func (e *Expr) hasSpellings() bool {
+	if e.Kind != Ref || e.Col.Base == nil {
+		return false
+	}
+	return e.Type == "numeric" && e.Col.Base.Modifier == catalog.NoModifier || strings.HasSuffix(e.Type, "citext")
 }
 
 // ignoresOrder reports whether an aggregate or a window function gives equal

@@ -84,7 +84,7 @@ type statement struct {
 // nothing is left as it is, unless its join order is pinned.
 func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 	w := &writer{spools: map[*space.Step]*spool{}}
-	spools := w.findSpools(roots)
+	spools := w.findSpools(roots, spoolPrefix(queries))
 	// Readers are written first, since they decide which columns a spool has.
 	statements := make([]*statement, len(queries))
 	for i, q := range queries {
@@ -119,14 +119,23 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 	return out.Script, nil
 }
 
+// spoolPrefix starts the names of spools, which must hide no table that a query reads.
+func spoolPrefix(queries []*space.Query) string {
+	prefix := "coplan_spool_"
+	for slices.ContainsFunc(queries, func(q *space.Query) bool { return strings.Contains(strings.ToLower(q.Text), prefix) }) {
+		prefix += "x"
+	}
+	return prefix
+}
+
 // findSpools lists the spools of a plan, those that others read first.
-func (w *writer) findSpools(roots []*space.Step) []*spool {
+func (w *writer) findSpools(roots []*space.Step, prefix string) []*spool {
 	var spools []*spool
 	seen := map[*space.Step]bool{}
 	for _, root := range roots {
 		root.Walk(seen, func(s *space.Step) {
 			if s.Kind == space.Spool {
-				name := fmt.Sprint("coplan_spool_", len(spools)+1)
+				name := fmt.Sprint(prefix, len(spools)+1)
 				w.spools[s] = &spool{step: s, name: name, names: tableNamer(), spelled: map[*rel.Column]string{}}
 				spools = append(spools, w.spools[s])
 			}
@@ -144,6 +153,9 @@ func shares(root *space.Step) (found bool) {
 
 // fill writes a spool's query: as a table just ahead of its first reader, or within its only one.
 func (w *writer) fill(s *spool) {
+	if len(s.readers) == 0 { // It is for a column that nobody reads.
+		return
+	}
 	if len(s.readers) == 1 {
 		w.statement = s.readers[0]
 		w.with = slices.Insert(w.with, 0, s)

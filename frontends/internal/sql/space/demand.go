@@ -8,7 +8,7 @@ import (
 )
 
 // demand is how much of a result PostgreSQL computes for the query as written.
-// A spool computes all of it, ahead of its readers. Nothing here rests on estimates.
+// A spool computes all of it, ahead of its readers.
 type demand int
 
 const (
@@ -16,7 +16,9 @@ const (
 	guarded demand = iota
 	// certain results are always computed whole, so their errors are the query's too.
 	certain
-	// partial results may be read through an index, or only in part.
+	// conditional results may well be skipped. Only a WITH query, which is filled when it is read, can hold them.
+	conditional
+	// partial results may be read through an index, in part, or not at all.
 	partial
 )
 
@@ -43,37 +45,105 @@ func totalPart(g *rel.Graph, s rel.Set) bool {
 	return part.Total()
 }
 
-// survey records the demand for r and all below it.
+// spared is the demand for a result that its reader may not need all of.
+func (d demand) spared() demand {
+	if d == certain {
+		return guarded
+	}
+	return d
+}
+
+// survey records the demand for r and all below it. The columns that r's readers need are marked already.
 func (p *planner) survey(r *rel.Rel, d demand) {
+	if gated(r) {
+		d = max(d, conditional)
+	}
 	p.demands[r] = max(p.demands[r], d)
-	unsure := guarded
-	if d == partial {
-		unsure = partial
+	dropped := p.markNeeded(r)
+	unread := slices.DeleteFunc(slices.Clone(r.Defs), func(def rel.Def) bool { return p.needed[def.Col] })
+	if dropped != 0 || len(rel.SubqueriesOf(rel.DefExprs(unread)...)) > 0 { // Sharing r would save less than it seems to.
+		p.demands[r] = partial
 	}
 	for i, in := range r.Inputs() {
 		switch {
-		case p.readsPart(r, i):
+		case dropped.Covers(rel.Only(i)) || p.readsPart(r, i):
 			p.survey(in, partial)
 		case p.readsAll(r):
 			p.survey(in, d)
 		default:
-			p.survey(in, unsure)
+			p.survey(in, d.spared())
 		}
 	}
-	rel.Walk(func(e *rel.Expr) {
-		switch {
-		case e.Kind == rel.Nested && lookedUp(e.Sub):
-			p.survey(e.Sub.Rel, partial)
-		case e.Kind == rel.Nested:
-			p.survey(e.Sub.Rel, unsure)
+	for _, e := range r.Exprs() {
+		if slices.Contains(rel.DefExprs(unread), e) {
+			p.surveySubqueries(e, partial)
+		} else {
+			p.surveySubqueries(e, d.spared())
 		}
-	}, r.Exprs()...)
+	}
 	if n := p.nodes[r]; n != nil && n.decorrelated != nil {
-		if slices.ContainsFunc(rel.SubqueriesOf(r.Exprs()...), lookedUp) {
-			unsure = partial
+		added := d.spared()
+		for _, sub := range rel.SubqueriesOf(r.Exprs()...) {
+			added = max(added, p.demands[sub.Rel])
 		}
-		p.surveyAdded(n.decorrelated, unsure)
+		p.surveyAdded(n.decorrelated, added)
 	}
+}
+
+func (p *planner) surveySubqueries(e *rel.Expr, d demand) {
+	if e.Kind == rel.Nested {
+		if lookedUp(e.Sub) {
+			d = partial
+		}
+		p.need(e.Sub.Outputs...)
+		p.survey(e.Sub.Rel, d)
+	}
+	for _, arg := range e.Args {
+		p.surveySubqueries(arg, d)
+		if slices.Contains([]string{"case", "coalesce", "and", "or"}, e.Name) { // They stop once their value is settled.
+			d = max(d, conditional)
+		}
+	}
+}
+
+// gated reports whether one test can spare PostgreSQL a whole join: a condition
+// on no row, such as on today's date, or an input that is empty.
+func gated(r *rel.Rel) bool {
+	onNoRow := func(c *rel.Expr) bool { return len(rel.ColumnsOf(c)) == 0 }
+	return slices.ContainsFunc(r.Where, onNoRow) || slices.ContainsFunc(r.Leaves, func(l rel.Leaf) bool {
+		if l.Kind == rel.Semi || l.Kind == rel.Anti {
+			return len(l.On) == 0
+		}
+		return l.Kind == rel.Inner && l.Rel.Op == rel.Scan && l.Rel.Table.Rows == 0
+	})
+}
+
+func (p *planner) need(exprs ...*rel.Expr) {
+	for _, c := range rel.ColumnsOf(exprs...) {
+		p.needed[c] = true
+	}
+}
+
+// markNeeded marks the columns that r needs for its readers. It returns the left
+// joins of which they need none, which PostgreSQL drops if they are on a key.
+func (p *planner) markNeeded(r *rel.Rel) (dropped rel.Set) {
+	p.need(slices.Concat(rel.DefExprs(r.Keys), rel.SortExprs(r.Order), r.Where)...)
+	for _, branch := range r.Branches {
+		p.need(branch.Outputs...)
+	}
+	for _, def := range r.Defs {
+		if p.needed[def.Col] {
+			p.need(def.Expr)
+		}
+	}
+	for i, leaf := range slices.Backward(r.Leaves) {
+		if leaf.Kind == rel.Left && !slices.ContainsFunc(leaf.Columns(), func(c *rel.Column) bool { return p.needed[c] }) {
+			dropped |= rel.Only(i)
+		} else {
+			p.need(leaf.On...)
+		}
+	}
+	return dropped
 }
 
 // surveyAdded records the demand for the relations that decorrelation has added.
@@ -111,126 +181,4 @@ func readsAggregate(e *rel.Expr, r *rel.Rel) bool {
 	return r.Op == rel.Aggregate && slices.ContainsFunc(rel.ColumnsOf(e), func(c *rel.Column) bool {
 		return slices.Contains(rel.DefCols(r.Defs), c)
 	})
-}
-
-// readsPart reports whether PostgreSQL may well need only a few rows of r's input at that position.
-func (p *planner) readsPart(r *rel.Rel, input int) bool {
-	switch r.Op {
-	case rel.Limit:
-		return r.Rows >= 0 && searches(r.Order[0].Expr)
-	case rel.Aggregate:
-		return extremesByIndex(r)
-	case rel.Join:
-		g := p.est.Join(r).Graph
-		return narrowed(g, rel.Only(input)) || len(g.Local(input)) > 0 && takesConditions(r.Leaves[input].Rel)
-	}
-	return false
-}
-
-// searches reports whether an index may serve a condition or a sort key.
-func searches(e *rel.Expr) bool { return e.Any((*rel.Expr).Indexed) }
-
-// losesIndexes reports whether an index may serve each of the conditions, but
-// none their OR, which would take an index of one table for them all.
-func losesIndexes(g *rel.Graph, conds []*rel.Expr) bool {
-	common := g.All()
-	for _, cond := range conds {
-		searched := g.Reads(slices.DeleteFunc(rel.Conjuncts(cond), func(c *rel.Expr) bool { return !searches(c) })...)
-		if searched == 0 {
-			return false
-		}
-		common &= searched
-	}
-	return common == 0
-}
-
-// extremesByIndex reports whether an aggregate takes just the ends of indexes.
-func extremesByIndex(r *rel.Rel) bool {
-	return len(r.Keys) == 0 && !slices.ContainsFunc(r.Defs, func(d rel.Def) bool {
-		return d.Expr.Name != "min" && d.Expr.Name != "max" || len(d.Expr.Args) != 1 || !d.Expr.Args[0].Indexed()
-	})
-}
-
-// takesConditions reports whether PostgreSQL moves conditions into r, where the algebra leaves them above.
-func takesConditions(r *rel.Rel) bool {
-	return r.Op == rel.SetOp || r.Op == rel.Limit && r.Text == "" || r.Op == rel.Join
-}
-
-// lookedUp reports whether a subquery stops at its first row, or finds an outer row's matches by an index.
-func lookedUp(sub *rel.Subquery) bool {
-	found := len(sub.Outputs) == 0
-	sub.Rel.Visit(func(r *rel.Rel) {
-		for _, c := range r.Where {
-			for _, sides := range equated(c) {
-				found = found || sides[0].Indexed() && sides[1].Has(rel.Ref) && sides[1].Within(sub.Outer)
-			}
-		}
-	})
-	return found
-}
-
-// equated returns the sides of an equality, both ways round.
-func equated(cond *rel.Expr) [][2]*rel.Expr {
-	if !cond.Is("=") {
-		return nil
-	}
-	return [][2]*rel.Expr{{cond.Args[0], cond.Args[1]}, {cond.Args[1], cond.Args[0]}}
-}
-
-// narrowed reports whether a spool of a part of a join would keep PostgreSQL from
-// reading few rows: by passing a constant along an equality, into or out of the
-// part, or by looking the filtered rest up in an index of the part.
-func narrowed(g *rel.Graph, part rel.Set) bool {
-	rest := g.All() &^ part
-	var conds []*rel.Expr
-	filtered := false
-	for i, leaf := range g.Leaves {
-		conds = append(conds, leaf.On...)
-		filtered = filtered || rest.Covers(rel.Only(i)) && (leaf.Rel.Op != rel.Scan || len(g.Local(i)) > 0)
-	}
-	for _, pred := range g.Preds {
-		conds = append(conds, pred.Expr)
-	}
-	var crossings [][2]*rel.Expr
-	fixed := map[string]bool{}
-	for _, c := range conds {
-		for _, sides := range equated(c) {
-			own, other := g.Reads(sides[0]), g.Reads(sides[1])
-			if other == 0 {
-				fixed[sides[0].ID()] = true
-			} else if own != 0 && part.Covers(own) && rest.Covers(other) {
-				crossings = append(crossings, sides)
-			}
-		}
-	}
-	return slices.ContainsFunc(crossings, func(sides [2]*rel.Expr) bool {
-		probes := filtered && sides[0].Indexed() && g.Leaves[g.Reads(sides[0]).First()].Rel.Op != rel.Aggregate
-		return probes || fixed[sides[0].ID()] || fixed[sides[1].ID()]
-	})
-}
-
-// PostgreSQL keeps a row within one page. It moves long values out of the row, and leaves a pointer for each.
-const (
-	maxRowBytes = 8160 - 256 // less a header with its bitmap of NULLs
-	// slotBytes is the most that a value of a plain type, or a pointer, takes with its padding.
-	slotBytes = 24
-	// wideSlotBytes is that of the widest fixed type, name.
-	wideSlotBytes = 64
-)
-
-// fits reports whether a table can hold any values of those columns. It then has
-// fewer than PostgreSQL's 1,600 columns, too.
-func fits(cols []*rel.Column) bool {
-	bytes := 0
-	for _, c := range cols {
-		switch {
-		case rel.IsNumber(c.Type) && c.Type != "numeric" || rel.IsTime(c.Type) || c.Type == "bool":
-			bytes += 8
-		case rel.IsPlain(c.Type):
-			bytes += slotBytes
-		default:
-			bytes += wideSlotBytes
-		}
-	}
-	return bytes <= maxRowBytes
 }

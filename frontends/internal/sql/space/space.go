@@ -9,6 +9,7 @@ package space
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/coplan/coplan/frontends/internal/sql/bind"
@@ -99,7 +100,9 @@ type planner struct {
 	used map[*rel.Column]bool
 	// mentioned marks those that are read at all.
 	mentioned map[*rel.Column]bool
-	demands   map[*rel.Rel]demand
+	// needed marks those that the query's rows depend on.
+	needed  map[*rel.Column]bool
+	demands map[*rel.Rel]demand
 	// owners has the names of all owners.
 	owners Names
 	notes  []string
@@ -129,7 +132,7 @@ func Build(ctx context.Context, queries []*Query, opts Options) (*Space, error) 
 	}
 	p := &planner{
 		Options: opts, owners: Names{}, nodes: map[*rel.Rel]*node{}, demands: map[*rel.Rel]demand{},
-		used: map[*rel.Column]bool{}, mentioned: map[*rel.Column]bool{},
+		used: map[*rel.Column]bool{}, mentioned: map[*rel.Column]bool{}, needed: map[*rel.Column]bool{},
 	}
 	var owners []*owner
 	for _, q := range queries {
@@ -169,6 +172,7 @@ func (p *planner) plan(q *Query) *owner {
 	first := len(p.groups)
 	o.root = p.group(p.node(q.Rel), q.Order)
 	p.nameNodes(o)
+	p.need(slices.Concat(q.Outputs, rel.SortExprs(q.Order))...)
 	p.survey(q.Rel, certain)
 	if len(q.JoinOrder) > 0 && !o.pinned && p.err == nil {
 		p.err = fmt.Errorf("join-order: no one join has all of %q; use the tables' aliases", q.JoinOrder)

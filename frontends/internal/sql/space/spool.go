@@ -46,6 +46,9 @@ func (p *planner) shape(n *node) rel.Shape {
 // that no query gets around its pinned order by reading another's spool.
 func (p *planner) circle(n *node) string {
 	q := n.owner.query
+	if p.demands[n.rel] == conditional { // A table would be filled even if no query got to it.
+		return q.State + n.owner.name
+	}
 	if !n.owner.pinned || n.scan != nil {
 		return q.State
 	}

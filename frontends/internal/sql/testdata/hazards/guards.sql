@@ -1,6 +1,7 @@
 -- Work that raises an error unless its guard stays over it.
 CREATE TABLE stock (id int PRIMARY KEY, depot int, units int, worth int, code text);
 CREATE TABLE closed (depot int);
+CREATE TABLE huge AS SELECT 1e307::float8 * i AS size FROM generate_series(1, 9) i;
 CREATE VIEW priced AS SELECT depot, units, worth / units AS each FROM stock;
 INSERT INTO stock SELECT i, i % 4, i % 4, i, CASE WHEN i % 4 > 0 THEN i::text ELSE 'none' END FROM generate_series(1, 200) i;
 -- queries
@@ -26,3 +27,5 @@ SELECT stddev(each) FILTER (WHERE units > 0) FROM priced;
 SELECT CASE WHEN units > 0 THEN share END FROM (SELECT units, (SELECT s.worth / s.units) AS share FROM stock s) x;
 WITH numbered AS (SELECT code FROM stock WHERE upper(upper(code)) <> 'NONE')
 SELECT count(*) FROM numbered a JOIN numbered b USING (code) WHERE a.code::int > 9; -- opaque: may guard
+SELECT CASE WHEN (SELECT max(size) FROM huge) < 1e100 THEN (SELECT avg(size) FROM huge) END;
+SELECT depot FROM (SELECT depot, (SELECT stddev(size) FROM huge) FROM stock) s;

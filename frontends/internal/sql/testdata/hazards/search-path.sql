@@ -9,6 +9,7 @@ INSERT INTO public.account VALUES (1), (2);
 INSERT INTO tenant.account VALUES (3, 'c');
 INSERT INTO invoice VALUES (4);
 INSERT INTO moved VALUES (5);
+CREATE TABLE coplan_spool_1 AS SELECT 6 AS own;
 -- session
 SET search_path = tenant, public;
 -- queries
@@ -17,3 +18,5 @@ SELECT count(*) FROM account; -- opaque in a file: search_path decides
 SELECT count(*) FROM public.account; -- shared
 SELECT count(*) FROM tenant.account; -- shared
 SELECT sum(total) FROM invoice UNION ALL SELECT sum(a) FROM tenant.moved; -- shared
+SELECT own FROM coplan_spool_1;
+SELECT count(*) FROM pg_am, information_schema.sql_parts; -- opaque: catalog of the system
