@@ -37,7 +37,7 @@ func (m *Model) highestShared(n *Node) {
 			continue
 		}
 		reads := m.or(name, n.readers.values[k])
-		several := m.LP.Binary(name)
+		several := m.LP.Binary(m.nodeName("several", nil, owner))
 		m.LP.Indicator(name, lp.Not(several), lp.SumOf(dependencies(owner.users)), lp.Const(1))
 		lone = lone.Plus(reads).Minus(m.LP.And(name, reads, several))
 	}

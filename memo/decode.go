@@ -16,7 +16,7 @@ import (
 //	required  the key must be there
 //	nonzero   if it is there, its value is a positive number or a word
 //
-// What needs more than one value to judge is left to Validate.
+// A check of more than one value is left to Validate.
 
 // file is the top level of a memo file.
 type file struct {
