@@ -1,6 +1,6 @@
 // Package check holds a plan to every rule of docs/formats.md, and costs it.
 //
-// It shares nothing with the MILP or the search, so that it can check them: no
+// It uses neither the MILP nor the search, so that it can check them: no
 // plan is kept or returned that has not been through it.
 package check
 
