@@ -72,7 +72,8 @@ func (f *solveFlags) check() error {
 	return nil
 }
 
-// attempt is one solver's answer to one problem.
+// attempt is one solver's answer to one problem. If the solver failed, the
+// result has the last checked point that it reported, if any, and no bound.
 type attempt struct {
 	solver string
 	*lp.Result
@@ -81,15 +82,24 @@ type attempt struct {
 }
 
 func (f *solveFlags) solve(ctx context.Context, p *lp.Problem, solver lp.Solver) attempt {
-	a, start := attempt{solver: solver.Name()}, time.Now()
+	start := time.Now()
 	ctx, cancel := f.withDeadline(ctx)
 	defer cancel()
-	a.Result, a.err = lp.Solve(ctx, p.Model(), solver, f.opts)
-	if errors.Is(a.err, lp.ErrCrossedBounds) { // a mistake in a program, but in a file a fact
-		a.Result, a.err = &lp.Result{Status: lp.Infeasible, Objective: math.NaN(), Bound: direction(p) * lp.Inf}, nil
+	soFar := &lp.Result{Objective: math.NaN(), Bound: -direction(p) * lp.Inf}
+	opts := f.opts
+	opts.Progress = func(now lp.Progress) {
+		if now.Point != nil {
+			soFar.Point, soFar.Objective = now.Point, p.Objective(now.Point)
+		}
 	}
-	a.took = time.Since(start)
-	return a
+	res, err := lp.Solve(ctx, p.Model(), solver, opts)
+	switch {
+	case errors.Is(err, lp.ErrCrossedBounds): // a mistake in a program, but in a file a fact
+		res, err = &lp.Result{Status: lp.Infeasible, Objective: math.NaN(), Bound: direction(p) * lp.Inf}, nil
+	case err != nil:
+		res = soFar
+	}
+	return attempt{solver: solver.Name(), Result: res, took: time.Since(start), err: err}
 }
 
 // direction is 1 for a minimization, and -1 for a maximization.
@@ -113,13 +123,14 @@ type answerJSON struct {
 
 // answer is a with its numbers divided by scale.
 func (a attempt) answer(scale float64) answerJSON {
-	if a.err != nil {
-		return answerJSON{Solver: a.solver, Status: "error", Seconds: a.took.Seconds(), Error: a.err.Error()}
-	}
-	return answerJSON{
+	answer := answerJSON{
 		Solver: a.solver, Status: a.Status.String(), Seconds: a.took.Seconds(),
 		Objective: ifFinite(a.Objective / scale), Bound: ifFinite(a.Bound / scale), Gap: ifFinite(a.Gap()),
 	}
+	if a.err != nil {
+		answer.Status, answer.Error = "error", a.err.Error()
+	}
+	return answer
 }
 
 func ifFinite(x float64) *float64 {
@@ -190,16 +201,27 @@ func solveCommand(fs *flag.FlagSet) cli.Action {
 		if a.err == nil && *wantConflict {
 			c, a.err = flags.findConflict(ctx, p, solver, a.Status)
 		}
-		switch {
-		case errors.Is(a.err, lp.ErrBadParam):
+		if errors.Is(a.err, lp.ErrBadParam) {
 			return cli.BadInput(a.err)
-		case a.err != nil:
-			return fmt.Errorf("%s: %w", args[0], a.err)
-		case flags.json:
-			return writeSolutionJSON(env.Stdout, p, a, c)
 		}
-		return writeSolution(env.Stdout, p, a, c)
+		if err := flags.report(env.Stdout, p, a, c); err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		return nil
 	}
+}
+
+// report writes the answer. If the solver failed, it writes any point found
+// before that, and returns the failure.
+func (f *solveFlags) report(w io.Writer, p *lp.Problem, a attempt, c *conflict) error {
+	if a.err != nil && !a.HasPoint() {
+		return a.err
+	}
+	write := writeSolution
+	if f.json {
+		write = writeSolutionJSON
+	}
+	return errors.Join(a.err, write(w, p, a, c))
 }
 
 func writeSolutionJSON(w io.Writer, p *lp.Problem, a attempt, c *conflict) error {
