@@ -93,6 +93,17 @@ func TestResultsGoSomewhere(t *testing.T) {
 	}
 }
 
+// PostgreSQL truncates no table whose checks are pending.
+func TestDeferredChecksRunAsEachStatementEnds(t *testing.T) {
+	db := start(t)
+	db.psql("-c", "CREATE TABLE site (id int PRIMARY KEY); CREATE TABLE staged (site int REFERENCES site INITIALLY DEFERRED)")
+	queries := write(t, "q.sql", "INSERT INTO site SELECT 1; INSERT INTO staged TABLE site; TABLE staged; TRUNCATE staged")
+	script := write(t, "script.sql", "")
+	run(t, 0, "verify", queries, "--postgres", db.URL)
+	run(t, 0, "script", queries, "--postgres", db.URL, "-o", script)
+	contains(t, db.psql("-f", script), "(1 row)")
+}
+
 func TestVerify(t *testing.T) {
 	db := start(t)
 	db.psql("-c", readings)

@@ -24,7 +24,7 @@ import (
 
 // result is all that a client can tell of a query's answer.
 type result struct {
-	// Columns has the name and type of each.
+	// Columns has the name, type and type modifier of each.
 	Columns []string
 	// Rows is sorted, with duplicates.
 	Rows []string
@@ -44,7 +44,7 @@ func answer(t testing.TB, conn *pgx.Conn, sql string, q *space.Query) (result, e
 	var r result
 	reader := conn.PgConn().ExecParams(t.Context(), sql, nil, nil, nil, nil)
 	for _, f := range reader.FieldDescriptions() {
-		r.Columns = append(r.Columns, fmt.Sprint(f.Name, ":", f.DataTypeOID))
+		r.Columns = append(r.Columns, fmt.Sprint(f.Name, ":", f.DataTypeOID, f.TypeModifier))
 	}
 	keys := q.SortColumns()
 	for reader.NextRow() {

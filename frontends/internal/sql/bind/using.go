@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -44,26 +45,38 @@ func (b *binding) using(j *pg.JoinExpr, left, right side) (*item, []*rel.Expr) {
 func (b *binding) merged(kind pg.JoinType, name string, l, r *rel.Expr) *rel.Expr {
 	either := choice("coalesce", []*rel.Expr{l, r})
 	either.Type = b.collated(either.Type, l, r)
-	isText := func(e *rel.Expr) bool { return e.Type == "text" || e.Type == "varchar" }
-	modifier := func(e *rel.Expr) string {
-		if e.Kind != rel.Ref || e.Col.Base == nil {
-			return ""
-		}
-		return e.Col.Base.Modifier
+	kept := l
+	if kind == pg.JoinType_JOIN_RIGHT || kind == pg.JoinType_JOIN_INNER && l.Type != either.Type && r.Type == either.Type {
+		kept = r
 	}
-	same := l.Type == r.Type && (rel.EqualIsSame(l.Type) || modifier(l) != "" && modifier(l) == modifier(r))
+	known := modifier(l) != "" && modifier(r) != ""
+	resized := known && modifier(l) != modifier(r)
+	isText := func(e *rel.Expr) bool { return e.Type == "text" || e.Type == "varchar" }
+	// as is not COALESCE, which would keep a condition on the column from an index.
+	as := func(typ string) *rel.Expr {
+		if kept.Type == typ && (!resized || modifier(kept) == catalog.NoModifier) {
+			return kept
+		}
+		return rel.CastTo(kept, typ, typ)
+	}
 	switch {
 	case kind == pg.JoinType_JOIN_FULL:
 		return either
-	case same && kind == pg.JoinType_JOIN_RIGHT:
-		return r
-	case same:
-		return l
-	case rel.IsInteger(l.Type) && rel.IsInteger(r.Type), isText(l) && isText(r):
-		return either
+	case l.Type == r.Type && (rel.EqualIsSame(l.Type) || known && !resized), isText(l) && isText(r):
+		return as(l.Type)
+	case rel.IsInteger(l.Type) && rel.IsInteger(r.Type):
+		return as(either.Type)
 	case kind == pg.JoinType_JOIN_LEFT && collationOf(l.Type) == collationOf(r.Type):
 		return either
 	}
 	b.giveUp("the two columns of USING (%s) may differ in type, scale or collation", name)
 	return null()
+}
+
+// modifier is the length or scale of a stored column, or "" if it is not known.
+func modifier(e *rel.Expr) string {
+	if e.Kind != rel.Ref || e.Col.Base == nil {
+		return ""
+	}
+	return e.Col.Base.Modifier
 }

@@ -59,6 +59,7 @@ func (b *binding) describe(t *catalog.Table, aliases []string) {
 		col := t.AddColumn(name, e.Type)
 		if e.Kind == rel.Ref && e.Col.Base != nil {
 			col.Modifier = e.Col.Base.Modifier
+			col.Nondeterministic = e.Col.Base.Nondeterministic
 		}
 	}
 }

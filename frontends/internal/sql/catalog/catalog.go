@@ -25,10 +25,20 @@ type Catalog struct {
 	Describe func(*Catalog, *Table, *View)
 	// Notes tell of the statements that could not be read.
 	Notes []string
+
+	// routines has the text of each function and procedure, with that of its overloads.
+	routines map[string]string
+	// nondeterministic has the names of the collations that are.
+	nondeterministic map[string]bool
 }
 
 // New returns an empty catalog.
-func New() *Catalog { return &Catalog{Functions: map[string]bool{}, Enums: map[string]bool{}} }
+func New() *Catalog {
+	return &Catalog{
+		Functions: map[string]bool{}, Enums: map[string]bool{},
+		routines: map[string]string{}, nondeterministic: map[string]bool{},
+	}
+}
 
 // Temporary is the schema of temporary tables.
 const Temporary = "pg_temp"
@@ -89,6 +99,8 @@ type Column struct {
 	// Modifier tells apart the lengths and scales of one type.
 	Modifier string
 	NotNull  bool
+	// Nondeterministic is set if its collation takes different strings for equal.
+	Nondeterministic bool
 	// Searchable is set if an index of any kind, or the partitioning, may find rows by it.
 	Searchable bool
 	// Width is the mean size in bytes.
@@ -96,6 +108,8 @@ type Column struct {
 	// References is the table that the column alone is a foreign key to.
 	References *Table
 	Stats      ColumnStats
+
+	generated bool
 }
 
 // NoModifier is the Modifier of a column declared without a length or scale.

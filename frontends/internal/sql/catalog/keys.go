@@ -26,6 +26,7 @@ func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
 	if target := c.lookup(con.GetPktable()); target != nil && passesOnUpdates(con) {
 		target.WritesOthers = true
 	}
+	c.callOnWrite(t, con.GetRawExpr())
 	if t.Opaque != "" {
 		return nil
 	}
@@ -39,6 +40,8 @@ func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
 	switch con.GetContype() {
 	case pg.ConstrType_CONSTR_NOTNULL:
 		cols[0].NotNull = true
+	case pg.ConstrType_CONSTR_GENERATED:
+		cols[0].generated = true
 	case pg.ConstrType_CONSTR_FOREIGN:
 		if len(cols) == 1 {
 			cols[0].References = c.lookup(con.Pktable)
@@ -59,6 +62,17 @@ func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
 		t.Indexes = append(t.Indexes, index)
 	}
 	return nil
+}
+
+// callOnWrite records a default or a check, whose volatile functions may write as a trigger does.
+func (c *Catalog) callOnWrite(t *Table, e *pg.Node) {
+	syntax.Walk(e, func(m proto.Message) bool {
+		if call, ok := m.(*pg.FuncCall); ok {
+			steady, declared := c.Functions[syntax.Last(call.Funcname)]
+			t.WritesOthers = t.WritesOthers || declared && !steady
+		}
+		return true
+	})
 }
 
 func (c *Catalog) createIndex(s *pg.IndexStmt) error {

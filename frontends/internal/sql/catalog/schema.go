@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -71,6 +70,7 @@ func (c *Catalog) define(s *syntax.Statement) error {
 		}
 	case *pg.Node_DropStmt:
 		c.Drop(n.DropStmt)
+		c.cascade(s, n.DropStmt)
 	case *pg.Node_ClusterStmt:
 		if t := c.lookup(n.ClusterStmt.Relation); t != nil {
 			t.cluster(n.ClusterStmt.Indexname)
@@ -81,13 +81,19 @@ func (c *Catalog) define(s *syntax.Statement) error {
 		c.rule(s, n.RuleStmt)
 	case *pg.Node_CreateFunctionStmt:
 		c.createFunction(n.CreateFunctionStmt)
+		c.routines[strings.ToLower(syntax.Last(n.CreateFunctionStmt.Funcname))] += s.Text + ";"
 	case *pg.Node_AlterFunctionStmt:
 		if volatility(n.AlterFunctionStmt.Actions) == "volatile" {
 			c.Functions[syntax.Last(n.AlterFunctionStmt.Func.Objname)] = false
 		}
 	case *pg.Node_DefineStmt:
-		if n.DefineStmt.Kind == pg.ObjectType_OBJECT_AGGREGATE {
-			c.Functions[syntax.Last(n.DefineStmt.Defnames)] = false
+		switch name := syntax.Last(n.DefineStmt.Defnames); n.DefineStmt.Kind {
+		case pg.ObjectType_OBJECT_AGGREGATE:
+			c.Functions[name] = false
+		case pg.ObjectType_OBJECT_COLLATION: // Only one that is not deterministic has cause to say.
+			c.nondeterministic[name] = slices.ContainsFunc(n.DefineStmt.Definition, func(option *pg.Node) bool {
+				return option.GetDefElem().GetDefname() == "deterministic"
+			})
 		}
 	case *pg.Node_CreateSchemaStmt:
 		return c.createSchema(s, n.CreateSchemaStmt)
@@ -95,8 +101,16 @@ func (c *Catalog) define(s *syntax.Statement) error {
 		c.set(n.VariableSetStmt)
 	case *pg.Node_SelectStmt:
 		c.setConfig(n.SelectStmt)
-	case *pg.Node_DoStmt:
-		c.block(s)
+		c.execute(s)
+		if into := n.SelectStmt.IntoClause; into != nil {
+			c.Create(into.Rel).obscure(s, "SELECT INTO makes it")
+		}
+	case *pg.Node_DoStmt, *pg.Node_CallStmt:
+		c.execute(s)
+	case *pg.Node_TransactionStmt:
+		if s.Tokens[0].Kind == pg.Token_ROLLBACK || s.Tokens[0].Kind == pg.Token_ABORT_P {
+			c.obscureAll(s, "ROLLBACK may undo a change to it")
+		}
 	}
 	return nil
 }
@@ -196,67 +210,6 @@ func (c *Catalog) rule(s *syntax.Statement, rule *pg.RuleStmt) {
 	c.trigger(rule.Relation)
 	if t := c.lookup(rule.Relation); t != nil && rule.Event == pg.CmdType_CMD_SELECT {
 		t.obscure(s, "a rule makes it a view")
-	}
-}
-
-// obscure makes a table and those below it opaque, because of a statement.
-func (t *Table) obscure(s *syntax.Statement, cause string) {
-	for _, member := range t.Family() {
-		member.Opaque = s.Errorf(0, "%s", cause).Error()
-	}
-}
-
-// unreadable notes a statement that cannot be read, and reports whether it has a subject.
-func (c *Catalog) unreadable(s *syntax.Statement) bool {
-	err := s.Err
-	if err == nil {
-		err = s.Errorf(0, "it has the psql variable %s", s.Spliced())
-	}
-	kind, parts := s.Subject()
-	name := RelationName(parts)
-	t := c.lookup(name)
-	creates := s.Tokens[0].Kind == pg.Token_CREATE && (kind == pg.Token_TABLE || kind == pg.Token_VIEW)
-	switch {
-	case parts != nil && kind == pg.Token_FUNCTION:
-		c.Functions[name.Relname] = false
-		t = nil
-	case parts != nil && creates && c.created(name) == nil:
-		t = c.Create(name)
-	}
-	if t == nil {
-		c.Notes = append(c.Notes, fmt.Sprintf("%v; the statement is passed over", err))
-		return false
-	}
-	for _, member := range t.Family() {
-		member.Opaque = err.Error()
-	}
-	c.Notes = append(c.Notes, fmt.Sprintf("%v; queries that read %s run as written", err, t.FullName()))
-	return true
-}
-
-// changedInBlock finds what the code of a DO block may create or alter. A name
-// that it computes ends in a quote, or has the % of format().
-var changedInBlock = regexp.MustCompile(
-	`(?i)\b(create|alter)\s[\w\s]*?\b(?:table|view|type)\s+(?:(?:if|not|exists|only)\s+)*(?:"[^"]+"|[\pL\w.%'])+`)
-
-// block makes opaque the tables that a DO block may change.
-func (c *Catalog) block(s *syntax.Statement) {
-	const cause = "a DO block may change it"
-	for _, found := range changedInBlock.FindAllStringSubmatch(s.Text, -1) {
-		f, err := syntax.Split("", found[0])
-		if err != nil || strings.ContainsAny(found[0], "%'") {
-			if strings.EqualFold(found[1], "alter") {
-				(&Table{Children: c.Tables}).obscure(s, cause)
-			}
-			continue
-		}
-		kind, parts := f.Statements[0].Subject()
-		name := RelationName(parts)
-		if t := c.lookup(name); t != nil {
-			t.obscure(s, cause)
-		} else if kind != pg.Token_TYPE_P {
-			c.Create(name).obscure(s, cause)
-		}
 	}
 }
 

@@ -92,6 +92,9 @@ func (t *Table) copyColumns(source *Table) {
 			own := t.AddColumn(col.Name, col.Type)
 			own.Modifier = col.Modifier
 			own.Width = col.Width
+			own.Nondeterministic = col.Nondeterministic
+			own.generated = col.generated
+			t.WritesOthers = t.WritesOthers || source.WritesOthers // It may have its defaults.
 		}
 	}
 }
@@ -99,7 +102,7 @@ func (t *Table) copyColumns(source *Table) {
 func (c *Catalog) addColumn(t *Table, def *pg.ColumnDef) error {
 	for _, member := range t.Family() {
 		if member.Column(def.Colname) == nil {
-			member.AddColumn(def.Colname, "").setType(def)
+			c.setType(member.AddColumn(def.Colname, ""), def)
 		}
 	}
 	for _, con := range def.Constraints {
@@ -110,7 +113,7 @@ func (c *Catalog) addColumn(t *Table, def *pg.ColumnDef) error {
 	return nil
 }
 
-func (col *Column) setType(def *pg.ColumnDef) {
+func (c *Catalog) setType(col *Column, def *pg.ColumnDef) {
 	col.Type = syntax.TypeOf(def.GetTypeName())
 	col.Width = TypeWidth(col.Type)
 	var mods []int32
@@ -121,9 +124,11 @@ func (col *Column) setType(def *pg.ColumnDef) {
 	if len(mods) == 1 && strings.HasSuffix(col.Type, "char") {
 		col.Width = 1 + min(float64(mods[0]), 64)
 	}
-	if def.GetCollClause() != nil {
-		col.Type += Collate + syntax.Last(def.CollClause.Collname)
+	collation := syntax.Last(def.GetCollClause().GetCollname())
+	if collation != "" {
+		col.Type += Collate + collation
 	}
+	col.Nondeterministic = c.nondeterministic[collation]
 }
 
 // Collate stands between a type and its collation.
@@ -141,9 +146,14 @@ func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) error {
 			err = c.addColumn(t, cmd.Def.GetColumnDef())
 		case pg.AlterTableType_AT_DropColumn:
 			t.dropColumn(s, cmd.Name)
+			if cmd.Behavior == pg.DropBehavior_DROP_CASCADE && slices.ContainsFunc(t.Columns, isGenerated) {
+				t.obscure(s, cascades)
+			}
+		case pg.AlterTableType_AT_ColumnDefault:
+			c.callOnWrite(t, cmd.Def)
 		case pg.AlterTableType_AT_AlterColumnType:
 			for _, col := range t.inFamily(cmd.Name) {
-				col.setType(cmd.Def.GetColumnDef())
+				c.setType(col, cmd.Def.GetColumnDef())
 			}
 		case pg.AlterTableType_AT_AddConstraint:
 			err = c.constrain(t, cmd.Def.GetConstraint(), nil)

@@ -14,11 +14,18 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
+// A write reaches other tables through rules, triggers, foreign keys, and the volatile functions of defaults and checks.
 const tablesSQL = `
 SELECT c.oid, n.nspname, c.relname, c.relkind = 'p', c.relkind IN ('v', 'f') OR c.relrowsecurity,
        c.relkind IN ('v', 'f') OR c.relhasrules
        OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
-       OR EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE confrelid = c.oid AND confupdtype NOT IN ('a', 'r')),
+       OR EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE confrelid = c.oid AND confupdtype NOT IN ('a', 'r'))
+       OR c.oid IN (SELECT coalesce(adrelid, conrelid) FROM pg_catalog.pg_depend d
+                    JOIN pg_catalog.pg_proc p ON refclassid = 'pg_catalog.pg_proc'::regclass AND p.oid = refobjid
+                    JOIN pg_catalog.pg_language l ON l.oid = prolang
+                    LEFT JOIN pg_catalog.pg_attrdef a ON classid = 'pg_catalog.pg_attrdef'::regclass AND a.oid = objid
+                    LEFT JOIN pg_catalog.pg_constraint k ON classid = 'pg_catalog.pg_constraint'::regclass AND k.oid = objid
+                    WHERE provolatile = 'v' AND lanname NOT IN ('c', 'internal') AND coalesce(adrelid, conrelid) > 0),
        CASE WHEN c.relkind = 'v' THEN pg_catalog.pg_get_viewdef(c.oid) END
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'
@@ -28,7 +35,7 @@ ORDER BY 2, 3`
 const columnsSQL = `
 SELECT a.attrelid, a.attname,
        CASE WHEN n.nspname = 'pg_catalog' THEN '' ELSE n.nspname || '.' END || coalesce(e.typname || '[]', t.typname),
-       c.collname, a.atttypmod, a.attnotnull, a.attgenerated = 'v', t.typtype = 'e', t.typname,
+       c.collname, c.collisdeterministic IS FALSE, a.atttypmod, a.attnotnull, a.attgenerated = 'v', t.typtype = 'e', t.typname,
        EXISTS (SELECT FROM pg_catalog.pg_index i WHERE i.indrelid = a.attrelid AND (i.indkey[0] = a.attnum
                OR (i.indkey[0] = 0 OR i.indpred IS NOT NULL) AND EXISTS (
                    SELECT FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_class'::regclass
@@ -148,8 +155,9 @@ func (r *reader) columns(ctx context.Context) error {
 		collation                          *string
 		modifier                           int32
 		notNull, virtual, enum, searchable bool
+		nondeterministic                   bool
 	)
-	into := []any{&oid, &name, &typ, &collation, &modifier, &notNull, &virtual, &enum, &bareType, &searchable}
+	into := []any{&oid, &name, &typ, &collation, &nondeterministic, &modifier, &notNull, &virtual, &enum, &bareType, &searchable}
 	return r.each(ctx, columnsSQL, into, func() {
 		t := r.byOID[oid]
 		col := t.AddColumn(name, typ)
@@ -159,6 +167,7 @@ func (r *reader) columns(ctx context.Context) error {
 			col.Modifier = fmt.Sprint(modifier)
 		}
 		col.NotNull = notNull
+		col.Nondeterministic = nondeterministic
 		if collation != nil {
 			col.Type += catalog.Collate + *collation
 		}

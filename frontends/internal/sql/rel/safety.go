@@ -73,6 +73,9 @@ var (
 
 // safeItself reports whether e raises no error if its arguments raise none.
 func (e *Expr) safeItself() bool {
+	if e.narrows() {
+		return false
+	}
 	switch e.Kind {
 	case Ref, Const:
 		return true
@@ -80,8 +83,9 @@ func (e *Expr) safeItself() bool {
 		return slices.Contains(safeAggregates, e.Name)
 	case Cast:
 		from := e.Args[0].Type
-		widens := IsInteger(from) && (e.Type == "int8" || e.Text[1] == " AS numeric)")
-		return from == "unknown" || widens || IsTime(from) && e.Type == "date" || IsPlain(from) && e.Type == "text"
+		widens := IsInteger(from) && (IsInteger(e.Type) && from <= e.Type || e.Text[1] == " AS numeric)")
+		spells := IsPlain(from) && (e.Type == "text" || e.Type == "varchar")
+		return from == "unknown" || widens || spells || IsTime(from) && e.Type == "date"
 	case Call:
 		return e.safeCall()
 	}
@@ -96,6 +100,13 @@ func (e *Expr) safeItself() bool {
 		return IsExact(e.Type) && e.Args[1].positive()
 	}
 	return slices.Contains(safeOperators, e.Name)
+}
+
+// narrows reports whether e may make a float of a numeric that is out of its range.
+func (e *Expr) narrows() bool {
+	float := func(a *Expr) bool { return IsNumber(a.Type) && !IsExact(a.Type) }
+	numeric := func(a *Expr) bool { return a.Type == "numeric" && a.Has(Ref) }
+	return slices.ContainsFunc(e.Args, float) && slices.ContainsFunc(e.Args, numeric)
 }
 
 func (e *Expr) safeCall() bool {
@@ -126,7 +137,7 @@ func (r *Rel) Wavers() (cause string) {
 			cause = "ties at its LIMIT or OFFSET"
 		}
 		for _, k := range r.Keys {
-			if k.Expr.hasSpellings() {
+			if k.Expr.HasSpellings() {
 				cause = "which of equal values stands for a group of " + k.Col.Name
 			}
 		}
@@ -141,12 +152,14 @@ func (r *Rel) Wavers() (cause string) {
 	return cause
 }
 
-// hasSpellings reports whether e is a column that is known to hold equal values that differ, as 1.0 and 1.00 do.
-func (e *Expr) hasSpellings() bool {
+// HasSpellings reports whether e is a column that is known to hold equal values that differ, as 1.0 and 1.00 do.
+func (e *Expr) HasSpellings() bool {
 	if e.Kind != Ref || e.Col.Base == nil {
 		return false
 	}
-	return e.Type == "numeric" && e.Col.Base.Modifier == catalog.NoModifier || strings.HasSuffix(e.Type, "citext")
+	base := e.Col.Base
+	return e.Type == "numeric" && base.Modifier == catalog.NoModifier || e.Type == "interval" ||
+		strings.HasSuffix(e.Type, "citext") || base.Nondeterministic
 }
 
 // ignoresOrder reports whether an aggregate or a window function gives equal

@@ -33,6 +33,9 @@ type Statement struct {
 // Script is a batch as one transaction.
 type Script []Statement
 
+// CheckEachStatement runs deferred checks and triggers as each statement ends, as they would outside a transaction.
+const CheckEachStatement = "SET CONSTRAINTS ALL IMMEDIATE"
+
 // Write writes the script as text.
 func (s Script) Write(w io.Writer) error {
 	var b strings.Builder
@@ -105,6 +108,9 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 	}
 
 	out := &assembly{Script: Script{{SQL: "BEGIN ISOLATION LEVEL REPEATABLE READ"}}}
+	if slices.ContainsFunc(queries, func(q *space.Query) bool { return q.WritesAny || len(q.Writes) > 0 }) {
+		out.add(Statement{SQL: CheckEachStatement})
+	}
 	for i, s := range statements {
 		out.next.Commands = s.source.Commands
 		for _, sp := range spools {

@@ -49,6 +49,9 @@ func (p *planner) asMember(g *group) *member {
 		return nil
 	}
 	unguarded := rel.DefExprs(r.Keys)
+	if slices.ContainsFunc(unguarded, (*rel.Expr).HasSpellings) { // Another of its values would stand for a group.
+		return nil
+	}
 	for _, d := range r.Defs {
 		if !decomposable(d.Expr) || d.Expr.Has(rel.Nested) {
 			return nil

@@ -52,7 +52,7 @@ func Run(ctx context.Context, conn *pgx.Conn, s script.Script, variables map[str
 	}
 	defer tx.Rollback(context.WithoutCancel(ctx)) //nolint:errcheck // A lost connection rolls back too.
 	// The first query takes the snapshot.
-	if _, err := tx.Exec(ctx, "SELECT; SAVEPOINT coplan_side"); err != nil {
+	if _, err := tx.Exec(ctx, "SELECT; "+script.CheckEachStatement+"; SAVEPOINT coplan_side"); err != nil {
 		return nil, err
 	}
 	original := run(ctx, conn, written, variables)

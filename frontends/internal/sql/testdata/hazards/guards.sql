@@ -2,6 +2,8 @@
 CREATE TABLE stock (id int PRIMARY KEY, depot int, units int, worth int, code text);
 CREATE TABLE closed (depot int);
 CREATE TABLE huge AS SELECT 1e307::float8 * i AS size FROM generate_series(1, 9) i;
+CREATE TABLE vast (k int, exact numeric, rough float8);
+INSERT INTO vast VALUES (0, 1e400, 1), (1, 2, 1);
 CREATE VIEW priced AS SELECT depot, units, worth / units AS each FROM stock;
 INSERT INTO stock SELECT i, i % 4, i % 4, i, CASE WHEN i % 4 > 0 THEN i::text ELSE 'none' END FROM generate_series(1, 200) i;
 -- queries
@@ -29,3 +31,5 @@ WITH numbered AS (SELECT code FROM stock WHERE upper(upper(code)) <> 'NONE')
 SELECT count(*) FROM numbered a JOIN numbered b USING (code) WHERE a.code::int > 9; -- opaque: may guard
 SELECT CASE WHEN (SELECT max(size) FROM huge) < 1e100 THEN (SELECT avg(size) FROM huge) END;
 SELECT depot FROM (SELECT depot, (SELECT stddev(size) FROM huge) FROM stock) s;
+SELECT k, count(*) FROM vast GROUP BY 1; -- shared
+SELECT count(*) FROM vast WHERE k > 0 AND exact > rough;

@@ -18,6 +18,16 @@ CREATE TABLE lorry (axles int) INHERITS (vehicle);
 ALTER TABLE vehicle ADD COLUMN colour text;
 CREATE TABLE patched (a int);
 DO $$ BEGIN ALTER TABLE patched ADD COLUMN IF NOT EXISTS b int; END $$;
+CREATE TABLE stamped (a int);
+CREATE PROCEDURE add_stamp() LANGUAGE sql AS 'ALTER TABLE stamped ADD made date';
+CREATE FUNCTION migrate() RETURNS void LANGUAGE plpgsql AS 'BEGIN CALL add_stamp(); END';
+SELECT Migrate();
+CREATE TYPE grade AS ENUM ('a');
+CREATE TABLE graded (a int, grades grade[]);
+DROP TYPE grade CASCADE;
+CREATE TABLE doubled (a int, b int, twice int GENERATED ALWAYS AS (2 * b) STORED);
+ALTER TABLE doubled DROP b CASCADE;
+SELECT 1 AS a INTO selected;
 INSERT INTO spot VALUES (1, 2, 3);
 INSERT INTO event VALUES (1, 'a', 2, 3), (11, 'b', 4, 5);
 REFRESH MATERIALIZED VIEW frozen;
@@ -35,4 +45,8 @@ SELECT * FROM copied;
 SELECT colour, axles FROM lorry;
 SELECT * FROM lorry; -- opaque in a file: inherits columns
 SELECT * FROM patched; -- opaque in a file: DO block
+SELECT * FROM stamped; -- opaque in a file: a routine may change it
+SELECT * FROM graded; -- opaque in a file: CASCADE
+SELECT * FROM doubled; -- opaque in a file: CASCADE
+SELECT * FROM selected; -- opaque in a file: SELECT INTO
 SELECT id, make IS NULL, count(*) FROM vehicle GROUP BY id; -- opaque: does not cover its children

@@ -8,6 +8,9 @@ CREATE TABLE person (id int PRIMARY KEY, mood mood, name text COLLATE "C", doc j
 CREATE TABLE "two
 lines" ("a
   b\" int);
+CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE TABLE spelled (k int, fee numeric, name text COLLATE caseless, short varchar(9));
+INSERT INTO spelled SELECT k, round(1, k), repeat('A', k) || repeat('a', 9 - k), 'a' FROM generate_series(1, 9) k;
 INSERT INTO whole VALUES (1, 'a', 'a', 1);
 INSERT INTO exact VALUES (1.000, 'a', 'a', 1.0);
 INSERT INTO big VALUES (1, 1), (2, 2);
@@ -24,6 +27,14 @@ SELECT k FROM exact FULL JOIN whole USING (k);
 SELECT short FROM whole RIGHT JOIN exact USING (short);
 SELECT short FROM exact RIGHT JOIN whole USING (short);
 SELECT * FROM whole NATURAL RIGHT JOIN big;
+SELECT k FROM whole JOIN big USING (k);
+SELECT k FROM whole LEFT JOIN big USING (k);
+SELECT short FROM whole JOIN spelled USING (short);
+SELECT short FROM whole JOIN exact USING (short);
+SELECT short FROM exact JOIN whole USING (short);
+SELECT k, fee, name, count(*) FROM spelled GROUP BY 1, 2, 3;
+SELECT fee, count(*) FROM spelled GROUP BY 1;
+SELECT name, count(*) FROM spelled GROUP BY 1;
 SELECT min(plain COLLATE "C") < min(english) FROM term; -- opaque: COLLATE
 SELECT max(plain COLLATE "C" || '') OVER () < english FROM term; -- opaque: COLLATE
 SELECT plain COLLATE "C" FROM term UNION SELECT english FROM term; -- opaque: COLLATE

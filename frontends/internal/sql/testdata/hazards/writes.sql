@@ -9,6 +9,7 @@ CREATE FUNCTION entry_count() RETURNS bigint STABLE LANGUAGE sql BEGIN ATOMIC SE
 CREATE FUNCTION book() RETURNS int LANGUAGE sql AS 'INSERT INTO entry VALUES (1, 1) RETURNING id';
 CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM book(); RETURN NEW; END';
 CREATE TRIGGER audit BEFORE INSERT ON audited FOR EACH ROW EXECUTE FUNCTION audit();
+CREATE TABLE booked (n bigint, booking int DEFAULT book());
 INSERT INTO entry SELECT i % 3, i FROM generate_series(1, 50) i;
 INSERT INTO rate VALUES (1, 2), (2, 3);
 -- session
@@ -28,6 +29,8 @@ SELECT id, sum(amount) FROM entry GROUP BY 1;
 SELECT sum(amount) FROM entries;
 SELECT id, sum(factor + entry_count()) FROM rate GROUP BY 1;
 INSERT INTO audited SELECT count(*) FROM rate;
+SELECT id, sum(amount) FROM entry GROUP BY 1;
+INSERT INTO booked (n) SELECT count(*) FROM rate;
 SELECT id, sum(amount) FROM entry GROUP BY 1;
 SELECT book(); -- opaque: book()
 SELECT id, sum(amount) FROM entry GROUP BY 1;
