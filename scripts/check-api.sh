@@ -9,6 +9,8 @@ release=4721315
 module=github.com/coplan/coplan
 # What that release left out of its API.
 unpromised='^- (\./|package '$module'/)(contexts|formulation|costterms|decode)[.:]|^- \./cost\.\(?\*?Formula\)?\.Bill:'
+# apidiff lists the methods that contexts.Space and formulation.Model embedded under their own package.
+embedded='^- \./internal/judge\..*, method set of \*(Space|Model): removed$'
 
 cd "$(dirname "$0")/.."
 if ! git cat-file -e "$release^{commit}" 2>/dev/null; then
@@ -26,7 +28,7 @@ compare() {
 git archive $release | tar -x -C "$work"
 (cd "$work" && compare -w released.api $module)
 compare -incompatible "$work/released.api" $module >"$work/changes"
-if grep -Ev "$unpromised" "$work/changes"; then
+if grep -Ev -e "$unpromised" -e "$embedded" "$work/changes"; then
 	echo "These changes break programs written against $release." >&2
 	exit 1
 fi
