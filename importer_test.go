@@ -67,6 +67,9 @@ func TestAnImporterAddsRowsAndSolvesOnTwoBackEnds(t *testing.T) {
 	// Without its rows the plan would cost 70, with the refunds view and the clicks scan.
 	const want = ": optimal at 130: [orders_view refunds_scan visits_view clicks_view]\n"
 	got := runAsImporter(t, readText(t, "examples/ownrow/main.go"))
+	if !strings.Contains(got, "file"+want) {
+		t.Errorf("through a file, got:\n%s", got)
+	}
 	for _, solver := range []string{"builtin", "highs"} {
 		t.Run(solver, func(t *testing.T) {
 			testenv.Solver(t, solver)

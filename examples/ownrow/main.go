@@ -1,5 +1,5 @@
 // Ownrow writes the selection MILP itself, adds two rules that a memo cannot
-// state, and solves that one model on two back ends.
+// state, and solves that one model on two back ends and through an MPS file.
 //
 // Each of four queries can scan raw data or read a view, and three views pay for
 // themselves. But the orders and refunds views would lock the same table, and the
@@ -7,6 +7,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/highs"
+	"github.com/coplan/coplan/lp/mpsfile"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -30,13 +32,21 @@ func main() {
 		log.Fatal(err)
 	}
 	for _, solver := range []lp.Solver{builtin.New(), highs.New()} {
-		err := solve(ctx, model, solver)
+		res, err := lp.Solve(ctx, model.LP, solver, lp.Options{})
 		if errors.Is(err, lp.ErrUnavailable) {
 			fmt.Printf("%s: not installed\n", solver.Name())
-		} else if err != nil {
+			continue
+		}
+		if err != nil {
 			log.Fatal(err)
 		}
+		show(solver.Name(), model, res)
 	}
+	res, err := solveAsFile(ctx, model.LP)
+	if err != nil {
+		log.Fatal(err)
+	}
+	show("file", model, res)
 }
 
 func buildMemo() (*memo.Memo, error) {
@@ -74,20 +84,29 @@ func buildModel(ctx context.Context) (*formulation.Model, error) {
 	return model, costterms.Add(ctx, model)
 }
 
-func solve(ctx context.Context, model *formulation.Model, solver lp.Solver) error {
-	res, err := lp.Solve(ctx, model.LP, solver, lp.Options{})
-	if err != nil {
-		return err
+// solveAsFile stands in for any program that reads MPS. For a solver's own solution
+// file, see mpsfile.ReadSolution.
+func solveAsFile(ctx context.Context, m *lp.Model) (*lp.Result, error) {
+	var file bytes.Buffer
+	if err := mpsfile.Write(&file, m.Problem().Scaled(nil)); err != nil {
+		return nil, err
 	}
+	problem, err := mpsfile.Read(&file)
+	if err != nil {
+		return nil, err
+	}
+	return lp.Solve(ctx, problem.Model(), builtin.New(), lp.Options{})
+}
+
+func show(name string, model *formulation.Model, res *lp.Result) {
 	// The plan is checked and costed from the memo, with no trust in the solver.
 	checked, err := decode.Plan(model, res.Point)
 	if err != nil {
-		return err
+		log.Fatal(err)
 	}
 	var candidates []string
 	for _, node := range checked.Plan().Nodes {
 		candidates = append(candidates, node.Candidate)
 	}
-	fmt.Printf("%s: %s at %g: %v\n", solver.Name(), res.Status, checked.Objective, candidates)
-	return nil
+	fmt.Printf("%s: %s at %g: %v\n", name, res.Status, checked.Objective, candidates)
 }
