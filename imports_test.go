@@ -12,6 +12,8 @@ import (
 	"testing"
 )
 
+const module = "github.com/coplan/coplan"
+
 // layers lists the folders of both modules, as docs/architecture.md does. Data
 // moves one way: a package may import those of its own folder, and of the layers before.
 var layers = [][]string{
@@ -50,7 +52,6 @@ func place(pkg string) (folder string, layer int) {
 
 // objection says why a package may not import a path, or is "".
 func objection(pkg, imported string) string {
-	const module = "github.com/coplan/coplan"
 	under := func(folder string) bool { return strings.HasPrefix(pkg+"/", folder+"/") }
 	other, local := strings.CutPrefix(imported, module)
 	other = path.Clean("./" + other)
@@ -67,7 +68,7 @@ func objection(pkg, imported string) string {
 	case !local, folder == otherFolder:
 	case under("lp") && otherLayer > 0 && !strings.HasPrefix(other+"/", "lp/"):
 		return "must know nothing of queries"
-	case otherLayer >= layer && !(under("lp") && layer == otherLayer):
+	case otherLayer > layer, otherLayer == layer && !under("lp"):
 		return "is not after it"
 	}
 	return ""
@@ -75,7 +76,7 @@ func objection(pkg, imported string) string {
 
 // The files are parsed, and not listed by go, which would download the front ends' modules.
 func TestImportDirections(t *testing.T) {
-	modules := map[bool]int{}
+	files := 0
 	err := filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -90,7 +91,7 @@ func TestImportDirections(t *testing.T) {
 			return err
 		}
 		pkg := filepath.ToSlash(filepath.Dir(name))
-		modules[strings.HasPrefix(pkg, "frontends/")]++
+		files++
 		for _, spec := range file.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
 			if why := objection(pkg, imported); why != "" {
@@ -99,7 +100,25 @@ func TestImportDirections(t *testing.T) {
 		}
 		return nil
 	})
-	if err != nil || modules[false] == 0 {
-		t.Errorf("files by module: %v, error %v", modules, err)
+	if err != nil || files == 0 {
+		t.Errorf("%d files, error %v", files, err)
+	}
+}
+
+func TestImportsAgainstTheDirectionAreFound(t *testing.T) {
+	for pkg, imported := range map[string]string{
+		"memo":                        module + "/plan",
+		"lp/highs":                    module + "/memo",
+		"internal/search/route":       module + "/lp/builtin",
+		"internal/report":             "github.com/golang/glog",
+		"cmd/coplan":                  module + "/frontends/internal/prices",
+		"frontends/cmd/coplan-sql":    module + "/frontends/internal/promql/canon",
+		"frontends/internal/document": "github.com/prometheus/common/model",
+		"frontends/internal/whynot":   module + "/frontends/internal/sql/rel",
+		"unlisted":                    "fmt",
+	} {
+		if objection(pkg, imported) == "" {
+			t.Errorf("%s may import %s", pkg, imported)
+		}
 	}
 }

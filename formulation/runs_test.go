@@ -177,10 +177,10 @@ func TestAtMostNViewsAgainstEnumeration(t *testing.T) {
 func TestAtMostNViewsAgainstALimit(t *testing.T) {
 	t.Parallel()
 	workload := memogen.Dashboard(6, 1)
-	free := solve(t, build(t, workload, formulation.Options{}))
+	free := solve(t, build(t, workload))
 	most := countViews(free) - 1
 
-	m := build(t, workload, formulation.Options{})
+	m := build(t, workload)
 	atMostViews(m, most)
 	byRow := solve(t, m)
 
@@ -193,7 +193,7 @@ func TestAtMostNViewsAgainstALimit(t *testing.T) {
 			}
 		}
 	}
-	byLimit := solve(t, build(t, workload, formulation.Options{}))
+	byLimit := solve(t, build(t, workload))
 	if byRow == nil || byLimit == nil {
 		t.Fatalf("no plan has at most %d views", most)
 	}
@@ -203,11 +203,11 @@ func TestAtMostNViewsAgainstALimit(t *testing.T) {
 	}
 }
 
-func build(t *testing.T, workload *memo.Memo, opts formulation.Options) *formulation.Model {
+func build(t *testing.T, workload *memo.Memo) *formulation.Model {
 	t.Helper()
 	space, err := contexts.Build(t.Context(), workload, contexts.Options{})
 	must(t, err)
-	m, err := formulation.Build(t.Context(), space, opts)
+	m, err := formulation.Build(t.Context(), space, formulation.Options{})
 	must(t, err)
 	must(t, costterms.Add(t.Context(), m))
 	return m
@@ -236,7 +236,7 @@ func TestTheSolutionsAreTheLegalPlans(t *testing.T) {
 }
 
 func TestRunsOfAnUnknownCandidateIsAMistake(t *testing.T) {
-	m := build(t, memogen.Dashboard(1, 1), formulation.Options{})
+	m := build(t, memogen.Dashboard(1, 1))
 	m.LP.LE("own", m.Runs("missing"), lp.Const(0))
 	_, err := lp.Solve(t.Context(), m.LP, builtin.New(), lp.Options{})
 	if !errors.Is(err, lp.ErrInvalidModel) || !strings.Contains(err.Error(), `no candidate "missing"`) {

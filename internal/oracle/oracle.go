@@ -11,6 +11,7 @@ import (
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/memogen"
 	"github.com/coplan/coplan/internal/search/enumerate"
+	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -51,7 +52,8 @@ func New(t testing.TB, seed uint64, m *memo.Memo) (Case, bool) {
 		t.Fatalf("seed %d: %v", seed, err)
 	}
 	c := Case{Seed: seed, Memo: m, Checker: checker}
-	err = enumerate.Each(t.Context(), checker, checker.Index.AllQueries(), maxPlans, func(p *check.Plan) { c.Plans = append(c.Plans, p) })
+	collect := func(p *check.Plan) { c.Plans = append(c.Plans, p) }
+	err = enumerate.Each(t.Context(), checker, checker.Index.AllQueries(), maxPlans, collect)
 	if err != nil && !errors.Is(err, contexts.ErrTooLarge) {
 		t.Fatalf("seed %d: %v", seed, err)
 	}
@@ -108,12 +110,13 @@ func (c *Case) Check(t testing.TB, opts coplan.Options, suits func(*check.Plan) 
 	if opts.Strategy == "" || opts.Strategy == coplan.Exact || opts.Strategy == coplan.Exhaustive {
 		want = coplan.Optimal
 	}
-	value, bound, gap := s.Cost, s.LowerBound, max(opts.Gap, 1e-6)
+	value, bound, gap := s.Cost, s.LowerBound, max(opts.Gap, lp.DefaultGap)
 	if s.Objective != nil {
 		value, bound = s.Objective.Value, s.Objective.LowerBound
 	}
 	if s.Status != want || bound > optimum*margin || value*margin < optimum || want == coplan.Optimal && s.Gap() > gap {
-		t.Errorf("seed %d: %s in [%g, %g], want %s with optimum %g; %q", c.Seed, s.Status, bound, value, want, optimum, s.Warnings)
+		t.Errorf("seed %d: %s in [%g, %g], want %s with optimum %g; %q",
+			c.Seed, s.Status, bound, value, want, optimum, s.Warnings)
 	}
 	for _, p := range c.Plans {
 		tie := p.Err() == nil && (suits == nil || suits(p)) && p.Objective <= value
