@@ -45,16 +45,20 @@ func (s *search) routeFirst(ctx context.Context, p *part, heuristics func(*route
 		return err
 	}
 	s.noteSolo(ctx, p.planner)
+	// Repair may come back to one query thousands of times.
+	rescued := map[int]*plan.Graph{}
 	p.planner.Rescue = func(i int) *plan.Graph {
+		if _, tried := rescued[i]; tried || err != nil {
+			return rescued[i]
+		}
 		defer func(since time.Time) { solving += time.Since(since) }(time.Now()) // which solve counts itself
 		single := &part{space: p.space.With(solitary(p.space.Checker), p.space.Queries[i:i+1])}
-		if err == nil {
-			err = s.solve(ctx, single, request{gap: 1, noBound: true})
+		err = s.solve(ctx, single, request{gap: 1, noBound: true})
+		rescued[i] = nil
+		if single.best != nil {
+			rescued[i] = single.best.Graph
 		}
-		if single.best == nil {
-			return nil
-		}
-		return single.best.Graph
+		return rescued[i]
 	}
 	heuristics(p.planner)
 	return err
