@@ -2,6 +2,7 @@ package coplan_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/coplan/coplan"
@@ -34,4 +35,25 @@ func BenchmarkProof(b *testing.B) {
 	b.ReportMetric(math.Exp(speedup), "plain/flow")
 	b.ReportMetric(root, "least-root-LP/optimum")
 	b.ReportMetric(building, "building/search")
+}
+
+// BenchmarkReplan compares the time to a gap of 0.1% from an earlier plan with that from
+// nothing, after one query of 1,000 has become twice as frequent. The ratio depends on the
+// size of that query's region, so every 100th takes its turn.
+func BenchmarkReplan(b *testing.B) {
+	m, fresh := memogen.Dashboard(1000, 1), coplan.Options{Gap: 1e-3}
+	again := fresh
+	again.From = mustSelect(b, m, fresh)
+	var ratios []float64
+	for b.Loop() {
+		for q := 0; q < len(m.Queries); q += 100 {
+			changed := *m
+			changed.Queries = slices.Clone(m.Queries)
+			changed.Queries[q].Schedule.EveryMS /= 2
+			ratios = append(ratios, mustSelect(b, &changed, again).Search.TotalMS/mustSelect(b, &changed, fresh).Search.TotalMS)
+		}
+	}
+	slices.Sort(ratios)
+	b.ReportMetric(ratios[len(ratios)/2], "median-again/fresh")
+	b.ReportMetric(ratios[len(ratios)-1], "worst-again/fresh")
 }

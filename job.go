@@ -43,6 +43,7 @@ var methods = map[Strategy]search.Method{
 	Greedy:     search.Greedy,
 	Labelling:  search.Labelling,
 	Benefit:    search.Benefit,
+	SetGreedy:  search.Extraction,
 	Exhaustive: search.Exhaustive,
 }
 
@@ -85,7 +86,7 @@ func (o *Options) validate() error {
 	case o.Formulation != Flow && o.Formulation != Plain:
 		return fmt.Errorf("the formulation is %q, not flow or plain", o.Formulation)
 	case !known:
-		return fmt.Errorf("the strategy is %q, not exact, alone, greedy, labelling, benefit or exhaustive", o.Strategy)
+		return fmt.Errorf("the strategy is %q, not exact, alone, greedy, labelling, benefit, set-greedy or exhaustive", o.Strategy)
 	case o.From == nil:
 		return nil
 	}

@@ -28,7 +28,8 @@ type Options struct {
 	// RequireAll names more such candidates, and Forbid those that it must not run.
 	RequireAll, Forbid []string
 	// From is a plan of an earlier memo, such as a plan file unmarshals into. Its candidates with
-	// keep: always count as deployed, and what still fits of it is the first plan.
+	// keep: always count as deployed, what still fits of it is the first plan, and its proofs
+	// hold where the memo has not changed.
 	From *Selection
 	// KeepDominated makes [Export] keep every legal plan, and write x[c] for every
 	// candidate c, so that rows of one's own can be added to the file.
@@ -63,7 +64,7 @@ const (
 // others are baselines that show what exactness buys.
 type Strategy string
 
-// The strategies. The four heuristics prove nothing.
+// The strategies. The heuristics prove nothing.
 const (
 	// Exact returns the cheapest plan, with a proof or a true gap.
 	Exact Strategy = "exact"
@@ -75,6 +76,8 @@ const (
 	Labelling Strategy = "labelling"
 	// Benefit keeps adding the result that saves most for its share of the limits (Harinarayan et al.).
 	Benefit Strategy = "benefit"
+	// SetGreedy gives each group, from the leaves up, the sub-plan that is cheapest as a set, as e-graph extractors do.
+	SetGreedy Strategy = "set-greedy"
 	// Exhaustive costs every plan; it is for small memos.
 	Exhaustive Strategy = "exhaustive"
 )

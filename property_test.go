@@ -1,6 +1,7 @@
 package coplan_test
 
 import (
+	"errors"
 	"flag"
 	"math"
 	"slices"
@@ -8,8 +9,10 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/internal/memogen"
 	"github.com/coplan/coplan/internal/oracle"
 	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/memo"
 )
 
 var (
@@ -33,7 +36,7 @@ func TestEveryStrategyAgainstEnumeration(t *testing.T) {
 		"exact": {}, "loose gap": {Gap: 0.2}, "plain": {Formulation: coplan.Plain},
 		"alone": {Strategy: coplan.Alone}, "greedy": {Strategy: coplan.Greedy},
 		"labelling": {Strategy: coplan.Labelling}, "benefit": {Strategy: coplan.Benefit},
-		"exhaustive": {Strategy: coplan.Exhaustive},
+		"set-greedy": {Strategy: coplan.SetGreedy}, "exhaustive": {Strategy: coplan.Exhaustive},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -44,6 +47,44 @@ func TestEveryStrategyAgainstEnumeration(t *testing.T) {
 		})
 	}
 }
+
+// These memos are too large to enumerate. A loose gap ends the search early, when it is most likely to lose.
+func TestNoBaselineBeatsTheExactSearch(t *testing.T) {
+	t.Parallel()
+	const gap = 0.01
+	beaten := map[coplan.Strategy]bool{}
+	for seed := *firstSeed; seed <= *firstSeed+uint64(*caseCount/250); seed++ {
+		limited := memogen.Dashboard(6, seed)
+		free := mustSelect(t, limited, coplan.Options{Gap: gap})
+		limited.Limits = map[string]float64{memo.MemoryBytes: 0.9 * free.PeakMemoryBytes}
+		for name, m := range map[string]*memo.Memo{
+			"dashboard": memogen.Dashboard(8, seed), "limited": limited, "facility": memogen.Facility(10, 20, seed),
+			"diamonds": memogen.Diamonds(4, 3, 2, seed), "joins": memogen.Joins(6, 4, 4, seed), "circuit": memogen.Circuit(25, 3, seed),
+		} {
+			exact, err := coplan.Select(t.Context(), m, coplan.Options{Gap: gap})
+			if m == limited && errors.Is(err, coplan.ErrInfeasible) {
+				continue
+			}
+			if err != nil {
+				t.Fatalf("%s, seed %d: %v", name, seed, err)
+			}
+			for _, strategy := range heuristics {
+				cost := mustSelect(t, m, coplan.Options{Strategy: strategy}).Cost
+				if cost*(1+1e-9) < max(exact.LowerBound, exact.Cost*(1-gap)) {
+					t.Errorf("%s, seed %d: %s costs %g, but the exact search says [%g, %g]", name, seed, strategy, cost, exact.LowerBound, exact.Cost)
+				}
+				beaten[strategy] = beaten[strategy] || exact.Cost < cost
+			}
+		}
+	}
+	for _, strategy := range heuristics {
+		if !beaten[strategy] {
+			t.Errorf("%s is never dearer: the memos are too easy", strategy)
+		}
+	}
+}
+
+var heuristics = []coplan.Strategy{coplan.Alone, coplan.Greedy, coplan.Labelling, coplan.Benefit, coplan.SetGreedy}
 
 func TestEveryBackEndAgainstEnumeration(t *testing.T) {
 	t.Parallel()

@@ -2,13 +2,17 @@ package coplan_test
 
 import (
 	"errors"
+	"fmt"
+	"log/slog"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/accuracy"
 	"github.com/coplan/coplan/internal/memogen"
 	"github.com/coplan/coplan/internal/oracle"
 	"github.com/coplan/coplan/memo"
@@ -95,6 +99,75 @@ func checkReplan(t *testing.T, seed uint64, m *memo.Memo, from *coplan.Selection
 	if ok {
 		c.Memo = m
 		c.Check(t, coplan.Options{From: from}, nil)
+	}
+}
+
+// searched returns a plan, and how many queries the search was given.
+func searched(t *testing.T, m *memo.Memo, opts coplan.Options) (s *coplan.Selection, queries int) {
+	t.Helper()
+	var log strings.Builder
+	opts.Logger = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	s = mustSelect(t, m, opts)
+	_, rest, _ := strings.Cut(log.String(), "msg=contexts ")
+	if _, err := fmt.Sscanf(rest, "queries=%d", &queries); err != nil {
+		t.Fatalf("%v in the log:\n%s", err, log.String())
+	}
+	return s, queries
+}
+
+func TestOnlyWhatChangedIsSearched(t *testing.T) {
+	m := threeReports(t, nil)
+	earlier := mustSelect(t, m, coplan.Options{})
+	m.Queries[0].Schedule.EveryMS = 1e6
+	s, queries := searched(t, m, coplan.Options{From: earlier})
+	if queries != 1 || s.Status != coplan.Optimal || !slices.Equal(s.Changes.Drop, []string{"sales-view"}) {
+		t.Errorf("%s after a search of %d queries, with the changes %+v", s.Status, queries, s.Changes)
+	}
+	if _, queries := searched(t, m, coplan.Options{From: s}); queries != 1 {
+		t.Errorf("%d queries were searched, but only the dropped view must be built anew", queries)
+	}
+}
+
+func TestProofsHoldOnlyWhereTheyWereMade(t *testing.T) {
+	m := threeReports(t, nil)
+	earlier := mustSelect(t, m, coplan.Options{})
+	edited, worse := *earlier, *mustSelect(t, m, coplan.Options{Forbid: []string{"stock-view"}})
+	edited.Proofs = slices.Clone(earlier.Proofs)
+	edited.Proofs[1] = strings.Replace(edited.Proofs[1], " 0.0", " 0.", 1)
+	for name, c := range map[string]struct {
+		opts    coplan.Options
+		queries int
+	}{
+		"nothing changed":     {coplan.Options{From: earlier}, 0},
+		"an edited bound":     {coplan.Options{From: &edited}, 1},
+		"a plan with a ban":   {coplan.Options{From: &worse}, 3},
+		"a new ban":           {coplan.Options{From: earlier, Forbid: []string{"stock-view"}}, 3},
+		"other accuracy rule": {coplan.Options{From: earlier, Accuracy: accuracy.AcceptAll{}}, 3},
+	} {
+		if s, queries := searched(t, m, c.opts); queries != c.queries || s.Status != coplan.Optimal {
+			t.Errorf("%s: %s after a search of %d queries, want %d", name, s.Status, queries, c.queries)
+		}
+	}
+}
+
+func TestReplanningADashboardAgreesWithPlanningAfresh(t *testing.T) {
+	t.Parallel()
+	m := memogen.Dashboard(48, 1)
+	earlier, spared := mustSelect(t, m, coplan.Options{Gap: 0.01}), 0
+	for step, gap := range []float64{0.01, 0.003} {
+		m.Queries[5*step].Schedule.EveryMS *= 2
+		fresh := mustSelect(t, m, coplan.Options{Gap: gap})
+		s, queries := searched(t, m, coplan.Options{Gap: gap, From: earlier})
+		if s.Status != coplan.Optimal || s.LowerBound > fresh.Cost*(1+1e-9) || fresh.LowerBound > s.Cost*(1+1e-9) {
+			t.Errorf("step %d: %s in [%g, %g], but afresh in [%g, %g]", step, s.Status, s.LowerBound, s.Cost, fresh.LowerBound, fresh.Cost)
+		}
+		if diff := cmp.Diff(fresh.Pruned, s.Pruned); diff != "" || math.Abs(s.AloneCost/fresh.AloneCost-1) > gap {
+			t.Errorf("step %d: alone %g, but afresh %g (-want +got):\n%s", step, s.AloneCost, fresh.AloneCost, diff)
+		}
+		earlier, spared = s, spared+len(m.Queries)-queries
+	}
+	if spared == 0 {
+		t.Error("every query was searched again")
 	}
 }
 

@@ -22,7 +22,7 @@ func Select(ctx context.Context, m *memo.Memo, opts Options) (*Selection, error)
 	if err != nil {
 		return nil, orNoPlan(ctx, err)
 	}
-	out, err := search.Run(ctx, j.checker, j.index.AllQueries(), j.searchOptions())
+	out, proofs, err := j.searchAll(ctx)
 	if err != nil {
 		return nil, j.explain(ctx, err)
 	}
@@ -31,6 +31,7 @@ func Select(ctx context.Context, m *memo.Memo, opts Options) (*Selection, error)
 	}
 	s := j.describe(out.Plan, out.Solo)
 	j.addSearch(ctx, s, out)
+	s.Proofs = proofs
 	if !j.heuristic() {
 		j.markBinding(ctx, s)
 	}

@@ -55,7 +55,9 @@ type Selection struct {
 	// Limits are in the order of their names.
 	Limits []LimitUse `json:"limits,omitempty"`
 	// Changes is set if Options.From or the memo says what is deployed.
-	Changes  *Changes `json:"changes,omitempty"`
+	Changes *Changes `json:"changes,omitempty"`
+	// Proofs are opaque. Through Options.From, they spare a later search what has not changed.
+	Proofs   []string `json:"proofs,omitempty"`
 	Warnings []string `json:"warnings"`
 	Search   Report   `json:"search"`
 }

@@ -37,7 +37,8 @@ func SearchFlags(fs *flag.FlagSet, gap float64, deadline time.Duration) *Search 
 	fs.DurationVar(&s.Deadline, "deadline", deadline, "return the best plan so far after this long; 0 for no deadline")
 	fs.Float64Var(&s.gap, "gap", gap, "stop once the plan is proven within this relative gap; 0 means 1e-6")
 	fs.StringVar(&s.formulation, "formulation", string(coplan.Flow), "flow, or plain for the unstrengthened baseline")
-	fs.StringVar(&s.strategy, "strategy", string(coplan.Exact), "exact, or a baseline: alone, greedy, labelling, benefit, exhaustive")
+	fs.StringVar(&s.strategy, "strategy", string(coplan.Exact),
+		"exact, or a baseline: alone, greedy, labelling, benefit, set-greedy, exhaustive")
 	fs.IntVar(&s.threads, "threads", 0, "how many threads search; 0 for one per core")
 	return s
 }

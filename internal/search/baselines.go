@@ -22,24 +22,7 @@ const (
 func (s *search) baseline(ctx context.Context, space *contexts.Space) error {
 	p := &part{space: space}
 	s.replace([]*part{p})
-	err := s.routeFirst(ctx, p, func(planner *route.Planner) {
-		if s.Method == Benefit {
-			s.offer(p, planner.Benefit(ctx), 0)
-			return
-		}
-		s.offer(p, planner.Alone(ctx), 0)
-		if s.Start != nil {
-			s.offer(p, planner.Resume(ctx, s.Start), 0)
-		}
-		switch s.Method {
-		case Greedy:
-			s.offer(p, planner.Share(ctx, p.best, math.MaxInt32), 0)
-		case Labelling:
-			s.offer(p, planner.Label(ctx, p.best), 0)
-		case Plain:
-			s.offer(p, planner.Share(ctx, planner.Improve(ctx, p.best), referenceEffort), 0)
-		}
-	})
+	err := s.routeFirst(ctx, p, func(planner *route.Planner) { s.heuristic(ctx, p, planner) })
 	switch {
 	case err != nil:
 		return err
@@ -53,6 +36,30 @@ func (s *search) baseline(ctx context.Context, space *contexts.Space) error {
 		return s.findAny(ctx, p)
 	}
 	return nil
+}
+
+// heuristic offers a part the plans of the method, or for the plain model a warm start.
+func (s *search) heuristic(ctx context.Context, p *part, planner *route.Planner) {
+	switch s.Method {
+	case Benefit:
+		s.offer(p, planner.Benefit(ctx), 0)
+		return
+	case Extraction:
+		s.offer(p, SetGreedy(ctx, planner), 0)
+		return
+	}
+	s.offer(p, planner.Alone(ctx), 0)
+	if s.Start != nil {
+		s.offer(p, planner.Resume(ctx, s.Start), 0)
+	}
+	switch s.Method {
+	case Greedy:
+		s.offer(p, planner.Share(ctx, p.best, math.MaxInt32), 0)
+	case Labelling:
+		s.offer(p, planner.Label(ctx, p.best), 0)
+	case Plain:
+		s.offer(p, planner.Share(ctx, planner.Improve(ctx, p.best), referenceEffort), 0)
+	}
 }
 
 func (s *search) exhaust(ctx context.Context, queries []int32) error {

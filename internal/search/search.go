@@ -38,6 +38,7 @@ const (
 	Labelling
 	Exhaustive
 	Benefit
+	Extraction
 )
 
 // InfeasibleError lists queries that have no legal plan together.
@@ -57,6 +58,8 @@ type Options struct {
 	Logger   *slog.Logger
 	// Start has the choices of an earlier plan, of which what still fits is the first.
 	Start plan.Chooser
+	// Settled are parts that the staged search takes as they are. Together they must be within the gap.
+	Settled []Bounded
 	// AnyPlan stops at the first legal plan.
 	AnyPlan bool
 	// Progress gets a function that builds the plan, or nil while there is none.
@@ -68,6 +71,8 @@ type Outcome struct {
 	// Plan is nil if none was found. Bound holds for the objective of every legal plan.
 	Plan  *check.Plan
 	Bound float64
+	// Parts make up the plan and the bound, except under cost model 3.
+	Parts []Bounded
 	// TieGap is, under cost model 3, the relative gap in cost among the plans that are no worse in the objective.
 	TieGap float64
 	// OutOfTime is set if the objective's search gave way to the cost's.
@@ -142,6 +147,9 @@ func (s *search) minimize(ctx context.Context, queries []int32) (*Outcome, error
 	if s.Method == Exhaustive {
 		return s.outcome(ctx, s.exhaust(ctx, queries))
 	}
+	if len(s.Settled) > 0 {
+		return s.outcome(ctx, s.minimizeRest(ctx, queries))
+	}
 	space, err := s.buildSpace(ctx, s.checker, queries)
 	if err != nil {
 		return s.outcome(ctx, err)
@@ -169,6 +177,7 @@ func (s *search) outcome(ctx context.Context, err error) (*Outcome, error) {
 	s.report(true)
 	out.Bound = s.bound
 	if s.unplanned == 0 {
+		out.Parts = s.bounded()
 		out.Plan, err = s.checked(join(s.checker.Index, s.plans()))
 		return out, err
 	}
