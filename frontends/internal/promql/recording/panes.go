@@ -31,7 +31,13 @@ type Window struct {
 	// Position is that of its rule among all those of the baseline.
 	Position int
 
-	panes []rulefile.Recording
+	panes []paneRule
+}
+
+// paneRule records a window's panes. Past is its expression for a backfill.
+type paneRule struct {
+	rulefile.Recording
+	past string
 }
 
 // Error is the relative error promised for steady series with this much
@@ -240,29 +246,40 @@ func (s *scope) combinePanes(res *result, function string, w *Window) string {
 		// A long rate steps over a NaN sample; a NaN pane would spoil the whole sum.
 		read = fmt.Sprintf("(%s == %[1]s)", read)
 	}
-	read += fmt.Sprintf("[%s:%s]", model.Duration(w.Width), model.Duration(w.Pane))
+	width := w.Width
+	if combiners[function] == parser.SUM {
+		width = leftOpen(width)
+	}
+	read += fmt.Sprintf("[%s:%s]", model.Duration(width), model.Duration(w.Pane))
 	if w.Offset > 0 {
 		read += " offset " + model.Duration(w.Offset).String()
 	}
 	return fmt.Sprintf("%s_over_time(%s)", combiners[function], read)
 }
 
+// leftOpen shortens a window that is to be added up. Prometheus 2's windows
+// include their left end, and would count what lies just there once too often.
+func leftOpen(width time.Duration) time.Duration { return width - time.Millisecond }
+
 // paneResult finds or proposes the site's expression over one pane.
 func (s *scope) paneResult(l sliding, function string, w *Window) *result {
 	width := w.Pane
 	if function == "sum_over_time" || function == "count_over_time" {
-		// Prometheus 2's windows include their left end, so two panes would count a sample there.
-		width -= time.Millisecond
+		width = leftOpen(width)
 	}
 	e, rd := l.over(function, width, 0), l.at.reader
 	known := s.byKey[s.keyAt(e, rd.position)]
+	var res *result
 	if i := slices.IndexFunc(known, func(res *result) bool { return res.exists && res.def.position < rd.position }); i >= 0 {
-		w.panes = append(w.panes, rulefile.Recording{Record: known[i].name, Expr: e.String()})
-		return known[i]
+		res = known[i]
+	} else if res = s.propose(e, rd); res == nil {
+		return nil
 	}
-	res := s.propose(e, rd)
-	if res != nil {
-		w.panes = append(w.panes, rulefile.Recording{Record: res.name, Expr: e.String()})
+	rule := paneRule{rulefile.Recording{Record: res.name, Expr: e.String()}, e.String()}
+	if combiners[function] == parser.SUM {
+		// A backfill writes no staleness markers, so the last pane of a series would count twice. A zero ends it.
+		rule.past = fmt.Sprintf("%s or %s > bool Inf", e, l.over(function, width, s.every))
 	}
+	w.panes = append(w.panes, rule)
 	return res
 }

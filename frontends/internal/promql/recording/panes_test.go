@@ -17,12 +17,12 @@ func TestLongWindowsRollOutWindowByWindow(t *testing.T) {
 	res := rewriteText(t, group("", "a: sum(rate(x[1d]))\nb: sum(rate(x[12h]))\nc: sum(rate(y[6h]))"), opts)
 	const (
 		pane, short = "NEW: sum(rate(x[5m]))\n", "\nc: sum(rate(y[6h]))"
-		half        = "b: (sum_over_time((NEW == NEW)[12h:5m]) / 144)"
+		half        = "b: (sum_over_time((NEW == NEW)[11h59m59s999ms:5m]) / 144)"
 	)
 	want := []string{
 		pane + "a: sum(rate(x[1d]))\nb: sum(rate(x[12h]))" + short,
 		pane + "a: sum(rate(x[1d]))\n" + half + short,
-		pane + "a: (sum_over_time((NEW == NEW)[1d:5m]) / 288)\n" + half + short,
+		pane + "a: (sum_over_time((NEW == NEW)[23h59m59s999ms:5m]) / 288)\n" + half + short,
 	}
 	var got []string
 	for _, step := range res.Steps {

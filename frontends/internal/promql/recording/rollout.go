@@ -48,7 +48,7 @@ func isRollout(path string, all []workload.File) bool {
 
 // planRollout adds the steps by which windows go live as their panes fill.
 func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
-	rules, seen := rulefile.Rules(w.baseline), map[string]bool{}
+	rules, past := rulefile.Rules(w.baseline), map[string]string{}
 	panes := rulefile.Changes{Before: map[*rulefile.Rule][]rulefile.Recording{}}
 	// Windows that reach equally far back go live together.
 	byReach := map[time.Duration]time.Duration{}
@@ -59,9 +59,9 @@ func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
 			}
 			reach := window.Offset + window.Width
 			byReach[reach] = max(byReach[reach], window.warmUp())
-			if reader := rules[window.Position]; !seen[pane.Record] {
-				seen[pane.Record] = true
-				panes.Before[reader] = append(panes.Before[reader], pane)
+			if reader := rules[window.Position]; past[pane.Record] == "" {
+				past[pane.Record] = pane.past
+				panes.Before[reader] = append(panes.Before[reader], pane.Recording)
 			}
 		}
 	}
@@ -92,12 +92,12 @@ func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
 		return nil
 	}
 	var err error
-	res.Backfill, err = w.backfill(rules, panes)
+	res.Backfill, err = w.backfill(rules, panes, past)
 	return err
 }
 
 // backfill writes the panes as a plain rule file that any promtool reads, with a group for each interval.
-func (w *rewriter) backfill(readers []*rulefile.Rule, panes rulefile.Changes) ([]byte, error) {
+func (w *rewriter) backfill(readers []*rulefile.Rule, panes rulefile.Changes, past map[string]string) ([]byte, error) {
 	var file rulefmt.RuleGroups
 	for _, reader := range readers {
 		every := model.Duration(reader.Group.Every(w.opts.EvaluationInterval))
@@ -107,7 +107,7 @@ func (w *rewriter) backfill(readers []*rulefile.Rule, panes rulefile.Changes) ([
 				i = len(file.Groups)
 				file.Groups = append(file.Groups, rulefmt.RuleGroup{Name: "coplan-panes-" + every.String(), Interval: every})
 			}
-			rule := rulefmt.Rule{Record: pane.Record, Expr: pane.Expr, Labels: reader.Group.Labels}
+			rule := rulefmt.Rule{Record: pane.Record, Expr: past[pane.Record], Labels: reader.Group.Labels}
 			file.Groups[i].Rules = append(file.Groups[i].Rules, rule)
 		}
 	}

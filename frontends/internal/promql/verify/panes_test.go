@@ -79,10 +79,10 @@ func runTool(t *testing.T, program string, args ...string) string {
 	return string(out)
 }
 
-// strays is PromQL that gives the series for which a window breaks its promise, and 0 if it is empty.
-func strays(w *recording.Window) string {
+// strays is PromQL that gives the series for which a window has more than this error, and 0 if it is empty.
+func strays(w *recording.Window, tolerance float64) string {
 	const layout = "((%[1]s) unless abs((%[2]s) / (%[1]s) - 1) <= %[3]g) or absent(%[1]s) * 0"
-	return fmt.Sprintf(layout, w.Original, w.Replacement, w.Error(0))
+	return fmt.Sprintf(layout, w.Original, w.Replacement, tolerance)
 }
 
 // promtool puts samples exactly on the edges of panes, where the two versions differ.
@@ -102,7 +102,11 @@ tests:
   promql_expr_test:
 `
 		for _, w := range res.Windows {
-			test += fmt.Sprintf("  - {eval_time: 8h, expr: %q}\n", strays(w))
+			tolerance := 1.5 / 360 // The original has a sample more there. A pane too many would add five.
+			if w.Widest != "" {
+				tolerance = w.Error(0)
+			}
+			test += fmt.Sprintf("  - {eval_time: 8h, expr: %q}\n", strays(w, tolerance))
 		}
 		write(t, filepath.Join(dir, "test.yaml"), test)
 		runTool(t, program, "test", "rules", filepath.Join(dir, "test.yaml"))
@@ -128,7 +132,7 @@ func ask(t *testing.T, address, query string, at time.Time) model.Vector {
 
 func TestBackfilledPanesServeAtOnceOnARealServer(t *testing.T) {
 	program, tool, dir := testenv.Program(t, "prometheus"), testenv.Program(t, "promtool"), t.TempDir()
-	res := fromPanes(t, strings.ReplaceAll(longWindows("1m"), "sum(sum_over_time(copy1m[6h]))", "vector(1)"))
+	res := fromPanes(t, strings.ReplaceAll(longWindows("1m"), "sum(sum_over_time(copy1m[6h]))", "count_over_time(brief[6h])"))
 	// promtool leaves the last 3 hours to the server's own rules.
 	at := time.Now().Add(-3*time.Hour - 5*time.Minute)
 	start := at.Add(-res.WarmUp)
@@ -136,6 +140,12 @@ func TestBackfilledPanesServeAtOnceOnARealServer(t *testing.T) {
 	for _, name := range []string{"x_total", "y"} {
 		for s := start.Add(-time.Hour).Unix(); s < at.Add(time.Hour).Unix(); s += 30 {
 			fmt.Fprintf(&samples, "%s %d %d\n", name, s-start.Unix()+100_000, s)
+		}
+	}
+	// Series end in each minute of a pane, and get no staleness marker from promtool.
+	for pod := range int64(5) {
+		for i := range int64(12) {
+			fmt.Fprintf(&samples, "brief{pod=\"%d\"} 1 %d\n", pod, at.Add(-2*time.Hour).Unix()+60*pod+30*i)
 		}
 	}
 	data, source, panes := filepath.Join(dir, "data"), filepath.Join(dir, "samples.txt"), filepath.Join(dir, "panes.yaml")
@@ -146,7 +156,7 @@ func TestBackfilledPanesServeAtOnceOnARealServer(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	address, ended := startPrometheus(ctx, t, program, dir, "")
-	if cold := ask(t, address, strays(res.Windows[0]), at); len(cold) == 0 {
+	if cold := ask(t, address, strays(res.Windows[0], 0.5), at); len(cold) == 0 {
 		t.Fatal("a window is right before its panes exist")
 	}
 	blocks := filepath.Join(dir, "blocks")
@@ -159,7 +169,7 @@ func TestBackfilledPanesServeAtOnceOnARealServer(t *testing.T) {
 	}
 	address, _ = startPrometheus(t.Context(), t, program, dir, "")
 	for _, w := range res.Windows {
-		if got := ask(t, address, strays(w), at); len(got) > 0 {
+		if got := ask(t, address, strays(w, w.Error(0)), at); len(got) > 0 {
 			t.Errorf("%s is %v, and from panes %v", w.Original, got, ask(t, address, w.Replacement, at))
 		}
 	}
