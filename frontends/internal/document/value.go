@@ -100,6 +100,15 @@ func (v Value) Scalar() string {
 	return v.node.Value
 }
 
+// Mentions reports whether some key or scalar within the value contains the text.
+func (v Value) Mentions(text string) bool {
+	var mentions func(*yaml.Node) bool
+	mentions = func(n *yaml.Node) bool {
+		return strings.Contains(n.Value, text) || slices.ContainsFunc(n.Content, mentions)
+	}
+	return v.node != nil && mentions(v.node)
+}
+
 // Text reads a scalar.
 func (v Value) Text() string {
 	if v.IsObject() || v.IsList() {

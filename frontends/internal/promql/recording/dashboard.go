@@ -178,9 +178,9 @@ func (w *rewriter) addDashboardRules(rules []rulefile.Recording) (err error) {
 		rules = rules[:len(rules)-1]
 	}
 	existing := rulefile.Rules(w.files[i : i+1])
-	if len(existing) == 0 || !existing[0].Group.Movable || len(existing[0].Group.Labels) > 0 || existing[0].Group.Limit > 0 {
-		return fmt.Errorf("%s: this name is for the rules that dashboards read, in a plain group; rename the file",
-			w.files[i].Path)
+	if len(existing) == 0 || !existing[0].Group.Movable || len(existing[0].Group.Labels) > 0 || !w.servesPanels(existing[0].Group) {
+		return InputError{fmt.Errorf("%s: this name is for the rules that dashboards read, in a plain group; rename the file",
+			w.files[i].Path)}
 	}
 	w.files[i], err = w.files[i].Apply(rulefile.Changes{Before: map[*rulefile.Rule][]rulefile.Recording{existing[0]: rules}})
 	return err

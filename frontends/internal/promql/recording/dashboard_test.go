@@ -26,6 +26,7 @@ func TestWhichPanelsAreRewritten(t *testing.T) {
 		eu, us        = `, "datasource": {"uid": "eu"}`, `, "datasource": {"uid": "us"}`
 	)
 	variables := func(list string) string { return `"templating": {"list": [` + list + `]},` }
+	with := func(setting, text string) string { return strings.Replace(text, `"targets"`, setting+`, "targets"`, 1) }
 	fixed := Options{FixedWindow: 5 * time.Minute}
 	for _, c := range []struct {
 		name, text string
@@ -41,6 +42,14 @@ func TestWhichPanelsAreRewritten(t *testing.T) {
 		{name: "an ad hoc filter", text: board(variables(`{"name": "f", "type": "adhoc"}`), expr(plain)), want: []string{plain}, reason: "adhoc"},
 		{name: "two data sources", text: board("", expr(plain)+eu, expr(plain)+us), want: []string{plain, plain}, reason: "eu, us"},
 		{name: "one of them", text: board("", expr(plain)+eu, expr(plain)+us), opts: Options{DataSources: []string{"us"}}, want: []string{plain, read}},
+		{
+			name: "another than the panel's", text: with(`"datasource": {"uid": "eu"}`, board("", expr(plain)+eu, expr(plain)+us)),
+			want: []string{read, plain}, reason: "another data source",
+		},
+		{
+			name: "a series that is styled by its name", text: with(`"aliasColors": {"`+plain+`": "red"}`, board("", expr(plain))),
+			want: []string{plain}, reason: "aliasColors",
+		},
 		{name: "slow rules", text: board("", expr(plain)), opts: Options{EvaluationInterval: 10 * time.Minute}, want: []string{plain}, reason: "absent"},
 		{name: "topk", text: board("", expr("topk(3, sum by (a) (rate(x[5m])))")), want: []string{"topk(3, sum by (a) (rate(x[5m])))"}, reason: "topk"},
 		{name: "a variable", text: board(variables(`{"name": "5xx"}`), expr(`sum(rate(x{c=~"$5xx"}[5m]))`)), want: []string{`sum(NEW{c=~"$5xx"})`}},
@@ -97,6 +106,28 @@ func TestWhichPanelsAreRewritten(t *testing.T) {
 		}
 		if c.reason != "" && !strings.Contains(fmt.Sprint(res.LeftAlone), c.reason) {
 			t.Errorf("%s: %q is not in %v", c.name, c.reason, res.LeftAlone)
+		}
+	}
+}
+
+func TestPanelsReadOnlyRulesThatRunAndAreFresh(t *testing.T) {
+	for _, c := range []struct{ name, rules, want string }{
+		{"r.yaml", group("interval: 30s", "a: S"), "(a * 1)"},
+		{"r.yaml", group("interval: 10m", "a: S"), "(job:x:"},
+		{"r.yaml", group("query_offset: 1m", "a: S"), "(job:x:"},
+		{"r.yaml", group("", "a: S\nb: sum("), "(job:x:"},
+		{"r.yaml", prometheusRule("", "a", shared), "--enforced-namespace-label"},
+		{DashboardRules, group("", "a: y"), "(job:x:"},
+		{DashboardRules, group("interval: 10m", "a: y"), "rename the file"},
+		{DashboardRules, group("query_offset: 2h", "a: y"), "rename the file"},
+	} {
+		res, err := rewriteFiles(t, map[string]string{c.name: c.rules, "d.json": board("", expr(shared))}, Options{Dashboards: true})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(string(res.Dashboards[0].Text), res.Notes)
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s: %q is not in %s", c.rules, c.want, got)
 		}
 	}
 }

@@ -107,6 +107,7 @@ func (w *rewriter) report(ctx context.Context, res *Result) error {
 		if p.Rewritten {
 			res.Rewritten++
 			reads(p.Query.Title(), p.After)
+			w.notePanel(p)
 		}
 	}
 	for i, a := range res.Added {
@@ -122,7 +123,19 @@ func (w *rewriter) report(ctx context.Context, res *Result) error {
 }
 
 const enforcedLabelNote = "if prometheus-operator sets enforcedNamespaceLabel, pass --enforced-namespace-label: " +
-	"without it, rewritten alerts may stop firing"
+	"without it, rewritten alerts may stop firing, and panels may miss series"
+
+// notePanel warns where a panel has come to read a rule that may be confined to a namespace.
+func (w *rewriter) notePanel(p Panel) {
+	r := w.last[fromDashboards]
+	for _, selector := range workload.Selectors(p.After) {
+		for _, writer := range r.writers[selector.Metric()] {
+			if r.rules[writer].rule.Group.Operator && w.opts.EnforcedLabel == "" {
+				w.note("%s", enforcedLabelNote)
+			}
+		}
+	}
+}
 
 func (w *rewriter) noteRule(rule *rulefile.Rule, unchanged bool) {
 	g := rule.Group

@@ -2,6 +2,8 @@ package recording
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -111,6 +113,7 @@ func TestWhatIsSharedAndWhatIsNot(t *testing.T) {
 		{"a bad rule", "", "a: S\nb: S\nC: sum(", "a: S\nb: a\nC: sum("},
 		{"a bad rule that writes the same name", "", "a: S\na: sum(\nb: S", "NEW: S\na: NEW\na: sum(\nb: NEW"},
 		{"a bad rule that would see new series", "", "A: S > 1\nB: S > 2\nC: nonesuch({job=\"j\"})", same},
+		{"a rule for logs", "", "A: S > 1\nB: S > 2\nC: rate({job=\"j\"} |= \"panic\" [5m])", "NEW: S\nA: NEW > 1\nB: NEW > 2\nC: rate({job=\"j\"} |= \"panic\" [5m])"},
 		{"a function of Prometheus 2", "", "a: S\nb: S + holt_winters(y[1h], 0.5, 0.5)", "a: S\nb: a + holt_winters(y[1h], 0.5, 0.5)"},
 		{"that function itself", "", "a: holt_winters(y[1h], 0.5, 0.5)\nB: holt_winters(y[1h], 0.5, 0.5) > 1", "a: holt_winters(y[1h], 0.5, 0.5)\nB: a > 1"},
 		{"not with a factor at which it fails", "", "a: holt_winters(y[1h], 1, 0.5)\nB: holt_winters(y[1h], 1, 0.5) > 1", same},
@@ -205,13 +208,64 @@ func TestAnEnforcedLabelIsTakenOffOrKept(t *testing.T) {
 			t.Errorf("want %s in\n%s", want, got)
 		}
 	}
-	object := "kind: PrometheusRule\nmetadata: {namespace: %s}\nspec: {groups: [{name: g, rules: [{record: %[1]s, expr: '" + shared + "'}]}]}\n---\n"
-	two := fmt.Sprintf(object, "a") + fmt.Sprintf(object, "b")
+	two := prometheusRule("name: a", "a", shared) + prometheusRule("name: b", "b", shared)
 	if res := rewriteText(t, two, Options{Staleness: time.Minute}); res.Rewritten != 1 || !strings.Contains(res.Notes[0], "--enforced-namespace-label") {
 		t.Errorf("by default: %d rewritten, with the notes %q", res.Rewritten, res.Notes)
 	}
 	if res := rewriteText(t, two, Options{Staleness: time.Minute, EnforcedLabel: "namespace"}); res.Rewritten > 0 {
-		t.Errorf("one namespace reads another's rule:\n%s", res.Files[0].Bytes())
+		t.Errorf("one namespace may read another's rule:\n%s", res.Files[0].Bytes())
+	}
+}
+
+// prometheusRule is a document with one recording rule.
+func prometheusRule(metadata, record, expr string) string {
+	const layout = "---\nkind: PrometheusRule\nmetadata: {%s}\nspec: {groups: [{name: g, rules: [{record: %s, expr: '%s'}]}]}\n"
+	return fmt.Sprintf(layout, metadata, record, expr)
+}
+
+func TestOnlyObjectsOfOneServerReadEachOther(t *testing.T) {
+	const ours = "namespace: n, labels: {prometheus: k8s, role: rules}"
+	for other, want := range map[string]int{
+		prometheusRule("labels: {role: rules, prometheus: k8s}, namespace: n", "b", shared):   1,
+		prometheusRule("namespace: m, labels: {prometheus: k8s, role: rules}", "b", shared):   0,
+		prometheusRule("namespace: n, labels: {prometheus: other, role: rules}", "b", shared): 0,
+		prometheusRule(ours, "b", shared) + prometheusRule(ours, "c", "sum("):                 0,
+	} {
+		if res := rewriteText(t, prometheusRule(ours, "a", shared)+other, Options{Staleness: time.Minute}); res.Rewritten != want {
+			t.Errorf("want %d rewritten in\n%s", want, res.Files[0].Bytes())
+		}
+	}
+}
+
+// rewriteFiles rewrites a folder with these texts, by name.
+func rewriteFiles(t *testing.T, texts map[string]string, opts Options) (*Result, error) {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range texts {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w, err := workload.Load(t.Context(), []string{dir}, workload.Options{SkipInvalid: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	opts.Costs = workload.DefaultCosts()
+	return Rewrite(t.Context(), w, opts)
+}
+
+func TestAFileOfAnotherKindIsKeptAndItsSelectorsCount(t *testing.T) {
+	for version, added := range map[string]int{"monitoring.openshift.io/v1": 0, "loki.grafana.com/v1": 1} {
+		other := "apiVersion: " + version + `
+kind: AlertingRule
+spec: {groups: [{name: g, rules: [{alert: C, expr: 'sum(rate({job="j"}[5m]))'}]}]}`
+		res, err := rewriteFiles(t, map[string]string{"a.yaml": group("", "A: S > 1\nB: S > 2"), "b.yaml": other}, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if out := res.Outputs(); len(res.Added) != added || len(out) != 2 || string(out[1].Text) != other {
+			t.Errorf("%s: want %d new rules, got %q", version, added, out)
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -102,10 +101,12 @@ func (r *round) class(g *rulefile.Group) (string, bool) {
 	case asIfMerged:
 		return object + alike, g.Movable
 	case acrossGroups:
-		if r.opts.EnforcedLabel != "" {
-			alike += cmp.Or(g.Namespace, object)
+		// A server picks its PrometheusRules by namespace and labels, and loads none that has a bad rule.
+		server := fmt.Sprintf("%v %q %q", g.Operator, g.Namespace, g.ObjectLabels)
+		if g.File.Invalid || r.opts.EnforcedLabel != "" && g.Namespace == "" {
+			server = object
 		}
-		return alike, every <= r.opts.Staleness && every < workload.DefaultLookback
+		return server + alike, every <= r.opts.Staleness && every < workload.DefaultLookback
 	}
 	return fmt.Sprintf("%p", g), true
 }
@@ -114,13 +115,18 @@ func (r *round) newScope(every time.Duration, home string) *scope {
 	return &scope{round: r, every: every, home: home, byKey: map[string][]*result{}, family: map[string][]*result{}}
 }
 
+// servesPanels reports whether a group is sure to run, and its results are at most the default interval old.
+func (w *rewriter) servesPanels(g *rulefile.Group) bool {
+	every := w.opts.EvaluationInterval
+	current := g.QueryOffset == nil || *g.QueryOffset == 0
+	return current && every%g.Every(every) == 0 && w.groupObstacle(g) == "" && !g.File.Invalid
+}
+
 func (r *round) dashboardScope() *scope {
 	s := r.newScope(r.opts.EvaluationInterval, dashboardGroup)
 	for _, rd := range r.rules {
-		g := rd.rule.Group
-		current := g.QueryOffset == nil || *g.QueryOffset == 0
 		// A rule that is confined to a namespace sees less than a panel does.
-		if current && r.groupObstacle(g) == "" && s.every%g.Every(s.every) == 0 && r.opts.EnforcedLabel == "" {
+		if r.servesPanels(rd.rule.Group) && r.opts.EnforcedLabel == "" {
 			s.addRule(rd)
 		}
 	}

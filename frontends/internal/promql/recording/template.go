@@ -168,11 +168,18 @@ func querySelectors(words []parse.Node) []workload.Selector {
 	return selectors
 }
 
-// looseSelector matches a word, braces, or both.
-var looseSelector = regexp.MustCompile(`[a-zA-Z_:][\w:]*(\{[^{}]*\})?|\{[^{}]*\}`)
+var (
+	// looseSelector matches a word, braces, or both.
+	looseSelector = regexp.MustCompile(`[a-zA-Z_:][\w:]*(\{[^{}]*\})?|\{[^{}]*\}`)
+	// logPipeline is LogQL, which selects no series.
+	logPipeline = regexp.MustCompile(`"\s*\}\s*(\||![=~]\s*")`)
+)
 
 // looseSelectors finds all that might be a selector in an expression that does not parse.
 func looseSelectors(text string) (all []workload.Selector) {
+	if logPipeline.MatchString(text) {
+		return nil
+	}
 	for _, word := range looseSelector.FindAllString(text, -1) {
 		if name, _, _ := strings.Cut(word, "{"); name != "" {
 			word = fmt.Sprintf("{%s=%q}", model.MetricNameLabel, name)

@@ -56,14 +56,15 @@ func groupLists(object *yaml.Node, firstDocument bool) (lists []groupList) {
 		holder = spec
 	}
 	_, groups := field(holder, "groups")
-	if groups == nil || resolve(groups).Kind != yaml.SequenceNode {
+	readsLogs := strings.HasPrefix(version, "loki.grafana.com/")
+	if groups == nil || resolve(groups).Kind != yaml.SequenceNode || readsLogs {
 		return nil
 	}
 	list := groupList{node: groups}
 	switch other := otherKey(holder, "groups"); {
 	case kind == "PrometheusRule" && (version == "" || strings.HasPrefix(version, "monitoring.coreos.com/")):
 		_, metadata := field(object, "metadata")
-		list.common = Group{Operator: true, Namespace: text(metadata, "namespace")}
+		list.common = Group{Operator: true, Namespace: text(metadata, "namespace"), ObjectLabels: objectLabels(metadata)}
 	case kind != "" || version != "" || holder != object:
 		list.foreign = true
 		list.common.Frozen = "its document is neither a plain rule file nor prometheus-operator's PrometheusRule"
@@ -77,6 +78,13 @@ func groupLists(object *yaml.Node, firstDocument bool) (lists []groupList) {
 		list.common.Frozen = sharedByAnchor
 	}
 	return []groupList{list}
+}
+
+func objectLabels(metadata *yaml.Node) (all map[string]string) {
+	if _, node := field(metadata, "labels"); node != nil {
+		_ = node.Decode(&all) // Kubernetes refuses labels that are not text.
+	}
+	return all
 }
 
 // field finds a key written in the mapping itself, not one merged into it.

@@ -27,6 +27,8 @@ const byteOrderMark = "\ufeff"
 type File struct {
 	Path   string
 	Groups []*Group
+	// Invalid is set if some expression does not parse.
+	Invalid bool
 
 	source    source
 	bom, crlf bool
@@ -47,9 +49,10 @@ type Group struct {
 	// PartialResponse is Thanos's partial_response_strategy, or "".
 	PartialResponse string
 	Rules           []*Rule
-	// Operator is set in a PrometheusRule, and Namespace is that object's, if it says.
-	Operator  bool
-	Namespace string
+	// Operator is set in a PrometheusRule. Namespace and ObjectLabels are that object's, if it says.
+	Operator     bool
+	Namespace    string
+	ObjectLabels map[string]string
 	// Unloaded is set where Prometheus would never run the group.
 	Unloaded bool
 	// Frozen says why the group cannot be edited, or is "".
@@ -158,7 +161,9 @@ func (f *File) addGroup(index int, list groupList, node *yaml.Node) error {
 	g.QueryOffset = (*time.Duration)(decoded.QueryOffset)
 	g.PartialResponse = text(node, "partial_response_strategy")
 	_, g.rules = field(node, "rules")
-	if merged, _ := field(node, "<<"); merged != nil || shared(node) || g.rules == nil || shared(g.rules) || len(g.rules.Content) != len(decoded.Rules) {
+	merged, _ := field(node, "<<")
+	ownsRules := g.rules != nil && !shared(g.rules) && len(g.rules.Content) == len(decoded.Rules)
+	if merged != nil || shared(node) || !ownsRules && len(decoded.Rules) > 0 {
 		g.Frozen = cmp.Or(g.Frozen, sharedByAnchor)
 	}
 	if key := g.foreignKey(); key != "" {
@@ -200,6 +205,7 @@ func (g *Group) newRule(index int, spec rulefmt.Rule) *Rule {
 	var err error
 	if r.AST, err = workload.ParseExpr(spec.Expr); err != nil {
 		r.AST, r.Invalid, r.Frozen = nothing, true, "it does not parse"
+		g.File.Invalid = true
 	}
 	return r
 }

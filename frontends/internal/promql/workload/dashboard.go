@@ -187,10 +187,23 @@ var plainTargetKeys = strings.Fields(`$$hashKey calculatedInterval datasource da
 	errors expr format fullMetaSearch hide includeNullMetadata instant interval intervalFactor intervalMs key legend
 	legendFormat legendLink maxDataPoints metric prometheusLink queryType range refId step target useBackend`)
 
+// displayKeys are the settings of a panel that may refer to a series by its name.
+var displayKeys = []string{"aliasColors", "fieldConfig", "options", "seriesOverrides", "transformations"}
+
 // hazardOf names a setting that is not known to leave a query's text to mean what it says.
 func hazardOf(panel, target document.Object) string {
 	if !panel.Get("alert").Absent() {
 		return "a Grafana alert runs on it"
+	}
+	if own := sourceName(target.Get("datasource")); own != "" && own != dataSource(panel, target) {
+		return "a query names another data source than its panel does"
+	}
+	// Grafana names a series that has no labels after its query.
+	text := strings.TrimSpace(target.Get("expr").Scalar())
+	for _, key := range displayKeys {
+		if strings.Contains(text, "(") && panel.Get(key).Mentions(text) {
+			return fmt.Sprintf("its setting %q refers to a query by its text", key)
+		}
 	}
 	for _, key := range target.Keys() {
 		v := target.Get(key)

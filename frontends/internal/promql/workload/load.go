@@ -185,10 +185,11 @@ func (l *loader) parse(path string, text []byte) error {
 			return err
 		}
 	}
-	if !known && len(unknown) > 0 {
+	switch {
+	case known || l.file.Rules:
+	case len(unknown) > 0:
 		return &document.Error{File: path, Err: errUnknown}
-	}
-	if !known {
+	default:
 		l.note("%s is empty", path)
 	}
 	for _, doc := range unknown {
@@ -215,7 +216,10 @@ func (l *loader) document(doc document.Value, at *Origin, pointer string) bool {
 	case kind == "PrometheusRule":
 		l.ruleGroups(o.Get("spec").Object().Get("groups"), at)
 	case kind != "" && kind != "Dashboard" && o.Has("apiVersion"):
-		return false // Its keys mean what its own kind says.
+		// Its keys mean what its own kind says. Its rules are not planned, but may read what others write.
+		spec := o.Get("spec")
+		l.file.Rules = l.file.Rules || spec.IsObject() && holdsRules(spec.Object().Get("groups"))
+		return false
 	case isPlainRuleFile(o):
 		l.ruleGroups(o.Get("groups"), at)
 	case o.Has("query_workload"):

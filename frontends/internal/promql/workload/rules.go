@@ -16,13 +16,16 @@ func isPlainRuleFile(doc document.Object) bool {
 	if !doc.Has("groups") || doc.Has("apiVersion") || doc.Has("kind") {
 		return false
 	}
-	hasRules := func(group document.Value) bool { return group.IsObject() && group.Object().Has("rules") }
 	if !groups.IsList() {
 		return len(doc.Keys()) == 1
 	}
 	isGrafanas := func(group document.Value) bool { return group.IsObject() && group.Object().Has("folder") }
-	return !slices.ContainsFunc(groups.List(), isGrafanas) &&
-		(len(doc.Keys()) == 1 || slices.ContainsFunc(groups.List(), hasRules))
+	return !slices.ContainsFunc(groups.List(), isGrafanas) && (len(doc.Keys()) == 1 || holdsRules(groups))
+}
+
+func holdsRules(groups document.Value) bool {
+	hasRules := func(group document.Value) bool { return group.IsObject() && group.Object().Has("rules") }
+	return groups.IsList() && slices.ContainsFunc(groups.List(), hasRules)
 }
 
 // groupKeys are the settings of Prometheus, and then those of Thanos, Mimir and vmalert.
