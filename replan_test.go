@@ -152,10 +152,18 @@ func TestProofsHoldOnlyWhereTheyWereMade(t *testing.T) {
 
 func TestReplanningADashboardAgreesWithPlanningAfresh(t *testing.T) {
 	t.Parallel()
-	m := memogen.Dashboard(48, 1)
-	earlier, spared := mustSelect(t, m, coplan.Options{Gap: 0.01}), 0
-	for step, gap := range []float64{0.01, 0.003} {
-		m.Queries[5*step].Schedule.EveryMS *= 2
+	m, reports := memogen.Dashboard(12, 1), threeReports(t, nil)
+	for _, g := range reports.Groups {
+		g.Candidates[1].Usage.BuildCPUOps = 0
+	}
+	m.Groups, m.Queries = append(m.Groups, reports.Groups...), append(m.Queries, reports.Queries...)
+	earlier := mustSelect(t, m, coplan.Options{Gap: 0.01})
+	for step, c := range []struct {
+		changed, searched int
+		gap               float64
+	}{{0, 12, 0.01}, {12, 1, 0.02}, {13, 13, 1e-9}} {
+		m.Queries[c.changed].Schedule.EveryMS /= 2
+		gap := c.gap
 		fresh := mustSelect(t, m, coplan.Options{Gap: gap})
 		s, queries := searched(t, m, coplan.Options{Gap: gap, From: earlier})
 		if s.Status != coplan.Optimal || s.LowerBound > fresh.Cost*(1+1e-9) || fresh.LowerBound > s.Cost*(1+1e-9) {
@@ -164,10 +172,10 @@ func TestReplanningADashboardAgreesWithPlanningAfresh(t *testing.T) {
 		if diff := cmp.Diff(fresh.Pruned, s.Pruned); diff != "" || math.Abs(s.AloneCost/fresh.AloneCost-1) > gap {
 			t.Errorf("step %d: alone %g, but afresh %g (-want +got):\n%s", step, s.AloneCost, fresh.AloneCost, diff)
 		}
-		earlier, spared = s, spared+len(m.Queries)-queries
-	}
-	if spared == 0 {
-		t.Error("every query was searched again")
+		if queries != c.searched {
+			t.Errorf("step %d: %d queries were searched, want %d", step, queries, c.searched)
+		}
+		earlier = s
 	}
 }
 
