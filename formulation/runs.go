@@ -29,7 +29,10 @@ func (m *Model) Runs(candidate string) lp.Linear {
 //
 //	x[c] = OR of D[q,κ,c]
 func (m *Model) anyRun(candidate int32) lp.Var {
-	nodes := m.nodesOf(candidate)
+	name, nodes := m.name("x", m.index.Candidates[candidate].ID), m.nodesOf(candidate)
+	if nodes == nil {
+		return m.LP.Continuous(name, 0, 0)
+	}
 	var depends []lp.Var
 	for _, n := range nodes {
 		depends = append(depends, dependencies(n.users)...)
@@ -38,7 +41,7 @@ func (m *Model) anyRun(candidate int32) lp.Var {
 		m.needsReader(nodes[0])
 		return nodes[0].on
 	}
-	return m.LP.Or(m.name("x", m.index.Candidates[candidate].ID), lp.Each(depends)...)
+	return m.LP.Or(name, lp.Each(depends)...)
 }
 
 // needsReader is the upper half of row 5, which a plan that costs least does not need.
