@@ -49,6 +49,8 @@ func TestBadInputIsReportedWithItsPlace(t *testing.T) {
 		{"SELECT 1", schema + "CREATE INDEX ON t (c);", "", `schema.sql:3: table "t" has no column "c"`},
 		{"SELECT 1", schema + "CREATE TABLE t ();", "", `schema.sql:3: table "t" is defined twice`},
 		{"SELECT 1", "-- coplan: ordered by z\n" + schema, "", `schema.sql:1: table "t" has no column "z"`},
+		{"SELECT 1", "COPY t FROM stdin;\n1\n\\.\n", "", "schema.sql:3: the rows of a COPY end here"},
+		{"SELECT 1", "PGDMP\x01\x10\x00", "", "schema.sql: this is an archive of pg_dump"},
 		{"SELECT 1;\n\\c other\nSELECT 2", schema, "", `q.sql:2: a batch runs in one session`},
 		{"INSERT INTO tt SELECT 1", schema, "", `q.sql:1: unknown table "tt"`},
 		{"CREATE TABLE n AS SELECT a FROM t;\nSELECT b FROM n", schema, "", `q.sql:2: unknown column "b"`},

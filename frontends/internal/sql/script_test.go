@@ -87,17 +87,30 @@ func TestNoTableHoldsWhatPostgreSQLWouldSkip(t *testing.T) {
 	}
 }
 
-func TestNoRollUpStandsWhereIndexesOfTwoTablesWould(t *testing.T) {
-	const count = "SELECT channel, count(*) FROM sales s JOIN customers c ON c.id = s.customer WHERE %s GROUP BY 1;"
-	queries := fmt.Sprintf(count+count, "lower(s.note) LIKE 'ab%'", "c.name LIKE 'cd%'")
-	for indexes, want := range map[string]int{
-		"": 2,
-		"CREATE INDEX ON sales (lower(note) text_pattern_ops); CREATE INDEX ON customers USING spgist (name)": 0,
+// The last query joins the roll-up of the others only if it would read much of sales by itself.
+func TestNoRollUpTakesAQueryThatAnIndexServes(t *testing.T) {
+	const count = "SELECT %s, count(*) FROM sales s JOIN customers c ON c.id = s.customer WHERE %s GROUP BY 1;"
+	others := fmt.Sprintf(count+count, "channel", "segment IS NOT NULL", "segment", "segment IS NOT NULL")
+	for _, c := range []struct {
+		index, condition string
+		joins            bool
+	}{
+		{"sales (lower(note) text_pattern_ops)", "lower(note) LIKE 'ab%'", false},
+		{"customers USING spgist (name)", "name LIKE 'cd%'", false},
+		{"sales (id) WHERE note IS NULL", "note = 'gift'", false},
+		{"sales USING brin (day)", "day > current_date - 7", false},
+		{"sales USING brin (day)", "day BETWEEN '2025-01-01' AND '2025-01-31'", false},
+		{"sales USING brin (day)", "day >= '2025-01-01'", true},
+		{"sales (customer)", "name = 'Ann'", false},
+		{"sales (channel)", "channel <> 'web'", true},
 	} {
-		in := shop(t, queries)
-		in.Schemas = append(in.Schemas, batch.File{Name: "more.sql", Text: []byte(indexes)})
-		if r := planned(t, in); len(steps(r, space.Rollup)) != want {
-			t.Errorf("with %q:\n%s", indexes, planText(t, r))
+		for index, want := range map[string]bool{"": true, "CREATE INDEX ON " + c.index: c.joins} {
+			in := shop(t, others+fmt.Sprintf(count, "channel", "segment IS NOT NULL AND "+c.condition))
+			in.Schemas = append(in.Schemas, batch.File{Name: "more.sql", Text: []byte(index)})
+			r := planned(t, in)
+			if rollups := len(steps(r, space.Rollup)); rollups < 2 || (rollups == 3) != want {
+				t.Errorf("%s, with %q:\n%s", c.condition, index, planText(t, r))
+			}
 		}
 	}
 }

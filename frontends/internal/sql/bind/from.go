@@ -146,6 +146,9 @@ func (b *binding) table(v *pg.RangeVar) *catalog.Table {
 	case len(all) == 0 && ofTheSystem(v):
 		b.giveUp("%s is a catalog of the system", v.Relname)
 		return nil
+	case len(all) == 0 && b.Catalog.Unplaced(v.Relname) != nil:
+		b.giveUp("search_path decides whether %s was created in %s", v.Relname, v.Schemaname)
+		return nil
 	case len(all) == 0:
 		b.unknownTable(v)
 		return nil

@@ -43,7 +43,12 @@ var functions = classes(map[functionClass]string{
 		pg_postmaster_start_time to_regclass format_type quote_nullable convert_from convert_to sha224 sha384 sha512
 		array_dims array_fill array_ndims array_positions array_to_json trim_array row_to_json jsonb_insert jsonb_pretty
 		jsonb_path_match jsonb_path_query_array jsonb_path_query_first json_strip_nulls phraseto_tsquery ts_rank_cd
-		setweight range_merge lower_inc lower_inf upper_inc upper_inf family broadcast set_masklen text int4 int8 float8`,
+		setweight range_merge lower_inc lower_inf upper_inc upper_inf family broadcast set_masklen text int4 int8 float8
+		abbrev hostmask netmask inet_merge inet_same_family acosd asind atand atan2d cosd cotd sind tand acosh asinh atanh
+		erf erfc gamma lgamma array_reverse array_sort bit_count get_bit get_byte set_bit set_byte crc32 crc32c casefold
+		convert is_normalized parse_ident to_ascii unistr date_add date_subtract enum_first enum_last enum_range
+		json_object jsonb_object jsonb_set_lax json_to_tsvector jsonb_to_tsvector array_to_tsvector strip ts_headline
+		uuid_extract_timestamp uuid_extract_version row_security_active getdatabaseencoding pg_typeof`,
 	setReturning: `generate_series generate_subscripts unnest regexp_matches regexp_split_to_table string_to_table
 		json_array_elements json_array_elements_text json_each json_each_text json_object_keys json_to_recordset
 		jsonb_array_elements jsonb_array_elements_text jsonb_each jsonb_each_text jsonb_object_keys jsonb_to_recordset

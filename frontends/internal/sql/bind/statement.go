@@ -83,6 +83,11 @@ func (b *binding) createTable(s *pg.CreateTableAsStmt) {
 	b.query.Writes = b.Catalog.Namesakes("", s.Into.Rel.Relname)
 	t := b.Catalog.Create(s.Into.Rel)
 	b.query.Writes = append(b.query.Writes, t)
+	for _, other := range b.Catalog.Namesakes("", t.Name) {
+		if t.Schema == "" && other != t && other.Schema != catalog.Temporary {
+			other.Opaque = "search_path decides whether CREATE TABLE " + t.Name + " takes its place"
+		}
+	}
 	b.describe(t, syntax.Strings(s.Into.ColNames))
 	if s.IfNotExists {
 		t.Opaque = "it may have existed before its CREATE TABLE"
@@ -127,6 +132,9 @@ func (b *binding) drop(s *pg.DropStmt) {
 // write records that the statement changes a table.
 func (b *binding) write(name *pg.RangeVar) {
 	targets := b.Catalog.Namesakes(name.Schemaname, name.Relname)
+	if t := b.Catalog.Unplaced(name.Relname); t != nil && len(targets) == 0 {
+		targets = append(targets, t)
+	}
 	if len(targets) == 0 && b.stmt.Spliced() == "" {
 		b.unknownTable(name)
 	}

@@ -220,6 +220,14 @@ func (c *Catalog) Namesakes(schema, name string) []*Table {
 	return slices.DeleteFunc(slices.Clone(c.Tables), func(t *Table) bool { return t.Name != name })
 }
 
+// Unplaced returns the table of that name that was created under no known schema, or nil.
+func (c *Catalog) Unplaced(name string) *Table {
+	if t := c.exactly("", name); t != nil && t.Schema == "" {
+		return t
+	}
+	return nil
+}
+
 // IsEnum reports whether typ is an enum.
 func (c *Catalog) IsEnum(typ string) bool { return c.Enums[typ[strings.LastIndex(typ, ".")+1:]] }
 

@@ -43,6 +43,18 @@ func (j *Join) Selectivity(conds ...*rel.Expr) float64 {
 	return share
 }
 
+// Guesses reports whether the share of rows that pass a condition does not follow from statistics.
+func (j *Join) Guesses(c *rel.Expr) bool {
+	switch {
+	case c.Is("and") || c.Is("or") || c.Is("not"):
+		return slices.ContainsFunc(c.Args, j.Guesses)
+	case c.Is("=") || c.Is("<>") || c.Is("in") || c.Is("not in") || c.Is("is null") || c.Is("is not null"):
+		return base(c.Args[0]) == nil || slices.ContainsFunc(c.Args[1:], func(a *rel.Expr) bool { return a.Kind != rel.Const })
+	}
+	_, _, ranged := j.asRange(c)
+	return !ranged
+}
+
 func (j *Join) asRange(c *rel.Expr) (*rel.Column, interval, bool) {
 	below := c.Is("<") || c.Is("<=")
 	if !below && !c.Is(">") && !c.Is(">=") {

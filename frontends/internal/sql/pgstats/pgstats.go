@@ -102,7 +102,7 @@ func (r *reader) readTables(ctx context.Context, tx pgx.Tx, schema *catalog.Cata
 	_, err := pgx.ForEachRow(rows, []any{&table.Schema, &table.Name, &count, &secured, &denied}, func() error {
 		name := table.FullName()
 		switch {
-		case schema != nil && schema.Table(table.Schema, table.Name) == nil && !unqualifiedIn(schema, table.Name):
+		case schema != nil && schema.Table(table.Schema, table.Name) == nil && schema.Unplaced(table.Name) == nil:
 			return nil
 		case count < 0:
 			r.notef("%s has no statistics; run ANALYZE on it", name)
@@ -118,11 +118,6 @@ func (r *reader) readTables(ctx context.Context, tx pgx.Tx, schema *catalog.Cata
 		return nil
 	})
 	return err
-}
-
-func unqualifiedIn(schema *catalog.Catalog, name string) bool {
-	t := schema.Table("", name)
-	return t != nil && t.Schema == ""
 }
 
 func readColumns(ctx context.Context, tx pgx.Tx, stats *catalog.Stats) error {

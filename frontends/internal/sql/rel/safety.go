@@ -158,8 +158,8 @@ func (e *Expr) HasSpellings() bool {
 		return false
 	}
 	base := e.Col.Base
-	return e.Type == "numeric" && base.Modifier == catalog.NoModifier || e.Type == "interval" ||
-		strings.HasSuffix(e.Type, "citext") || base.Nondeterministic
+	unsized := (e.Type == "numeric" || e.Type == "bpchar") && base.Modifier == catalog.NoModifier
+	return unsized || e.Type == "interval" || strings.HasSuffix(e.Type, "citext") || base.Nondeterministic
 }
 
 // ignoresOrder reports whether an aggregate or a window function gives equal

@@ -134,9 +134,6 @@ func (p *planner) addRollup(all grain, whole []*rel.Column) {
 	}
 	conds := termExprs(all.common)
 	if len(wanted) == len(members) { // Skip the rows that no member wants.
-		if losesIndexes(p.est.Join(first.core).Graph, wanted) {
-			return
-		}
 		conds = append(conds, rel.Infix("or", "bool", wanted...))
 	}
 	f.rel.Input = first.core

@@ -3,6 +3,7 @@ package space
 import (
 	"slices"
 
+	"github.com/coplan/coplan/frontends/internal/sql/estimate"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -42,18 +43,28 @@ func (p *planner) matchesEarly(r *rel.Rel, input int) bool {
 // searches reports whether an index may serve a condition or a sort key.
 func searches(e *rel.Expr) bool { return e.Any((*rel.Expr).Indexed) }
 
-// losesIndexes reports whether an index may serve each of the conditions, but
-// none their OR, which would take an index of one table for them all.
-func losesIndexes(g *rel.Graph, conds []*rel.Expr) bool {
-	common := g.All()
-	for _, cond := range conds {
-		searched := g.Reads(slices.DeleteFunc(rel.Conjuncts(cond), func(c *rel.Expr) bool { return !searches(c) })...)
-		if searched == 0 {
-			return false
+// minReadShare is the least share of a roll-up's input that a query which joins it must read by itself.
+const minReadShare = 0.25
+
+// narrowSearches lists the conditions by which indexes or partitions may find a
+// small part of a table. Only statistics can show that the part is large.
+func narrowSearches(j *estimate.Join, conds []*rel.Expr) (narrow []*rel.Expr) {
+	searched := slices.DeleteFunc(slices.Clone(conds), func(c *rel.Expr) bool { return !searches(c) })
+	for _, own := range groupBy(searched, func(c *rel.Expr) rel.Set { return j.Reads(c) }) {
+		if slices.ContainsFunc(own, j.Guesses) || j.Selectivity(own...) < minReadShare {
+			narrow = append(narrow, own...)
 		}
-		common &= searched
 	}
-	return common == 0
+	return narrow
+}
+
+// withoutSmall drops the members that read far less than another does.
+func withoutSmall(members []*member) []*member {
+	most := 0.0
+	for _, m := range members {
+		most = max(most, m.best.total.scanned)
+	}
+	return slices.DeleteFunc(members, func(m *member) bool { return m.best.total.scanned < minReadShare*most })
 }
 
 // extremesByIndex reports whether an aggregate takes just the ends of indexes.

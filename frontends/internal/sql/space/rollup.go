@@ -76,13 +76,14 @@ func (p *planner) asMember(g *group) *member {
 }
 
 // liftFilters moves the conditions on single tables out of m's core, if nothing
-// could fail on the rows that this lets through.
+// could fail on the rows that this lets through. Those that spare it most of a table stay.
 func (p *planner) liftFilters(m *member, unguarded []*rel.Expr) {
 	core, j := *m.core, p.est.Join(m.core)
 	core.Where = nil
+	narrow := narrowSearches(j, m.core.Where)
 	var own []*rel.Expr
 	for _, c := range m.core.Where {
-		if j.Reads(c).Len() == 1 && c.Infallible() && windowOf([]*rel.Expr{c}) == 0 {
+		if j.Reads(c).Len() == 1 && c.Infallible() && windowOf([]*rel.Expr{c}) == 0 && !slices.Contains(narrow, c) {
 			own = append(own, c)
 		} else {
 			core.Where = append(core.Where, c)
@@ -122,6 +123,7 @@ func (p *planner) readerSets(cluster []*member) [][]*member {
 	var sets [][]*member
 	propose := func(set []*member) {
 		set = slices.DeleteFunc(slices.Clone(cluster), func(m *member) bool { return !slices.Contains(set, m) })
+		set = withoutSmall(set)
 		if len(set) > 1 && !slices.ContainsFunc(sets, func(other []*member) bool { return slices.Equal(set, other) }) {
 			sets = append(sets, set)
 		}

@@ -96,6 +96,9 @@ func Split(name, text string) (*File, error) {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
 	f := &File{Name: name, Text: text}
+	if strings.HasPrefix(text, "PGDMP") {
+		return nil, &Error{name, 0, "this is an archive of pg_dump; pg_restore --schema-only -f - writes it as SQL"}
+	}
 	if at := firstBadByte(text); at >= 0 {
 		return nil, f.Errorf(int32(at), "byte 0x%02x is not text; save the file as UTF-8", text[at])
 	}

@@ -39,6 +39,9 @@ func (f *File) takeCommands() error {
 			}
 			continue
 		}
+		if c.Name == `\.` {
+			return f.Errorf(c.Offset, "the rows of a COPY end here; pg_dump --schema-only leaves them out")
+		}
 		// A further backslash outside quotes would start another command.
 		if !slices.Contains(commandNames, c.Name) || strings.Contains(singleQuoted.ReplaceAllString(c.Text[1:], ""), `\`) {
 			return f.Errorf(c.Offset, "the psql command %.60s cannot be planned", c.Text)
