@@ -139,3 +139,10 @@ func TestLimits(t *testing.T) {
 	contains(t, run(t, cli.ExitBadInput, append(args, "--limit", "spools=-1")...), "negative")
 	contains(t, run(t, cli.ExitInfeasible, append(args, "--limit", "memory_bytes=1")...), "limit")
 }
+
+func TestAScriptComesWithItsNotes(t *testing.T) {
+	schema := write(t, "schema.sql", "CREATE TABLE t (day date); CREATE TABLE u (a int CHECK (a > 0) NOT ENFORCED)")
+	stats := write(t, "stats.json", `{"tables": {"t": {"columns": {"day": {"min": "01/02/2024"}}}}}`)
+	contains(t, run(t, 0, "script", write(t, "q.sql", "TABLE t"), "--schema", schema, "--stats", stats),
+		"queries that read u run as written", `the bound "01/02/2024" is ignored`, "TABLE t;")
+}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"flag"
+	"fmt"
 	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/sql/report"
@@ -10,6 +11,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/internal/human"
 )
 
 func scriptCommand(fs *flag.FlagSet) cli.Action {
@@ -24,6 +26,9 @@ func scriptCommand(fs *flag.FlagSet) cli.Action {
 			return err
 		}
 		if *output == "" {
+			for _, note := range r.Notes { // As comments, they do no harm where both streams go to psql.
+				fmt.Fprintln(env.Stderr, "--", human.Plain(note))
+			}
 			return s.Write(env.Stdout)
 		}
 		if err := atomicfile.Write(*output, s.Write); err != nil {

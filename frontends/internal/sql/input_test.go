@@ -51,6 +51,8 @@ func TestBadInputIsReportedWithItsPlace(t *testing.T) {
 		{"SELECT 1", "-- coplan: ordered by z\n" + schema, "", `schema.sql:1: table "t" has no column "z"`},
 		{"SELECT 1", "COPY t FROM stdin;\n1\n\\.\n", "", "schema.sql:3: the rows of a COPY end here"},
 		{"SELECT 1", "PGDMP\x01\x10\x00", "", "schema.sql: this is an archive of pg_dump"},
+		{"SELECT\u00a01", schema, "", "the text has no-break spaces"},
+		{"{\n\"query_workload\": 1}", schema, "", `q.sql:2: "query_workload" cannot be a JSON number`},
 		{"SELECT 1;\n\\c other\nSELECT 2", schema, "", `q.sql:2: a batch runs in one session`},
 		{"INSERT INTO tt SELECT 1", schema, "", `q.sql:1: unknown table "tt"`},
 		{"CREATE TABLE n AS SELECT a FROM t;\nSELECT b FROM n", schema, "", `q.sql:2: unknown column "b"`},

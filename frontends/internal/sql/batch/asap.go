@@ -71,9 +71,9 @@ type (
 var asapTypes = map[string]string{"utf8": "text", "float64": "float8", "float32": "float4", "int64": "int8", "int32": "int4", "boolean": "bool"}
 
 func addTableList(c *catalog.Catalog, f File) error {
-	var tables []asapTable
-	if err := json.Unmarshal(f.Text, &tables); err != nil {
-		return &syntax.Error{File: f.Name, Message: "not a list of tables: " + err.Error()}
+	tables, err := syntax.DecodeJSON[[]asapTable](f.Name, f.Text)
+	if err != nil {
+		return err
 	}
 	for _, given := range tables {
 		t := &catalog.Table{Name: given.Name, Rows: -1}
@@ -86,9 +86,9 @@ func addTableList(c *catalog.Catalog, f File) error {
 }
 
 func (b *Batch) addWorkload(f File) error {
-	var w asapWorkload
-	if err := json.Unmarshal(f.Text, &w); err != nil {
-		return &syntax.Error{File: f.Name, Message: "not a workload: " + err.Error()}
+	w, err := syntax.DecodeJSON[asapWorkload](f.Name, f.Text)
+	if err != nil {
+		return err
 	}
 	var language struct{ SQL string }
 	if w.Queries == nil || json.Unmarshal(w.Queries.Language, &language) != nil || language.SQL == "" {

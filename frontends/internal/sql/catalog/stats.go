@@ -1,9 +1,7 @@
 package catalog
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -74,20 +72,9 @@ func (b Bound) Number() (float64, bool) {
 
 // ParseStats reads a statistics file.
 func ParseStats(name string, data []byte) (*Stats, error) {
-	var s Stats
-	if err := json.Unmarshal(data, &s); err != nil {
-		var (
-			badSyntax *json.SyntaxError
-			badType   *json.UnmarshalTypeError
-			offset    int64
-		)
-		message := err.Error()
-		if errors.As(err, &badSyntax) {
-			offset, message = badSyntax.Offset, "not JSON: "+message
-		} else if errors.As(err, &badType) {
-			offset, message = badType.Offset, fmt.Sprintf("%q cannot be a JSON %s", badType.Field, badType.Value)
-		}
-		return nil, &syntax.Error{File: name, Line: 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")), Message: message}
+	s, err := syntax.DecodeJSON[Stats](name, data)
+	if err != nil {
+		return nil, err
 	}
 	if s.Format != "" && s.Format != StatsFormat {
 		return nil, &syntax.Error{File: name, Message: fmt.Sprintf("format is %q; this release reads %q", s.Format, StatsFormat)}
@@ -98,7 +85,7 @@ func ParseStats(name string, data []byte) (*Stats, error) {
 	return &s, nil
 }
 
-// AddStats attaches statistics, and returns a note for each name that the schema lacks.
+// AddStats attaches statistics, and returns a note for each name that the schema lacks, or bound that it cannot read.
 func (c *Catalog) AddStats(name string, s *Stats) (notes []string, err error) {
 	for _, key := range slices.Sorted(maps.Keys(s.Tables)) {
 		stats := s.Tables[key]
@@ -133,12 +120,25 @@ func (c *Catalog) AddStats(name string, s *Stats) (notes []string, err error) {
 				if col.Stats = stats.Columns[column]; col.Stats.Width > 0 {
 					col.Width = col.Stats.Width
 				}
+				if bound := col.Stats.unreadableBound(); bound != "" {
+					notes = append(notes, fmt.Sprintf("%s: column %s.%s: the bound %q is ignored; write a number, or a date as 2024-12-31",
+						name, key, column, bound))
+				}
 			} else if t.Opaque == "" {
 				notes = append(notes, fmt.Sprintf("%s: column %s.%s is not in the schema%s", name, key, column, suggest.Hint(column, t.ColumnNames())))
 			}
 		}
 	}
 	return notes, nil
+}
+
+func (c ColumnStats) unreadableBound() Bound {
+	for _, b := range []Bound{c.Min, c.Max} {
+		if _, ok := b.Number(); b != "" && !ok {
+			return b
+		}
+	}
+	return ""
 }
 
 func (s TableStats) check() error {

@@ -127,7 +127,11 @@ func (f *File) place(start int32, text string, err error) error {
 	if bad, ok := errors.AsType[*grammarError](err); ok {
 		start += int32(byteOffset(text, bad.cursor-1))
 	}
-	return f.Errorf(start, "%.200s", OneLine(err.Error()))
+	hint := ""
+	if strings.Contains(text, "\u00a0") {
+		hint = "; the text has no-break spaces, which PostgreSQL takes for letters"
+	}
+	return f.Errorf(start, "%.200s%s", OneLine(err.Error()), hint)
 }
 
 func byteOffset(text string, runes int) int {
