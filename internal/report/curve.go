@@ -20,8 +20,10 @@ func Curve(w io.Writer, c *coplan.Curve) error {
 		}
 		fmt.Fprintln(out, strings.Join(row, "\t"))
 	}
-	fmt.Fprintln(out)
-	for _, note := range CurveNotes(c) {
+	for i, note := range CurveNotes(c) {
+		if i == 0 {
+			fmt.Fprintln(out)
+		}
 		fmt.Fprintln(out, human.Plain(note))
 	}
 	return out.Flush()
@@ -81,11 +83,13 @@ func briefStatus(s *coplan.Selection) string {
 const provenGap = 1e-6
 
 // CurveNotes says what is proven of the least amount, and then each warning once.
-func CurveNotes(c *coplan.Curve) []string {
-	notes := []string{fmt.Sprintf("No plan fits in less than %s.", Amount(c.Resource, c.LeastBound))}
-	if c.LeastBound < c.Least*(1-provenGap) {
-		notes[0] = fmt.Sprintf("%s is not proven the least: a plan may fit in up to %s less.",
-			Amount(c.Resource, c.Least), human.Percent(c.Least-c.LeastBound, c.Least))
+func CurveNotes(c *coplan.Curve) (notes []string) {
+	switch least := Amount(c.Resource, c.Least); {
+	case c.LeastBound < c.Least*(1-provenGap):
+		doubt := human.Percent(c.Least-c.LeastBound, c.Least)
+		notes = append(notes, fmt.Sprintf("%s is not proven the least: a plan may fit in up to %s less.", least, doubt))
+	case c.Least > 0:
+		notes = append(notes, fmt.Sprintf("No plan fits in less than %s.", least))
 	}
 	warnings := slices.Clone(c.Warnings)
 	for _, point := range c.Points {

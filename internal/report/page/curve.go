@@ -51,6 +51,7 @@ type plot struct {
 	// Steps is the path of the best plan found within each amount, and Bounds that of what is proven.
 	Steps, Bounds string
 	Dots          []dot
+	Cropped       bool
 }
 
 type dot struct {
@@ -59,14 +60,16 @@ type dot struct {
 }
 
 func newPlot(c *coplan.Curve) plot {
-	first, last := report.Minimized(c.Points[0].Plan), report.Minimized(c.Points[len(c.Points)-1].Plan)
+	points := onScale(c.Points)
+	first, last := report.Minimized(points[0].Plan), report.Minimized(points[len(points)-1].Plan)
 	used := func(point coplan.Point) float64 { return point.Plan.Resources[c.Resource] }
-	most := used(c.Points[len(c.Points)-1])
-	p := plot{X: newAxis(c.Resource, c.Least, most, left, right), Y: newAxis(last.Name, last.LowerBound, first.Value, bottom, top)}
+	least, most := used(points[0]), used(points[len(points)-1])
+	p := plot{X: newAxis(c.Resource, least, most, left, right), Y: newAxis(last.Name, last.LowerBound, first.Value, bottom, top)}
+	p.Cropped = len(points) < len(c.Points)
 	var steps, bounds strings.Builder
-	fmt.Fprintf(&steps, "M%g %g", p.X.at(used(c.Points[0])), p.Y.at(first.Value))
-	fmt.Fprintf(&bounds, "M%g %g", p.X.at(c.Least), p.Y.at(first.LowerBound))
-	for _, point := range c.Points {
+	fmt.Fprintf(&steps, "M%g %g", p.X.at(used(points[0])), p.Y.at(first.Value))
+	fmt.Fprintf(&bounds, "M%g %g", p.X.at(least), p.Y.at(first.LowerBound))
+	for _, point := range points {
 		o := report.Minimized(point.Plan)
 		text := report.Amount(c.Resource, used(point)) + ": " + report.Amount(o.Name, o.Value)
 		d := dot{p.X.at(used(point)), p.Y.at(o.Value), text}
@@ -82,6 +85,19 @@ func newPlot(c *coplan.Curve) plot {
 	fmt.Fprintf(&steps, "H%d", right)
 	p.Steps, p.Bounds = steps.String(), bounds.String()
 	return p
+}
+
+// onScale leaves out the first points, where they are so far above the next that the rest would look flat.
+func onScale(points []coplan.Point) []coplan.Point {
+	const cliff = 20
+	for len(points) > 2 {
+		this, next := report.Minimized(points[0].Plan).Value, report.Minimized(points[1].Plan).Value
+		if next == 0 || this < cliff*next {
+			break
+		}
+		points = points[1:]
+	}
+	return points
 }
 
 // axis maps the values from low to high onto the coordinates from start to end.
