@@ -12,6 +12,7 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/internal/memogen"
 	"github.com/coplan/coplan/internal/oracle"
 	"github.com/coplan/coplan/memo"
 )
@@ -194,6 +195,22 @@ func TestBenefitTakesTheBestRatioAndMissesTheOptimum(t *testing.T) {
 		if diff := cmp.Diff(want, runs(s)); diff != "" || len(s.Warnings) > 0 {
 			t.Errorf("%s: warnings %q (-want +got):\n%s", strategy, s.Warnings, diff)
 		}
+	}
+}
+
+func TestBenefitOpensTheBestSiteFirst(t *testing.T) {
+	m := memogen.Facility(8, 12, 1)
+	for _, g := range m.Groups {
+		for k := range g.Candidates {
+			if c := &g.Candidates[k]; c.Shareable() {
+				c.Usage.Resources = &memo.Resources{"sites": 1}
+			}
+		}
+	}
+	m.Limits = map[string]float64{"sites": 1}
+	exact, greedy := mustSelect(t, m, coplan.Options{}), mustSelect(t, m, coplan.Options{Strategy: coplan.Benefit})
+	if !near(greedy.Cost, exact.Cost) {
+		t.Errorf("the one site costs %g, but the best %g", greedy.Cost, exact.Cost)
 	}
 }
 

@@ -27,6 +27,7 @@ func (p *Planner) Benefit(ctx context.Context) *check.Plan {
 		return best
 	}
 	clear(p.Prices[1:])
+	p.chooseFirst(ctx)
 	open := map[int32]bool{}
 	for _, o := range p.inUse() {
 		open[o.candidate] = true
@@ -51,6 +52,22 @@ func (p *Planner) frugal(ctx context.Context) *check.Plan {
 		p.Prices[meter] = thrifty * scale / cmp.Or(p.Most[meter], 1)
 	}
 	return cmp.Or(p.Construct(ctx, nil), alone)
+}
+
+// chooseFirst takes the candidate that is best by itself. Where every plan needs one, as in
+// the p-median problem, the frugal plan has whichever suited its first query.
+func (p *Planner) chooseFirst(ctx context.Context) {
+	var best offer
+	for _, o := range p.possible() {
+		if ctx.Err() != nil {
+			return
+		}
+		o.saving = p.benefit(o, nil, false)
+		if o.saving > best.saving {
+			best = o
+		}
+	}
+	p.benefit(best, nil, true)
 }
 
 // addByBenefit opens candidates, the best first, and reports whether there was one.
