@@ -17,6 +17,8 @@ const (
 	usedUp = 0.99
 	// Asking whether limits bind may take half as long as the search did, and at least leastAsking.
 	leastAsking = time.Second
+	// One part in askingShare of the time to a deadline is kept for that.
+	askingShare = 25
 )
 
 // LimitUse is a limit, beside what a plan uses of it.
@@ -34,6 +36,15 @@ func (j *job) limitUses(checked *check.Plan) (uses []LimitUse) {
 		uses = append(uses, LimitUse{limit.Formula.Name(), limit.Amount, used, used > 0 && used >= usedUp*limit.Amount})
 	}
 	return uses
+}
+
+// beforeAsking returns the context of the search itself. It leaves markBinding a little of the time.
+func (j *job) beforeAsking(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok || len(j.checker.Limits) == 0 || j.heuristic() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, deadline.Add(-min(leastAsking, time.Until(deadline)/askingShare)))
 }
 
 // markBinding finds the limits that bind although some of them is left. Plans use

@@ -155,6 +155,17 @@ func TestTheSameMemoGivesTheSameModelAndPlan(t *testing.T) {
 	}
 }
 
+// On one thread the phases follow each other, so this holds however slow the machine is.
+func TestNoTimeIsCountedTwice(t *testing.T) {
+	m := memogen.Dashboard(5, 2)
+	for _, opts := range []coplan.Options{{}, {Formulation: coplan.Plain}, {Strategy: coplan.Greedy}} {
+		opts.Threads = 1
+		if r := mustSelect(t, m, opts).Search; r.SolveMS == 0 || r.BuildMS+r.SolveMS+r.ValidateMS > r.TotalMS+1e-6 {
+			t.Errorf("%+v", r)
+		}
+	}
+}
+
 // Memos of this size take the search through all of its stages, and are still
 // small enough for one MILP to say what the answer is.
 func TestStagedSearchAgreesWithTheWholeModel(t *testing.T) {

@@ -22,15 +22,17 @@ func Select(ctx context.Context, m *memo.Memo, opts Options) (*Selection, error)
 	if err != nil {
 		return nil, orNoPlan(ctx, err)
 	}
-	out, proofs, err := j.searchAll(ctx)
+	searching, cancel := j.beforeAsking(ctx)
+	defer cancel()
+	out, proofs, err := j.searchAll(searching)
 	if err != nil {
 		return nil, j.explain(ctx, err)
 	}
 	if out.Plan == nil {
-		return nil, noPlan(ctx, out.Failure)
+		return nil, noPlan(searching, out.Failure)
 	}
 	s := j.describe(out.Plan, out.Solo)
-	j.addSearch(ctx, s, out)
+	j.addSearch(searching, s, out)
 	s.Proofs = proofs
 	if !j.heuristic() {
 		j.markBinding(ctx, s)
