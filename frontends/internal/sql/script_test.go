@@ -115,6 +115,19 @@ func TestNoRollUpTakesAQueryThatAnIndexServes(t *testing.T) {
 	}
 }
 
+// The roll-up would make the lookups of both queries, and save only a scan of the customers.
+func TestAScriptSharesLookupsOnlyForAClearGain(t *testing.T) {
+	const query = "SELECT channel, count(*) FROM sales s JOIN customers c ON c.id = s.customer WHERE name LIKE '%%%s%%' GROUP BY 1;"
+	in := input(fmt.Sprintf(query+query, "a", "b"), read(t, examples+"schema.sql")+"CREATE INDEX ON sales (customer)", `{"tables": {
+		"sales": {"rows": 1e7, "columns": {"channel": {"distinct": 3}, "customer": {"distinct": 2e6}}}, "customers": {"rows": 2e6}}}`)
+	for _, opts := range []space.Options{defaults(), forScript()} {
+		r := solve(t, build(t, in, opts), 0)
+		if shares := len(steps(r, space.Spool)) > 0; shares == opts.Script {
+			t.Errorf("for a script: %v\n%s", opts.Script, planText(t, r))
+		}
+	}
+}
+
 func TestPsqlVariablesAndCommandsStay(t *testing.T) {
 	const query = "SELECT store, stddev(amount) FROM sales WHERE day >= date :'since' AND note <> ':''x' GROUP BY 1;\n"
 	r := planned(t, shop(t, "\\set since 2024-02-03\n"+query+"\\echo it's next\n"+query+

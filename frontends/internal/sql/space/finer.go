@@ -164,7 +164,7 @@ func (p *planner) offerFiner(r *rel.Rel, members []*member, readings []reading) 
 	for _, c := range n.cols {
 		same[c] = c
 	}
-	gain := -p.price(write) - p.cost(body)
+	gain := -p.outlay(body, write)
 	tag := Tag(p.canon.Shape(r).Key, p.circle(first))
 	alts := make([]*alt, len(members))
 	for i, m := range members {

@@ -34,6 +34,23 @@ func (p *planner) saving(g *group, instead work) float64 {
 	return max(0, p.cost(g)-p.price(instead)-g.detour)
 }
 
+// lookupMargin covers the error in the number of index lookups, and that
+// PostgreSQL may plan them worse than it does the queries that they replace.
+const lookupMargin = 1.25
+
+// outlay is what the readers of a spool of g must save for it to be offered.
+func (p *planner) outlay(g *group, write work) float64 {
+	cost := p.cost(g) + p.price(write)
+	if p.Script && g.joinsByIndex() {
+		return lookupMargin * cost
+	}
+	return cost
+}
+
+func (g *group) joinsByIndex() bool {
+	return g.best.lookup != nil || slices.ContainsFunc(g.best.inputs, (*group).joinsByIndex)
+}
+
 func (p *planner) shape(n *node) rel.Shape {
 	if n.join == nil {
 		return p.canon.Shape(n.rel)
@@ -153,7 +170,7 @@ func (p *planner) appendIfUseful(spools []*spool, s *spool) []*spool {
 	}
 	s.bytes = rows * (width + rowOverhead)
 	s.write, s.read = spoolWork(rows, width, float64(len(cols)), s.table)
-	s.gain = -p.price(s.write) - p.cost(readers[0].group)
+	s.gain = -p.outlay(readers[0].group, s.write)
 	for _, o := range readers {
 		s.gain += p.saving(o.group, s.read)
 	}
