@@ -33,12 +33,19 @@ func (s *search) staged(ctx context.Context, space *contexts.Space) error {
 		parts = append(parts, &part{space: component})
 	}
 	s.replace(parts)
+	return s.playAll(ctx)
+}
+
+// playAll plays rounds until no part needs work.
+func (s *search) playAll(ctx context.Context) error {
+	deep := extractions{}
 	for {
 		round := s.nextRound()
 		if len(round) == 0 {
 			return nil
 		}
-		if err := s.play(ctx, round); err != nil {
+		deep.admit(round)
+		if err := s.playWith(ctx, round, deep); err != nil {
 			return err
 		}
 	}
@@ -100,13 +107,16 @@ func (s *search) openParts() (open []*part) {
 }
 
 // play takes each part of a round through its stage.
-func (s *search) play(ctx context.Context, round []*part) error {
+func (s *search) play(ctx context.Context, round []*part) error { return s.playWith(ctx, round, nil) }
+
+// playWith is play, but gives each deep part a turn of its extraction.
+func (s *search) playWith(ctx context.Context, round []*part, deep extractions) error {
 	successors := make([][]*part, len(round))
 	errs := make([]error, len(round))
 	inner, stop := context.WithCancel(ctx)
 	defer stop()
 	stopped := par.For(inner, s.Threads, len(round), func(i int) {
-		if successors[i], errs[i] = s.advance(inner, round[i]); errs[i] != nil {
+		if successors[i], errs[i] = s.advance(inner, round[i], deep[round[i]]); errs[i] != nil {
 			stop()
 		}
 	})
@@ -121,18 +131,24 @@ func (s *search) play(ctx context.Context, round []*part) error {
 	replaced := map[*part]bool{}
 	for i, p := range round {
 		replaced[p] = successors[i] != nil
+		if replaced[p] {
+			delete(deep, p)
+		}
 	}
 	kept := slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return replaced[p] })
 	s.replace(append(kept, slices.Concat(successors...)...))
 	return nil
 }
 
-// advance returns the parts that replace p, or nil if it stays.
-func (s *search) advance(ctx context.Context, p *part) ([]*part, error) {
+// advance returns the parts that replace p, or nil if it stays. x is nil but for a deep part.
+func (s *search) advance(ctx context.Context, p *part, x *extraction) ([]*part, error) {
 	if err := s.threads.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer s.threads.Release(1)
+	if x != nil && !x.ended {
+		return nil, s.extract(ctx, p, x)
+	}
 	switch p.stage {
 	case starting:
 		return nil, s.start(ctx, p)

@@ -4,7 +4,7 @@
 //
 // What is the same for several queries is one vertex. A resource that several
 // vertices ask for is a chain of levels, each of which needs the one below.
-// Latency, accuracy and reader constraints are left out, so the graph is a relaxation.
+// Limits, latency, accuracy and reader constraints are left out, so the graph is a relaxation.
 package andor
 
 import (
@@ -14,27 +14,19 @@ import (
 )
 
 // Graph lists producers first. A port needs one vertex below it, and any other vertex all.
-// Levels and roots have the ID -1.
+// Levels and the root have the ID -1.
 type Graph struct {
 	contexts.Graph
 	// Cost is by vertex, and 0 for a port.
-	Cost []float64
-	// Offset turns the cost of a plan's vertices into a bound on its objective:
-	// it takes off what the limits are worth at their prices.
-	Offset float64
-	Space  *contexts.Space
+	Cost  []float64
+	Space *contexts.Space
 
-	// target is, by query and edge out of a port, the vertex that the edge leads to.
-	target [][]int32
 	// The vertices above v are above[firstAbove[v]:firstAbove[v+1]].
 	firstAbove, above []int32
 }
 
 // Above lists the vertices that have an edge to v.
 func (g *Graph) Above(v int32) []int32 { return g.above[g.firstAbove[v]:g.firstAbove[v+1]] }
-
-// Target is the vertex that stands for an edge out of a port, of the query at a position.
-func (g *Graph) Target(query int, edge int32) int32 { return g.target[query][edge] }
 
 // Choices returns the vertex that a plan takes at each port that it reaches. It is
 // nil if the plan is not in the graph.
@@ -47,23 +39,39 @@ func (g *Graph) Choices(p *plan.Graph) []int32 {
 	return choices
 }
 
-// Plan checks and costs some choices. It is nil if they are not well formed.
-func (g *Graph) Plan(choices []int32) *check.Plan {
-	picked := map[plan.Slot]int32{}
+// walk visits the vertices that some choices reach, readers first.
+func (g *Graph) walk(choices []int32, visit func(v int32)) {
 	reached := make([]bool, len(g.Vertices))
 	reached[g.Root()] = true
 	for v := g.Root(); v >= 0; v-- {
-		switch {
-		case !reached[v]:
-		case g.Vertices[v].Port:
+		if !reached[v] {
+			continue
+		}
+		visit(v)
+		if g.Vertices[v].Port {
 			reached[choices[v]] = true
-			picked[g.Space.Slot(g.Vertices[v])] = g.Vertices[choices[v]].ID + 1
-		default:
-			for _, to := range g.Below(v) {
-				reached[to] = true
-			}
+			continue
+		}
+		for _, to := range g.Below(v) {
+			reached[to] = true
 		}
 	}
+}
+
+// CostOf is the cost of the vertices that some choices reach, which is at most that of their plan.
+func (g *Graph) CostOf(choices []int32) (total float64) {
+	g.walk(choices, func(v int32) { total += g.Cost[v] })
+	return total
+}
+
+// Plan checks and costs some choices. It is nil if they are not well formed.
+func (g *Graph) Plan(choices []int32) *check.Plan {
+	picked := map[plan.Slot]int32{}
+	g.walk(choices, func(v int32) {
+		if g.Vertices[v].Port {
+			picked[g.Space.Slot(g.Vertices[v])] = g.Vertices[choices[v]].ID + 1
+		}
+	})
 	found, err := g.Space.Checker.Plan(g.Space.IDs(), func(_ int32, at plan.Slot) int32 { return picked[at] - 1 })
 	if err != nil {
 		return nil

@@ -26,49 +26,53 @@ type merger struct {
 	key    []byte
 }
 
-// New returns the graph of some edge costs. prices weigh the meters, the objective's by 1.
-func New(ctx context.Context, t *edgecost.Table, prices []float64) (*Graph, error) {
-	g := &Graph{Space: t.Space, target: make([][]int32, len(t.Queries))}
+// New returns the graph of the objective's edge costs.
+func New(ctx context.Context, t *edgecost.Table) (*Graph, error) {
+	g := &Graph{Space: t.Space}
 	m := merger{ids: make(map[string]int32, t.Size()/4)}
 	root := draft{Vertex: contexts.Vertex{ID: -1}}
 	for i, q := range t.Queries {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		var outputs []int32
-		outputs, g.target[i] = m.addQuery(q, &t.Costs[i])
-		root.below = append(root.below, outputs...)
+		root.below = append(root.below, m.addQuery(q, &t.Costs[i])...)
 	}
-	for meter, most := range t.Most {
-		g.Offset -= prices[meter] * most
-	}
-	g.fill(append(m.drafts, root), t.Resources, prices)
+	g.fill(append(m.drafts, root), t.Resources)
 	g.linkAbove()
 	return g, nil
 }
 
-// addQuery returns the drafts of a query's outputs, and of its edges out of ports.
-func (m *merger) addQuery(q *contexts.Query, costs *edgecost.Costs) (outputs, target []int32) {
+// addQuery returns the drafts of a query's outputs.
+func (m *merger) addQuery(q *contexts.Query, costs *edgecost.Costs) []int32 {
 	ports := make([]int32, len(q.Vertices))
-	target = make([]int32, len(q.To))
-	var inputs []int32
+	var inputs, runs []int32
 	inputsOf := func(run int32) []int32 {
 		inputs = inputs[:0]
 		for _, port := range q.Below(run) {
 			inputs = append(inputs, ports[port])
 		}
-		return inputs
+		slices.Sort(inputs)
+		return slices.Compact(inputs)
 	}
 	for v, port := range q.Vertices {
 		if !port.Port {
 			continue
 		}
+		runs = runs[:0]
 		for e := q.First[v]; e < q.First[v+1]; e++ {
-			target[e] = m.add(draft{q.Vertices[q.To[e]], costs.Own[e], costs.Items(e), inputsOf(q.To[e])})
+			runs = append(runs, m.add(draft{q.Vertices[q.To[e]], costs.Own[e], objectiveOnly(costs.Items(e)), inputsOf(q.To[e])}))
 		}
-		ports[v] = m.add(draft{Vertex: port, below: target[q.First[v]:q.First[v+1]]})
+		ports[v] = m.add(draft{Vertex: port, below: runs})
 	}
-	return inputsOf(q.Root()), target
+	return inputsOf(q.Root())
+}
+
+func objectiveOnly(items []edgecost.Item) []edgecost.Item {
+	limited := func(item edgecost.Item) bool { return item.Meter != edgecost.Objective }
+	if !slices.ContainsFunc(items, limited) {
+		return items
+	}
+	return slices.DeleteFunc(slices.Clone(items), limited)
 }
 
 func (m *merger) add(d draft) int32 {
@@ -95,7 +99,7 @@ func (m *merger) add(d draft) int32 {
 }
 
 // fill adds the levels, and then the drafts. A resource with one asker is part of its cost.
-func (g *Graph) fill(drafts []draft, resources int, prices []float64) {
+func (g *Graph) fill(drafts []draft, resources int) {
 	levels := sharedLevels(drafts, resources)
 	g.First = []int32{0}
 	for l, level := range levels {
@@ -104,7 +108,7 @@ func (g *Graph) fill(drafts []draft, resources int, prices []float64) {
 			amount -= levels[l-1].Amount
 			g.To = append(g.To, int32(l-1))
 		}
-		g.close(contexts.Vertex{ID: -1}, prices[level.Meter]*amount)
+		g.close(contexts.Vertex{ID: -1}, amount)
 	}
 	shift := int32(len(levels))
 	for _, d := range drafts {
@@ -115,15 +119,10 @@ func (g *Graph) fill(drafts []draft, resources int, prices []float64) {
 			if l, shared := slices.BinarySearchFunc(levels, item, compareItems); shared {
 				g.To = append(g.To, int32(l))
 			} else {
-				d.own += prices[item.Meter] * item.Amount
+				d.own += item.Amount
 			}
 		}
 		g.close(d.Vertex, d.own)
-	}
-	for _, target := range g.target {
-		for e := range target {
-			target[e] += shift
-		}
 	}
 }
 

@@ -1,8 +1,7 @@
 // Package extract finds good plans where inputs overlap, and proves nothing.
 //
 // Routing costs a plan as a tree, and so counts a shared sub-plan once for each
-// reader. These heuristics count it once. Every plan that they hand out has been checked,
-// but may be illegal.
+// reader. These heuristics count it once. Every plan that they hand out has been checked.
 package extract
 
 import (
@@ -14,7 +13,8 @@ import (
 )
 
 // Greedy is the set-based greedy of e-graph extractors: from the leaves up, each port
-// takes the run whose whole sub-plan, as a set, is cheapest. It is nil if ctx ends first.
+// takes the run whose whole sub-plan, as a set, is cheapest. The plan may be illegal.
+// It is nil if ctx ends first, or if two ports of one slot disagree.
 func Greedy(ctx context.Context, g *andor.Graph) *check.Plan {
 	s := sets{Graph: g, choices: make([]int32, len(g.Vertices)), seen: make([]int, len(g.Vertices))}
 	// least is a lower bound on the cost of each vertex's sub-plan, and exact for a port.

@@ -20,7 +20,7 @@ func graphOf(t *testing.T, m *memo.Memo) *andor.Graph {
 	if err != nil {
 		t.Fatal(err)
 	}
-	g, err := andor.New(t.Context(), table, []float64{1})
+	g, err := andor.New(t.Context(), table)
 	if err != nil {
 		t.Fatal(err)
 	}
