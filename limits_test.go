@@ -17,7 +17,7 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-func threeReports(t *testing.T, limits map[string]float64) *memo.Memo {
+func threeReports(t testing.TB, limits map[string]float64) *memo.Memo {
 	t.Helper()
 	m, err := memo.ReadFile("examples/limits/memo.json")
 	if err != nil {

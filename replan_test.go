@@ -1,6 +1,7 @@
 package coplan_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -188,4 +189,25 @@ func TestAMalformedEarlierPlanIsRefused(t *testing.T) {
 			t.Errorf("%+v: got %v", from, err)
 		}
 	}
+}
+
+// Whatever an earlier plan says, it can only take off the cost of building.
+func FuzzFrom(f *testing.F) {
+	m := threeReports(f, nil)
+	fresh := mustSelect(f, m, coplan.Options{})
+	file, err := json.Marshal(fresh)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(file)
+	f.Fuzz(func(t *testing.T, file []byte) {
+		from := new(coplan.Selection)
+		if json.Unmarshal(file, from) != nil || from.Validate() != nil {
+			return
+		}
+		s := mustSelect(t, m, coplan.Options{From: from})
+		if s.Status != coplan.Optimal || !near(s.Cost-s.CostByTerm.Build, fresh.Cost-fresh.CostByTerm.Build) {
+			t.Errorf("%s with the terms %+v", s.Status, s.CostByTerm)
+		}
+	})
 }

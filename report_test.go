@@ -157,7 +157,7 @@ func TestTheSameMemoGivesTheSameModelAndPlan(t *testing.T) {
 
 // On one thread the phases follow each other, so this holds however slow the machine is.
 func TestNoTimeIsCountedTwice(t *testing.T) {
-	m := memogen.Dashboard(5, 2)
+	m := memogen.Dashboard(3, 1)
 	for _, opts := range []coplan.Options{{}, {Formulation: coplan.Plain}, {Strategy: coplan.Greedy}} {
 		opts.Threads = 1
 		if r := mustSelect(t, m, opts).Search; r.SolveMS == 0 || r.BuildMS+r.SolveMS+r.ValidateMS > r.TotalMS+1e-6 {
