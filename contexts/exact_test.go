@@ -14,8 +14,6 @@ import (
 	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
 	"github.com/coplan/coplan/internal/oracle"
-	"github.com/coplan/coplan/internal/search/edgecost"
-	"github.com/coplan/coplan/internal/search/lagrange"
 	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 )
@@ -53,7 +51,7 @@ func TestSpacesAreExact(t *testing.T) {
 					c.Check(t, coplan.Options{Solver: testenv.Solver(t, "")}, nil)
 					fallthrough
 				case "flow":
-					checkRelaxation(t, &c, space)
+					checkRelaxations(t, &c, space)
 				}
 			}
 			if mode == "cramped" && incomplete < 10 {
@@ -157,51 +155,4 @@ func checkRuns(t *testing.T, c *oracle.Case, m *formulation.Model) {
 		}
 		return len(running) == want
 	}))
-}
-
-// checkRelaxation: no legal plan is below the bound plus the reduced cost of an edge
-// that it takes, or faster than the least latency there; nor does branching
-// take the bound past the optimum.
-func checkRelaxation(t *testing.T, c *oracle.Case, space *contexts.Space) {
-	t.Helper()
-	optimum := c.Optimum(nil)
-	if math.IsInf(optimum, 1) || optimum == 0 {
-		return
-	}
-	table, err := edgecost.New(t.Context(), space)
-	must(t, c, err)
-	prices := []float64{1}
-	for _, most := range table.Most[1:] {
-		prices = append(prices, optimum/max(most, 1e-9)/10)
-	}
-	r, err := lagrange.New(t.Context(), table, prices, 1)
-	must(t, c, err)
-	for step := range 1 + c.Seed%30 {
-		must(t, c, r.Step(t.Context(), optimum/float64(10*(1+step))))
-	}
-	reduced, err := r.ReducedCosts(t.Context())
-	must(t, c, err)
-	const margin = 1 + 1e-9
-	for _, p := range c.Plans {
-		floor, whole := r.Bound(), p.Err() == nil
-		for i, q := range space.Queries {
-			least := 0.0
-			whole = whole && space.Follow(&q.Graph, p.Graph, func(_, e int32) {
-				floor = max(floor, r.Bound()+reduced[i].ByEdge[e])
-				least = max(least, q.LeastMS[q.To[e]])
-			})
-			if whole && least > p.Bill.LatencyMS[q.ID]*margin {
-				t.Fatalf("seed %d: latency %g is below its bound %g", c.Seed, p.Bill.LatencyMS[q.ID], least)
-			}
-		}
-		if whole && floor > p.Objective*margin {
-			t.Fatalf("seed %d: objective %g is below its bound %g", c.Seed, p.Objective, floor)
-		}
-	}
-	_, err = r.Branch(t.Context(), 3*optimum, 1e-9*optimum, lagrange.Watcher{Found: func() {}, Bound: func(bound float64) {
-		if bound > optimum*margin {
-			t.Errorf("seed %d: branching proves %g, above the optimum %g", c.Seed, bound, optimum)
-		}
-	}})
-	must(t, c, err)
 }

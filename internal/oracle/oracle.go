@@ -44,6 +44,24 @@ func Cases(t testing.TB, seed uint64, n int) []Case {
 	return cases
 }
 
+// Coupled returns some memos of each shape in which readers interact, small enough to enumerate.
+func Coupled(t testing.TB, each uint64) (cases []Case) {
+	t.Helper()
+	for seed := range each {
+		for _, m := range []*memo.Memo{
+			memogen.Windows(5, 2, seed), memogen.Tenants(2, 6, seed), memogen.Rates(2, 5, seed),
+			memogen.Pipelines(3, 2, seed), memogen.Cube(2, 3, seed),
+		} {
+			c, ok := New(t, seed, m)
+			if !ok {
+				t.Fatalf("seed %d: a memo has too many plans", seed)
+			}
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
 // New enumerates a memo's plans, and reports whether they were few enough.
 func New(t testing.TB, seed uint64, m *memo.Memo) (Case, bool) {
 	t.Helper()

@@ -22,14 +22,12 @@ const (
 	stalled = 0.04
 	// A part is bounded again if no more than worthAnother of its edges are left.
 	worthAnother = 0.8
-	// A smaller relative gap than worthBranching is left to edge fixing and the solver.
-	worthBranching = 0.003
 	// A limit's first price makes all of it cost between leastWorth and mostWorth of the plan.
 	leastWorth, mostWorth = 0.01, 0.5
 )
 
 // tighten bounds a part, and cuts it down to what could be in a better plan.
-func (s *search) tighten(ctx context.Context, p *part) (parts []*part, err error) {
+func (s *search) tighten(ctx context.Context, p *part) (_ []*part, err error) {
 	start, planner := time.Now(), p.planner
 	defer s.stats.spent(&s.stats.Solve, start)
 	p.planner = nil
@@ -40,28 +38,27 @@ func (s *search) tighten(ctx context.Context, p *part) (parts []*part, err error
 	}
 	// What the plan does for a query will always do, if routing finds nothing.
 	planner.Rescue = func(int) *plan.Graph { return p.best.Graph }
-	r, err := lagrange.New(ctx, planner.Table, p.firstPrices(), s.Threads)
+	r, err := lagrange.New(ctx, planner.Table, lagrange.Options{Prices: p.firstPrices(), Threads: s.Threads})
 	if err != nil {
 		return nil, err
 	}
 	steps, err := s.anneal(ctx, p, r, planner)
 	p.prices = r.Prices()
+	if len(p.space.Queries) > 1 {
+		s.Logger.Debug("relax", "queries", len(p.space.Queries), "edges", p.space.Size(), "steps", steps,
+			"cost", p.cost(), "gap", p.gap()/p.cost(), "took", time.Since(start))
+	}
 	if err == nil && (!p.closed() || s.keepTies) {
 		p.ranking, err = rank(ctx, r)
 	}
-	if err == nil {
-		err = s.branch(ctx, p, r, planner)
+	if err == nil && !p.branched {
+		err = s.refine(ctx, p, r, planner)
 	}
 	if err != nil || p.closed() && !s.keepTies {
 		return nil, err // and the stage stays, in case the allowance shrinks
 	}
 	p.stage = polishing
-	parts, err = s.fix(ctx, p)
-	if len(p.space.Queries) > 1 || parts == nil {
-		s.Logger.Debug("bound", "queries", len(p.space.Queries), "edges", p.space.Size(), "steps", steps,
-			"cost", p.cost(), "gap", p.gap()/p.cost(), "parts", len(parts), "took", time.Since(start))
-	}
-	return parts, err
+	return s.fix(ctx, p)
 }
 
 // firstPrices has the objective's, and then a positive one for each limit.
@@ -117,32 +114,6 @@ func (s *search) guide(ctx context.Context, p *part, r *lagrange.Relaxation, pla
 	s.offer(p, planner.Blend(ctx, r.Guide, p.best), 0)
 }
 
-// branch closes the gap that is due to fractional sharing, if that is large and
-// nearly all of it. Solvers are slow at this: each LP costs them as much as
-// hundreds of steps.
-func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, planner *route.Planner) error {
-	if p.branched || p.closed() || p.gap() < worthBranching*p.cost() || !r.Complete() {
-		return nil
-	}
-	edgeCost := planner.EdgeCost(p.best.Graph)
-	if p.cost()-edgeCost > p.gap()/10 {
-		return nil
-	}
-	p.branched = true
-	start := time.Now()
-	nodes := 0
-	err := s.beside(ctx, p, func(ctx context.Context) (err error) {
-		nodes, err = r.Branch(ctx, edgeCost, p.allowance/2, lagrange.Watcher{
-			Found:  func() { s.guide(ctx, p, r, planner) },
-			Bound:  func(bound float64) { s.offer(p, nil, bound) },
-			Cutoff: p.cost,
-		})
-		return err
-	})
-	s.Logger.Debug("branch", "queries", len(p.space.Queries), "nodes", nodes, "cost", p.cost(), "gap", p.gap()/p.cost(), "took", time.Since(start))
-	return err
-}
-
 // fix drops the edges that no plan better than the best can take. It returns
 // the parts that are left, or nil if p stays whole.
 func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
@@ -155,6 +126,7 @@ func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Logger.Debug("fix", "edges", p.space.Size(), "left", space.Size(), "parts", len(parts))
 	if len(parts) == 1 && float64(space.Size()) > worthAnother*float64(p.space.Size()) {
 		p.cut = space
 		return nil, nil

@@ -27,6 +27,8 @@ type Table struct {
 	Costs []Costs
 	// Resources is their number.
 	Resources int
+	// Retained has the resources that are a source's retention.
+	Retained map[int32]bool
 	// Most is the limit of each meter, but the objective's.
 	Most []float64
 }
@@ -66,9 +68,12 @@ const (
 )
 
 // New returns the table of a space.
-func New(ctx context.Context, s *contexts.Space) (*Table, error) {
+func New(ctx context.Context, s *contexts.Space) (*Table, error) { return NewWithout(ctx, s, nil) }
+
+// NewWithout is New, less the standing cost and the work of some runs in the objective.
+func NewWithout(ctx context.Context, s *contexts.Space, apart map[contexts.Vertex]bool) (*Table, error) {
 	t := &Table{Space: s, Costs: make([]Costs, len(s.Queries)), Most: []float64{0}}
-	b := builder{index: s.Index, formulas: []*cost.Formula{s.Checker.Objective}, ids: make(map[resource]int32, s.Size()/8)}
+	b := builder{index: s.Index, apart: apart, retained: map[int32]bool{}, formulas: []*cost.Formula{s.Checker.Objective}, ids: make(map[resource]int32, s.Size()/8)}
 	for _, limit := range s.Checker.Limits {
 		b.formulas = append(b.formulas, limit.Formula)
 		t.Most = append(t.Most, limit.Most())
@@ -80,13 +85,16 @@ func New(ctx context.Context, s *contexts.Space) (*Table, error) {
 		t.Costs[i] = b.query(q)
 	}
 	t.Resources = len(b.ids)
+	t.Retained = b.retained
 	return t, nil
 }
 
 type builder struct {
 	index    *memo.Index
 	formulas []*cost.Formula
+	apart    map[contexts.Vertex]bool
 	ids      map[resource]int32
+	retained map[int32]bool
 
 	q     *contexts.Query
 	costs Costs
@@ -134,19 +142,22 @@ func (b *builder) edge(meter int32, port contexts.Vertex, e int32, onSpine bool)
 	run, window := q.Vertices[q.To[e]], b.index.Inputs[port.ID].Window
 	c, demand := &b.index.Candidates[run.ID], f.Demand(int(q.ID))
 	fixed := f.Standing(c.Candidate).Total()
-	perExecution := 0.0
-	if c.AtQuery() {
-		perExecution = f.Work(c.Candidate) + f.Held(c.Candidate)*q.LeastMS[q.To[e]]
+	perExecution := f.Work(c.Candidate)
+	if c.Scan != nil {
+		perExecution += f.ScanWork(c.Scan, window.WidthMS)
+		b.ask(resource{0, c.Source, retention, meter}, f.Retention(&b.index.Sources[c.Source], window.FarMS()))
+	}
+	if meter == Objective && b.apart[run] {
+		fixed, perExecution = 0, 0
 	}
 	if c.Panes != nil {
 		fixed += f.Panes(c.Panes, window.FarMS())
 		b.ask(resource{run.Context, run.ID, span, meter}, f.Panes(c.Panes, b.index.Queries[q.ID].Schedule.SpanMS))
 	}
-	if c.Scan != nil {
-		perExecution += f.ScanWork(c.Scan, window.WidthMS)
-		b.ask(resource{0, c.Source, retention, meter}, f.Retention(&b.index.Sources[c.Source], window.FarMS()))
+	work := 0.0
+	if c.AtQuery() {
+		work = demand.PerSecond * (perExecution + f.Held(c.Candidate)*q.LeastMS[q.To[e]])
 	}
-	work := demand.PerSecond * perExecution
 	latency := cost.Latency(c.Candidate, window.WidthMS)
 	if onSpine {
 		latency += c.CompactionMS
@@ -174,6 +185,9 @@ func (b *builder) ask(r resource, amount float64) {
 	if !ok {
 		id = int32(len(b.ids))
 		b.ids[r] = id
+		if r.kind == retention {
+			b.retained[id] = true
+		}
 	}
 	b.items = append(b.items, Item{id, r.meter, amount})
 }

@@ -1,33 +1,36 @@
 package lagrange
 
 import (
-	"container/heap"
+	"cmp"
 	"context"
 	"slices"
+
+	"github.com/coplan/coplan/internal/par"
 )
 
 const (
-	// A node starts at nodeHeat times its gap per query, and takes between
-	// leastSteps and mostSteps. It is split as soon as patience more steps, at the
-	// present pace, would not finish it.
-	nodeHeat, nodeCooling = 0.2, 0.9
-	leastSteps, mostSteps = 6, 40
-	patience              = 10
+	// batch is how many nodes are split at once, whatever the threads.
+	batch = 4
+	// Dives, which find plans, take up to diveShare of the effort.
+	diveShare = 0.2
+	// The best node's plan is tried each time the nodes have grown by one in guessEvery.
+	guessEvery = 2
 	// Effort counts the entries and edges swept. At firstReview, and each time that has
 	// doubled, Branch gives up unless it has since closed leastClosed of the gap.
 	firstReview, leastClosed = 4e7, 0.05
-	// maxWaiting bounds those of the duals that wait for their turn.
-	maxWaiting = 4e6
+	// maxWaiting bounds those of the nodes that wait for their turn, at about 25 bytes each.
+	maxWaiting = 12e6
 )
 
 // Watcher hears how Branch goes.
 type Watcher struct {
-	// Found says that Guide now leads to a cheaper plan, by the edge costs.
+	// Found says that Guide now leads to a plan that may be cheaper.
 	Found func()
 	// Bound reports a bound on every plan in the space.
 	Bound func(float64)
-	// Cutoff, if set, is the cost of the best plan from anywhere.
-	Cutoff func() float64
+	// Cutoff is the cost of the best plan from anywhere, and Threads how many may work now.
+	Cutoff  func() float64
+	Threads func() int
 }
 
 // Complete reports whether the relaxation sees every input of every query.
@@ -40,92 +43,101 @@ func (r *Relaxation) Complete() bool {
 	return true
 }
 
-// node is a dual that is still to be split: on a level, and without its dead edges.
-type node struct {
-	*dual
-	dead  [][]bool
-	split int32
-	size  int
-	// origin is each level's number in the root; opened lists those paid for.
-	origin, opened []int32
-}
-
-type queue []*node
-
-func (q queue) Len() int           { return len(q) }
-func (q queue) Less(i, j int) bool { return q[i].bound < q[j].bound }
-func (q queue) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
-func (q *queue) Push(x any)        { *q = append(*q, x.(*node)) }
-func (q *queue) Pop() any {
-	last := (*q)[len(*q)-1]
-	(*q)[len(*q)-1] = nil
-	*q = (*q)[:len(*q)-1]
-	return last
-}
-
 type brancher struct {
 	*Relaxation
 	watcher Watcher
-	shrinker
-	// cheapest is the edge cost of the best plan; a dual whose bound comes
-	// within allowance of it is done, and floor is the least bound of those.
+	workers []*worker
+	// cheapest is the cost of the best plan, as the relaxation sees it; a node whose bound
+	// comes within allowance of it is done, and floor is the least bound of those.
 	cheapest, allowance, floor float64
-	nodes, effort              int
+	// waiting is sorted, the least bound last, and waitingSize is the sum of its sizes.
+	waiting     []*node
+	waitingSize int
+	// dived is the part of effort that went into dives.
+	nodes, effort, dived int
+	// guessAt is the number of nodes at which to try the plan of the best one.
+	guessAt int
 }
 
-// Branch solves the edge costs' own problem by branch and bound: each level is
-// either paid for or closed. cheapest is the cost of a plan by the edge costs. It
-// returns the number of nodes, and gives up once it gains too little.
-func (r *Relaxation) Branch(ctx context.Context, cheapest, allowance float64, watcher Watcher) (int, error) {
+// Branch solves the relaxation's own problem by branch and bound: each level is either
+// paid for or closed. cheapest is at least that problem's optimum. It returns the number
+// of nodes, and gives up once it gains too little.
+func (r *Relaxation) Branch(ctx context.Context, cheapest, allowance float64, watcher Watcher) (nodes int, err error) {
 	b := brancher{Relaxation: r, watcher: watcher, cheapest: cheapest, allowance: allowance, floor: inf}
-	root := &node{dual: r.dual, origin: make([]int32, len(r.levels)), dead: make([][]bool, len(r.queries))}
-	for l := range root.origin {
-		root.origin[l] = int32(l)
-	}
-	for i := range root.dead {
-		root.dead[i] = make([]bool, len(r.queries[i].To))
-	}
-	first, err := b.child(ctx, root, -1, -1)
-	// The least bound goes first, so that the reported one rises, and each pick
-	// dives to the bottom, to find plans. Once memory is short, dives finish first.
-	var best queue
-	var stack []*node
-	if first != nil {
-		stack = append(stack, first)
-	}
-	waiting := 0
-	bound := r.bound
-	review, reviewed := int(firstReview), bound
-	for err == nil && len(stack)+len(best) > 0 {
+	first, err := b.expand(ctx, []choice{{r.root(), answer{split: noSplit}}})
+	b.wait(first)
+	review, reviewed := int(firstReview), r.bound
+	for err == nil {
+		bound := min(b.floor, b.cheapest)
+		if len(b.waiting) > 0 {
+			bound = min(bound, b.waiting[len(b.waiting)-1].bound)
+		}
+		watcher.Bound(bound)
+		if len(b.waiting) == 0 || b.effort > review && bound-reviewed < leastClosed*(b.cheapest-bound) {
+			break
+		}
 		if b.effort > review {
-			if bound-reviewed < leastClosed*(b.cheapest-bound) {
-				break
-			}
 			review, reviewed = 2*review, bound
 		}
-		if len(stack) == 0 {
-			stack = append(stack, heap.Pop(&best).(*node))
-			waiting -= stack[0].size
-			bound = max(bound, min(b.floor, b.cheapest, stack[0].bound))
-			watcher.Bound(bound)
-		}
-		if watcher.Cutoff != nil {
-			b.cheapest = min(b.cheapest, watcher.Cutoff())
-		}
-		var children []*node
-		children, err = b.split(ctx, stack[len(stack)-1])
-		stack = stack[:len(stack)-1]
-		if len(children) == 2 && waiting < maxWaiting {
-			heap.Push(&best, children[0])
-			waiting += children[0].size
-			children = children[1:]
-		}
-		stack = append(stack, children...)
-	}
-	if err == nil && len(stack)+len(best) == 0 {
-		watcher.Bound(min(b.floor, b.cheapest))
+		err = b.advance(ctx)
 	}
 	return b.nodes, err
+}
+
+// advance splits the nodes of least bound, so that the reported one rises; or dives from
+// one to the bottom, to find a plan; or, once memory is short, finishes one.
+func (b *brancher) advance(ctx context.Context) error {
+	switch {
+	case b.waitingSize > maxWaiting:
+		return b.dive(ctx, false)
+	case len(b.pools) == 0 && float64(b.dived) < diveShare*float64(b.effort):
+		return b.dive(ctx, true)
+	}
+	if b.nodes >= b.guessAt {
+		b.guessAt = b.nodes + b.nodes/guessEvery
+		b.found(b.waiting[len(b.waiting)-1])
+	}
+	children, err := b.split(ctx, b.take(batch))
+	b.wait(children)
+	return err
+}
+
+// dive goes down from the node of least bound. What it passes by waits, if it may, or comes next.
+func (b *brancher) dive(ctx context.Context, mayWait bool) error {
+	before := b.effort
+	for stack := b.take(1); len(stack) > 0; {
+		last := len(stack) - 1
+		children, err := b.split(ctx, stack[last:])
+		if err != nil {
+			return err
+		}
+		if mayWait && len(children) == 2 {
+			b.wait(children[:1])
+			children = children[1:]
+		}
+		stack = append(stack[:last], children...)
+	}
+	b.dived += b.effort - before
+	return nil
+}
+
+func (b *brancher) wait(nodes []*node) {
+	for _, n := range nodes {
+		at, _ := slices.BinarySearchFunc(b.waiting, n, func(a, b *node) int { return cmp.Compare(b.bound, a.bound) })
+		b.waiting = slices.Insert(b.waiting, at, n)
+		b.waitingSize += n.size
+	}
+}
+
+// take returns up to some number of the waiting nodes of least bound.
+func (b *brancher) take(most int) []*node {
+	first := max(0, len(b.waiting)-most)
+	nodes := slices.Clone(b.waiting[first:])
+	b.waiting = slices.Delete(b.waiting, first, len(b.waiting))
+	for _, n := range nodes {
+		b.waitingSize -= n.size
+	}
+	return nodes
 }
 
 // done reports whether a bound is good enough, and if so keeps it.
@@ -137,74 +149,58 @@ func (b *brancher) done(bound float64) bool {
 	return true
 }
 
-// split returns the children that are not done, the one to dive into last.
-func (b *brancher) split(ctx context.Context, n *node) (children []*node, err error) {
-	for _, choice := range [][2]int32{{-1, n.split}, {n.split, -1}} {
-		if b.done(n.bound) {
-			break
-		}
-		child, err := b.child(ctx, n, choice[0], choice[1])
-		if err != nil {
-			return nil, err
-		}
-		if child != nil {
-			children = append(children, child)
+// split returns the children that are not done: of each node, the one that pays for its level last.
+func (b *brancher) split(ctx context.Context, nodes []*node) ([]*node, error) {
+	b.cheapest = min(b.cheapest, b.watcher.Cutoff())
+	var choices []choice
+	for _, n := range nodes {
+		if !b.done(n.bound) {
+			choices = append(choices, choice{n, answer{n.split, false}}, choice{n, answer{n.split, true}})
 		}
 	}
-	return children, nil
+	return b.expand(ctx, choices)
 }
 
-// child returns a bounded child of n, or nil if it is done.
-func (b *brancher) child(ctx context.Context, n *node, open, closed int32) (*node, error) {
-	smaller, levels := b.shrink(n.dual, n.dead, open, closed)
-	b.nodes++
-	if smaller == nil {
-		return nil, nil
+// expand bounds a child for each choice, and returns those that are not done.
+func (b *brancher) expand(ctx context.Context, choices []choice) ([]*node, error) {
+	threads := b.watcher.Threads()
+	for len(b.workers) < threads {
+		b.workers = append(b.workers, &worker{scratch: make([]scratch, 1)})
 	}
-	c := &node{dual: smaller, origin: levels, opened: slices.Clip(n.opened), size: len(smaller.levelOf)}
-	for l, was := range levels {
-		c.origin[l] = n.origin[was]
-	}
-	for l, free := range b.free {
-		if free {
-			c.opened = append(c.opened, n.origin[l])
-		}
-	}
-	for i := range c.queries {
-		c.size += len(c.queries[i].To)
-	}
-	temperature, err := b.settle(ctx, c, n.bound)
-	if err != nil || b.done(max(c.bound, n.bound)) {
+	children := make([]*node, len(choices))
+	errs := make([]error, len(choices))
+	err := par.Workers(ctx, threads, len(choices), func(w, k int) {
+		children[k], errs[k] = b.workers[w].child(ctx, choices[k], b.cheapest, b.allowance)
+	})
+	if err = cmp.Or(err, cmp.Or(errs...)); err != nil {
 		return nil, err
 	}
-	c.split = c.mostFractional(temperature)
-	if err := b.markDead(ctx, c); err != nil {
-		return nil, err
+	b.nodes += len(choices)
+	return slices.DeleteFunc(children, func(c *node) bool { return c == nil || b.finishes(c) }), nil
+}
+
+// finishes takes note of a new node, and reports whether it needs no more work.
+func (b *brancher) finishes(c *node) bool {
+	b.effort += c.effort
+	switch {
+	case len(b.pools) == 0 && c.treesCost < b.cheapest*(1-10*rounding):
+		b.cheapest = c.treesCost
+		b.found(c)
+	case len(b.pools) > 0 && c.split == noSplit && c.bound < b.cheapest-b.allowance:
+		b.found(c)
 	}
-	c.bound = max(c.bound, n.bound)
-	// With no level left the trees are independent, and the bound is their cost.
-	if b.done(c.bound) || c.split < 0 {
+	if c.split == noSplit {
 		b.floor = min(b.floor, c.bound)
-		return nil, nil
 	}
-	return c, nil
+	return c.split == noSplit || b.done(c.bound)
 }
 
-// settle steps for as long as the bound may yet get good enough.
-func (b *brancher) settle(ctx context.Context, c *node, inherited float64) (temperature float64, err error) {
-	temperature = nodeHeat * max(b.cheapest-inherited, b.allowance) / float64(len(c.queries))
-	var history [3]float64
-	for step := 0; step < mostSteps && c.bound < b.cheapest-b.allowance; step++ {
-		temperature *= nodeCooling
-		if err := c.Step(ctx, temperature); err != nil {
-			return 0, err
-		}
-		b.effort += c.size
-		gain := (c.bound - history[step%3]) / 3
-		history[step%3] = c.bound
-		if len(c.levels) == 0 || step >= leastSteps && patience*gain < b.cheapest-c.bound {
-			break
-		}
+// found makes Guide lead to the levels that a node has paid for.
+func (b *brancher) found(c *node) {
+	free := make([]bool, len(b.levels))
+	for _, l := range slices.Concat(c.opened, c.treesUse) {
+		free[l] = true
 	}
-	return temperature, nil
+	b.chargeInFull(free)
+	b.watcher.Found()
 }

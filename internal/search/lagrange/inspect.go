@@ -1,29 +1,19 @@
 package lagrange
 
-import "context"
+import (
+	"context"
+	"math"
+)
 
-// mostFractional is the dearest level that is neither surely used nor surely
-// unused, by the reduced costs of the last step; or -1 if there is no level.
-func (d *dual) mostFractional(temperature float64) int32 {
-	best, most := int32(-1), -1.0
-	for l := range int32(len(d.levels)) {
-		share := d.share(l, temperature)
-		if doubt := d.cost(l) * share * (1 - share); doubt > most {
-			best, most = l, doubt
-		}
-	}
-	return best
-}
-
-// markDead finds the edges that no cheaper plan needs. On the way it costs the
+// inspect finds the edges that no plan below a cost needs. On the way it costs the
 // plan of every query's cheapest tree.
-func (b *brancher) markDead(ctx context.Context, n *node) error {
+func (n *node) inspect(ctx context.Context, cheapest float64) error {
 	n.dead = make([][]bool, len(n.queries))
 	trees := tally{used: make([]bool, len(n.levels))}
 	for _, m := range n.meters {
 		trees.use = append(trees.use, m.used)
 	}
-	room := b.cheapest*(1+10*rounding) - n.bound
+	room := cheapest*(1+10*rounding) - n.bound
 	err := n.eachReduced(ctx, func(q *query, w *scratch) {
 		dead := make([]bool, len(q.To))
 		for e := range dead {
@@ -33,40 +23,36 @@ func (b *brancher) markDead(ctx context.Context, n *node) error {
 		n.markDominated(q, dead, w)
 		n.dead[q.position] = dead
 	})
-	if err != nil || trees.use[0] >= b.cheapest*(1-10*rounding) {
-		return err
-	}
 	for k := 1; k < len(trees.use); k++ {
 		if trees.use[k] > n.meters[k].most {
-			return nil
+			return err
 		}
 	}
-	b.cheapest = trees.use[0]
-	free := make([]bool, len(b.levels))
-	for l, origin := range n.origin {
-		free[origin] = trees.used[l]
+	n.treesCost = trees.use[0]
+	for l, used := range trees.used {
+		if used {
+			n.treesUse = append(n.treesUse, n.origin[l])
+		}
 	}
-	for _, l := range n.opened {
-		free[l] = true
-	}
-	b.chargeInFull(free)
-	b.watcher.Found()
-	return nil
+	return err
 }
 
-// fullCost is a level's whole cost. That of a limit is infinite, as there may be no room for it.
+// fullCost is a level's whole cost. That of a limit or a pool is infinite, as there may be no room in it.
 func (d *dual) fullCost(l int32) float64 {
-	if d.levels[l].meter > 0 {
+	if d.levels[l].meter > 0 || d.levels[l].pool != nil {
 		return inf
 	}
 	return d.levels[l].amount
 }
 
-// chargeInFull sets each charge to the whole cost of the levels that are not free.
+// chargeInFull sets each charge to the whole cost of the levels that are not free. What a
+// pool costs is left to the planner.
 func (d *dual) chargeInFull(free []bool) {
 	for k, l := range d.levelOf {
 		d.charge[k] = 0
-		if !free[l] {
+		if d.levels[l].pool != nil {
+			d.charge[k] = math.MaxFloat32
+		} else if !free[l] {
 			d.charge[k] = d.fullCost(l)
 		}
 		if !d.lowest[k] {
@@ -86,11 +72,7 @@ func (d *dual) takeCheapest(q *query, run int32, w *scratch, t *tally) {
 	for _, port := range q.Below(run) {
 		best, least := int32(0), inf
 		for e := q.First[port]; e < q.First[port+1]; e++ {
-			price := q.own[e] + w.value[q.To[e]]
-			for _, k := range q.usesOf(e) {
-				price += d.charge[k]
-			}
-			if price < least {
+			if price := d.charged(q, e) + w.value[q.To[e]]; price < least {
 				best, least = e, price
 			}
 		}
@@ -136,11 +118,21 @@ func (d *dual) markDominated(q *query, dead []bool, w *scratch) {
 					full += d.fullCost(d.levelOf[k])
 				}
 			}
-			hopeful[v] = min(hopeful[v], q.own[e]+hopeful[q.To[e]])
+			hopeful[v] = min(hopeful[v], d.leastPrice(q, e)+hopeful[q.To[e]])
 			sure[v] = min(sure[v], full)
 		}
 		for e := q.First[v]; e < q.First[v+1]; e++ {
-			dead[e] = dead[e] || q.own[e]+hopeful[q.To[e]] > sure[v]*(1+10*rounding)
+			dead[e] = dead[e] || d.leastPrice(q, e)+hopeful[q.To[e]] > sure[v]*(1+10*rounding)
 		}
 	}
+}
+
+// leastPrice is an edge's with every level free. A run may need the edge, to make up its readers.
+func (d *dual) leastPrice(q *query, e int32) float64 {
+	for k := 0; len(d.pools) > 0 && k < len(q.usesOf(e)); k++ {
+		if p := d.levels[d.levelOf[q.usesOf(e)[k]]].pool; p != nil && p.run.Signed {
+			return -inf
+		}
+	}
+	return q.own[e]
 }

@@ -19,7 +19,9 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/internal/search/edgecost"
+	"github.com/coplan/coplan/internal/search/pricing"
 )
 
 // rounding is the relative error that a long sum may have. Bounds are lowered by it.
@@ -45,6 +47,8 @@ type dual struct {
 	levels  []level
 	// meters has the objective, and then the limits.
 	meters []meter
+	// pools lists the levels that have one.
+	pools []int32
 
 	// By entry: the multiplier, its value a step ago and at the best bound, the sum
 	// of the multipliers up to it, and how much dearer the query's plan gets with it.
@@ -72,6 +76,8 @@ type level struct {
 	meter  int32
 	// spread is the root of how many such levels its resource would make.
 	spread float32
+	// pool, if set, takes the place of that rule, and amount only weighs the level for branching.
+	pool *pool
 }
 
 func (d *dual) cost(l int32) float64 { return d.levels[l].amount * d.meters[d.levels[l].meter].price }
@@ -90,25 +96,47 @@ type query struct {
 	start, end int32
 	// value and smooth are its cheapest tree, exact and smoothed.
 	value, smooth float64
+	// trees is set if the graph is a list of whole trees, and has the flow's edges of each.
+	trees [][]int32
 }
 
 func (q *query) usesOf(e int32) []int32 { return q.uses[q.firstUse[e]:q.firstUse[e+1]] }
 
-// New returns the relaxation of some edge costs, with equal multipliers. prices are
-// the meters' first, and positive.
-func New(ctx context.Context, t *edgecost.Table, prices []float64, threads int) (*Relaxation, error) {
+// Options shape a relaxation.
+type Options struct {
+	// Prices are the meters' first, and positive.
+	Prices  []float64
+	Threads int
+	// Priced lists the runs to price as a whole, which the edge costs must leave out. That is
+	// slower, and tighter where their readers' windows or constraints matter.
+	Priced []*pricing.Run
+	// Grain, if set, is the least cost that is worth a level, and allows more of them.
+	Grain float64
+	// Hurried lists the positions of the queries to hold to their latency limits. With any, there are no ReducedCosts.
+	Hurried []int
+}
+
+// New returns the relaxation of some edge costs, with equal multipliers.
+func New(ctx context.Context, t *edgecost.Table, opts Options) (*Relaxation, error) {
 	d := &dual{
 		queries: make([]query, len(t.Queries)),
-		scratch: make([]scratch, max(1, min(threads, t.Size()/minShare))),
+		scratch: make([]scratch, max(1, min(opts.Threads, t.Size()/minShare))),
 		stride:  firstStride,
 		smooth:  -inf,
 		bound:   -inf,
 	}
-	for k, price := range prices {
+	for k, price := range opts.Prices {
 		d.meters = append(d.meters, meter{price: price, best: price, most: t.Most[k], pace: firstPace})
 	}
+	for l, run := range opts.Priced {
+		d.pools = append(d.pools, int32(l))
+		d.levels = append(d.levels, level{amount: run.Standing, pool: newPool(run)})
+	}
 	r := &Relaxation{t, d}
-	if err := r.addLevels(ctx); err != nil {
+	if err := r.addLevels(ctx, opts.Grain); err != nil {
+		return nil, err
+	}
+	if err := par.For(ctx, opts.Threads, len(opts.Hurried), func(k int) { r.unfold(&d.queries[opts.Hurried[k]]) }); err != nil {
 		return nil, err
 	}
 	d.multiplier = make([]float64, len(d.levelOf))
@@ -118,6 +146,9 @@ func New(ctx context.Context, t *edgecost.Table, prices []float64, threads int) 
 
 // Bound is the best lower bound so far on the cost of every plan in the space.
 func (r *Relaxation) Bound() float64 { return r.bound }
+
+// Priced reports whether some runs are priced as a whole.
+func (r *Relaxation) Priced() bool { return len(r.pools) > 0 }
 
 // Settled reports whether no step can move the bound: nothing is shared.
 func (r *Relaxation) Settled() bool { return len(r.levels) == 0 }
@@ -138,6 +169,9 @@ func (d *dual) listMembers() {
 	}
 	for l := range int32(len(d.levels)) {
 		rest[l] = max(0, rest[l]+d.cost(l)) / float64(d.first[l+1])
+		if d.levels[l].pool != nil {
+			rest[l] = 0
+		}
 		d.first[l+1] += d.first[l]
 	}
 	next := slices.Clone(d.first)

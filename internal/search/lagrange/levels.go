@@ -12,6 +12,8 @@ const (
 	// A resource has up to maxLevels levels, or more while its entries stay within
 	// maxEntries. Other amounts are rounded down.
 	maxLevels, maxEntries = 12, 2500
+	// maxFineEntries takes its place if levels have a grain.
+	maxFineEntries = 30_000
 	// Amounts closer than sameAmount times the greatest make one level; if there are
 	// too many, that starts at firstCoarse and doubles.
 	sameAmount, firstCoarse = 1e-9, 1e-6
@@ -42,10 +44,11 @@ type builder struct {
 	// claimOf is, by query, the claim of each item of each flow edge, in order.
 	claimOf   [][]int32
 	resources []resource
+	grain     float64
 }
 
-func (r *Relaxation) addLevels(ctx context.Context) error {
-	b := builder{r, make([][]claim, len(r.Queries)), make([][]int32, len(r.Queries)), make([]resource, r.Resources)}
+func (r *Relaxation) addLevels(ctx context.Context, grain float64) error {
+	b := builder{r, make([][]claim, len(r.Queries)), make([][]int32, len(r.Queries)), make([]resource, r.Resources), grain}
 	for _, step := range []func(int){b.claim, b.collectAmounts, b.cutLevels, b.addEntries} {
 		for i := range r.Queries {
 			if err := ctx.Err(); err != nil {
@@ -126,8 +129,12 @@ func (b *builder) cutLevels(i int) {
 			continue
 		}
 		slices.Sort(res.amounts)
-		res.amounts = thin(res.amounts, sameAmount*res.second)
-		for least := firstCoarse * res.second; len(res.amounts) > max(maxLevels, maxEntries/int(res.claims)); least *= 2 {
+		res.amounts = thin(res.amounts, max(b.grain/b.meters[res.meter].price, sameAmount*res.second))
+		most := max(maxLevels, maxEntries/int(res.claims))
+		if b.grain > 0 {
+			most = max(maxLevels, maxFineEntries/int(res.claims))
+		}
+		for least := firstCoarse * res.second; len(res.amounts) > most; least *= 2 {
 			res.amounts = thin(res.amounts, least)
 		}
 		res.level = int32(len(b.levels))
@@ -135,7 +142,7 @@ func (b *builder) cutLevels(i int) {
 		below := 0.0
 		for _, amount := range res.amounts {
 			spread := math.Sqrt(res.amounts[len(res.amounts)-1] / (amount - below))
-			b.levels = append(b.levels, level{amount - below, res.meter, float32(spread)})
+			b.levels = append(b.levels, level{amount: amount - below, meter: res.meter, spread: float32(spread)})
 			below = amount
 		}
 	}
@@ -179,20 +186,25 @@ func (b *builder) addEntries(i int) {
 			b.lowest = append(b.lowest, l == 0)
 		}
 	}
+	readers := b.addReaders(i)
 	q.end = int32(len(b.levelOf))
 	next := b.claimOf[i]
-	b.eachItem(i, func(_, e int32, item edgecost.Item) {
-		res := &b.resources[item.Resource]
-		q.own[e] += max(0, item.Amount-res.second)
-		if n := res.reached(item.Amount); n > 0 {
-			q.uses = append(q.uses, claims[next[0]].entry+n-1)
-			q.firstUse[e+1]++
+	for e := range int32(len(f.To)) {
+		if !f.Vertices[f.To[e]].Port {
+			q.own[e] = b.Costs[i].Own[f.Edge(e)]
+			for _, item := range b.Costs[i].Items(f.Edge(e)) {
+				res := &b.resources[item.Resource]
+				q.own[e] += max(0, item.Amount-res.second)
+				if n := res.reached(item.Amount); n > 0 {
+					q.uses = append(q.uses, claims[next[0]].entry+n-1)
+				}
+				next = next[1:]
+			}
 		}
-		next = next[1:]
-	})
-	for e := range q.own {
-		q.own[e] += b.Costs[i].Own[f.Edge(int32(e))]
-		q.firstUse[e+1] += q.firstUse[e]
+		if k, ok := readers[e]; ok {
+			q.uses = append(q.uses, k)
+		}
+		q.firstUse[e+1] = int32(len(q.uses))
 	}
 	b.queries[i] = q
 	b.claims[i], b.claimOf[i] = nil, nil

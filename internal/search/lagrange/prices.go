@@ -54,6 +54,9 @@ func (d *dual) constant() (value, size float64) {
 
 // share is how much of a level the smoothed problem uses, from 0 to 1.
 func (d *dual) share(l int32, temperature float64) float64 {
+	if p := d.levels[l].pool; p != nil {
+		return min(1, p.share)
+	}
 	used := 0.0
 	for _, k := range d.membersOf(l) {
 		if d.multiplier[k] > 0 && d.reduced[k] < softRange*temperature {

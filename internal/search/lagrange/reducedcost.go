@@ -8,6 +8,7 @@ import (
 // ReducedCosts is what the multipliers of the best bound say about one query.
 type ReducedCosts struct {
 	// Value is the query's cheapest tree. Without limits these add up to the bound.
+	// It is 0 if runs are priced, as their profit belongs to no query.
 	Value float64
 	// ByEdge is, for each edge out of a port of the query's graph, how much more than
 	// the bound every plan costs in which the query takes it.
@@ -19,6 +20,9 @@ func (r *Relaxation) ReducedCosts(ctx context.Context) ([]ReducedCosts, error) {
 	all := make([]ReducedCosts, len(r.queries))
 	err := r.eachReduced(ctx, func(q *query, w *scratch) {
 		all[q.position] = ReducedCosts{q.value * (1 - rounding), r.foldCopies(q, w)}
+		if len(r.pools) > 0 {
+			all[q.position].Value = 0
+		}
 	})
 	return all, err
 }
@@ -42,8 +46,10 @@ func (d *dual) eachReduced(ctx context.Context, visit func(*query, *scratch)) er
 	for i := range d.queries {
 		q := &d.queries[i]
 		for k := q.start; q.single && k < q.end; k++ {
-			others[k] = -min(d.best[k], d.reduced[k])
-			unwilling[d.levelOf[k]] -= others[k]
+			if l := d.levelOf[k]; d.levels[l].pool == nil {
+				others[k] = -min(d.best[k], d.reduced[k])
+				unwilling[l] -= others[k]
+			}
 		}
 	}
 	for k, l := range d.levelOf {
@@ -100,21 +106,30 @@ func (r *Relaxation) foldCopies(q *query, w *scratch) []float64 {
 // on the others to share what the bound says they will. An infinite charge bans its edges.
 func (r *Relaxation) Guide(i int, prices []float64) {
 	q, f, w := &r.queries[i], r.Queries[i].Flow, &r.scratch[0]
+	if q.trees != nil {
+		r.guideToTree(q, prices)
+		return
+	}
 	w.moved = slices.Grow(w.moved[:0], len(prices))
 	shares := w.moved[:len(prices)]
 	for e := range shares {
 		shares[e] = -1
 	}
 	for e := range int32(len(q.To)) {
-		price := q.own[e]
-		for _, k := range q.usesOf(e) {
-			price += r.charge[k]
-		}
-		shares[f.Edge(e)] = max(shares[f.Edge(e)], price)
+		shares[f.Edge(e)] = max(shares[f.Edge(e)], r.charged(q, e), 0)
 	}
 	for e, share := range shares {
 		if share >= 0 && share < prices[e] || share == inf {
 			prices[e] = share
 		}
 	}
+}
+
+// charged is an edge's price at the present charges.
+func (d *dual) charged(q *query, e int32) float64 {
+	price := q.own[e]
+	for _, k := range q.usesOf(e) {
+		price += d.charge[k]
+	}
+	return price
 }

@@ -12,9 +12,9 @@ const maxInline = 8
 // shrinker copies a dual without some edges and levels.
 type shrinker struct {
 	from, to *dual
-	// closed is a level that nobody may use, or -1; free marks those that are now paid for.
-	closed int32
-	free   []bool
+	answer   answer
+	// free marks the levels that are now paid for.
+	free []bool
 	// numbers numbers the levels that are left, from 1, and kept is its inverse.
 	numbers, kept []int32
 
@@ -27,12 +27,12 @@ type shrinker struct {
 	moved, inline        []int32
 }
 
-// shrink returns the dual in which a level is paid for, or closed, less the dead
+// shrink returns the dual that an answer leaves, less the dead
 // edges; and for each of its levels, the one that it was. The dual is nil if a
 // query has no tree left.
-func (s *shrinker) shrink(n *dual, dead [][]bool, open, closed int32) (*dual, []int32) {
-	s.start(n, closed)
-	if open >= 0 && !s.pay(open) {
+func (s *shrinker) shrink(n *dual, dead [][]bool, a answer) (*dual, []int32) {
+	s.start(n, a)
+	if a.yes && n.levels[a.level].pool == nil && !s.pay(a.level) {
 		return nil, nil
 	}
 	for i := range n.queries {
@@ -47,10 +47,10 @@ func (s *shrinker) shrink(n *dual, dead [][]bool, open, closed int32) (*dual, []
 	return s.to, s.kept
 }
 
-func (s *shrinker) start(from *dual, closed int32) {
+func (s *shrinker) start(from *dual, a answer) {
 	entries := len(from.levelOf)
 	s.from = from
-	s.closed = closed
+	s.answer = a
 	s.kept = nil
 	s.to = &dual{
 		queries:    make([]query, 0, len(from.queries)),
@@ -58,7 +58,6 @@ func (s *shrinker) start(from *dual, closed int32) {
 		multiplier: make([]float64, 0, entries),
 		levelOf:    make([]int32, 0, entries),
 		lowest:     make([]bool, 0, entries),
-		scratch:    from.scratch[:1],
 		stride:     from.stride,
 		smooth:     -inf,
 		bound:      -inf,
@@ -83,6 +82,16 @@ func (s *shrinker) pay(open int32) bool {
 	return s.from.levels[open].meter == 0 || m.used <= m.most
 }
 
+// refused reports whether the answer closes an entry.
+func (s *shrinker) refused(k int32) bool {
+	l := s.from.levelOf[k]
+	if s.answer.yes || l != s.answer.level {
+		return false
+	}
+	p := s.from.levels[l].pool
+	return p == nil || !s.answer.admits(p, s.from.readerOf(k))
+}
+
 // unfit reports whether a level's limit has no room left for it.
 func (s *shrinker) unfit(l int32) bool {
 	level := s.from.levels[l]
@@ -100,7 +109,7 @@ func reset[T any](s []T, n int) []T {
 // a tree is left.
 func (s *shrinker) prune(q *query, dead []bool) bool {
 	for k := q.start; k < q.end; k++ {
-		s.shut[k] = s.from.levelOf[k] == s.closed || s.unfit(s.from.levelOf[k]) || !s.from.lowest[k] && s.shut[k-1]
+		s.shut[k] = s.refused(k) || s.unfit(s.from.levelOf[k]) || !s.from.lowest[k] && s.shut[k-1]
 	}
 	s.alive = reset(s.alive, len(q.Vertices))
 	s.reached = reset(s.reached, len(q.Vertices))
@@ -153,9 +162,11 @@ func (s *shrinker) moveEntries(q *query) {
 			continue
 		}
 		if s.numbers[l] == 0 {
-			to.levels = append(to.levels, from.levels[l])
-			s.kept = append(s.kept, l)
-			s.numbers[l] = int32(len(to.levels))
+			s.moveLevel(l)
+		}
+		if from.levels[l].pool != nil {
+			kept := to.levels[s.numbers[l]-1].pool
+			kept.readers = append(kept.readers, from.readerOf(k))
 		}
 		s.entries[k] = int32(len(to.levelOf))
 		to.levelOf = append(to.levelOf, s.numbers[l]-1)
@@ -163,6 +174,17 @@ func (s *shrinker) moveEntries(q *query) {
 		to.multiplier = append(to.multiplier, from.best[k])
 	}
 	to.queries[len(to.queries)-1].end = int32(len(to.levelOf))
+}
+
+func (s *shrinker) moveLevel(l int32) {
+	level := s.from.levels[l]
+	if p := level.pool; p != nil {
+		level.pool = p.inherit(s.answer, l == s.answer.level)
+		s.to.pools = append(s.to.pools, int32(len(s.to.levels)))
+	}
+	s.to.levels = append(s.to.levels, level)
+	s.kept = append(s.kept, l)
+	s.numbers[l] = int32(len(s.to.levels))
 }
 
 // moveGraph copies the live part of a graph. A run with no choice left below it

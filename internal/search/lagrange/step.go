@@ -32,12 +32,19 @@ func (d *dual) Step(ctx context.Context, temperature float64) error {
 		d.ascend(q, d.multiplier, &s, w)
 		d.descend(q, &s, w)
 	})
+	if err == nil {
+		err = par.For(ctx, len(d.scratch), len(d.pools), func(k int) { d.priceColumns(d.pools[k], temperature) })
+	}
 	if err != nil {
 		return err
 	}
 	smooth := d.takeBound()
+	unpriced := smooth
+	for _, l := range d.pools {
+		unpriced += d.levels[l].pool.unpriced - d.levels[l].pool.smooth
+	}
 	carry := momentum
-	if smooth < d.smooth {
+	if unpriced < d.smooth {
 		carry = 0
 		d.stride = max(shortestStride, shorten*d.stride)
 	}
@@ -72,8 +79,15 @@ func (d *dual) takeBound() (smooth float64) {
 	smooth = bound
 	for i := range d.queries {
 		bound += d.queries[i].value
-		size += d.queries[i].value
+		size += math.Abs(d.queries[i].value)
 		smooth += d.queries[i].smooth
+	}
+	for _, l := range d.pools {
+		bound += d.levels[l].pool.loss
+		smooth += d.levels[l].pool.smooth
+		for _, k := range d.membersOf(l) {
+			size += 2 * math.Abs(d.multiplier[k])
+		}
 	}
 	d.hidden = bound - smooth
 	bound -= rounding * size
@@ -97,6 +111,10 @@ func (d *dual) eachQuery(ctx context.Context, body func(*query, *scratch)) error
 // momentum; a branch far from using the level moves by a share of the level's cost.
 // The levels of one resource move together, so each takes a shorter step.
 func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
+	if d.levels[l].pool != nil {
+		d.moveOffers(l, temperature, carry)
+		return
+	}
 	members, cost := d.membersOf(l), d.cost(l)
 	if len(members) == 1 {
 		d.multiplier[members[0]] = cost

@@ -14,9 +14,11 @@ const (
 	// One run of the annealer prices about runEffort edges.
 	runEffort = 4_000_000
 	// The temperature falls from hottest to coldest times a query's mean cost, over all runs.
-	hottest, coldest = 0.05, 0.002
+	hottest, coldest = 0.1, 0.01
 	// maxMoved bounds the queries that one move routes again.
 	maxMoved = 256
+	// The price of a missing reader moves by shortPriceChange with each move.
+	shortPriceChange = 0.002
 )
 
 // Annealer improves plans by simulated annealing. A move opens a shareable run for
@@ -58,7 +60,8 @@ func (a *Annealer) Run(ctx context.Context, best *check.Plan) *check.Plan {
 		m := a.pick()
 		m.tolerance = temperature * a.random.ExpFloat64()
 		a.try(m)
-		if now := a.objective(); now < least*(1-leastGain) {
+		a.adjustShortPrice(best.Objective / float64(len(a.Queries)))
+		if now := a.objective(); a.short == 0 && now < least*(1-leastGain) {
 			least = now
 			found = append(found[:0], a.routes...)
 		}
@@ -74,11 +77,23 @@ func (a *Annealer) Run(ctx context.Context, best *check.Plan) *check.Plan {
 	return better
 }
 
+// adjustShortPrice keeps the annealer near the border of the plans that have enough readers.
+func (a *Annealer) adjustShortPrice(meanCost float64) {
+	change := 1 + shortPriceChange
+	if a.short == 0 {
+		change = 1 / change
+	}
+	a.shortPrice = min(max(a.shortPrice*change, firstShortPrice*meanCost), meanCost/firstShortPrice)
+}
+
+func (a *Annealer) penalized() float64 { return a.objective() + a.shortPrice*float64(a.short) }
+
 // pick draws a move around one query.
 func (a *Annealer) pick() move {
 	i := a.random.IntN(len(a.Queries))
-	m := move{queries: []int{i}, merit: a.objective, keep: true}
+	m := move{queries: []int{i}, merit: a.penalized, keep: true, mayFallShort: true}
 	var guides []Guide
+	a.opening = -1
 	kind := a.random.IntN(3)
 	if candidate := a.sharedBy(i); candidate >= 0 && kind != 0 {
 		guides = append(guides, a.without(candidate))
@@ -91,6 +106,7 @@ func (a *Annealer) pick() move {
 	if candidate := a.offeredTo(i); candidate >= 0 && kind != 1 {
 		guides = append(guides, a.discount(func(other int32) bool { return other == candidate }))
 		m.queries = append(m.queries, a.users[candidate]...)
+		a.opening = candidate
 	}
 	slices.Sort(m.queries)
 	m.queries = slices.Compact(m.queries)

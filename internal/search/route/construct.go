@@ -149,24 +149,3 @@ func blame(g *plan.Graph, v check.Violation) (candidate int32, queries []int32) 
 	}
 	return -1, nil
 }
-
-// gather routes again, without it, the readers of each run that has fewer than its minimum_queries.
-func (p *Planner) gather(ctx context.Context, guide Guide) bool {
-	for round := 0; round < maxRepairs && p.short > 0; round++ {
-		var moved []int
-		for _, o := range p.inUse() {
-			if len(o.queries) >= p.Index.Candidates[o.candidate].Readers.MinimumQueries {
-				continue
-			}
-			for _, i := range o.queries {
-				if p.banFor(i, o.candidate) {
-					moved = append(moved, i)
-				}
-			}
-		}
-		if !p.place(ctx, moved, guide) {
-			return false
-		}
-	}
-	return true
-}

@@ -38,7 +38,10 @@ func (p *Planner) Improve(ctx context.Context, best *check.Plan) *check.Plan {
 
 // settle moves single queries while that helps and the limits hold, and reports whether it did.
 func (p *Planner) settle(ctx context.Context) bool {
+	defer func(before float64) { p.shortPrice = before }(p.shortPrice)
+	p.shortPrice = p.priced()
 	moved := p.descend(ctx, p.objective)
+	moved = p.respond(ctx) || moved
 	// What is left of a limit is free, so cheaper routes may fit that its price hides.
 	prices := slices.Clone(p.Prices)
 	for round := 0; round < maxPasses && len(prices) > 1; round++ {
@@ -84,6 +87,8 @@ type move struct {
 	// keep lets the new routes stay, if they save something or cost less than tolerance more.
 	keep      bool
 	tolerance float64
+	// mayFallShort leaves the shortfall of readers to merit.
+	mayFallShort bool
 }
 
 // try returns what a move saves, or 0.
@@ -103,7 +108,7 @@ func (p *Planner) try(m move) (saving float64) {
 		}
 	}
 	after := m.merit()
-	if placed && p.short <= short && p.missing() <= missing && after < before*(1-leastGain)+m.tolerance {
+	if placed && (p.short <= short || m.mayFallShort) && p.missing() <= missing && after < before*(1-leastGain)+m.tolerance {
 		saving = max(0, before-after)
 		if m.keep {
 			return saving

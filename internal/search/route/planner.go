@@ -12,6 +12,7 @@ import (
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/search/edgecost"
+	"github.com/coplan/coplan/internal/search/pricing"
 	"github.com/coplan/coplan/plan"
 )
 
@@ -33,6 +34,8 @@ type Planner struct {
 	// Prices weigh the meters while routing: 1 for the objective, and for each
 	// limit its Lagrange multiplier.
 	Prices []float64
+	// Priced lists the runs that a move may give a whole new set of readers.
+	Priced []*pricing.Run
 
 	// routes is by query; an empty one is not planned.
 	routes [][]step
@@ -48,8 +51,13 @@ type Planner struct {
 	// scans are the shared ones; scanEdges is by query.
 	scans     []*sharedScan
 	scanEdges [][]scanEdge
-	// short counts the runs that are below their minimum_queries.
-	short int
+	// seats is by query.
+	seats [][]*seat
+	// short is the runs' shortfall of readers, and shortPrice what routing makes of each.
+	short      int
+	shortPrice float64
+	// opening is a candidate that is to gather readers however few it has, or -1.
+	opening int32
 	// required counts the routes through each candidate that the plan must run.
 	required []int
 	// banned holds, by query, the candidates that repair has ruled out.
@@ -71,6 +79,7 @@ type Planner struct {
 func New(t *edgecost.Table) *Planner {
 	p := &Planner{
 		Table:    t,
+		opening:  -1,
 		Prices:   make([]float64, len(t.Most)),
 		routes:   make([][]step, len(t.Queries)),
 		slots:    make([][]int32, len(t.Queries)),
@@ -89,6 +98,7 @@ func New(t *edgecost.Table) *Planner {
 		p.slots[i] = p.numberSlots(q, ids)
 	}
 	p.findScans()
+	p.findSeats()
 	p.chosen = make([]int32, len(ids))
 	p.readers = make([]int32, len(ids))
 	p.price = make([]float64, edges)
@@ -167,23 +177,16 @@ func (p *Planner) count(i int, s step, first bool, change int32) {
 	if !first {
 		return
 	}
+	p.countSeat(i, run, change)
 	if k := slices.Index(p.Checker.Required, candidate); k >= 0 {
 		p.required[k] += int(change)
 	}
 	if slot := p.slots[i][run]; slot >= 0 {
-		p.short -= p.isShort(slot)
+		p.short -= p.shortfall(slot, p.readers[slot])
 		p.chosen[slot] = candidate
 		p.readers[slot] += change
-		p.short += p.isShort(slot)
+		p.short += p.shortfall(slot, p.readers[slot])
 	}
-}
-
-// isShort is 1 if a run has readers, but fewer than its minimum_queries.
-func (p *Planner) isShort(slot int32) int {
-	if n := p.readers[slot]; n > 0 && n < p.minimum[slot] {
-		return 1
-	}
-	return 0
 }
 
 // eachStep tells visit whether each step is the route's first through its run.
@@ -225,6 +228,9 @@ func (p *Planner) clear() {
 	}
 	for _, s := range p.scans {
 		s.keep(func(scanReader) bool { return false })
+	}
+	for _, s := range slices.Concat(p.seats...) {
+		s.blocked = 0
 	}
 	clear(p.readers)
 	clear(p.paid)
@@ -304,12 +310,12 @@ func (p *Planner) priced() (total float64) {
 	return total
 }
 
-// EdgeCost is the objective of a plan in the space by the edge costs, which is at most its true one.
-func (p *Planner) EdgeCost(g *plan.Graph) float64 {
+// EdgeCost is the objective of a plan in the space by the edge costs, and what its scans
+// spill. Together they are at most its true one.
+func (p *Planner) EdgeCost(g *plan.Graph) (edges, spill float64) {
 	p.load(g)
-	total := p.use[edgecost.Objective]
 	for _, s := range p.scans {
-		total -= s.perMS[edgecost.Objective] * s.spill()
+		spill += s.perMS[edgecost.Objective] * s.spill()
 	}
-	return total
+	return p.use[edgecost.Objective] - spill, spill
 }

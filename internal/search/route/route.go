@@ -84,12 +84,18 @@ func (r *router) priceEdges() {
 		r.guide(r.i, prices)
 	}
 	r.priceScans(r.i, prices)
+	r.priceSeats(r.i, prices)
 	r.rewardRequired(prices)
 }
 
 // findTrees prices the edges, then finds the cheapest tree below each vertex.
 func (r *router) findTrees() {
 	r.priceEdges()
+	r.sweep()
+}
+
+// sweep finds the cheapest tree below each vertex, and returns the root's.
+func (r *router) sweep() float64 {
 	q, price, value := r.q, r.price, r.value
 	restricted := r.avoid != nil || r.discouraged != nil || r.banned[r.i] != nil || r.latencyPrice > 0
 	for v := range int32(len(q.Vertices)) {
@@ -105,6 +111,7 @@ func (r *router) findTrees() {
 		}
 		_, value[v] = r.cheapest(v)
 	}
+	return value[q.Root()]
 }
 
 // cheapest returns the best edge out of a port that agrees with the other routes, or -1.

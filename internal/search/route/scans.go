@@ -1,10 +1,12 @@
 package route
 
 import (
+	"math"
 	"slices"
 
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/search/edgecost"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
@@ -18,8 +20,9 @@ type sharedScan struct {
 	readers []scanReader
 
 	// These follow from the readers.
-	window memo.Window
-	groups []scanGroup
+	window   memo.Window
+	widestMS float64
+	groups   []scanGroup
 	// perSecond and charged are the sums over groups.
 	perSecond, charged float64
 }
@@ -28,6 +31,8 @@ type scanReader struct {
 	query  int
 	demand cost.Demand
 	window memo.Window
+	// widestMS is the width of scan past which the query is too slow.
+	widestMS float64
 }
 
 // scanGroup is a schedule group's rate, and the rate × ms that the edge costs charge it.
@@ -48,11 +53,11 @@ func (p *Planner) findScans() {
 	scans := map[contexts.Vertex]*sharedScan{}
 	p.scanEdges = make([][]scanEdge, len(p.Queries))
 	for i, q := range p.Queries {
+		widest := edgecost.WidestScans(p.Space, q)
 		for v, port := range q.Vertices {
 			if !port.Port || p.Index.Inputs[port.ID].Window.WidthMS == 0 {
 				continue
 			}
-			reader := scanReader{i, p.Checker.Cost.Demand(int(q.ID)), p.Index.Inputs[port.ID].Window}
 			for e := q.First[v]; e < q.First[v+1]; e++ {
 				run := q.Vertices[q.To[e]]
 				if run.Context.Kind() != plan.InShared || p.Index.Candidates[run.ID].Scan == nil {
@@ -61,6 +66,7 @@ func (p *Planner) findScans() {
 				if scans[run] == nil {
 					scans[run] = p.newScan(p.Index.Candidates[run.ID].Scan)
 				}
+				reader := scanReader{i, p.Checker.Cost.Demand(int(q.ID)), p.Index.Inputs[port.ID].Window, widest[run]}
 				p.scanEdges[i] = append(p.scanEdges[i], scanEdge{e, scans[run], reader})
 			}
 		}
@@ -104,6 +110,9 @@ func (s *sharedScan) add(r scanReader) {
 	g.charged += wider
 	s.charged += wider
 	s.window = s.window.Union(r.window)
+	if len(s.readers) == 0 || r.widestMS < s.widestMS {
+		s.widestMS = r.widestMS
+	}
 	s.readers = append(s.readers, r)
 }
 
@@ -136,11 +145,15 @@ func (p *Planner) countScan(i int, edge int32, joins bool) {
 	}
 }
 
-// priceScans adds to the prices of a query's edges what they would spill.
+// priceScans adds to the prices of a query's edges what they would spill, and bars
+// those that would make a reader too slow.
 func (p *Planner) priceScans(i int, prices []float64) {
 	for _, e := range p.scanEdges[i] {
 		if len(e.scan.readers) == 0 {
 			continue
+		}
+		if float64(e.scan.window.Union(e.reader.window).WidthMS) > min(e.scan.widestMS, e.reader.widestMS) {
+			prices[e.edge] = math.Inf(1)
 		}
 		more := max(0, e.scan.spillWith(e.reader)-e.scan.spill())
 		for meter, perMS := range e.scan.perMS {

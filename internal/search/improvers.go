@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/internal/search/pricing"
 	"github.com/coplan/coplan/internal/search/route"
 )
 
@@ -36,4 +37,19 @@ func annealRoutes(_ context.Context, _ *search, p *part) (improver, error) {
 		}
 		return annealer.Run(ctx, best)
 	}, nil
+}
+
+// recastScans gives shared scans new windows and readers.
+func recastScans(ctx context.Context, _ *search, p *part) (improver, error) {
+	scans := pricing.Scans(p.space)
+	if len(scans) == 0 {
+		return nil, nil
+	}
+	planner, err := newPlanner(ctx, p.space)
+	if err != nil {
+		return nil, err
+	}
+	copy(planner.Prices, p.prices)
+	planner.Priced = scans
+	return planner.NewRecaster().Run, nil
 }
