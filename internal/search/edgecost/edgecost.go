@@ -70,7 +70,7 @@ const (
 // New returns the table of a space.
 func New(ctx context.Context, s *contexts.Space) (*Table, error) { return NewWithout(ctx, s, nil) }
 
-// NewWithout is New, less the standing cost and the work of some runs in the objective.
+// NewWithout is New, less these in the objective of some runs: standing cost, work, and PerScannedMS.
 func NewWithout(ctx context.Context, s *contexts.Space, apart map[contexts.Vertex]bool) (*Table, error) {
 	t := &Table{Space: s, Costs: make([]Costs, len(s.Queries)), Most: []float64{0}}
 	b := builder{index: s.Index, apart: apart, retained: map[int32]bool{}, formulas: []*cost.Formula{s.Checker.Objective}, ids: make(map[resource]int32, s.Size()/8)}
@@ -147,8 +147,10 @@ func (b *builder) edge(meter int32, port contexts.Vertex, e int32, onSpine bool)
 		perExecution += f.ScanWork(c.Scan, window.WidthMS)
 		b.ask(resource{0, c.Source, retention, meter}, f.Retention(&b.index.Sources[c.Source], window.FarMS()))
 	}
+	heldMS := q.LeastMS[q.To[e]]
 	if meter == Objective && b.apart[run] {
 		fixed, perExecution = 0, 0
+		heldMS = b.besideScan(heldMS, c.Scan, window)
 	}
 	if c.Panes != nil {
 		fixed += f.Panes(c.Panes, window.FarMS())
@@ -156,7 +158,7 @@ func (b *builder) edge(meter int32, port contexts.Vertex, e int32, onSpine bool)
 	}
 	work := 0.0
 	if c.AtQuery() {
-		work = demand.PerSecond * (perExecution + f.Held(c.Candidate)*q.LeastMS[q.To[e]])
+		work = demand.PerSecond * (perExecution + f.Held(c.Candidate)*heldMS)
 	}
 	latency := cost.Latency(c.Candidate, window.WidthMS)
 	if onSpine {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/memo"
 )
 
 // latencyMargin is the share of a latency limit that rounding may not take from a scan.
@@ -37,4 +38,21 @@ func WidestScans(s *contexts.Space, q *contexts.Query) map[contexts.Vertex]float
 		}
 	}
 	return widest
+}
+
+// PerScannedMS is what a ms more of window adds to one execution of a scan: its work,
+// and its memory held for longer.
+func PerScannedMS(f *cost.Formula, c *memo.Candidate) float64 {
+	return f.ScanWork(c.Scan, 1) + f.Held(c)*cost.ScanLatency(c.Scan, 1)
+}
+
+// besideScan is the part of the query's least latency that is surely not a scan's window. The scan may be nil.
+func (b *builder) besideScan(leastMS float64, scan *memo.Scan, window memo.Window) float64 {
+	switch {
+	case scan == nil || scan.LatencyMSPerS == 0:
+		return leastMS
+	case b.q.Tree():
+		return max(0, leastMS-cost.ScanLatency(scan, window.WidthMS))
+	}
+	return 0
 }

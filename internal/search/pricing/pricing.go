@@ -160,7 +160,7 @@ func (r *Run) setCosts(s *contexts.Space) {
 		r.work = f.Work(c.Candidate)
 	}
 	if c.Scan != nil {
-		r.perMS = f.ScanWork(c.Scan, 1)
+		r.perMS = edgecost.PerScannedMS(f, c.Candidate)
 	}
 	demand := func(reader Reader) cost.Demand { return f.Demand(int(s.Queries[reader.Query].ID)) }
 	order := func(a, b cost.Demand) int { return cmp.Or(a.Group-b.Group, cmp.Compare(a.PerSecond, b.PerSecond)) }

@@ -64,7 +64,7 @@ func (p *Planner) findScans() {
 					continue
 				}
 				if scans[run] == nil {
-					scans[run] = p.newScan(p.Index.Candidates[run.ID].Scan)
+					scans[run] = p.newScan(p.Index.Candidates[run.ID].Candidate)
 				}
 				reader := scanReader{i, p.Checker.Cost.Demand(int(q.ID)), p.Index.Inputs[port.ID].Window, widest[run]}
 				p.scanEdges[i] = append(p.scanEdges[i], scanEdge{e, scans[run], reader})
@@ -73,10 +73,10 @@ func (p *Planner) findScans() {
 	}
 }
 
-func (p *Planner) newScan(scan *memo.Scan) *sharedScan {
-	s := &sharedScan{perMS: []float64{p.Checker.Objective.ScanWork(scan, 1)}}
+func (p *Planner) newScan(c *memo.Candidate) *sharedScan {
+	s := &sharedScan{perMS: []float64{edgecost.PerScannedMS(p.Checker.Objective, c)}}
 	for _, limit := range p.Checker.Limits {
-		s.perMS = append(s.perMS, limit.Formula.ScanWork(scan, 1))
+		s.perMS = append(s.perMS, edgecost.PerScannedMS(limit.Formula, c))
 	}
 	p.scans = append(p.scans, s)
 	return s
