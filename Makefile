@@ -65,4 +65,4 @@ fuzz:
 
 # Measures the search, and rewrites docs/benchmarks.md and its plot.
 bench:
-	PATH="$(CURDIR)/.tools/solvers/bin:$$PATH" go run ./tools/bench -out docs $(BENCHFLAGS)
+	PATH="$(CURDIR)/.tools/solvers/bin:$$PATH" go run ./tools/bench -out docs

@@ -14,28 +14,31 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/internal/backends"
-	"github.com/coplan/coplan/internal/memogen"
+	"github.com/coplan/coplan/memo"
 )
 
 type task struct {
-	method
-	Queries  int
-	Seed     uint64
-	Deadline time.Duration
-	Gap      float64
+	// Table and Workload are positions.
+	Table, Workload int
+	Solver          string
+	Formulation     coplan.Formulation
+	Strategy        coplan.Strategy
+	Deadline        time.Duration
+	Gap             float64
 }
+
+func (t task) workload() workload { return tables[t.Table].workloads[t.Workload] }
 
 // sample is the gap at some second of a search.
 type sample struct{ Seconds, Gap float64 }
 
 type result struct {
 	// Failure is empty if there is a plan.
-	Failure               string
-	Proven                bool
-	Cost, Bound, Gap      float64
-	Seconds, BuildSeconds float64
-	PeakMB                float64
-	Candidates            int
+	Failure   string
+	Proven    bool
+	Cost, Gap float64
+	Seconds   float64
+	PeakMB    float64
 	// Trace starts with the first plan.
 	Trace []sample
 }
@@ -68,7 +71,7 @@ func measure(t task) (r result) {
 	if err != nil {
 		r.Failure = err.Error()
 	}
-	log.Printf("%d queries, seed %d, %s on %s: %.3g s, gap %.3g, %.0f MB %s", t.Queries, t.Seed, t.Label, t.Solver, r.Seconds, r.Gap, r.PeakMB, r.Failure)
+	log.Printf("%s, %s%s: %.3g s, gap %.3g, %.0f MB %s", t.workload().name, t.Formulation, t.Strategy, r.Seconds, r.Gap, r.PeakMB, r.Failure)
 	return r
 }
 
@@ -77,33 +80,39 @@ func serve(text string) error {
 	if err := json.Unmarshal([]byte(text), &t); err != nil {
 		return err
 	}
-	m := memogen.Dashboard(t.Queries, t.Seed)
-	var r result
-	for _, g := range m.Groups {
-		r.Candidates += len(g.Candidates)
+	m := t.workload().memo()
+	opts := coplan.Options{Formulation: t.Formulation, Strategy: t.Strategy, Gap: t.Gap}
+	if t.Solver != "" {
+		solver, err := backends.ByName(t.Solver)
+		if err != nil {
+			return err
+		}
+		opts.Solver = solver
 	}
+	return json.NewEncoder(os.Stdout).Encode(timed(m, opts, t.Deadline))
+}
+
+func timed(m *memo.Memo, opts coplan.Options, deadline time.Duration) (r result) {
 	start := time.Now()
-	solver, err := backends.ByName(t.Solver)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), t.Deadline)
+	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	defer cancel()
-	s, err := coplan.Select(ctx, m, coplan.Options{
-		Solver: solver, Formulation: t.Formulation, Strategy: t.Strategy, Gap: t.Gap,
-		Progress: func(p coplan.Progress) {
-			if !math.IsInf(p.Cost, 1) {
-				r.Trace = append(r.Trace, sample{time.Since(start).Seconds(), p.Gap()})
-			}
-		},
-	})
-	if r.Seconds, r.PeakMB = time.Since(start).Seconds(), peakMB(); err != nil {
-		r.Failure = err.Error()
-	} else {
-		r.Cost, r.Bound, r.Gap, r.BuildSeconds = s.Cost, s.LowerBound, s.Gap(), s.Search.BuildMS/1000
-		r.Proven, r.Trace = s.Status == coplan.Optimal && t.Gap == 0, append(r.Trace, sample{r.Seconds, s.Gap()})
+	opts.Progress = func(p coplan.Progress) {
+		if !math.IsInf(p.Cost, 1) {
+			r.Trace = append(r.Trace, sample{time.Since(start).Seconds(), p.Gap()})
+		}
 	}
-	return json.NewEncoder(os.Stdout).Encode(r)
+	s, err := coplan.Select(ctx, m, opts)
+	r.Seconds = time.Since(start).Seconds()
+	r.PeakMB = peakMB()
+	if err != nil {
+		r.Failure = err.Error()
+		return r
+	}
+	r.Cost = s.Cost
+	r.Gap = s.Gap()
+	r.Proven = s.Status == coplan.Optimal && opts.Gap == 0
+	r.Trace = append(r.Trace, sample{r.Seconds, r.Gap})
+	return r
 }
 
 // fromProc returns what a pattern captures in a file of Linux's /proc, or "".

@@ -23,8 +23,8 @@ func scale(value, lowExponent, highExponent, from, to float64) float64 {
 func xOf(seconds float64) float64 { return scale(seconds, firstSecond, lastSecond, left, right) }
 func yOf(gap float64) float64     { return scale(gap, leastGap, mostGap, bottom, top) }
 
-// plot draws the gap against time, tuned and plain, for the first seed of each size.
-func plot(blocks []block) string {
+// plot draws the gap against time, of the search and of the textbook model.
+func plot(blocks []comparison) string {
 	var w strings.Builder
 	w.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 390" font-family="sans-serif" font-size="13">` + "\n")
 	w.WriteString(`<rect width="780" height="390" fill="white"/>` + "\n")
@@ -59,13 +59,12 @@ func plot(blocks []block) string {
 		text(right+54, y+4, "start", label)
 	}
 	for i, b := range blocks {
-		key(i, colours[i], fmt.Sprint(b.queries, " queries"), false)
-		for k := range 2 {
-			line(steps(b.runs[k][0].Trace), colours[i], 2, k == 1)
-		}
+		key(i, colours[i], b.name, false)
+		line(steps(b.search.Trace), colours[i], 2, false)
+		line(steps(b.plain.Trace), colours[i], 2, true)
 	}
-	key(len(blocks)+1, "#444", "tuned", false)
-	key(len(blocks)+2, "#444", "plain", true)
+	key(len(blocks)+1, "#444", "the search", false)
+	key(len(blocks)+2, "#444", "textbook", true)
 	return w.String() + "</svg>\n"
 }
 
