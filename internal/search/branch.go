@@ -17,7 +17,7 @@ const worthBranching = 0.003
 // branch closes the gap that is due to fractional sharing, if that is nearly all of it.
 // Solvers are slow at this: each LP costs them as much as hundreds of steps.
 func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, planner *route.Planner) error {
-	if p.closed() || !r.Complete() {
+	if p.closed() || !r.Complete() || p.space.Size() > largestMILP {
 		return nil
 	}
 	cheapest, spill := planner.EdgeCost(p.best.Graph)
