@@ -75,7 +75,7 @@ func stamp(m *lp.Model) error {
 		return err
 	}
 	for _, name := range p.VarNames {
-		fmt.Fprintln(hash, name)
+		hash.Write(append([]byte(name), 0))
 	}
 	const values = 9999 // every solver prints that many digits
 	value := float64(1 + hash.Sum64()%values)

@@ -21,6 +21,12 @@ type Changes struct {
 // there, producers first. [Check] holds it to the rest.
 func (s *Selection) Validate() error {
 	for n, node := range s.Nodes {
+		if kind := node.Context.Kind; !slices.Contains([]plan.ContextKind{"", plan.InQuery, plan.InShared, plan.InRefresh}, kind) {
+			return fmt.Errorf("nodes[%d].context.kind is %q, not query, shared or refresh", n, kind)
+		}
+		if !slices.Contains([]memo.Keep{"", memo.KeepNone, memo.KeepEvaluation, memo.KeepAlways}, node.Keep) {
+			return fmt.Errorf("nodes[%d].keep is %q, not none, evaluation or always", n, node.Keep)
+		}
 		for _, input := range node.Inputs {
 			if input < 0 || input >= n {
 				return fmt.Errorf("nodes[%d] reads node %d, which is not listed before it", n, input)

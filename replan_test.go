@@ -184,6 +184,8 @@ func TestAMalformedEarlierPlanIsRefused(t *testing.T) {
 	for _, from := range []*coplan.Selection{
 		{Nodes: []coplan.Node{{Node: plan.Node{Candidate: "scan-sales", Inputs: []int{0}}}}},
 		{Outputs: map[string]int{"sales.out": 0}},
+		{Nodes: []coplan.Node{{Context: plan.Context{Kind: "SHARED"}}}},
+		{Nodes: []coplan.Node{{Keep: "forever"}}},
 	} {
 		if _, err := coplan.Select(t.Context(), threeReports(t, nil), coplan.Options{From: from}); !errors.Is(err, coplan.ErrInvalidOptions) {
 			t.Errorf("%+v: got %v", from, err)

@@ -2,6 +2,7 @@ package memo
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -58,7 +59,7 @@ func parse(data []byte) (*Memo, *InvalidError) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	if err := m.validate(); err != nil {
+	if err := m.validate(context.Background()); err != nil {
 		err.Line, err.Column = lineAndColumn(data, locate(data, err.Path))
 		return nil, err
 	}

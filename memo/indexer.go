@@ -25,7 +25,12 @@ func NewIndex(ctx context.Context, m *Memo, proven func(g *Group, fact string) b
 	}
 	// Both spend their time on a map of all ids, and numbering is safe in any memo.
 	var validation errgroup.Group
-	validation.Go(m.Validate)
+	validation.Go(func() error {
+		if err := m.validate(ctx); err != nil {
+			return err
+		}
+		return ctx.Err()
+	})
 	x.number(ctx)
 	if err := validation.Wait(); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package memo
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,7 +20,7 @@ var (
 // Validate returns an [InvalidError] for the first thing wrong with the memo.
 // A valid memo may still have no legal plan.
 func (m *Memo) Validate() error {
-	if err := m.validate(); err != nil {
+	if err := m.validate(context.Background()); err != nil {
 		return err
 	}
 	return nil
@@ -44,7 +45,8 @@ type validator struct {
 	allowed []string
 }
 
-func (m *Memo) validate() *InvalidError {
+// validate stops between its checks once ctx has ended.
+func (m *Memo) validate(ctx context.Context) *InvalidError {
 	if m == nil {
 		return invalid("", errors.New("the memo is nil"))
 	}
@@ -63,7 +65,7 @@ func (m *Memo) validate() *InvalidError {
 		firstRead:  make([]int, len(m.Groups)),
 	}
 	for _, check := range []func() *InvalidError{v.header, v.ids, v.members, v.limits, v.objective, v.acyclic} {
-		if err := check(); err != nil {
+		if err := check(); err != nil || ctx.Err() != nil {
 			return err
 		}
 	}

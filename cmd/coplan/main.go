@@ -2,7 +2,6 @@
 package main
 
 import (
-	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/cli"
 )
 
@@ -16,6 +15,5 @@ var commands = []cli.Command{
 }
 
 func main() {
-	backends.Isolate()
 	cli.Main("coplan", commands)
 }

@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/internal/suggest"
 )
@@ -45,8 +46,9 @@ type Command struct {
 type Action func(ctx context.Context, env Env, args []string) error
 
 // Main runs a program and exits. The first Ctrl-C cancels the command's
-// context; a second one ends the process.
+// context; a second one ends the process. Native solvers run in child processes.
 func Main(program string, commands []Command) {
+	backends.Isolate()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(Run(ctx, Env{os.Stdin, os.Stdout, os.Stderr}, program, commands, os.Args[1:]))

@@ -154,8 +154,8 @@ func (o *offers) add(candidate int32, i int) {
 		o.position[candidate] = k
 		o.list = append(o.list, offer{candidate: candidate})
 	}
-	if queries := o.list[k].queries; len(queries) == 0 || queries[len(queries)-1] != i {
-		o.list[k].queries = append(queries, i)
+	if known := o.list[k].queries; len(known) == 0 || known[len(known)-1] != i {
+		o.list[k].queries = append(o.list[k].queries, i)
 	}
 }
 

@@ -267,7 +267,7 @@ func (p *printer) list(title string, items []string) {
 func (r *Report) limits() []string {
 	var lines []string
 	for name, most := range r.Space.Memo.Limits {
-		lines = append(lines, fmt.Sprintf("%s: %s of %s allowed", name, figure(r.Selection.Resources[name]), figure(most)))
+		lines = append(lines, fmt.Sprintf("%s: %s of %s allowed", name, planreport.Amount(name, r.Selection.Resources[name]), planreport.Amount(name, most)))
 	}
 	slices.Sort(lines)
 	return lines
