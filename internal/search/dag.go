@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"math"
 	"sync"
 	"time"
 
@@ -32,6 +33,7 @@ func init() { improvers = append(improvers, annealSets) }
 // routes, which are trees, and flows, which follow one input, see little of its cost.
 type extraction struct {
 	tree     *landmark.Tree
+	greedy   *extract.Greedy
 	annealer *extract.Annealer
 	// effort is the length of the next turn.
 	effort int
@@ -72,8 +74,9 @@ func (s *search) extract(ctx context.Context, p *part, x *extraction) error {
 	}
 	var annealed, rounded *check.Plan
 	var spent int
+	near := x.tree.Near(p.best)
 	s.sideBySide(
-		func() { annealed = x.annealer.Run(ctx, x.effort/annealerPace, p.best) },
+		func() { annealed = x.improve(ctx, near, p.best) },
 		func() { rounded, spent = x.tree.Run(ctx, x.effort, p.best, p.allowance/2) },
 	)
 	x.effort = max(spent, min(2*x.effort, longestTurn))
@@ -90,6 +93,18 @@ func (s *search) extract(ctx context.Context, p *part, x *extraction) error {
 	return ctx.Err()
 }
 
+// improve shares a turn between the heuristics. Annealing gains most near the LP's point, where that is good.
+func (x *extraction) improve(ctx context.Context, near *andor.Graph, best *check.Plan) *check.Plan {
+	effort := x.effort / annealerPace
+	if !x.greedy.Done() {
+		if found := x.greedy.Run(ctx, effort); found.Better(best) {
+			best = found
+		}
+	}
+	best = extract.NewAnnealer(near).Run(ctx, effort/2, best)
+	return x.annealer.Run(ctx, effort/2, best)
+}
+
 // exhausted reports whether the other stages would do better: they had a higher bound
 // than the root's, or most of the gap is due to what the graph leaves out.
 func (x *extraction) exhausted(p *part) bool {
@@ -103,10 +118,7 @@ func (s *search) beginExtraction(ctx context.Context, p *part, x *extraction) er
 	if err != nil {
 		return err
 	}
-	s.offer(p, extract.Greedy(ctx, g), 0)
-	if p.closed() {
-		return nil
-	}
+	x.greedy = extract.NewGreedy(g)
 	x.annealer = extract.NewAnnealer(g)
 	x.tree = landmark.New(ctx, g, p.best)
 	x.effort = min(firstPasses*len(g.To), longestTurn)
@@ -161,5 +173,5 @@ func SetGreedy(ctx context.Context, planner *route.Planner) *check.Plan {
 	if err != nil {
 		return nil // ctx has ended
 	}
-	return extract.Greedy(ctx, g)
+	return extract.NewGreedy(g).Run(ctx, math.MaxInt)
 }

@@ -28,6 +28,11 @@ type Graph struct {
 // Above lists the vertices that have an edge to v.
 func (g *Graph) Above(v int32) []int32 { return g.above[g.firstAbove[v]:g.firstAbove[v+1]] }
 
+// Usable reports whether v has what it needs, if some number of its edges are left.
+func (g *Graph) Usable(v int32, left int) bool {
+	return left == len(g.Below(v)) || g.Vertices[v].Port && left > 0
+}
+
 // Choices returns the vertex that a plan takes at each port that it reaches. It is
 // nil if the plan is not in the graph.
 func (g *Graph) Choices(p *plan.Graph) []int32 {
@@ -39,8 +44,8 @@ func (g *Graph) Choices(p *plan.Graph) []int32 {
 	return choices
 }
 
-// walk visits the vertices that some choices reach, readers first.
-func (g *Graph) walk(choices []int32, visit func(v int32)) {
+// Reach visits the vertices that some choices reach, readers first.
+func (g *Graph) Reach(choices []int32, visit func(v int32)) {
 	reached := make([]bool, len(g.Vertices))
 	reached[g.Root()] = true
 	for v := g.Root(); v >= 0; v-- {
@@ -60,20 +65,21 @@ func (g *Graph) walk(choices []int32, visit func(v int32)) {
 
 // CostOf is the cost of the vertices that some choices reach, which is at most that of their plan.
 func (g *Graph) CostOf(choices []int32) (total float64) {
-	g.walk(choices, func(v int32) { total += g.Cost[v] })
+	g.Reach(choices, func(v int32) { total += g.Cost[v] })
 	return total
 }
 
-// Plan checks and costs some choices. It is nil if they are not well formed.
+// Plan checks and costs some choices. Where two ports of a slot disagree, one has
+// its way. It is nil if the result is not well formed, or not in the graph.
 func (g *Graph) Plan(choices []int32) *check.Plan {
 	picked := map[plan.Slot]int32{}
-	g.walk(choices, func(v int32) {
+	g.Reach(choices, func(v int32) {
 		if g.Vertices[v].Port {
 			picked[g.Space.Slot(g.Vertices[v])] = g.Vertices[choices[v]].ID + 1
 		}
 	})
 	found, err := g.Space.Checker.Plan(g.Space.IDs(), func(_ int32, at plan.Slot) int32 { return picked[at] - 1 })
-	if err != nil {
+	if err != nil || g.Choices(found.Graph) == nil {
 		return nil
 	}
 	return found

@@ -173,3 +173,26 @@ func (g *Graph) linkAbove() {
 		}
 	}
 }
+
+// Only returns the graph of the plans that have none but some vertices. There must be such a plan.
+func (g *Graph) Only(keep []bool) *Graph {
+	part := &Graph{Space: g.Space}
+	part.First = []int32{0}
+	moved := slices.Repeat([]int32{-1}, len(g.Vertices))
+	for v := range int32(len(g.Vertices)) {
+		first := len(part.To)
+		for _, to := range g.Below(v) {
+			if moved[to] >= 0 {
+				part.To = append(part.To, moved[to])
+			}
+		}
+		if !keep[v] || !g.Usable(v, len(part.To)-first) {
+			part.To = part.To[:first]
+			continue
+		}
+		part.close(g.Vertices[v], g.Cost[v])
+		moved[v] = part.Root()
+	}
+	part.linkAbove()
+	return part
+}

@@ -13,59 +13,75 @@ import (
 )
 
 // Greedy is the set-based greedy of e-graph extractors: from the leaves up, each port
-// takes the run whose whole sub-plan, as a set, is cheapest. The plan may be illegal.
-// It is nil if ctx ends first, or if two ports of one slot disagree.
-func Greedy(ctx context.Context, g *andor.Graph) *check.Plan {
-	s := sets{Graph: g, choices: make([]int32, len(g.Vertices)), seen: make([]int, len(g.Vertices))}
-	// least is a lower bound on the cost of each vertex's sub-plan, and exact for a port.
-	least := make([]float64, len(g.Vertices))
-	for v := range g.Root() {
-		if !g.Vertices[v].Port {
-			for _, to := range g.Below(v) {
-				least[v] = max(least[v], least[to])
-			}
-			least[v] += g.Cost[v]
-			continue
-		}
-		if ctx.Err() != nil {
-			return nil
-		}
-		least[v] = math.Inf(1)
-		s.choices[v] = g.Below(v)[0]
-		for _, run := range g.Below(v) {
-			if least[run] < least[v] && len(g.Below(run)) > 1 {
-				s.walks++
-				least[run] = s.cost(run)
-			}
-			if least[run] < least[v] {
-				least[v], s.choices[v] = least[run], run
-			}
-		}
-	}
-	return g.Plan(s.choices)
-}
-
-// sets are walked and not stored, which would take memory quadratic in the depth.
-type sets struct {
+// takes the run whose whole sub-plan, as a set, is cheapest. Sets are walked and not
+// stored, which would take memory quadratic in the depth.
+type Greedy struct {
 	*andor.Graph
+	// The vertices before next are done. least is a lower bound on the cost of
+	// each one's sub-plan, and exact for a port.
+	next    int32
+	least   []float64
 	choices []int32
 	// seen has the last walk that met each vertex.
-	seen  []int
-	walks int
+	seen          []int
+	walks, effort int
+}
+
+// NewGreedy returns the greedy for a graph.
+func NewGreedy(g *andor.Graph) *Greedy {
+	n := len(g.Vertices)
+	return &Greedy{Graph: g, least: make([]float64, n), choices: make([]int32, n), seen: make([]int, n)}
+}
+
+// Done reports whether every port has chosen.
+func (g *Greedy) Done() bool { return g.next == g.Root() }
+
+// Run goes on for some effort, and returns the plan once it is done. That may
+// be illegal, or nil.
+func (g *Greedy) Run(ctx context.Context, effort int) *check.Plan {
+	for start := g.effort; !g.Done(); g.next++ {
+		if g.effort-start >= effort || ctx.Err() != nil {
+			return nil
+		}
+		if g.Vertices[g.next].Port {
+			g.choose(g.next)
+			continue
+		}
+		for _, to := range g.Below(g.next) {
+			g.least[g.next] = max(g.least[g.next], g.least[to])
+		}
+		g.least[g.next] += g.Cost[g.next]
+	}
+	return g.Plan(g.choices)
+}
+
+func (g *Greedy) choose(port int32) {
+	g.least[port] = math.Inf(1)
+	g.choices[port] = g.Below(port)[0]
+	for _, run := range g.Below(port) {
+		if g.least[run] < g.least[port] && len(g.Below(run)) > 1 {
+			g.walks++
+			g.least[run] = g.cost(run)
+		}
+		if g.least[run] < g.least[port] {
+			g.least[port], g.choices[port] = g.least[run], run
+		}
+	}
 }
 
 // cost is that of the vertices at or below v that this walk has not met.
-func (s *sets) cost(v int32) float64 {
-	if s.seen[v] == s.walks {
+func (g *Greedy) cost(v int32) float64 {
+	g.effort++
+	if g.seen[v] == g.walks {
 		return 0
 	}
-	s.seen[v] = s.walks
-	if s.Vertices[v].Port {
-		return s.cost(s.choices[v])
+	g.seen[v] = g.walks
+	if g.Vertices[v].Port {
+		return g.cost(g.choices[v])
 	}
-	total := s.Cost[v]
-	for _, to := range s.Below(v) {
-		total += s.cost(to)
+	total := g.Cost[v]
+	for _, to := range g.Below(v) {
+		total += g.cost(to)
 	}
 	return total
 }

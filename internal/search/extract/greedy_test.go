@@ -39,7 +39,7 @@ func TestGreedyCountsASharedInputOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if found := extract.Greedy(t.Context(), graphOf(t, m)); !found.Better(nil) || found.Objective != 13 {
+	if found := extract.NewGreedy(graphOf(t, m)).Run(t.Context(), 1000); !found.Better(nil) || found.Objective != 13 {
 		t.Errorf("got %+v, want the diamond at 13, which as a tree costs 23", found)
 	}
 }

@@ -20,6 +20,8 @@ const (
 	stepsPerRound = 20
 	// A node is branched on once a round gains less than stalled times its gap, or the root rootStalled.
 	stalled, rootStalled = 0.1, 0.01
+	// The LP uses a vertex if it has over inUse of it.
+	inUse = 0.05
 	// Once the open nodes hold about maxBytes, the search goes depth first.
 	maxBytes = 200 << 20
 )
@@ -51,7 +53,9 @@ type Tree struct {
 	// up and down are by vertex.
 	up, down []pseudocost
 	unit     unit
-	best     *check.Plan
+	// support marks the vertices that the LP has used since Near was last called.
+	support []bool
+	best    *check.Plan
 	// floor is the least bound of what was pruned.
 	floor float64
 }
@@ -66,6 +70,7 @@ func New(ctx context.Context, g *andor.Graph, best *check.Plan) *Tree {
 		down:     make([]pseudocost, n),
 		unit:     commonUnit(g.Cost),
 		best:     best,
+		support:  make([]bool, n),
 		floor:    math.Inf(1),
 	}
 	root := &node{states: make([]state, n), rows: modelRows(g)}
@@ -107,6 +112,19 @@ func (t *Tree) Run(ctx context.Context, effort int, best *check.Plan, allowance 
 	return t.best, t.lp.effort - start
 }
 
+func (t *Tree) noteSupport() {
+	for _, v := range t.lp.live {
+		t.support[v] = t.support[v] || t.lp.x[v] > inUse
+	}
+}
+
+// Near returns the graph of a plan and of what the LP has lately used.
+func (t *Tree) Near(p *check.Plan) *andor.Graph {
+	defer clear(t.support)
+	t.lp.Reach(t.lp.Choices(p.Graph), func(v int32) { t.support[v] = true })
+	return t.lp.Only(t.support)
+}
+
 // pop takes the node of least bound, or the newest if memory is short.
 func (t *Tree) pop() *node {
 	next, bytes := len(t.open)-1, 0
@@ -145,6 +163,7 @@ func (t *Tree) advance(ctx context.Context, allowance float64) {
 		n.bound = max(n.bound, lp.value)
 	}
 	t.try(lp.round())
+	t.noteSupport()
 
 	cutoff = t.unit.suffices(t.best.Objective - allowance)
 	t.floor = min(t.floor, cutoff)

@@ -48,8 +48,7 @@ func (g *view) show(states []state) bool {
 			}
 		}
 		g.below[v] = g.edges[first:]
-		usable := len(g.below[v]) == len(g.Below(v)) || g.Vertices[v].Port && len(g.below[v]) > 0
-		if !usable && !g.exclude(v) {
+		if !g.Usable(v, len(g.below[v])) && !g.exclude(v) {
 			return false
 		}
 	}
