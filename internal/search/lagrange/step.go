@@ -120,6 +120,7 @@ func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
 		d.multiplier[members[0]] = cost
 		return
 	}
+	members = d.movable(members, w)
 	change := d.meters[d.levels[l].meter].change
 	whole := cost * float64(d.levels[l].spread)
 	moved, weights := w.moved[:0], w.weights[:0]
@@ -153,6 +154,24 @@ func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
 	for i, k := range members {
 		d.multiplier[k] = scale * moved[i]
 	}
+}
+
+// movable returns the members whose multipliers a step may change. Nothing moves to one that
+// has none, and a higher reduced cost than all that have.
+func (d *dual) movable(members []int32, w *scratch) []int32 {
+	highest := -inf
+	for _, k := range members {
+		if d.multiplier[k] > 0 && d.reduced[k] > highest {
+			highest = d.reduced[k]
+		}
+	}
+	w.members = w.members[:0]
+	for _, k := range members {
+		if d.reduced[k] <= highest || d.previous[k] > 0 {
+			w.members = append(w.members, k)
+		}
+	}
+	return w.members
 }
 
 // project makes the values add up to total, none negative, by adding the same

@@ -42,7 +42,8 @@ type scratch struct {
 	value, smooth, reduced []float64
 	// price is by edge.
 	price []float64
-	// moved and weights are by member of a level.
+	// moved and weights follow members, which are of one level.
+	members        []int32
 	moved, weights []float64
 }
 
