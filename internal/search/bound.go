@@ -52,6 +52,9 @@ func (s *search) tighten(ctx context.Context, p *part) (_ []*part, err error) {
 		p.ranking, err = rank(ctx, r)
 	}
 	if err == nil && !p.branched {
+		err = s.annealNear(ctx, p)
+	}
+	if err == nil && !p.branched {
 		err = s.refine(ctx, p, r, planner)
 	}
 	if err != nil || p.closed() && !s.keepTies {

@@ -27,8 +27,6 @@ const (
 	worthExtracting = 0.005
 )
 
-func init() { improvers = append(improvers, annealSets) }
-
 // extraction is the search of a deep part: one whose sub-plans overlap so much that
 // routes, which are trees, and flows, which follow one input, see little of its cost.
 type extraction struct {

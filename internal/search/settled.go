@@ -38,12 +38,7 @@ func (s *search) minimizeRest(ctx context.Context, queries []int32) error {
 		parts = append(parts, &part{space: component})
 	}
 	s.replace(parts)
-	for round := s.nextRound(); len(round) > 0; round = s.nextRound() {
-		if err := s.play(ctx, round); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.playAll(ctx)
 }
 
 func (s *search) bounded() (parts []Bounded) {

@@ -45,7 +45,7 @@ func (s *search) playAll(ctx context.Context) error {
 			return nil
 		}
 		deep.admit(round)
-		if err := s.playWith(ctx, round, deep); err != nil {
+		if err := s.play(ctx, round, deep); err != nil {
 			return err
 		}
 	}
@@ -106,11 +106,8 @@ func (s *search) openParts() (open []*part) {
 	return slices.DeleteFunc(open, (*part).closed)
 }
 
-// play takes each part of a round through its stage.
-func (s *search) play(ctx context.Context, round []*part) error { return s.playWith(ctx, round, nil) }
-
-// playWith is play, but gives each deep part a turn of its extraction.
-func (s *search) playWith(ctx context.Context, round []*part, deep extractions) error {
+// play takes each part of a round through its stage, or a deep one through a turn of its extraction.
+func (s *search) play(ctx context.Context, round []*part, deep extractions) error {
 	successors := make([][]*part, len(round))
 	errs := make([]error, len(round))
 	inner, stop := context.WithCancel(ctx)
