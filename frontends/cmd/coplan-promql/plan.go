@@ -93,9 +93,8 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 		return err
 	}
 	return page.WriteFile(f.htmlPath, m, report.Selection, page.Options{
-		Dollars: true, AsWritten: report.AsWritten,
-		Notes: slices.Concat(deployable(report.Options), prefixed("assumed: ", report.Assumptions()),
-			report.Workload.Skipped()),
+		Dollars: true, AsWritten: report.AsWritten, Table: recording.Cells(report.Options),
+		Notes: slices.Concat(prefixed("assumed: ", report.Assumptions()), report.Workload.Skipped()),
 	})
 }
 
@@ -196,15 +195,6 @@ func writePlanJSON(w io.Writer, report explain.Report, why *whynot.Answer) error
 		WhyNot      *whynot.Answer     `json:"why_not,omitempty"`
 	}{report.Selection, report.AsWritten, report.Rules, report.Options, report.Assumptions(),
 		report.Workload.Skipped(), why})
-}
-
-// deployable is the table of options, as sentences.
-func deployable(options []recording.Choice) (lines []string) {
-	for _, c := range options {
-		lines = append(lines, fmt.Sprintf("can be deployed: %s saves %.1f%% of the samples and %.1f%% of the CPU, and adds %.0f series. Changes: %s.",
-			c.Name, 100*c.Samples, 100*c.CPU, c.Series, c.Changes))
-	}
-	return lines
 }
 
 func prefixed(prefix string, lines []string) []string {

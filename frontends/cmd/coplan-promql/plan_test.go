@@ -118,7 +118,7 @@ func TestPlanAgreesWithSelectOnItsMemo(t *testing.T) {
 		t.Errorf("the plan costs %v; select gives %+v, %v", got.Cost, want, err)
 	}
 	mustSay(t, strings.Join(got.Assumptions, "\n"), "1000 series of http_request")
-	mustSay(t, contentOf(t, pagePath), "17 queries of 2 files", "CheckoutSlow")
+	mustSay(t, contentOf(t, pagePath), "17 queries of 2 files", "CheckoutSlow", "<th>What can be deployed", "<td>rules</td>")
 }
 
 func TestPlanWithStatsAssumesNothing(t *testing.T) {

@@ -40,6 +40,8 @@ type Options struct {
 	Dollars bool
 	// AsWritten, if not 0, is the cost per second of the queries as they stand.
 	AsWritten float64
+	// Table, if it has rows, opens the page. The first row is the heading.
+	Table [][]string
 	// Notes are listed under the costs, before the selection's warnings.
 	Notes []string
 }
@@ -58,11 +60,13 @@ func Write(w io.Writer, m *memo.Memo, s *coplan.Selection, opts Options) error {
 	}
 	return t.Execute(w, struct {
 		Title, Policy string
+		Table         [][]string
 		Style         template.CSS
 		Script        template.JS
 		Data          data
 	}{
 		Title:  cmp.Or(opts.Title, m.Label, "Plan"),
+		Table:  opts.Table,
 		Policy: fmt.Sprintf("default-src 'none'; style-src '%s'; script-src '%s'", hash(style), hash(script)),
 		Style:  template.CSS(style), Script: template.JS(script), Data: newData(m, s, opts),
 	})

@@ -177,20 +177,31 @@ func (r *Result) workloadUsage() (total, cached Usage) {
 	return total, cached
 }
 
-// Table lays choices out for a terminal, a line each after the heading.
-func Table(choices []Choice) []string {
+// Cells are the choices as a table, whose first row is the heading. With no choice it has no rows.
+func Cells(choices []Choice) [][]string {
 	if len(choices) == 0 {
 		return nil
 	}
-	const heading = "What can be deployed, and saves"
-	width := len(heading)
+	percent := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+	rows := [][]string{{"What can be deployed, and saves", "samples", "CPU", "cost", "new series", "changes"}}
 	for _, c := range choices {
-		width = max(width, len(c.Name)+2)
+		series := fmt.Sprintf("%.0f", c.Series)
+		rows = append(rows, []string{c.Name, percent(c.Samples), percent(c.CPU), percent(c.Cost), series, c.Changes})
 	}
-	lines := []string{fmt.Sprintf("%-*s  samples     CPU    cost  new series  changes", width, heading)}
-	for _, c := range choices {
-		lines = append(lines, fmt.Sprintf("%-*s  %6.1f%% %6.1f%% %6.1f%%  %10.0f  %s",
-			width, "  "+c.Name, 100*c.Samples, 100*c.CPU, 100*c.Cost, c.Series, c.Changes))
+	return rows
+}
+
+// Table lays choices out for a terminal, a line each after the heading.
+func Table(choices []Choice) (lines []string) {
+	rows, width := Cells(choices), 0
+	for i, row := range rows {
+		if i > 0 {
+			row[0] = "  " + row[0]
+		}
+		width = max(width, len(row[0]))
+	}
+	for _, row := range rows {
+		lines = append(lines, fmt.Sprintf("%-*s  %7s %7s %7s  %10s  %s", width, row[0], row[1], row[2], row[3], row[4], row[5]))
 	}
 	return lines
 }
