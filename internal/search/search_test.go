@@ -126,7 +126,7 @@ func (broken) Solve(context.Context, *lp.Problem, lp.Options) (*lp.Result, error
 
 func TestTheFallbackTakesOverFromASolverThatFails(t *testing.T) {
 	m := memogen.Dashboard(8, 1)
-	out := run(t, m, search.Options{Solver: broken{}, Fallback: func() lp.Solver { return builtin.New() }})
+	out := run(t, m, search.Options{Solver: broken{}, Fallback: builtin.New})
 	if out.Bound < out.Plan.Objective*(1-lp.DefaultGap) {
 		t.Errorf("[%g, %g] is no proof", out.Bound, out.Plan.Objective)
 	}
