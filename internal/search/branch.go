@@ -33,7 +33,7 @@ func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 	err := s.beside(ctx, p, func(ctx context.Context) (err error) {
 		threads, giveBack := s.borrow(ctx)
 		defer giveBack()
-		nodes, err = r.Branch(ctx, cheapest, p.allowance/2, lagrange.Watcher{
+		nodes, err = r.Branch(ctx, cheapest, p.allowance()/2, lagrange.Watcher{
 			Found:   func() { s.guide(ctx, p, r, planner) },
 			Bound:   func(bound float64) { s.offer(p, nil, bound) },
 			Cutoff:  p.cost,

@@ -75,7 +75,7 @@ func (s *search) extract(ctx context.Context, p *part, x *extraction) error {
 	near := x.tree.Near(p.best)
 	s.sideBySide(
 		func() { annealed = x.improve(ctx, near, p.best) },
-		func() { rounded, spent = x.tree.Run(ctx, x.effort, p.best, p.allowance/2) },
+		func() { rounded, spent = x.tree.Run(ctx, x.effort, p.best, p.allowance()/2) },
 	)
 	x.effort = max(spent, min(2*x.effort, longestTurn))
 	s.offer(p, annealed, 0)

@@ -32,8 +32,8 @@ type part struct {
 	// bound holds for every plan in space.
 	bound float64
 	stage stage
-	// allowance is the gap, as a cost, at which the part is good enough.
-	allowance float64
+	// share is the relative gap at which the part is good enough.
+	share float64
 	// counted is set for a part of search.parts, and not for a piece of one.
 	counted bool
 
@@ -68,7 +68,9 @@ func (p *part) cost() float64 {
 
 func (p *part) gap() float64 { return max(0, p.cost()-p.bound) }
 
-func (p *part) closed() bool { return p.gap() <= p.allowance }
+func (p *part) allowance() float64 { return p.share * p.cost() }
+
+func (p *part) closed() bool { return p.best != nil && p.gap() <= p.allowance() }
 
 // offer records a plan and a bound for a part, where they are better. The plan may be nil, or illegal.
 func (s *search) offer(p *part, found *check.Plan, bound float64) {

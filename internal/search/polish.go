@@ -81,7 +81,7 @@ func polishTime(ctx context.Context) time.Duration {
 // solvePieces offers p what the pieces' MILPs make of its plan, even if ctx ends.
 func (s *search) solvePieces(ctx context.Context, p *part, pieces []*part) error {
 	// A piece need not be solved more finely than the part's gap is worth.
-	gap := max(p.allowance, p.gap()/100) / p.cost()
+	gap := max(p.allowance(), p.gap()/100) / p.cost()
 	errs := make([]error, len(pieces))
 	stopped := par.For(ctx, s.Threads, len(pieces), func(i int) {
 		if piece := pieces[i]; piece.cost() > 0 && hasChoice(piece.space) {

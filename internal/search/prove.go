@@ -38,7 +38,7 @@ func (s *search) prove(ctx context.Context, p *part) error {
 	case p.unsolvable || p.space.Size() > largestMILP:
 		return s.improveOnly(ctx, p)
 	}
-	err := s.beside(ctx, p, func(ctx context.Context) error { return s.solve(ctx, p, request{gap: p.allowance / p.cost()}) })
+	err := s.beside(ctx, p, func(ctx context.Context) error { return s.solve(ctx, p, request{gap: p.share}) })
 	p.unsolvable = !p.closed()
 	return err
 }
@@ -130,5 +130,5 @@ func (s *search) exchange(p *part, found *check.Plan) (best *check.Plan, closed 
 	if found.Better(best) {
 		best, p.improved = found, found
 	}
-	return best, best.Objective-p.bound <= p.allowance
+	return best, best.Objective-p.bound <= p.share*best.Objective
 }

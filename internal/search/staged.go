@@ -101,7 +101,7 @@ func (s *search) openParts() (open []*part) {
 		openCost -= open[0].cost()
 	}
 	for _, p := range open {
-		p.allowance = p.cost() * min(0.5, max(budget/openCost, s.Gap/2))
+		p.share = min(0.5, max(budget/openCost, s.Gap/2))
 	}
 	return slices.DeleteFunc(open, (*part).closed)
 }
