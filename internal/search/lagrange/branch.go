@@ -102,7 +102,7 @@ func (b *brancher) advance(ctx context.Context) error {
 	return err
 }
 
-// dive goes down from the node of least bound. What it passes by waits, if it may, or comes next.
+// dive goes down from the node of least bound, by the lesser child. What it passes by waits, if it may, or comes next.
 func (b *brancher) dive(ctx context.Context, mayWait bool) error {
 	before := b.effort
 	for stack := b.take(1); len(stack) > 0; {
@@ -111,6 +111,7 @@ func (b *brancher) dive(ctx context.Context, mayWait bool) error {
 		if err != nil {
 			return err
 		}
+		slices.SortStableFunc(children, greaterBoundFirst)
 		if mayWait && len(children) == 2 {
 			b.wait(children[:1])
 			children = children[1:]
@@ -121,9 +122,11 @@ func (b *brancher) dive(ctx context.Context, mayWait bool) error {
 	return nil
 }
 
+func greaterBoundFirst(a, b *node) int { return cmp.Compare(b.bound, a.bound) }
+
 func (b *brancher) wait(nodes []*node) {
 	for _, n := range nodes {
-		at, _ := slices.BinarySearchFunc(b.waiting, n, func(a, b *node) int { return cmp.Compare(b.bound, a.bound) })
+		at, _ := slices.BinarySearchFunc(b.waiting, n, greaterBoundFirst)
 		b.waiting = slices.Insert(b.waiting, at, n)
 		b.waitingSize += n.size
 	}

@@ -17,8 +17,8 @@ const (
 	hottest, coldest = 0.1, 0.01
 	// maxMoved bounds the queries that one move routes again.
 	maxMoved = 256
-	// The price of a missing reader moves by shortPriceChange with each move.
-	shortPriceChange = 0.002
+	// The price of a missing reader moves by shortPriceChange with each move, up to dearestShort times that cost.
+	shortPriceChange, dearestShort = 0.002, 100
 )
 
 // Annealer improves plans by simulated annealing. A move opens a shareable run for
@@ -56,11 +56,11 @@ func (a *Annealer) Run(ctx context.Context, best *check.Plan) *check.Plan {
 	least, start := best.Objective, a.effort
 	for a.effort < start+runEffort && ctx.Err() == nil {
 		progress := (float64(a.run) + float64(a.effort-start)/runEffort) / float64(a.runs)
-		temperature := hottest * math.Pow(coldest/hottest, progress) * best.Objective / float64(len(a.Queries))
+		temperature := hottest * math.Pow(coldest/hottest, progress) * least / float64(len(a.Queries))
 		m := a.pick()
 		m.tolerance = temperature * a.random.ExpFloat64()
 		a.try(m)
-		a.adjustShortPrice(best.Objective / float64(len(a.Queries)))
+		a.adjustShortPrice(least / float64(len(a.Queries)))
 		if now := a.objective(); a.short == 0 && now < least*(1-leastGain) {
 			least = now
 			found = append(found[:0], a.routes...)
@@ -83,7 +83,7 @@ func (a *Annealer) adjustShortPrice(meanCost float64) {
 	if a.short == 0 {
 		change = 1 / change
 	}
-	a.shortPrice = min(max(a.shortPrice*change, firstShortPrice*meanCost), meanCost/firstShortPrice)
+	a.shortPrice = min(max(a.shortPrice*change, firstShortPrice*meanCost), dearestShort*meanCost)
 }
 
 func (a *Annealer) penalized() float64 { return a.objective() + a.shortPrice*float64(a.short) }
