@@ -104,7 +104,12 @@ var obstacles = map[string]string{
 // explainCandidates is for a memo that has a plan, but for the required and forbidden candidates.
 func (j *job) explainCandidates(ctx context.Context) error {
 	opts := contexts.Options{Threads: j.opts.Threads}
-	if space, err := contexts.BuildFor(ctx, j.checker, j.index.AllQueries(), opts); err == nil {
+	space, err := contexts.BuildFor(ctx, j.checker, j.index.AllQueries(), opts)
+	var unserved *contexts.UnservedError
+	if errors.As(err, &unserved) {
+		return &InfeasibleError{Query: j.index.Queries[unserved.Query].ID, Limit: "outputs", Detail: "no plans that " + j.demands() + " serve it"}
+	}
+	if err == nil {
 		for _, p := range space.Pruned() {
 			if slices.Contains(j.opts.RequireAll, p.Candidate) {
 				return &InfeasibleError{Detail: fmt.Sprintf("none runs %q: %s", p.Candidate, obstacles[p.Reason])}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/internal/human"
+	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -186,6 +187,9 @@ func Status(s *coplan.Selection) string {
 	switch o := s.Objective; {
 	case o != nil && (o.LowerBound > 0 || s.Gap() == 0):
 		text += fmt.Sprintf(": gap %s to the lower bound %s of %s", gap, Amount(o.Name, o.LowerBound), o.Name)
+		if s.Status != coplan.Optimal && s.Gap() <= lp.DefaultGap {
+			text += ", but a plan that ties in it may cost less"
+		}
 	case s.LowerBound > 0 || s.Status == coplan.Optimal:
 		text += fmt.Sprintf(": gap %s to the lower bound %.6g", gap, s.LowerBound)
 	default:

@@ -48,17 +48,17 @@ func (s *search) tighten(ctx context.Context, p *part) (_ []*part, err error) {
 		s.Logger.Debug("relax", "queries", len(p.space.Queries), "edges", p.space.Size(), "steps", steps,
 			"cost", p.cost(), "gap", p.gap()/p.cost(), "took", time.Since(start))
 	}
-	if err == nil && (!p.closed() || s.keepTies) {
-		p.ranking, err = rank(ctx, r)
-	}
-	if err == nil && !p.branched {
-		err = s.annealNear(ctx, p)
-	}
-	if err == nil && !p.branched {
-		err = s.refine(ctx, p, r, planner)
-	}
 	if err != nil || p.closed() && !s.keepTies {
 		return nil, err // and the stage stays, in case the allowance shrinks
+	}
+	if p.ranking, err = rank(ctx, r); err != nil {
+		return nil, err
+	}
+	if !p.branched && !p.closed() && p.gap() >= worthBranching*p.cost() {
+		p.stage = refining
+		p.relaxation = r
+		p.planner = planner
+		return nil, nil
 	}
 	p.stage = polishing
 	return s.fix(ctx, p)

@@ -11,8 +11,12 @@ import (
 	"github.com/coplan/coplan/internal/search/route"
 )
 
-// A smaller relative gap than worthBranching is left to edge fixing and the solver.
-const worthBranching = 0.003
+const (
+	// A smaller relative gap than worthBranching is left to edge fixing and the solver.
+	worthBranching = 0.003
+	// patienceAlone is how long branching keeps a thread where none is spare.
+	patienceAlone = 2 * turn
+)
 
 // branch closes the gap that is due to fractional sharing, if that is nearly all of it.
 // Solvers are slow at this: each LP costs them as much as hundreds of steps.
@@ -45,8 +49,8 @@ func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 	return err
 }
 
-// borrow takes the spare threads, a turn at a time so that other work gets its share.
-// threads says how many the caller has now, with its own.
+// borrow takes the spare threads, a turn at a time so that other work gets its share. threads
+// says how many the caller has now. While it has only its own, it lends that between turns.
 func (s *search) borrow(ctx context.Context) (threads func() int, giveBack func()) {
 	ctx, stop := context.WithCancel(ctx)
 	var borrowed atomic.Int32
@@ -65,7 +69,17 @@ func (s *search) borrow(ctx context.Context) (threads func() int, giveBack func(
 			return nil
 		})
 	}
-	threads = func() int { return 1 + int(borrowed.Load()) }
+	since := time.Now()
+	threads = func() int {
+		if borrowed.Load() > 0 {
+			since = time.Now()
+		} else if time.Since(since) > patienceAlone {
+			s.threads.Release(1)
+			_ = s.threads.Acquire(context.WithoutCancel(ctx), 1) // it cannot end
+			since = time.Now()
+		}
+		return 1 + int(borrowed.Load())
+	}
 	return threads, func() {
 		stop()
 		_ = lenders.Wait() // they return no error

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/coplan/coplan/check"
@@ -52,4 +53,38 @@ func recastScans(ctx context.Context, _ *search, p *part) (improver, error) {
 	copy(planner.Prices, p.prices)
 	planner.Priced = scans
 	return planner.NewRecaster().Run, nil
+}
+
+// surveys are tried once, on a part whose gap is large. The baselines are among them so that
+// none does better than the search, and a solver's heuristics see what edge costs cannot.
+func (s *search) surveys(p *part) []improver {
+	s.mu.Lock()
+	space, wide := p.space, p.gap() > worthRefining*p.cost()
+	s.mu.Unlock()
+	if !wide {
+		return nil
+	}
+	baselines := func(ctx context.Context, _ *check.Plan) *check.Plan {
+		planner, err := newPlanner(ctx, space)
+		if err != nil {
+			return nil // ctx has ended
+		}
+		alone := planner.Alone(ctx)
+		shared, labelled := planner.Share(ctx, alone, math.MaxInt32), planner.Label(ctx, alone)
+		if shared.Better(labelled) {
+			return shared
+		}
+		return labelled
+	}
+	briefMILP := func(ctx context.Context, best *check.Plan) *check.Plan {
+		brief, stop := context.WithTimeout(ctx, turn)
+		defer stop()
+		trial := &part{space: space, best: best}
+		_ = s.solve(brief, trial, request{gap: worthBranching, noBound: true}) // the proof reports what fails
+		return trial.best
+	}
+	if p.stage == proving || space.Size() > smallMILP {
+		return []improver{baselines}
+	}
+	return []improver{briefMILP, baselines}
 }

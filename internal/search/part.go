@@ -10,6 +10,7 @@ import (
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/search/lagrange"
 	"github.com/coplan/coplan/internal/search/route"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
@@ -34,17 +35,20 @@ type part struct {
 	stage stage
 	// share is the relative gap at which the part is good enough.
 	share float64
+	// slice is the time that branching may take in this round, a solver's or our own; or 0.
+	slice time.Duration
 	// counted is set for a part of search.parts, and not for a piece of one.
 	counted bool
 
-	// What one stage leaves to the next: the first plan's planner; the prices of the
+	// What one stage leaves to the next: a planner; the relaxation; the prices of the
 	// limits; the reduced costs; space less what they rule out;
 	// and the width of the last neighbourhood.
-	planner *route.Planner
-	prices  []float64
-	ranking *ranking
-	cut     *contexts.Space
-	width   int
+	planner    *route.Planner
+	relaxation *lagrange.Relaxation
+	prices     []float64
+	ranking    *ranking
+	cut        *contexts.Space
+	width      int
 	// branched is set once the relaxation has been branched on.
 	branched bool
 
@@ -52,6 +56,8 @@ type part struct {
 	// turns since the improvers last gained.
 	unsolvable bool
 	idleTurns  int
+	// surveyed is set once the part has had what is tried only once.
+	surveyed bool
 	// improvers are for improvedSpace. Only the goroutine that has the part may change best,
 	// so they leave a better plan in improved, for its next offer.
 	improvers     []improver

@@ -38,15 +38,20 @@ func (s *search) prove(ctx context.Context, p *part) error {
 	case p.unsolvable || p.space.Size() > largestMILP:
 		return s.improveOnly(ctx, p)
 	}
+	start := time.Now()
 	err := s.beside(ctx, p, func(ctx context.Context) error { return s.solve(ctx, p, request{gap: p.share}) })
-	p.unsolvable = !p.closed()
+	// A solver that only ran out of its slice may get a longer one.
+	p.unsolvable = !p.closed() && (p.slice == 0 || time.Since(start) < p.slice/2)
 	return err
 }
 
-// beside does some work on a part's bound. If that takes long, the improvers run
+// beside does some work on a part's bound, for its slice of time. If that takes long, the improvers run
 // beside it, and end it if their plan closes the gap.
 func (s *search) beside(ctx context.Context, p *part, work func(context.Context) error) error {
 	inner, stop := context.WithCancel(ctx)
+	if p.slice > 0 {
+		defer time.AfterFunc(p.slice, stop).Stop()
+	}
 	var improving errgroup.Group
 	improving.Go(func() error {
 		defer stop()
@@ -105,21 +110,35 @@ func (s *search) improve(ctx context.Context, p *part) error {
 	}
 	var group errgroup.Group
 	for _, improve := range p.improvers {
-		group.Go(func() error {
-			for closed := improve == nil; !closed; {
-				if err := s.threads.Acquire(ctx, 1); err != nil {
-					return err
-				}
-				start := time.Now()
-				best, _ := s.exchange(p, nil)
-				_, closed = s.exchange(p, improve(ctx, best))
-				s.stats.spent(&s.stats.Solve, start)
-				s.threads.Release(1)
+		group.Go(func() (err error) {
+			for closed := improve == nil; !closed && err == nil; {
+				closed, err = s.takeTurn(ctx, p, improve)
 			}
-			return nil
+			return err
 		})
 	}
+	if !p.surveyed {
+		p.surveyed = true
+		for _, improve := range s.surveys(p) {
+			group.Go(func() error {
+				_, err := s.takeTurn(ctx, p, improve)
+				return err
+			})
+		}
+	}
 	return group.Wait()
+}
+
+// takeTurn calls an improver once, when a thread is spare, and reports whether the part is then closed.
+func (s *search) takeTurn(ctx context.Context, p *part, improve improver) (closed bool, err error) {
+	if err := s.threads.Acquire(ctx, 1); err != nil {
+		return false, err
+	}
+	defer s.threads.Release(1)
+	defer s.stats.spent(&s.stats.Solve, time.Now())
+	best, _ := s.exchange(p, nil)
+	_, closed = s.exchange(p, improve(ctx, best))
+	return closed, nil
 }
 
 // exchange takes an improver's plan, or nil, and returns the part's best and whether that closes it.

@@ -18,6 +18,25 @@ const (
 	grainShare = 0.05
 )
 
+// refineAndFix is the stage of a part whose relaxation leaves much of a gap.
+func (s *search) refineAndFix(ctx context.Context, p *part) ([]*part, error) {
+	defer s.stats.spent(&s.stats.Solve, time.Now())
+	r, planner := p.relaxation, p.planner
+	p.relaxation, p.planner = nil, nil
+	p.stage = polishing
+	if err := s.annealNear(ctx, p); err != nil {
+		return nil, err
+	}
+	if err := s.refine(ctx, p, r, planner); err != nil {
+		return nil, err
+	}
+	if p.closed() && !s.keepTies {
+		p.stage = bounding // in case the allowance shrinks
+		return nil, nil
+	}
+	return s.fix(ctx, p)
+}
+
 // refine works on the gap that a relaxation leaves: by a finer one, if much of it may be
 // due to what edge costs cannot see; and by branching.
 func (s *search) refine(ctx context.Context, p *part, r *lagrange.Relaxation, planner *route.Planner) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/par"
@@ -17,6 +18,7 @@ type stage int
 const (
 	starting  stage = iota // a first plan
 	bounding               // a bound, then fewer edges
+	refining               // a finer bound and branching, where much gap is left; then fewer edges
 	polishing              // a better plan, from MILPs on its neighbourhood
 	proving                // the part's own MILP
 	finished
@@ -63,9 +65,9 @@ func (s *search) nextRound() []*part {
 	for _, p := range open {
 		sizes[p] = p.space.Size()
 	}
-	// The largest go first, to end together; but a large MILP may take all the time there is.
+	// The largest go first, to end together; but one that is branched on may take all the time that it gets.
 	slices.SortStableFunc(open, func(a, b *part) int { return sizes[b] - sizes[a] })
-	if earliest == proving {
+	if earliest == refining || earliest == proving {
 		slices.Reverse(open)
 	}
 	return open
@@ -113,6 +115,7 @@ func (s *search) play(ctx context.Context, round []*part, deep extractions) erro
 	inner, stop := context.WithCancel(ctx)
 	defer stop()
 	stopped := par.For(inner, s.Threads, len(round), func(i int) {
+		round[i].slice = timeSlice(ctx, s.Threads, len(round)-i)
 		if successors[i], errs[i] = s.advance(inner, round[i], deep[round[i]]); errs[i] != nil {
 			stop()
 		}
@@ -137,6 +140,17 @@ func (s *search) play(ctx context.Context, round []*part, deep extractions) erro
 	return nil
 }
 
+// timeSlice is how long the first of some waiting parts may be branched on, so that
+// the others get their turn before the deadline; or 0 for no limit.
+func timeSlice(ctx context.Context, threads, waiting int) time.Duration {
+	deadline, timed := ctx.Deadline()
+	if !timed || waiting <= threads {
+		return 0
+	}
+	turns := (waiting + threads - 1) / threads
+	return max(turn, time.Until(deadline)/time.Duration(turns))
+}
+
 // advance returns the parts that replace p, or nil if it stays. x is nil but for a deep part.
 func (s *search) advance(ctx context.Context, p *part, x *extraction) ([]*part, error) {
 	if err := s.threads.Acquire(ctx, 1); err != nil {
@@ -151,6 +165,8 @@ func (s *search) advance(ctx context.Context, p *part, x *extraction) ([]*part, 
 		return nil, s.start(ctx, p)
 	case bounding:
 		return s.tighten(ctx, p)
+	case refining:
+		return s.refineAndFix(ctx, p)
 	case polishing:
 		return s.polish(ctx, p)
 	}

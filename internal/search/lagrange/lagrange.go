@@ -19,7 +19,6 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/internal/search/edgecost"
 	"github.com/coplan/coplan/internal/search/pricing"
 )
@@ -136,7 +135,7 @@ func New(ctx context.Context, t *edgecost.Table, opts Options) (*Relaxation, err
 	if err := r.addLevels(ctx, opts.Grain); err != nil {
 		return nil, err
 	}
-	if err := par.For(ctx, opts.Threads, len(opts.Hurried), func(k int) { r.unfold(&d.queries[opts.Hurried[k]]) }); err != nil {
+	if err := r.unfoldAll(ctx, opts.Hurried, opts.Threads); err != nil {
 		return nil, err
 	}
 	d.multiplier = make([]float64, len(d.levelOf))

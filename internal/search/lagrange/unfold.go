@@ -2,23 +2,16 @@ package lagrange
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/par"
 )
 
 // A query stays as it is if unfolding it would make over maxLabels labels, or leave over maxTrees trees.
 const maxLabels, maxTrees = 100_000, 200
-
-// label is a tree below a vertex: its own cost, its latency, and the entries that it uses, in order.
-type label struct {
-	own, workMS, compactionMS float64
-	uses                      []int32
-	// It is one edge, or with -1 for that the labels left and right, if any.
-	edge        int32
-	left, right *label
-}
 
 // Hurried lists the positions of the queries that have one branch, and trees that are too slow for their latency limit.
 func Hurried(s *contexts.Space) (positions []int) {
@@ -55,14 +48,33 @@ func delay(s *contexts.Space, f *contexts.Flow, port, e int32) (workMS, compacti
 	return cost.Latency(c, s.Index.Inputs[f.Vertices[port].ID].Window.WidthMS), c.CompactionMS
 }
 
-// unfold holds a query to its latency limit, which the cheapest tree ignores. Its graph becomes
-// one port, with an edge for each set of entries: the cheapest tree with those that is quick enough.
-func (r *Relaxation) unfold(q *query) {
-	trees := r.quickTrees(q)
+// unfoldAll unfolds some queries exactly if most of the first few allow it, and the rest by their hulls.
+func (r *Relaxation) unfoldAll(ctx context.Context, positions []int, threads int) error {
+	const few = 8
+	exact, first := 0, positions[:min(few, len(positions))]
+	for _, i := range first {
+		if q := &r.queries[i]; q.unfold(r.quickTrees(q, false)) {
+			exact++
+		}
+	}
+	return par.For(ctx, threads, len(positions), func(k int) {
+		q := &r.queries[positions[k]]
+		if k >= few && 2*exact > few {
+			q.unfold(r.quickTrees(q, false))
+		}
+		if q.trees == nil {
+			q.unfold(r.quickTrees(q, true))
+		}
+	})
+}
+
+// unfold holds a query to its latency limit, which the cheapest tree ignores, and reports whether it could.
+// Its graph becomes one port, with an edge for each set of entries: the cheapest of the quick trees with those.
+func (q *query) unfold(trees []*label) bool {
 	slices.SortStableFunc(trees, func(a, b *label) int { return cmp.Or(slices.Compare(a.uses, b.uses), cmp.Compare(a.own, b.own)) })
 	trees = slices.CompactFunc(trees, func(a, b *label) bool { return slices.Equal(a.uses, b.uses) })
 	if len(trees) == 0 || len(trees) > maxTrees {
-		return
+		return false
 	}
 	const leaf, port = 0, 1
 	n := int32(len(trees))
@@ -79,11 +91,13 @@ func (r *Relaxation) unfold(q *query) {
 		q.trees = append(q.trees, tree.appendEdges(nil))
 	}
 	add(port, &label{})
+	return true
 }
 
 // quickTrees returns the trees within a query's limit that no other with the same entries
-// beats in both cost and latency, or nil if there are too many.
-func (r *Relaxation) quickTrees(q *query) []*label {
+// beats in both cost and latency, or nil if there are too many. With convex it follows only the
+// far fewer on the convex hull, and a tree's own cost is a bound on those of its kind.
+func (r *Relaxation) quickTrees(q *query, convex bool) []*label {
 	f := r.Queries[q.position].Flow
 	limit := r.Checker.LatencyLimit(r.Queries[q.position].ID) * (1 + 10*rounding)
 	labels, made := make([][]*label, len(f.Vertices)), 0
@@ -104,57 +118,18 @@ func (r *Relaxation) quickTrees(q *query) []*label {
 			if made += len(heads) * len(tails); made > maxLabels {
 				return nil
 			}
-			here = frontier(appendJoins(here, heads, tails, limit))
+			if convex {
+				here = hull(frontier(appendJoins(here, heads, tails, inf)))
+			} else {
+				here = frontier(appendJoins(here, heads, tails, limit))
+			}
 		}
 		labels[v] = here
 	}
+	if convex {
+		return cutHull(labels[f.Root()], limit)
+	}
 	return labels[f.Root()]
-}
-
-// appendJoins adds each pair of a head and a tail that is within a latency limit.
-func appendJoins(list, heads, tails []*label, limit float64) []*label {
-	for _, head := range heads {
-		for _, tail := range tails {
-			work, compaction := head.workMS+tail.workMS, max(head.compactionMS, tail.compactionMS)
-			if work+compaction > limit {
-				continue
-			}
-			uses := tail.uses
-			if len(head.uses) > 0 {
-				uses = slices.Concat(head.uses, tail.uses)
-				slices.Sort(uses)
-			}
-			list = append(list, &label{head.own + tail.own, work, compaction, uses, -1, head, tail})
-		}
-	}
-	return list
-}
-
-// frontier drops each label that another with the same entries and compaction beats.
-func frontier(labels []*label) []*label {
-	kind := func(a, b *label) int {
-		return cmp.Or(slices.Compare(a.uses, b.uses), cmp.Compare(a.compactionMS, b.compactionMS))
-	}
-	slices.SortFunc(labels, func(a, b *label) int {
-		return cmp.Or(kind(a, b), cmp.Compare(a.workMS, b.workMS), cmp.Compare(a.own, b.own))
-	})
-	kept := labels[:0]
-	for _, l := range labels {
-		if last := len(kept) - 1; last < 0 || kind(kept[last], l) != 0 || l.own < kept[last].own {
-			kept = append(kept, l)
-		}
-	}
-	return kept
-}
-
-func (l *label) appendEdges(edges []int32) []int32 {
-	switch {
-	case l.left != nil:
-		return l.right.appendEdges(l.left.appendEdges(edges))
-	case l.edge >= 0:
-		return append(edges, l.edge)
-	}
-	return edges
 }
 
 // guideToTree makes an unfolded query's cheapest tree free, and every other edge dear.

@@ -121,7 +121,11 @@ func (t *Tree) noteSupport() {
 // Near returns the graph of a plan and of what the LP has lately used.
 func (t *Tree) Near(p *check.Plan) *andor.Graph {
 	defer clear(t.support)
-	t.lp.Reach(t.lp.Choices(p.Graph), func(v int32) { t.support[v] = true })
+	choices := t.lp.Choices(p.Graph)
+	if choices == nil {
+		return t.lp.Graph
+	}
+	t.lp.Reach(choices, func(v int32) { t.support[v] = true })
 	return t.lp.Only(t.support)
 }
 

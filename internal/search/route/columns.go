@@ -34,7 +34,7 @@ func (c *Recaster) Run(ctx context.Context, best *check.Plan) *check.Plan {
 	c.respond(ctx)
 	for end := c.effort + recastEffort; c.effort < end && ctx.Err() == nil; {
 		before, routes := c.objective(), slices.Clone(c.routes)
-		c.kick(c.Priced[c.random.IntN(len(c.Priced))])
+		c.kick(ctx, c.Priced[c.random.IntN(len(c.Priced))])
 		c.respond(ctx)
 		if c.objective() > before {
 			c.loadRoutes(routes)
@@ -44,8 +44,8 @@ func (c *Recaster) Run(ctx context.Context, best *check.Plan) *check.Plan {
 }
 
 // kick makes a run serve some reader, whatever that costs, and may loosen its hold on the others.
-func (c *Recaster) kick(run *pricing.Run) {
-	offers := c.offers(run)
+func (c *Recaster) kick(ctx context.Context, run *pricing.Run) {
+	offers := c.offers(ctx, run)
 	if c.random.IntN(2) == 0 {
 		for k, reader := range run.Readers {
 			if c.reads(reader) {
@@ -62,7 +62,7 @@ func (p *Planner) respond(ctx context.Context) (moved bool) {
 	for range maxPasses {
 		saved := 0.0
 		for k := 0; k < len(p.Priced) && ctx.Err() == nil; k++ {
-			saved += p.recast(p.Priced[k], p.offers(p.Priced[k]), 0)
+			saved += p.recast(p.Priced[k], p.offers(ctx, p.Priced[k]), 0)
 		}
 		if saved == 0 {
 			break
@@ -79,9 +79,12 @@ func (p *Planner) reads(reader pricing.Reader) bool {
 }
 
 // offers is, by reader, what its query would save if the run were free, against doing without it.
-func (p *Planner) offers(run *pricing.Run) []float64 {
+func (p *Planner) offers(ctx context.Context, run *pricing.Run) []float64 {
 	offers := make([]float64, len(run.Readers))
 	for k, reader := range run.Readers {
+		if ctx.Err() != nil {
+			break
+		}
 		r := router{Planner: p, i: reader.Query, q: p.Queries[reader.Query]}
 		route := p.remove(r.i)
 		r.priceEdges()

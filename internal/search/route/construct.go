@@ -66,10 +66,7 @@ func (p *Planner) place(ctx context.Context, waiting []int, guide Guide) bool {
 
 // insertFirst routes a query as if it were alone, and returns the queries that disagree with it.
 func (p *Planner) insertFirst(i int, guide Guide) (evicted []int, ok bool) {
-	routes := make([][]step, len(p.routes))
-	for j := range routes {
-		routes[j] = p.remove(j)
-	}
+	routes := p.removeAll(p.everyone())
 	if !p.insert(i, guide) && (p.Rescue == nil || !p.adopt(i, p.Rescue(i))) {
 		return nil, false
 	}

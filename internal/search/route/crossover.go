@@ -28,6 +28,9 @@ func (p *Planner) Blend(ctx context.Context, guide Guide, best *check.Plan) *che
 	p.settle(ctx)
 	fresh := slices.Clone(p.routes)
 	for _, queries := range p.differences(fresh, p.loadedRoutes) {
+		if ctx.Err() != nil {
+			break
+		}
 		p.try(move{queries: queries, routes: p.loadedRoutes, merit: p.objective, keep: true, tolerance: leastGain * p.loadedCost})
 	}
 	if !(p.objective() < p.loadedCost*(1-leastGain)) {
@@ -43,9 +46,9 @@ func (p *Planner) differences(a, b [][]step) [][]int {
 	for i := range a {
 		if !sameRoute(a[i], b[i]) {
 			changed = append(changed, i)
-			p.remove(i)
 		}
 	}
+	p.removeAll(changed)
 	sets := unionfind.New(len(a))
 	byResource, bySlot := map[int32]int{}, map[int32]int{}
 	byScan := map[contexts.Vertex]int{}

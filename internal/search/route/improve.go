@@ -95,10 +95,7 @@ type move struct {
 func (p *Planner) try(m move) (saving float64) {
 	before, short, missing := m.merit(), p.short, p.missing()
 	use := slices.Clone(p.use)
-	old := make([][]step, len(m.queries))
-	for k, i := range m.queries {
-		old[k] = p.remove(i)
-	}
+	old := p.removeAll(m.queries)
 	placed := true
 	for _, i := range m.queries {
 		if m.routes != nil {
@@ -114,9 +111,7 @@ func (p *Planner) try(m move) (saving float64) {
 			return saving
 		}
 	}
-	for _, i := range m.queries {
-		p.remove(i)
-	}
+	p.removeAll(m.queries)
 	for k, i := range m.queries {
 		p.restore(i, old[k])
 	}

@@ -216,6 +216,26 @@ func (p *Planner) remove(i int) []step {
 	return route
 }
 
+// removeAll takes some queries' routes out, and returns them. A removal takes as long as its
+// resources have holders, so for many it is quicker to put the others back.
+func (p *Planner) removeAll(queries []int) [][]step {
+	const many, share = 200, 8
+	old := make([][]step, len(queries))
+	if len(queries) < many || len(queries) < len(p.routes)/share {
+		for k, i := range queries {
+			old[k] = p.remove(i)
+		}
+		return old
+	}
+	kept, banned := slices.Clone(p.routes), slices.Clone(p.banned)
+	for k, i := range queries {
+		old[k], kept[i] = kept[i], nil
+	}
+	p.loadRoutes(kept)
+	p.banned = banned
+	return old
+}
+
 func (p *Planner) restore(i int, route []step) {
 	p.routes[i] = slices.Grow(p.routes[i], len(route))
 	p.eachStep(i, route, func(s step, first bool) { p.take(i, s, first) })
@@ -227,7 +247,7 @@ func (p *Planner) clear() {
 		p.holders[r] = p.holders[r][:0]
 	}
 	for _, s := range p.scans {
-		s.keep(func(scanReader) bool { return false })
+		s.reset(nil)
 	}
 	for _, s := range slices.Concat(p.seats...) {
 		s.blocked = 0

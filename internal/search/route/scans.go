@@ -105,9 +105,9 @@ func (s *sharedScan) add(r scanReader) {
 	g := &s.groups[k]
 	faster := max(0, r.demand.PerSecond-g.perSecond)
 	wider := max(0, r.demand.PerSecond*float64(r.window.WidthMS)-g.charged)
-	g.perSecond += faster
+	g.perSecond = max(g.perSecond, r.demand.PerSecond)
 	s.perSecond += faster
-	g.charged += wider
+	g.charged = max(g.charged, r.demand.PerSecond*float64(r.window.WidthMS))
 	s.charged += wider
 	s.window = s.window.Union(r.window)
 	if len(s.readers) == 0 || r.widestMS < s.widestMS {
@@ -116,18 +116,34 @@ func (s *sharedScan) add(r scanReader) {
 	s.readers = append(s.readers, r)
 }
 
-// keep leaves the scan with the readers that pass a test.
-func (s *sharedScan) keep(test func(scanReader) bool) {
-	readers := s.readers
-	*s = sharedScan{perMS: s.perMS, readers: readers[:0], groups: s.groups[:0]}
-	for _, r := range readers {
-		if test(r) {
-			s.add(r)
-		}
+// leave takes a reader off the scan. What follows from the readers is worked out again
+// only if it may have changed.
+func (s *sharedScan) leave(r scanReader) {
+	last := len(s.readers) - 1
+	s.readers[slices.Index(s.readers, r)] = s.readers[last]
+	s.readers = s.readers[:last]
+	g := s.groups[slices.IndexFunc(s.groups, func(g scanGroup) bool { return g.id == r.demand.Group })]
+	setsNear := r.window.OffsetMS == s.window.OffsetMS &&
+		!slices.ContainsFunc(s.readers, func(other scanReader) bool { return other.window.OffsetMS == r.window.OffsetMS })
+	setsRate := r.demand.PerSecond == g.perSecond &&
+		!slices.ContainsFunc(s.readers, func(other scanReader) bool { return other.demand == r.demand })
+	setsFar := r.window.FarMS() == s.window.FarMS()
+	setsCharge := r.demand.PerSecond*float64(r.window.WidthMS) == g.charged
+	setsWidest := r.widestMS == s.widestMS && !math.IsInf(r.widestMS, 1)
+	if setsNear || setsRate || setsFar || setsCharge || setsWidest {
+		s.reset(s.readers)
 	}
 }
 
-// countScan adds a step to the readers of its scan, if it has one, or takes its query off them.
+// reset leaves the scan with some readers, which may be its own.
+func (s *sharedScan) reset(readers []scanReader) {
+	*s = sharedScan{perMS: s.perMS, readers: s.readers[:0], groups: s.groups[:0]}
+	for _, r := range readers {
+		s.add(r)
+	}
+}
+
+// countScan adds a step to the readers of its scan, if it has one, or takes it off them.
 func (p *Planner) countScan(i int, edge int32, joins bool) {
 	k, ok := slices.BinarySearchFunc(p.scanEdges[i], edge, func(s scanEdge, edge int32) int { return int(s.edge - edge) })
 	if !ok {
@@ -138,7 +154,7 @@ func (p *Planner) countScan(i int, edge int32, joins bool) {
 	if joins {
 		s.add(p.scanEdges[i][k].reader)
 	} else {
-		s.keep(func(r scanReader) bool { return r.query != i })
+		s.leave(p.scanEdges[i][k].reader)
 	}
 	for meter, perMS := range s.perMS {
 		p.use[meter] += perMS * (s.spill() - before)
