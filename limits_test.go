@@ -293,3 +293,11 @@ func TestTradeoffAmounts(t *testing.T) {
 		}
 	}
 }
+
+func TestForbiddingAllOfAQuerysPlansNamesIt(t *testing.T) {
+	_, err := coplan.Select(t.Context(), threeReports(t, nil), coplan.Options{Forbid: []string{"sales-view", "scan-sales"}})
+	var infeasible *coplan.InfeasibleError
+	if !errors.As(err, &infeasible) || infeasible.Query != "sales" {
+		t.Errorf("got %v", err)
+	}
+}

@@ -134,3 +134,19 @@ func TestTheFallbackTakesOverFromASolverThatFails(t *testing.T) {
 		t.Errorf("the warnings %q do not name the failure", out.Warnings)
 	}
 }
+
+// Otherwise one hard part could take all the time, and leave the next with no bound.
+func TestEveryPartIsRelaxedBeforeAnyIsBranchedOn(t *testing.T) {
+	m, other := memogen.Rates(10, 40, 1), memogen.Facility(14, 20, 1)
+	m.Groups = append(m.Groups, other.Groups...)
+	m.Queries = append(m.Queries, other.Queries...)
+	var log strings.Builder
+	logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	if _, err := coplan.Select(t.Context(), m, coplan.Options{Threads: 1, Logger: logger}); err != nil {
+		t.Fatal(err)
+	}
+	before, _, branched := strings.Cut(log.String(), "msg=branch")
+	if !branched || !strings.Contains(before, "msg=relax queries=40 ") || !strings.Contains(before, "msg=relax queries=20 ") {
+		t.Errorf("before the first branching:\n%s", before)
+	}
+}

@@ -1,0 +1,45 @@
+package lagrange
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/memogen"
+	"github.com/coplan/coplan/internal/search/edgecost"
+)
+
+func TestTheHullBoundsTheExactFrontierClosely(t *testing.T) {
+	space, err := contexts.Build(t.Context(), memogen.Pipelines(10, 20, 1), contexts.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, err := edgecost.New(t.Context(), space)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := New(t.Context(), table, Options{Prices: []float64{1}, Threads: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cheapest := func(trees []*label, like *label) float64 {
+		least := inf
+		for _, tree := range trees {
+			if slices.Equal(tree.uses, like.uses) {
+				least = min(least, tree.own)
+			}
+		}
+		return least
+	}
+	for i := range r.queries {
+		exact, convex := r.quickTrees(&r.queries[i], false), r.quickTrees(&r.queries[i], true)
+		if len(exact) <= len(convex) {
+			t.Fatalf("query %d: %d trees, and %d on the hull", i, len(exact), len(convex))
+		}
+		for _, tree := range exact {
+			if ratio := cheapest(convex, tree) / cheapest(exact, tree); ratio > 1+1e-12 || ratio < 0.9 {
+				t.Fatalf("query %d: the hull gives %g of the cheapest tree", i, ratio)
+			}
+		}
+	}
+}
