@@ -14,6 +14,8 @@ import (
 const (
 	// A smaller relative gap than worthBranching is left to edge fixing and the solver.
 	worthBranching = 0.003
+	// Past largestBranched edges a node takes seconds.
+	largestBranched = 500_000
 	// patienceAlone is how long branching keeps a thread where none is spare.
 	patienceAlone = 2 * turn
 )
@@ -21,7 +23,7 @@ const (
 // branch closes the gap that is due to fractional sharing, if that is nearly all of it.
 // Solvers are slow at this: each LP costs them as much as hundreds of steps.
 func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, planner *route.Planner) error {
-	if p.closed() || !r.Complete() || p.space.Size() > largestMILP {
+	if p.closed() || !r.Complete() || p.space.Size() > largestBranched {
 		return nil
 	}
 	cheapest, spill := planner.EdgeCost(p.best.Graph)
@@ -37,6 +39,10 @@ func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 	err := s.beside(ctx, p, func(ctx context.Context) (err error) {
 		threads, giveBack := s.borrow(ctx)
 		defer giveBack()
+		if r.Priced() {
+			// Its leaves are seldom plans, so the improvers make more of a thread.
+			defer time.AfterFunc(headStart, giveBack).Stop()
+		}
 		nodes, err = r.Branch(ctx, cheapest, p.allowance()/2, lagrange.Watcher{
 			Found:   func() { s.guide(ctx, p, r, planner) },
 			Bound:   func(bound float64) { s.offer(p, nil, bound) },

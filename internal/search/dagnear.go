@@ -20,6 +20,9 @@ var nearWidths = []int{100, 300, 1000}
 // for each node of its plan. That is so if shareable results nest, and then routes, which move
 // one query at a time, end far from the optimum; branching from there would be wasted.
 func (s *search) annealNear(ctx context.Context, p *part) error {
+	if len(p.space.Checker.Limits) > 0 {
+		return nil // the graph cannot see them
+	}
 	for _, width := range nearWidths {
 		if p.closed() || p.gap() < worthAnnealing*p.cost() || 2*width*len(p.best.Runs) > p.space.Size() {
 			return nil

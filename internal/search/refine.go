@@ -16,6 +16,8 @@ const (
 	worthRefining, tinyMILP = 0.01, 300
 	// Its levels may lose about grainShare of the gap to rounding.
 	grainShare = 0.05
+	// Its steps are slower, so it is branched on only if it closes worthKeeping of the gap.
+	worthKeeping = 0.1
 )
 
 // refineAndFix is the stage of a part whose relaxation leaves much of a gap.
@@ -56,7 +58,11 @@ func (s *search) refine(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 	if err != nil {
 		return err
 	}
-	return s.branch(ctx, p, finer, planner)
+	if finer.Bound()-r.Bound() > worthKeeping*(p.cost()-r.Bound()) {
+		return s.branch(ctx, p, finer, planner)
+	}
+	planner.Priced = nil
+	return s.branch(ctx, p, r, planner)
 }
 
 // relaxFinely returns a cooled relaxation that prices some runs as a whole, and holds some

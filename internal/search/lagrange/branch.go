@@ -17,7 +17,7 @@ const (
 	guessEvery = 2
 	// Effort counts the entries and edges swept. At firstReview, and each time that has
 	// doubled, Branch gives up unless it has since closed leastClosed of the gap.
-	firstReview, leastClosed = 4e7, 0.05
+	firstReview, leastClosed = 4e7, 0.03
 	// maxWaiting bounds those of the nodes that wait for their turn, at about 25 bytes each.
 	maxWaiting = 12e6
 )

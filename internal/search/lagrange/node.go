@@ -8,9 +8,6 @@ import (
 // A node is split as soon as patience more steps, at the present pace, would not finish it.
 const patience, mostSteps = 10, 40
 
-// A reader of a pool takes about as long to price as pricingEffort edges do to sweep.
-const pricingEffort = 20
-
 // schedule is how a node cools: from heat times its gap per query, for at least some steps.
 type schedule struct {
 	heat, cooling float64
@@ -92,10 +89,8 @@ func (w *worker) child(ctx context.Context, by choice, cheapest, allowance float
 // settle steps for as long as the bound may yet get to a target.
 func (c *node) settle(ctx context.Context, gap, target float64) (temperature float64, err error) {
 	s := levelSchedule
-	effort := c.size
-	for _, l := range c.pools {
+	if len(c.pools) > 0 {
 		s = poolSchedule
-		effort += pricingEffort * len(c.membersOf(l))
 	}
 	temperature = s.heat * gap / float64(len(c.queries))
 	var history [3]float64
@@ -104,7 +99,7 @@ func (c *node) settle(ctx context.Context, gap, target float64) (temperature flo
 		if err := c.Step(ctx, temperature); err != nil {
 			return 0, err
 		}
-		c.effort += effort
+		c.effort += c.size
 		gain := (c.bound - history[step%3]) / 3
 		history[step%3] = c.bound
 		if len(c.levels) == 0 || step >= s.leastSteps && patience*gain < target-c.bound {
