@@ -38,13 +38,12 @@ func (j *job) limitUses(checked *check.Plan) (uses []LimitUse) {
 	return uses
 }
 
-// beforeAsking returns the context of the search itself. It leaves markBinding a little of the time.
-func (j *job) beforeAsking(ctx context.Context) (context.Context, context.CancelFunc) {
-	deadline, ok := ctx.Deadline()
-	if !ok || len(j.checker.Limits) == 0 || j.heuristic() {
-		return context.WithCancel(ctx)
+// askingTime is how much of the time that is left the search leaves to markBinding.
+func (j *job) askingTime(left time.Duration) time.Duration {
+	if len(j.checker.Limits) == 0 || j.heuristic() {
+		return 0
 	}
-	return context.WithDeadline(ctx, deadline.Add(-min(leastAsking, time.Until(deadline)/askingShare)))
+	return min(leastAsking, left/askingShare)
 }
 
 // markBinding finds the limits that bind although some of them is left. Plans use

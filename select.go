@@ -22,7 +22,7 @@ func Select(ctx context.Context, m *memo.Memo, opts Options) (*Selection, error)
 	if err != nil {
 		return nil, orNoPlan(ctx, err)
 	}
-	searching, cancel := j.beforeAsking(ctx)
+	searching, cancel := j.searchContext(ctx)
 	defer cancel()
 	out, proofs, err := j.searchAll(searching)
 	if err != nil {
@@ -38,6 +38,19 @@ func Select(ctx context.Context, m *memo.Memo, opts Options) (*Selection, error)
 		j.markBinding(ctx, s)
 	}
 	return j.finish(ctx, s)
+}
+
+// searchContext ends before ctx by the time that the plan will take to check, describe and write.
+// That is about what the memo took to index, or for a simple one finishingPerQuery.
+func (j *job) searchContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	const finishingPerQuery, finishingShare = 30 * time.Microsecond, 5
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return context.WithCancel(ctx)
+	}
+	left := time.Until(deadline)
+	finishing := max(j.validating, time.Duration(len(j.index.Queries))*finishingPerQuery)
+	return context.WithDeadline(ctx, deadline.Add(-min(finishing, left/finishingShare)-j.askingTime(left)))
 }
 
 // Check validates and costs a plan from any source, such as a plan file. The
