@@ -20,8 +20,9 @@ const (
 	// The bound has stalled once a run gains, and the temperature could still
 	// hide, less than stalled times the gap.
 	stalled = 0.04
-	// A part is bounded again if no more than worthAnother of its edges are left.
-	worthAnother = 0.8
+	// A part is bounded again if no more than worthAnother of its edges are left, or
+	// worthCooling of its gap: it then cools further before it stalls.
+	worthAnother, worthCooling = 0.8, 0.4
 	// A limit's first price makes all of it cost between leastWorth and mostWorth of the plan.
 	leastWorth, mostWorth = 0.01, 0.5
 )
@@ -54,6 +55,7 @@ func (s *search) tighten(ctx context.Context, p *part) (_ []*part, err error) {
 	if p.ranking, err = rank(ctx, r); err != nil {
 		return nil, err
 	}
+	p.relaxedGap = p.gap()
 	if !p.branched && !p.closed() && p.gap() >= worthBranching*p.cost() {
 		p.stage = refining
 		p.relaxation = r
@@ -130,7 +132,10 @@ func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
 		return nil, err
 	}
 	s.Logger.Debug("fix", "edges", p.space.Size(), "left", space.Size(), "parts", len(parts))
-	if len(parts) == 1 && float64(space.Size()) > worthAnother*float64(p.space.Size()) {
+	stale := func(left *contexts.Space) bool {
+		return float64(left.Size()) > worthAnother*float64(p.space.Size()) && (p.branched || p.gap() >= worthCooling*p.relaxedGap)
+	}
+	if len(parts) == 1 && stale(space) {
 		p.cut = space
 		return nil, nil
 	}
@@ -140,7 +145,7 @@ func (s *search) fix(ctx context.Context, p *part) ([]*part, error) {
 	}
 	for _, child := range parts {
 		child.stage = bounding
-		if size := child.space.Size(); size <= modestMILP && float64(size) > worthAnother*float64(p.space.Size()) {
+		if child.space.Size() <= modestMILP && stale(child.space) {
 			child.stage = proving
 		}
 		switch {

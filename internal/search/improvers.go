@@ -64,17 +64,22 @@ func (s *search) surveys(p *part) []improver {
 	if !wide {
 		return nil
 	}
-	baselines := func(ctx context.Context, _ *check.Plan) *check.Plan {
+	baselines := func(ctx context.Context, best *check.Plan) *check.Plan {
 		planner, err := newPlanner(ctx, space)
 		if err != nil {
 			return nil // ctx has ended
 		}
 		alone := planner.Alone(ctx)
-		shared, labelled := planner.Share(ctx, alone, math.MaxInt32), planner.Label(ctx, alone)
-		if shared.Better(labelled) {
-			return shared
+		plans := []*check.Plan{planner.Share(ctx, alone, math.MaxInt32), planner.Label(ctx, alone)}
+		if len(space.Checker.Limits) > 0 {
+			plans = append(plans, planner.Benefit(ctx))
 		}
-		return labelled
+		for _, found := range plans {
+			if found.Better(best) {
+				best = found
+			}
+		}
+		return best
 	}
 	briefMILP := func(ctx context.Context, best *check.Plan) *check.Plan {
 		brief, stop := context.WithTimeout(ctx, turn)

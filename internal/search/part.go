@@ -49,6 +49,8 @@ type part struct {
 	ranking    *ranking
 	cut        *contexts.Space
 	width      int
+	// relaxedGap is what the last relaxation left.
+	relaxedGap float64
 	// branched is set once the relaxation has been branched on.
 	branched bool
 
