@@ -55,8 +55,8 @@ func recastScans(ctx context.Context, _ *search, p *part) (improver, error) {
 	return planner.NewRecaster().Run, nil
 }
 
-// surveys are tried once, on a part whose gap is large. The baselines are among them so that
-// none does better than the search, and a solver's heuristics see what edge costs cannot.
+// surveys are tried once, on a part whose gap is large. A solver's heuristics see what
+// edge costs cannot, and the baselines now and then find what annealing has not.
 func (s *search) surveys(p *part) []improver {
 	s.mu.Lock()
 	space, wide := p.space, p.gap() > worthRefining*p.cost()
@@ -64,32 +64,38 @@ func (s *search) surveys(p *part) []improver {
 	if !wide {
 		return nil
 	}
-	baselines := func(ctx context.Context, best *check.Plan) *check.Plan {
-		planner, err := newPlanner(ctx, space)
-		if err != nil {
-			return nil // ctx has ended
-		}
-		alone := planner.Alone(ctx)
-		plans := []*check.Plan{planner.Share(ctx, alone, math.MaxInt32), planner.Label(ctx, alone)}
-		if len(space.Checker.Limits) > 0 {
-			plans = append(plans, planner.Benefit(ctx))
-		}
-		for _, found := range plans {
-			if found.Better(best) {
-				best = found
-			}
-		}
-		return best
+	var surveys []improver
+	if p.stage != proving && space.Size() <= smallMILP {
+		surveys = append(surveys, func(ctx context.Context, best *check.Plan) *check.Plan {
+			trial := &part{space: space, best: best}
+			_ = s.solve(ctx, trial, request{gap: worthBranching, noBound: true}) // the proof reports what fails
+			return trial.best
+		})
 	}
-	briefMILP := func(ctx context.Context, best *check.Plan) *check.Plan {
+	baseline := func(find func(context.Context, *route.Planner) *check.Plan) {
+		surveys = append(surveys, func(ctx context.Context, _ *check.Plan) *check.Plan {
+			planner, err := newPlanner(ctx, space)
+			if err != nil {
+				return nil // ctx has ended
+			}
+			return find(ctx, planner)
+		})
+	}
+	if len(space.Checker.Limits) > 0 {
+		baseline(func(ctx context.Context, r *route.Planner) *check.Plan { return r.Benefit(ctx) })
+	}
+	baseline(func(ctx context.Context, r *route.Planner) *check.Plan {
+		return r.Share(ctx, r.Alone(ctx), math.MaxInt32)
+	})
+	baseline(func(ctx context.Context, r *route.Planner) *check.Plan { return r.Label(ctx, r.Alone(ctx)) })
+	return surveys
+}
+
+// forATurn keeps a survey from taking the time of the other improvers.
+func forATurn(survey improver) improver {
+	return func(ctx context.Context, best *check.Plan) *check.Plan {
 		brief, stop := context.WithTimeout(ctx, turn)
 		defer stop()
-		trial := &part{space: space, best: best}
-		_ = s.solve(brief, trial, request{gap: worthBranching, noBound: true}) // the proof reports what fails
-		return trial.best
+		return survey(brief, best)
 	}
-	if p.stage == proving || space.Size() > smallMILP {
-		return []improver{baselines}
-	}
-	return []improver{briefMILP, baselines}
 }

@@ -119,12 +119,14 @@ func (s *search) improve(ctx context.Context, p *part) error {
 	}
 	if !p.surveyed {
 		p.surveyed = true
-		for _, improve := range s.surveys(p) {
-			group.Go(func() error {
-				_, err := s.takeTurn(ctx, p, improve)
-				return err
-			})
-		}
+		group.Go(func() error {
+			for _, survey := range s.surveys(p) {
+				if closed, err := s.takeTurn(ctx, p, forATurn(survey)); closed || err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
 	return group.Wait()
 }
