@@ -58,9 +58,11 @@ type duration struct {
 	most float64
 }
 
-// while is the duration while a condition holds, and at most 0 otherwise. on is
-// 1 whenever the condition holds or the duration is not 0.
-func (d *duration) while(condition lp.Var, on lp.Linear) lp.Expr {
+// while is a duration while a condition holds, and at most 0 otherwise. on is 1 whenever the
+// condition holds or the duration is not 0. The big-M bites only once the condition is whole,
+// so that is made binary: a solver may then branch on it, and not only on what implies it.
+func (m *Model) while(d *duration, condition lp.Var, on lp.Linear) lp.Expr {
+	m.LP.SetInteger(condition, true)
 	return d.ms.Plus(condition.Minus(on).Times(d.most))
 }
 

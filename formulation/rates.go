@@ -144,7 +144,7 @@ func (n *Node) excessMatters(l level, leastMS, mostMS float64) bool {
 //	least × rate + E ≥ H − max H (1 − rate)
 //	least × rate + E ≥ least(q) D[q,κ,c],  and ≥ the same at the faster level
 func (n *Node) heldExcess(l level, leastMS, mostMS float64, faster []lp.Expr) lp.Expr {
-	times := slices.Concat(faster, []lp.Expr{n.slowestReader().while(l.reached, lp.Const(1))})
+	times := slices.Concat(faster, []lp.Expr{n.model.while(n.slowestReader(), l.reached, lp.Const(1))})
 	for _, u := range l.users {
 		if u.leastMS() > leastMS {
 			times = append(times, lp.Sum(u.depends().Times(min(u.leastMS(), mostMS))))
@@ -183,7 +183,7 @@ func (n *Node) slowestReader() *duration {
 	if holder.slowest == nil {
 		times := make([]lp.Expr, len(holder.users))
 		for i, u := range holder.users {
-			times[i] = m.latency(u.query).while(u.depends(), lp.Const(1))
+			times[i] = m.while(m.latency(u.query), u.depends(), lp.Const(1))
 		}
 		holder.slowest = m.longest(m.nodeName("slowest_reader", nil, holder), holder.mostHeldMS(), times...)
 	}

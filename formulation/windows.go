@@ -124,7 +124,7 @@ func (n *Node) windowWhile(name string, condition lp.Var, users []user, atLeast 
 		return whole.ms
 	}
 	own := m.hull(name, n.requestsOf(users), m.anyOf(name, dependencies(users)))
-	return m.longest(name, whole.most, append(atLeast, own.ms, whole.while(condition, n.On()))...).ms
+	return m.longest(name, whole.most, append(atLeast, own.ms, m.while(whole, condition, n.On()))...).ms
 }
 
 // scanWindow is W: the hull of all the requests that hold.

@@ -30,9 +30,9 @@ const (
 	// lp.Solve starts again, at a finer scale, once it has a plan over rescaled times
 	// below its start. Bounds that low are not to be trusted while it runs.
 	rescaled = 1000
-	// The first solver is there for models whose LP is nearly whole. It has leastPatience,
-	// and patiencePerRow more for each row, before the fallback takes over.
-	leastPatience, patiencePerRow = time.Second, 150 * time.Microsecond
+	// The fallback takes over once the first solver has closed under leastPace of the gap in
+	// a period of leastPatience, and patiencePerRow more for each row.
+	leastPatience, patiencePerRow, leastPace = time.Second, 150 * time.Microsecond, 0.1
 )
 
 // request says how to solve a part's MILP.
@@ -104,12 +104,11 @@ func (s *search) trySolvers(ctx context.Context, p *part, m *formulation.Model, 
 	defer stop()
 	if s.Fallback != nil {
 		patience := leastPatience + time.Duration(m.LP.NumRows())*patiencePerRow
-		timer := time.AfterFunc(patience, func() {
-			if s.Fallback() != nil {
+		go func() {
+			if stalls(first, patience, func() float64 { return s.gapOf(p) }) && s.Fallback() != nil {
 				stop()
 			}
-		})
-		defer timer.Stop()
+		}()
 	}
 	unwanted, failed, err := s.trySolver(first, p, m, s.Solver, req)
 	if (failed || first.Err() != nil) && err == nil && ctx.Err() == nil && s.Fallback != nil && s.Fallback() != nil {
@@ -119,6 +118,22 @@ func (s *search) trySolvers(ctx context.Context, p *part, m *formulation.Model, 
 		}
 	}
 	return unwanted, err
+}
+
+// stalls waits for a period in which a gap shrinks too little. It is false if ctx ends first.
+func stalls(ctx context.Context, period time.Duration, gap func() float64) bool {
+	for before := gap(); ; {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(period):
+		}
+		after := gap()
+		if after >= (1-leastPace)*before {
+			return true
+		}
+		before = after
+	}
 }
 
 func (s *search) trySolver(

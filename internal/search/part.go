@@ -80,6 +80,13 @@ func (p *part) allowance() float64 { return p.share * p.cost() }
 
 func (p *part) closed() bool { return p.best != nil && p.gap() <= p.allowance() }
 
+// gapOf is a part's gap, for a goroutine that does not have the part.
+func (s *search) gapOf(p *part) float64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return p.gap()
+}
+
 // offer records a plan and a bound for a part, where they are better. The plan may be nil, or illegal.
 func (s *search) offer(p *part, found *check.Plan, bound float64) {
 	s.mu.Lock()
