@@ -50,15 +50,18 @@ type mark struct {
 	output int32
 }
 
-// incompatibleOutputs keeps one of two outputs off a node.
+// incompatibleOutputs lets a node serve at most one output of each clique of incompatible ones.
 //
-//	o[r1,κ,c] + o[r2,κ,c] ≤ 1
+//	Σ o[r,κ,c] over a clique ≤ on[κ,c]
 func (m *Model) incompatibleOutputs(n *Node, marks map[mark]lp.Var) {
-	for _, pair := range n.Candidate.Incompatible {
-		a, b := marks[mark{n, pair[0]}], marks[mark{n, pair[1]}]
-		if !unset(a) && !unset(b) {
-			m.LP.LE(m.nodeName("incompatible_outputs", nil, n), a.Plus(b), lp.Const(1))
+	unmarked := func(pair [2]int32) bool { return unset(marks[mark{n, pair[0]}]) || unset(marks[mark{n, pair[1]}]) }
+	pairs := slices.DeleteFunc(slices.Clone(n.Candidate.Incompatible), unmarked)
+	for _, clique := range coverWithCliques(pairs) {
+		var served lp.Expr
+		for _, output := range clique {
+			served = served.Plus(marks[mark{n, output}])
 		}
+		m.LP.LE(m.nodeName("incompatible_outputs", nil, n), served, n.On())
 	}
 }
 
