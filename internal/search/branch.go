@@ -34,6 +34,9 @@ func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 		return nil
 	}
 	p.branched = true
+	if r.Priced() {
+		p.supports = new(lagrange.Supports)
+	}
 	start := time.Now()
 	nodes := 0
 	err := s.beside(ctx, p, func(ctx context.Context) (err error) {
@@ -44,10 +47,11 @@ func (s *search) branch(ctx context.Context, p *part, r *lagrange.Relaxation, pl
 			defer time.AfterFunc(headStart, giveBack).Stop()
 		}
 		nodes, err = r.Branch(ctx, cheapest, p.allowance()/2, lagrange.Watcher{
-			Found:   func() { s.guide(ctx, p, r, planner) },
-			Bound:   func(bound float64) { s.offer(p, nil, bound) },
-			Cutoff:  p.cost,
-			Threads: threads,
+			Found:    func() { s.guide(ctx, p, r, planner) },
+			Bound:    func(bound float64) { s.offer(p, nil, bound) },
+			Cutoff:   p.cost,
+			Threads:  threads,
+			Supports: p.supports,
 		})
 		return err
 	})

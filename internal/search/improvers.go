@@ -67,9 +67,7 @@ func (s *search) surveys(p *part) []improver {
 	var surveys []improver
 	if p.stage != proving && space.Size() <= smallMILP {
 		surveys = append(surveys, func(ctx context.Context, best *check.Plan) *check.Plan {
-			trial := &part{space: space, best: best}
-			_ = s.solve(ctx, trial, request{gap: worthBranching, noBound: true}) // the proof reports what fails
-			return trial.best
+			return s.solveBriefly(ctx, space, best, worthBranching, turn)
 		})
 	}
 	baseline := func(find func(context.Context, *route.Planner) *check.Plan) {

@@ -40,6 +40,8 @@ type request struct {
 	gap float64
 	// noBound asks for a plan only.
 	noBound bool
+	// untimed is set where the caller counts the time.
+	untimed bool
 }
 
 // solve solves a part's MILP, from its best plan, and offers it what comes out.
@@ -80,7 +82,9 @@ func slowestQuery(p *check.Plan) (ms float64) {
 
 // model builds a part's MILP.
 func (s *search) model(ctx context.Context, p *part, req request, longestMS float64) (*formulation.Model, error) {
-	defer s.stats.spent(&s.stats.Build, time.Now())
+	if !req.untimed {
+		defer s.stats.spent(&s.stats.Build, time.Now())
+	}
 	opts := formulation.Options{Plain: s.Method == Plain, LongestMS: longestMS}
 	if named, ok := s.Solver.(lp.NameUser); ok {
 		opts.Names = named.UsesNames()
@@ -99,7 +103,9 @@ func (s *search) model(ctx context.Context, p *part, req request, longestMS floa
 // trySolvers is solveOnce on the solver, and then if need be on the fallback. A
 // failure costs a warning, and never the plan in hand.
 func (s *search) trySolvers(ctx context.Context, p *part, m *formulation.Model, req request) (*check.Plan, error) {
-	defer s.stats.spent(&s.stats.Solve, time.Now())
+	if !req.untimed {
+		defer s.stats.spent(&s.stats.Solve, time.Now())
+	}
 	first, stop := context.WithCancel(ctx)
 	defer stop()
 	if s.Fallback != nil {

@@ -51,8 +51,9 @@ type part struct {
 	width      int
 	// relaxedGap is what the last relaxation left.
 	relaxedGap float64
-	// branched is set once the relaxation has been branched on.
+	// branched is set once the relaxation has been branched on, and supports if it priced runs.
 	branched bool
+	supports *lagrange.Supports
 
 	// unsolvable is set once the solvers have left the gap open; idleTurns counts the
 	// turns since the improvers last gained.

@@ -26,7 +26,9 @@ const (
 type improver func(ctx context.Context, best *check.Plan) *check.Plan
 
 // improvers are open-ended. One that is of no use to a part returns nil for it.
-var improvers = []func(ctx context.Context, s *search, p *part) (improver, error){annealRoutes, recastScans, annealSets}
+var improvers = []func(ctx context.Context, s *search, p *part) (improver, error){
+	annealRoutes, recastScans, annealSets, freeQueries, followSupports,
+}
 
 // prove solves the part's own MILP, and improves its plan on any spare thread. A
 // part that no solver can finish is only improved.

@@ -31,6 +31,8 @@ type Watcher struct {
 	// Cutoff is the cost of the best plan from anywhere, and Threads how many may work now.
 	Cutoff  func() float64
 	Threads func() int
+	// Supports, if set, gets those of the nodes.
+	Supports *Supports
 }
 
 // Complete reports whether the relaxation sees every input of every query.
@@ -185,6 +187,9 @@ func (b *brancher) expand(ctx context.Context, choices []choice) ([]*node, error
 // finishes takes note of a new node, and reports whether it needs no more work.
 func (b *brancher) finishes(c *node) bool {
 	b.effort += c.effort
+	if b.watcher.Supports != nil && c.bound < b.cheapest {
+		b.watcher.Supports.add(b.support(c))
+	}
 	switch {
 	case len(b.pools) == 0 && c.treesCost < b.cheapest*(1-10*rounding):
 		b.cheapest = c.treesCost
