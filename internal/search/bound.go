@@ -39,7 +39,7 @@ func (s *search) tighten(ctx context.Context, p *part) (_ []*part, err error) {
 	}
 	// What the plan does for a query will always do, if routing finds nothing.
 	planner.Rescue = func(int) *plan.Graph { return p.best.Graph }
-	r, err := lagrange.New(ctx, planner.Table, lagrange.Options{Prices: p.firstPrices(), Threads: s.Threads})
+	r, err := lagrange.New(ctx, planner.Table, lagrange.Options{Prices: p.firstPrices(), Threads: s.Threads, ByRate: p.nested()})
 	if err != nil {
 		return nil, err
 	}

@@ -3,40 +3,74 @@ package search
 import (
 	"context"
 
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/internal/search/extract"
 )
 
 const (
-	// Neighbourhoods are annealed while the relative gap is over worthAnnealing.
-	worthAnnealing = 0.01
-	// Each edge of one is looked at nearPasses times, up to nearEffort in all.
+	// A space is nested if it has nestedWidth edges for each run of its plan.
+	nestedWidth = 200
+	// It is annealed while the relative gap is over worthAnnealing, once at each of nearWidths. Over
+	// worthRepeating, the last is repeated until idleRounds in a row each close under worthARound of the gap.
+	worthAnnealing, worthRepeating = 0.01, 0.03
+	idleRounds, worthARound        = 2, 0.02
+	// Each edge of a neighbourhood is looked at nearPasses times, up to nearEffort in all.
 	nearPasses, nearEffort = 3000, 60_000_000
 )
 
-// nearWidths are the edges of each neighbourhood, for each node of the plan. Most lead nowhere, and drop out.
+// nearWidths are the edges of each neighbourhood, for each run of the plan. Most lead nowhere, and drop out.
 var nearWidths = []int{100, 300, 1000}
 
-// annealNear anneals the edges of least reduced cost as one graph, where a space has hundreds
-// for each node of its plan. That is so if shareable results nest, and then routes, which move
-// one query at a time, end far from the optimum; branching from there would be wasted.
+// The annealers take turns at these heats: a few runs can cost many times the mean.
+var heats = []float64{0.6, 1.2, 1.8, 2.4}
+
+// nested reports whether a part has hundreds of edges for each run of its plan, as where shareable results nest.
+func (p *part) nested() bool { return p.space.Size() >= nestedWidth*len(p.best.Runs) }
+
+// annealNear anneals a nested part's edges of least reduced cost as one graph. Routes, which move
+// one query at a time, end far from the optimum there; branching from it would be wasted.
 func (s *search) annealNear(ctx context.Context, p *part) error {
 	if len(p.space.Checker.Limits) > 0 {
 		return nil // the graph cannot see them
 	}
-	for _, width := range nearWidths {
-		if p.closed() || p.gap() < worthAnnealing*p.cost() || 2*width*len(p.best.Runs) > p.space.Size() {
-			return nil
+	for round, idle := 0, 0; !p.closed() && p.gap() > worthAnnealing*p.cost(); round++ {
+		edges := nearWidths[min(round, len(nearWidths)-1)] * len(p.best.Runs)
+		repeats := round >= len(nearWidths)
+		if 2*edges > p.space.Size() || repeats && (idle >= idleRounds || p.gap() < worthRepeating*p.cost()) {
+			break
 		}
-		near, err := p.ranking.near(ctx, p.best, width, s.Threads)
-		if near == nil {
+		before := p.gap()
+		if err := s.annealRound(ctx, p, edges, round); err != nil {
 			return err
 		}
-		g, err := newGraph(ctx, near)
-		if err != nil {
-			return err
+		if idle++; p.gap() < (1-worthARound)*before {
+			idle = 0
 		}
-		s.offer(p, extract.NewAnnealer(g).Run(ctx, min(nearPasses*len(g.To), nearEffort), p.best), 0)
-		s.Logger.Debug("anneal", "queries", len(p.space.Queries), "edges", near.Size(), "cost", p.cost(), "gap", p.gap()/p.cost())
 	}
 	return ctx.Err()
+}
+
+// annealRound anneals a neighbourhood of some number of edges, at two heats.
+func (s *search) annealRound(ctx context.Context, p *part, edges, round int) error {
+	near, err := p.ranking.nearEach(ctx, p.best, edges/len(p.space.Queries), s.Threads)
+	if err != nil {
+		return err
+	}
+	g, err := newGraph(ctx, near)
+	if err != nil {
+		return err
+	}
+	var found [2]*check.Plan
+	anneal := func(k int) func() {
+		return func() {
+			annealer := extract.NewAnnealer(g)
+			annealer.Vary(heats[(round+2*k)%len(heats)], uint64(2*round+k))
+			found[k] = annealer.Run(ctx, min(nearPasses*len(g.To), nearEffort), p.best)
+		}
+	}
+	s.sideBySide(anneal(0), anneal(1))
+	s.offer(p, found[0], 0)
+	s.offer(p, found[1], 0)
+	s.Logger.Debug("anneal", "queries", len(p.space.Queries), "edges", near.Size(), "cost", p.cost(), "gap", p.gap()/p.cost())
+	return nil
 }

@@ -37,12 +37,8 @@ func (r *ranking) dearerThan(limit float64) func(int) []bool {
 // number of the edges of least reduced cost. It is nil if that is over half of them.
 func (r *ranking) near(ctx context.Context, best *check.Plan, width, threads int) (*contexts.Space, error) {
 	var reduced []float64
-	for i, q := range r.space.Queries {
-		for v, vertex := range q.Vertices {
-			if vertex.Port {
-				reduced = append(reduced, r.reduced[i].ByEdge[q.First[v]:q.First[v+1]]...)
-			}
-		}
+	for i := range r.space.Queries {
+		reduced = r.appendChoices(reduced, i)
 	}
 	edges := width * len(best.Runs)
 	if 2*edges > len(reduced) {
@@ -50,4 +46,29 @@ func (r *ranking) near(ctx context.Context, best *check.Plan, width, threads int
 	}
 	slices.Sort(reduced)
 	return r.space.Restrict(ctx, contexts.Cut{Drop: r.dearerThan(reduced[edges]), Keep: best.Graph, Threads: threads})
+}
+
+// nearEach is near with some number of edges for each query. Reduced costs scale with
+// a query's rate, so one limit for all would leave the dearest queries the fewest.
+func (r *ranking) nearEach(ctx context.Context, best *check.Plan, edges, threads int) (*contexts.Space, error) {
+	drop := func(i int) []bool {
+		reduced := r.appendChoices(nil, i)
+		if len(reduced) <= edges {
+			return nil
+		}
+		slices.Sort(reduced)
+		return r.dearerThan(reduced[edges])(i)
+	}
+	return r.space.Restrict(ctx, contexts.Cut{Drop: drop, Keep: best.Graph, Threads: threads})
+}
+
+// appendChoices appends the reduced costs of a query's edges out of ports.
+func (r *ranking) appendChoices(reduced []float64, i int) []float64 {
+	q := r.space.Queries[i]
+	for v, vertex := range q.Vertices {
+		if vertex.Port {
+			reduced = append(reduced, r.reduced[i].ByEdge[q.First[v]:q.First[v+1]]...)
+		}
+	}
+	return reduced
 }

@@ -57,6 +57,7 @@ func TestEachStageLowersTheGap(t *testing.T) {
 		memo        *memo.Memo
 	}{
 		{"sharing", "relax", memogen.Dashboard(8, 1)},
+		{"nested results", "anneal", memogen.Cube(7, 12, 1)},
 		{"windows", "refine", memogen.Windows(40, 2, 1)},
 		{"reader constraints", "refine", memogen.Tenants(10, 40, 1)},
 		{"latency limits", "refine", memogen.Pipelines(8, 12, 1)},

@@ -27,6 +27,8 @@ const (
 type Annealer struct {
 	selection
 	random *rand.Rand
+	// hottest is where each cycle starts.
+	hottest float64
 	// estimate is what each vertex would add to the plan, and open lists the plan's
 	// ports that have a choice. Both are as of the last survey.
 	estimate []float64
@@ -43,7 +45,15 @@ type Annealer struct {
 
 // NewAnnealer returns an annealer for the plans of a graph.
 func NewAnnealer(g *andor.Graph) *Annealer {
-	return &Annealer{selection: newSelection(g), random: rand.New(rand.NewPCG(1, 1)), estimate: make([]float64, len(g.Vertices))}
+	a := &Annealer{selection: newSelection(g), estimate: make([]float64, len(g.Vertices))}
+	a.Vary(1, 1)
+	return a
+}
+
+// Vary makes the cycles start some times as hot as usual, and gives them other random moves.
+func (a *Annealer) Vary(heat float64, seed uint64) {
+	a.hottest = heat * hottest
+	a.random = rand.New(rand.NewPCG(1, seed))
 }
 
 // Run goes on for some effort, and returns the best legal plan that it then knows.
@@ -86,7 +96,7 @@ func (a *Annealer) cool(ctx context.Context, stop int) (best []int32) {
 	for a.effort < stop && ctx.Err() == nil {
 		a.survey()
 		progress := float64(a.effort-a.start) / float64(a.end-a.start)
-		a.temperature = a.scale * hottest * math.Pow(coldest/hottest, progress)
+		a.temperature = a.scale * a.hottest * math.Pow(coldest/a.hottest, progress)
 		for next := a.effort + surveyPasses*len(a.To); a.effort < next && len(a.open) > 0; {
 			a.try(a.open[a.random.IntN(len(a.open))])
 			if a.cost < a.least*(1-leastGain) {

@@ -85,6 +85,8 @@ func (d *dual) cost(l int32) float64 { return d.levels[l].amount * d.meters[d.le
 type query struct {
 	contexts.Graph
 	position int
+	// heat, unless it is 0, scales the temperature for this query.
+	heat float64
 	// single is set if the query has at most one entry in any level.
 	single bool
 	// own is the cost of each edge that no other branch shares.
@@ -113,6 +115,10 @@ type Options struct {
 	Grain float64
 	// Hurried lists the positions of the queries to hold to their latency limits. With any, there are no ReducedCosts.
 	Hurried []int
+	// ByRate gives each query a temperature in proportion to its rate. That suits queries that
+	// choose among the same runs: with one for all, the frequent freeze before the rare have settled.
+	// It does not go with Priced.
+	ByRate bool
 }
 
 // New returns the relaxation of some edge costs, with equal multipliers.
@@ -140,7 +146,23 @@ func New(ctx context.Context, t *edgecost.Table, opts Options) (*Relaxation, err
 	}
 	d.multiplier = make([]float64, len(d.levelOf))
 	d.listMembers()
+	if opts.ByRate {
+		r.heatByRate()
+	}
 	return r, nil
+}
+
+func (r *Relaxation) heatByRate() {
+	// leastHeat keeps a query that hardly ever runs from a temperature of 0.
+	const leastHeat = 1e-3
+	rate := func(i int) float64 { return r.Checker.Cost.Demand(int(r.Queries[i].ID)).PerSecond }
+	total := 0.0
+	for i := range r.queries {
+		total += rate(i)
+	}
+	for i := 0; total > 0 && i < len(r.queries); i++ {
+		r.queries[i].heat = max(leastHeat, rate(i)/total*float64(len(r.queries)))
+	}
 }
 
 // Bound is the best lower bound so far on the cost of every plan in the space.

@@ -27,8 +27,8 @@ const (
 // Step takes the bound at the present multipliers, then moves them once. The
 // temperature is a cost, and should not rise from step to step.
 func (d *dual) Step(ctx context.Context, temperature float64) error {
-	s := softAt(temperature)
 	err := d.eachQuery(ctx, func(q *query, w *scratch) {
+		s := softAt(temperature * cmp.Or(q.heat, 1))
 		d.ascend(q, d.multiplier, &s, w)
 		d.descend(q, &s, w)
 	})
