@@ -159,7 +159,7 @@ func (e *Expr) HasSpellings() bool {
 	}
 	base := e.Col.Base
 	unsized := (e.Type == "numeric" || e.Type == "bpchar") && base.Modifier == catalog.NoModifier
-	return unsized || e.Type == "interval" || strings.HasSuffix(e.Type, "citext") || base.Nondeterministic
+	return unsized || e.Type == "interval" || e.Type == "jsonb" || strings.HasSuffix(e.Type, "citext") || base.Nondeterministic
 }
 
 // ignoresOrder reports whether an aggregate or a window function gives equal

@@ -11,6 +11,8 @@ lines" ("a
 CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TABLE spelled (k int, fee numeric, name text COLLATE caseless, short varchar(9));
 INSERT INTO spelled SELECT k, round(1, k), repeat('A', k) || repeat('a', 9 - k), 'a' FROM generate_series(1, 9) k;
+CREATE TABLE event (k int, doc jsonb);
+INSERT INTO event SELECT k, to_jsonb(round(1, k)) FROM generate_series(1, 9) k;
 INSERT INTO whole VALUES (1, 'a', 'a', 1);
 INSERT INTO exact VALUES (1.000, 'a', 'a', 1.0);
 INSERT INTO big VALUES (1, 1), (2, 2);
@@ -35,6 +37,8 @@ SELECT short FROM exact JOIN whole USING (short);
 SELECT k, fee, name, count(*) FROM spelled GROUP BY 1, 2, 3;
 SELECT fee, count(*) FROM spelled GROUP BY 1;
 SELECT name, count(*) FROM spelled GROUP BY 1;
+SELECT k, doc, count(*) FROM event GROUP BY 1, 2;
+SELECT doc, count(*) FROM event GROUP BY 1;
 SELECT min(plain COLLATE "C") < min(english) FROM term; -- opaque: COLLATE
 SELECT max(plain COLLATE "C" || '') OVER () < english FROM term; -- opaque: COLLATE
 SELECT plain COLLATE "C" FROM term UNION SELECT english FROM term; -- opaque: COLLATE
