@@ -159,7 +159,7 @@ func (s *scope) addOption(at *site, o *option) {
 	if at.reader.cpu(o.work) < at.reader.cpu(at.work) {
 		at.options = append(at.options, o)
 	} else if o.window != nil {
-		at.reader.leave("its samples are so far apart that panes would be no cheaper")
+		at.reader.leave(fmt.Sprintf("reading its %s panes would be no cheaper than reading its samples", model.Duration(o.window.Pane)))
 	}
 }
 

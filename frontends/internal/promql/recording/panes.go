@@ -163,11 +163,13 @@ func (s *scope) offerPanes(at *site) {
 			w.Churn, w.Lifetime = known.churn(pane), known.lifetime
 		}
 		switch {
-		case pane%s.every != 0 || l.width%pane != 0 || pane >= s.opts.LongWindows || l.width < leastPanes*pane:
+		case pane%s.every != 0 || l.width%pane != 0 || l.width < leastPanes*pane:
 		case l.isRate() && pane > max(widestRatePane, s.every):
 		case l.isRate() && (pane < leastSamples*known.slowest || w.Churn > maxChurn):
 			refusal = fmt.Sprintf("no pane is wide enough for series that may have a sample every %s and last %s (stats measures both)",
 				model.Duration(known.slowest), model.Duration(known.lifetime))
+		case pane >= s.opts.LongWindows:
+			refusal = "a pane must be shorter than --long-windows; raise that"
 		case !offered || l.width >= amplePanes*pane:
 			offered = true
 			s.offerWindow(l, w)

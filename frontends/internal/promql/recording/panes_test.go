@@ -64,3 +64,19 @@ func TestPanesOfARateFitItsSamplesAndChurn(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowThatIsLeftWholeHasTheTrueReason(t *testing.T) {
+	for _, c := range []struct {
+		rule, reason string
+		longWindows  time.Duration
+	}{
+		{"a: sum(rate(x[1d]))", "a pane must be shorter than --long-windows", 5 * time.Minute},
+		{"a: sum(rate(x[30m]))", "divides it into 12 or more", 30 * time.Minute},
+		{"a: rate(x[1d])", "reading its 5m panes would be no cheaper", 24 * time.Hour},
+	} {
+		res := rewriteText(t, group("", c.rule), Options{LongWindows: c.longWindows})
+		if len(res.LeftAlone) != 1 || !strings.Contains(res.LeftAlone[0].Reason, c.reason) {
+			t.Errorf("%s: want %q, got %v", c.rule, c.reason, res.LeftAlone)
+		}
+	}
+}
