@@ -50,7 +50,7 @@ func (b Bound) String() string {
 // which for k conflicting rows out of n takes about 2k log₂(n/k) solves, and
 // then the bounds likewise. When ctx ends, it returns the smallest set so far.
 func FindConflict(ctx context.Context, m *Model, solver Solver) (*Conflict, error) {
-	if m == nil || solver == nil {
+	if m == nil || missing(solver) {
 		return nil, errors.New("lp.FindConflict needs a model and a solver")
 	}
 	if m.err != nil {

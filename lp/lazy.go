@@ -16,7 +16,7 @@ import (
 // holds whenever the solve ends. The model must be bounded without its lazy
 // rows. A [Options.NodeLimit] is for each round.
 func SolveLazy(ctx context.Context, m *Model, solver Solver, opts Options, separate func(Point)) (*Result, error) {
-	if m == nil || solver == nil || separate == nil {
+	if m == nil || missing(solver) || separate == nil {
 		return nil, errors.New("lp.SolveLazy needs a model, a solver and a function that adds rows")
 	}
 	session := Open(solver)

@@ -24,7 +24,7 @@ type Goal struct {
 // It stops at the first that is not [Optimal]. Every result after the first has
 // a point, since each goal starts from the one before.
 func SolveLexicographic(ctx context.Context, m *Model, solver Solver, opts Options, goals ...Goal) ([]*Result, error) {
-	if m == nil || solver == nil || len(goals) == 0 {
+	if m == nil || missing(solver) || len(goals) == 0 {
 		return nil, errors.New("lp.SolveLexicographic needs a model, a solver and a goal")
 	}
 	m = m.Clone()

@@ -43,8 +43,21 @@ func Open(solver Solver) *Session {
 	return s
 }
 
+// missing reports whether there is no back end, even behind sessions.
+func missing(solver Solver) bool {
+	if s, ok := solver.(*Session); ok {
+		return s == nil || missing(s.solver)
+	}
+	return solver == nil
+}
+
 // Name is that of the back end.
-func (s *Session) Name() string { return s.solver.Name() }
+func (s *Session) Name() string {
+	if missing(s) {
+		return "no solver"
+	}
+	return s.solver.Name()
+}
 
 // Features are those of the back end.
 func (s *Session) Features() Features { return FeaturesOf(s.solver) }
@@ -62,6 +75,8 @@ func (s *Session) Solve(ctx context.Context, p *Problem, opts Options) (*Result,
 	switch {
 	case s.closed:
 		return nil, errors.New("the session is closed")
+	case s.solver == nil:
+		return nil, errNoSolver
 	case s.instance == nil:
 		return s.solver.Solve(ctx, p, opts)
 	}

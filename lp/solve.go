@@ -11,6 +11,8 @@ import (
 // ErrBadSolution is wrapped when a back end's answer fails the checks of [Solve].
 var ErrBadSolution = errors.New("the solver's answer is wrong")
 
+var errNoSolver = errors.New("lp.Solve needs a model and a solver")
+
 // Solve solves m on a back end, and checks the answer.
 //
 // A returned point satisfies the model (see [Problem.Check]), its integer
@@ -19,8 +21,8 @@ var ErrBadSolution = errors.New("the solver's answer is wrong")
 // ends, Solve returns the best point and bound so far, and no error.
 func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result, error) {
 	switch {
-	case m == nil || solver == nil:
-		return nil, errors.New("lp.Solve needs a model and a solver")
+	case m == nil || missing(solver):
+		return nil, errNoSolver
 	case m.err != nil:
 		return nil, m.err
 	case len(opts.Start) > m.NumVars():

@@ -163,3 +163,26 @@ func TestScaled(t *testing.T) {
 		t.Errorf("the model changed:\n%s", diff)
 	}
 }
+
+func TestASessionOnNoSolverFailsAsNoSolverDoes(t *testing.T) {
+	m, x := knapsack()
+	refusals := func(solver lp.Solver) []error {
+		_, plain := lp.Solve(t.Context(), m, solver, lp.Options{})
+		_, lazy := lp.SolveLazy(t.Context(), m, solver, lp.Options{}, func(lp.Point) {})
+		_, goals := lp.SolveLexicographic(t.Context(), m, solver, lp.Options{}, lp.Goal{Objective: lp.Sum(x[0])})
+		_, conflict := lp.FindConflict(t.Context(), m, solver)
+		return []error{plain, lazy, goals, conflict}
+	}
+	want := refusals(nil)
+	for _, session := range []*lp.Session{lp.Open(nil), lp.Open(lp.Open(nil)), nil} {
+		for i, err := range refusals(session) {
+			if err == nil || err.Error() != want[i].Error() {
+				t.Errorf("got %v, want %v", err, want[i])
+			}
+		}
+	}
+	session := lp.Open(nil)
+	if _, err := session.Solve(t.Context(), m.Problem(), lp.Options{}); !errors.Is(err, want[0]) {
+		t.Errorf("%s: got %v, want %v", session.Name(), err, want[0])
+	}
+}
