@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -35,7 +36,7 @@ func (w *rewriter) leftAlone(unchanged map[*rulefile.Rule]bool, total Usage) (al
 		var u Usage
 		r.prices.evaluate(&u, e, s.Evaluations(), s.Steps())
 		if u.CPUSeconds > dearShare*total.CPUSeconds {
-			all = append(all, LeftAlone{name, place, u.CPUSeconds / total.CPUSeconds, w.reason(rd)})
+			all = append(all, LeftAlone{name, place, u.CPUSeconds / total.CPUSeconds, r.reason(rd)})
 		}
 	}
 	for _, rd := range w.last[withinGroups].rules {
@@ -56,18 +57,18 @@ func (w *rewriter) leftAlone(unchanged map[*rulefile.Rule]bool, total Usage) (al
 	return all
 }
 
-func (w *rewriter) reason(rd *reader) string {
+func (r *round) reason(rd *reader) string {
 	hasOptions := slices.ContainsFunc(rd.all, func(at *site) bool { return len(at.options) > 0 })
 	hasLongWindow := slices.ContainsFunc(rd.all, func(at *site) bool {
 		l, ok := slidingAt(at)
 		return ok && l.width >= longWindow
 	})
 	switch {
-	case rd.rule != nil && hasLongWindow && w.opts.LongWindows == 0:
+	case rd.rule != nil && hasLongWindow && r.opts.LongWindows == 0:
 		return "it reads a long window whole each time; --long-windows computes that from panes"
 	case rd.obstacle != "" && !hasOptions:
 		return rd.obstacle
-	case hasOptions && w.opts.MaxSeries != nil:
+	case hasOptions && r.opts.MaxSeries != nil:
 		return "what it could read from a new rule does not pay for its series, or does not fit in the limit"
 	case hasOptions:
 		return "what it could read from a new rule does not pay for its series"
@@ -76,5 +77,33 @@ func (w *rewriter) reason(rd *reader) string {
 	case rd.panel != nil:
 		return "no recorded result would be cheaper to read"
 	}
+	for _, other := range r.rules {
+		switch {
+		case other == rd || other.rule.Group != rd.rule.Group || other.obstacle == "":
+		case !slices.ContainsFunc(rd.all, other.needs):
+		case other.pinned:
+			return other.rule.Name() + " needs the same part, but sharing could change its order if rules run concurrently"
+		default:
+			return fmt.Sprintf("%s needs the same part, but there %s", other.rule.Name(), other.obstacle)
+		}
+	}
 	return "no earlier rule of its group records a part of it, and no other needs the same part"
+}
+
+// needs reports whether the reader has the site's expression, or one that a wider result would serve with it.
+func (rd *reader) needs(at *site) bool {
+	key := canon.Key(at.expr)
+	var has func(parser.Node) bool
+	has = func(n parser.Node) bool {
+		e, ok := n.(parser.Expr)
+		return ok && (canon.Key(e) == key || slices.ContainsFunc(parser.Children(e), has))
+	}
+	return has(rd.root) || slices.ContainsFunc(rd.all, func(own *site) bool {
+		if at.view == nil || own.view == nil || at.view.family != own.view.family {
+			return false
+		}
+		_, narrower := own.view.beyond(at.view.filter)
+		_, wider := at.view.beyond(own.view.filter)
+		return narrower || wider
+	})
 }

@@ -285,6 +285,27 @@ func TestDearRulesThatStayHaveReasons(t *testing.T) {
 	}
 }
 
+func TestARuleWhoseSharersAreHeldBackIsToldSo(t *testing.T) {
+	const concurrent = "a needs the same part, but sharing could change its order if rules run concurrently"
+	for others, want := range map[string]string{
+		"a: S / z\nz: vector(1)":                              concurrent,
+		"a: sum(rate(x{code='500'}[1h])) / z\nz: vector(1)":   concurrent,
+		"a: S\nz: sum(rate(y[1h])) / w\nw: vector(1)":         "",
+		"a: sum(rate(y[1h])) / z\nz: vector(1)":               "no other needs the same part",
+		"a: max_over_time(sum by (job) (rate(x[1h]))[2m:1m])": "a needs the same part, but there a subquery runs",
+	} {
+		got := ""
+		for _, l := range rewriteText(t, group("", others+"\nb: S * 2"), Options{}).LeftAlone {
+			if l.Name == "b" {
+				got = l.Reason
+			}
+		}
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", others, got, want)
+		}
+	}
+}
+
 func TestAFileThatCannotBeEditedIsLeft(t *testing.T) {
 	const text = "groups:\n- name: g\n  rules:\n  - {record: a, expr: '" + shared + "'}\n" +
 		"  - record: b\n    ? expr\n    : |2\n       " + shared + "\n"
