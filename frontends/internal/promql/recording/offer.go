@@ -159,7 +159,9 @@ func (s *scope) addOption(at *site, o *option) {
 	if at.reader.cpu(o.work) < at.reader.cpu(at.work) {
 		at.options = append(at.options, o)
 	} else if o.window != nil {
-		at.reader.leave(fmt.Sprintf("reading its %s panes would be no cheaper than reading its samples", model.Duration(o.window.Pane)))
+		// Panes come narrowest first, so this ends up naming the widest.
+		at.reader.obstacle = fmt.Sprintf("reading panes of up to %s would be no cheaper than reading its samples",
+			model.Duration(o.window.Pane))
 	}
 }
 

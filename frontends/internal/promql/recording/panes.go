@@ -153,7 +153,7 @@ func (s *scope) offerPanes(at *site) {
 	if !ok || s.opts.LongWindows == 0 || l.width < s.opts.LongWindows {
 		return
 	}
-	known, offered := s.samplingOf(l.selector), false
+	known, offered, enough := s.samplingOf(l.selector), false, false
 	refusal := fmt.Sprintf("no pane is a multiple of its group's interval, and divides it into %d or more", leastPanes)
 	widths := slices.Compact(slices.Sorted(slices.Values(append(slices.Clone(paneWidths), max(s.every, paneWidths[0])))))
 	for _, pane := range widths {
@@ -170,8 +170,9 @@ func (s *scope) offerPanes(at *site) {
 				model.Duration(known.slowest), model.Duration(known.lifetime))
 		case pane >= s.opts.LongWindows:
 			refusal = "a pane must be shorter than --long-windows; raise that"
-		case !offered || l.width >= amplePanes*pane:
-			offered = true
+		case !enough || l.width >= amplePanes*pane:
+			// Facts allow narrower panes, but must not rule out the one that a rate gets without them.
+			offered, enough = true, !s.widened || !l.isRate() || pane >= leastSamples*workload.DefaultLookback
 			s.offerWindow(l, w)
 		}
 	}

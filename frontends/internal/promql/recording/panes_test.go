@@ -72,11 +72,28 @@ func TestAWindowThatIsLeftWholeHasTheTrueReason(t *testing.T) {
 	}{
 		{"a: sum(rate(x[1d]))", "a pane must be shorter than --long-windows", 5 * time.Minute},
 		{"a: sum(rate(x[30m]))", "divides it into 12 or more", 30 * time.Minute},
-		{"a: rate(x[1d])", "reading its 5m panes would be no cheaper", 24 * time.Hour},
+		{"a: rate(x[1d])", "reading panes of up to 6m would be no cheaper", 10 * time.Minute},
 	} {
 		res := rewriteText(t, group("", c.rule), Options{LongWindows: c.longWindows})
 		if len(res.LeftAlone) != 1 || !strings.Contains(res.LeftAlone[0].Reason, c.reason) {
 			t.Errorf("%s: want %q, got %v", c.rule, c.reason, res.LeftAlone)
+		}
+	}
+}
+
+func TestAPaneIsWidenedOnlyIfTheNarrowestDoesNotPay(t *testing.T) {
+	opts := Options{LongWindows: 24 * time.Hour}
+	res := rewriteText(t, group("", "a: rate(x[1d])\nb: sum(rate(y[1d]))"), opts)
+	got := map[string]time.Duration{}
+	for _, w := range res.Windows {
+		got[w.Original] = w.Pane
+	}
+	if diff := cmp.Diff(map[string]time.Duration{"rate(x[1d])": 30 * time.Minute, "sum(rate(y[1d]))": 5 * time.Minute}, got); diff != "" {
+		t.Fatal(diff)
+	}
+	for _, step := range res.Steps {
+		if again := rewriteText(t, string(step.Files[0].Bytes()), opts); !bytes.Equal(again.Files[0].Bytes(), res.Files[0].Bytes()) {
+			t.Errorf("got\n%s", again.Files[0].Bytes())
 		}
 	}
 }

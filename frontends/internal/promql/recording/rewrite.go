@@ -64,6 +64,8 @@ type rewriter struct {
 	uneditable map[string]bool
 	// warm, if not 0, allows no new rule, and only the windows that this much history fills.
 	warm time.Duration
+	// widened is set once the narrowest panes have served all the windows that they can.
+	widened bool
 
 	// baseline is the input with its groups merged.
 	baseline []*rulefile.File
@@ -163,6 +165,10 @@ func (w *rewriter) note(format string, args ...any) {
 func (w *rewriter) settle(ctx context.Context) error {
 	for range maxRounds + len(w.files) { // A file that cannot be edited costs a round.
 		changed, err := w.improve(ctx)
+		if err == nil && !changed && w.opts.LongWindows > 0 && !w.widened {
+			w.widened = true
+			changed, err = w.improve(ctx)
+		}
 		if err != nil || !changed {
 			return err
 		}
