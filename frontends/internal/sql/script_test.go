@@ -89,7 +89,7 @@ func TestNoTableHoldsWhatPostgreSQLWouldSkip(t *testing.T) {
 
 // The last query joins the roll-up of the others only if it would read much of sales by itself.
 func TestNoRollUpTakesAQueryThatAnIndexServes(t *testing.T) {
-	const count = "SELECT %s, count(*) FROM sales s JOIN customers c ON c.id = s.customer WHERE %s GROUP BY 1;"
+	const count = "SELECT %s, count(amount) FROM sales s JOIN customers c ON c.id = s.customer WHERE %s GROUP BY 1;"
 	others := fmt.Sprintf(count+count, "channel", "segment IS NOT NULL", "segment", "segment IS NOT NULL")
 	for _, c := range []struct {
 		index, condition string
@@ -111,6 +111,27 @@ func TestNoRollUpTakesAQueryThatAnIndexServes(t *testing.T) {
 			if rollups := len(steps(r, space.Rollup)); rollups < 2 || (rollups == 3) != want {
 				t.Errorf("%s, with %q:\n%s", c.condition, index, planText(t, r))
 			}
+		}
+	}
+}
+
+func TestWhatAnIndexAloneServesSharesOnlyWithItsLike(t *testing.T) {
+	const query = "SELECT %s FROM sales s JOIN stores st ON st.id = s.store GROUP BY 1;"
+	for _, c := range []struct {
+		schema, first, second string
+		shares                bool
+	}{
+		{"", "region, count(*)", "channel, count(*)", true},
+		{"CREATE INDEX ON sales (store)", "region, count(*)", "channel, count(*)", false},
+		{"CREATE INDEX ON sales (store)", "region, count(*)", "st.id, count(*)", true},
+		{"CREATE INDEX ON sales (store)", "region, sum(quantity)", "channel, count(*)", true},
+		{"CREATE INDEX ON sales (store) INCLUDE (quantity)", "region, sum(quantity)", "channel, count(*)", false},
+		{"CREATE INDEX ON stores (id, region)", "region, count(*)", "channel, count(*)", true},
+	} {
+		in := shop(t, fmt.Sprintf(query+query, c.first, c.second))
+		in.Schemas = append(in.Schemas, batch.File{Name: "more.sql", Text: []byte(c.schema)})
+		if r := planned(t, in); len(steps(r, space.Spool)) > 0 != c.shares {
+			t.Errorf("%v:\n%s", c, planText(t, r))
 		}
 	}
 }

@@ -119,6 +119,8 @@ const NoModifier = "[]"
 type Index struct {
 	Name    string
 	Columns []Sorted
+	// Included are the columns of its INCLUDE, which it holds but cannot search.
+	Included []*Column
 }
 
 // Sorted is a column with a direction.

@@ -48,6 +48,9 @@ func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
 		}
 	case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
 		index := Index{Name: con.Conname}
+		if index.Included, err = t.columns(syntax.Strings(con.Including)); err != nil {
+			return err
+		}
 		if con.Contype == pg.ConstrType_CONSTR_PRIMARY {
 			t.PrimaryKey = cols
 			if index.Name == "" {
@@ -97,6 +100,11 @@ func (c *Catalog) createIndex(s *pg.IndexStmt) error {
 		}
 		desc, nullsFirst := syntax.Descending(e.Ordering, e.NullsOrdering)
 		index.Columns, key = append(index.Columns, Sorted{cols[0], desc, nullsFirst}), append(key, cols[0])
+	}
+	for _, p := range s.IndexIncludingParams {
+		if col := t.Column(p.GetIndexElem().GetName()); col != nil {
+			index.Included = append(index.Included, col)
+		}
 	}
 	if len(key) > 0 {
 		t.Indexes = append(t.Indexes, index)

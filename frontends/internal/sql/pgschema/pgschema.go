@@ -51,7 +51,9 @@ ORDER BY a.attrelid, a.attnum`
 
 // An expression in an index has the empty name.
 const indexesSQL = `
-SELECT i.indrelid, i.indisunique, i.indisprimary, i.indisclustered, k.names, k.options
+SELECT i.indrelid, i.indisunique, i.indisprimary, i.indisclustered, k.names, k.options,
+       ARRAY(SELECT attname::text FROM pg_catalog.pg_attribute
+             WHERE attrelid = i.indrelid AND attnum = ANY (i.indkey[i.indnkeyatts:]) ORDER BY attnum)
 FROM pg_catalog.pg_index i
 JOIN pg_catalog.pg_class c ON c.oid = i.indexrelid
 JOIN pg_catalog.pg_am am ON am.oid = c.relam,
@@ -182,10 +184,10 @@ func (r *reader) indexes(ctx context.Context) error {
 	var (
 		oid                        uint32
 		unique, primary, clustered bool
-		names                      []string
+		names, included            []string
 		options                    []int16
 	)
-	return r.each(ctx, indexesSQL, []any{&oid, &unique, &primary, &clustered, &names, &options}, func() {
+	return r.each(ctx, indexesSQL, []any{&oid, &unique, &primary, &clustered, &names, &options, &included}, func() {
 		t := r.byOID[oid]
 		if t == nil || names[0] == "" {
 			return
@@ -197,6 +199,9 @@ func (r *reader) indexes(ctx context.Context) error {
 			key = append(key, col)
 			index.Columns = append(index.Columns,
 				catalog.Sorted{Column: col, Desc: options[i]&descending != 0, NullsFirst: options[i]&nullsFirst != 0})
+		}
+		for _, name := range included {
+			index.Included = append(index.Included, t.Column(name))
 		}
 		t.Indexes = append(t.Indexes, index)
 		if unique && len(key) == len(names) {

@@ -1,7 +1,10 @@
 package space
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
@@ -82,4 +85,50 @@ func (n *node) groupedByIndex(keys []*rel.Expr) bool {
 	return n.scan != nil && len(n.filter) == 0 && slices.ContainsFunc(n.scan.Table.Indexes, func(index catalog.Index) bool {
 		return slices.ContainsFunc(keys, func(k *rel.Expr) bool { return k.Kind == rel.Ref && k.Col.Base == index.Columns[0].Column })
 	})
+}
+
+// rowPointer is the least bytes that an index spends on a row, beside its values.
+const rowPointer = 6
+
+// covering names the narrowest index that holds all that a query needs of a
+// scan, if that is so much less than the table that PostgreSQL reads it instead.
+func (p *planner) covering(scan *rel.Rel) (name string) {
+	least := minReadShare * (scan.Table.Width() + rowOverhead)
+	for _, index := range scan.Table.Indexes {
+		held := catalog.Table{Columns: slices.Clone(index.Included)}
+		for _, part := range index.Columns {
+			held.Columns = append(held.Columns, part.Column)
+		}
+		lacks := func(c *rel.Column) bool { return p.needed[c] && !slices.Contains(held.Columns, c.Base) }
+		if width := held.Width() + rowPointer; width < least && !slices.ContainsFunc(scan.Cols, lacks) {
+			least, name = width, fmt.Sprint(scan.Table.FullName(), held.ColumnNames())
+		}
+	}
+	return name
+}
+
+// indexOnly names the indexes that PostgreSQL reads in place of large tables
+// under n, if it is spared most of n's input.
+func (p *planner) indexOnly(n *node) string {
+	spared := map[string]float64{}
+	all := 0.0
+	visit := func(r *rel.Rel) {
+		if r.Op != rel.Scan {
+			return
+		}
+		bytes := p.tableWork(r.Table).scanned
+		all += bytes
+		spared[p.covering(r)] += bytes
+	}
+	if n.join == nil {
+		n.rel.Visit(visit)
+	}
+	for i := range n.set.All() {
+		n.join.Leaves[i].Rel.Visit(visit)
+	}
+	if spared[""] >= all/2 {
+		return ""
+	}
+	maps.DeleteFunc(spared, func(name string, bytes float64) bool { return name == "" || bytes < minReadShare*all })
+	return strings.Join(slices.Sorted(maps.Keys(spared)), "")
 }

@@ -60,16 +60,18 @@ func (p *planner) shape(n *node) rel.Shape {
 
 // circle is equal for the results that may share. It tells apart those that are
 // read before and after a write, and those whose joins are pinned differently, so
-// that no query gets around its pinned order by reading another's spool.
+// that no query gets around its pinned order by reading another's spool. It also
+// keeps what an index alone serves from sharing with what needs the table.
 func (p *planner) circle(n *node) string {
 	q := n.owner.query
+	state := q.State + p.indexOnly(n)
 	if p.demands[n.rel] == conditional { // A table would be filled even if no query got to it.
-		return q.State + n.owner.name
+		return state + n.owner.name
 	}
 	if !n.owner.pinned || n.scan != nil {
-		return q.State
+		return state
 	}
-	return fmt.Sprint(q.State, q.JoinOrder, q.JoinAsWritten)
+	return fmt.Sprint(state, q.JoinOrder, q.JoinAsWritten)
 }
 
 // occurrence is a group with the names of its columns.
@@ -95,6 +97,9 @@ func (p *planner) offerSpools() {
 	equal := map[string][]occurrence{}
 	for _, g := range p.groups {
 		if math.IsInf(g.detour, 1) || g.node.inPlace || len(g.order) > 0 && !g.free || !p.shareable(g.node) {
+			continue
+		}
+		if g.node.scan != nil && p.indexOnly(g.node) != "" { // A copy would be larger than the index.
 			continue
 		}
 		shape := p.shape(g.node)
