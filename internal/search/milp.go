@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/coplan/coplan/check"
@@ -106,11 +107,15 @@ func (s *search) trySolvers(ctx context.Context, p *part, m *formulation.Model, 
 	if !req.untimed {
 		defer s.stats.spent(&s.stats.Solve, time.Now())
 	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
 	first, stop := context.WithCancel(ctx)
 	defer stop()
 	if s.Fallback != nil {
 		patience := leastPatience + time.Duration(m.LP.NumRows())*patiencePerRow
+		watching.Add(1)
 		go func() {
+			defer watching.Done()
 			if stalls(first, patience, func() float64 { return s.gapOf(p) }) && s.Fallback() != nil {
 				stop()
 			}

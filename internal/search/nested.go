@@ -10,8 +10,9 @@ import (
 const (
 	// A space is nested if it has nestedWidth edges for each run of its plan.
 	nestedWidth = 200
-	// It is annealed while the relative gap is over worthAnnealing, once at each of nearWidths. Over
-	// worthRepeating, the last is repeated until idleRounds in a row each close under worthARound of the gap.
+	// It is annealed while the relative gap is over worthAnnealing, once at each of nearWidths that
+	// is under half of it. Over worthRepeating, the last of all is repeated until idleRounds in a row
+	// each close under worthARound of the gap.
 	worthAnnealing, worthRepeating = 0.01, 0.03
 	idleRounds, worthARound        = 2, 0.02
 	// Each edge of a neighbourhood is looked at nearPasses times, up to nearEffort in all.
