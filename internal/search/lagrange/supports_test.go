@@ -12,17 +12,10 @@ import (
 )
 
 func TestBranchingYieldsEachSupportOnce(t *testing.T) {
-	space, err := contexts.Build(t.Context(), memogen.Tenants(10, 40, 1), contexts.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	whole, err := edgecost.New(t.Context(), space)
-	if err != nil {
-		t.Fatal(err)
-	}
+	whole := edgeCosts(t, memogen.Tenants(10, 40, 1))
 	cost := route.New(whole).Alone(t.Context()).Objective
-	priced := pricing.Find(space)
-	table, err := edgecost.NewWithout(t.Context(), space, pricing.Vertices(priced))
+	priced := pricing.Find(whole.Space)
+	table, err := edgecost.NewWithout(t.Context(), whole.Space, pricing.Vertices(priced))
 	if err != nil {
 		t.Fatal(err)
 	}

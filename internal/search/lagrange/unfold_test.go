@@ -7,10 +7,12 @@ import (
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/memogen"
 	"github.com/coplan/coplan/internal/search/edgecost"
+	"github.com/coplan/coplan/memo"
 )
 
-func TestTheHullBoundsTheExactFrontierClosely(t *testing.T) {
-	space, err := contexts.Build(t.Context(), memogen.Pipelines(10, 20, 1), contexts.Options{})
+func edgeCosts(t *testing.T, m *memo.Memo) *edgecost.Table {
+	t.Helper()
+	space, err := contexts.Build(t.Context(), m, contexts.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -18,7 +20,11 @@ func TestTheHullBoundsTheExactFrontierClosely(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := New(t.Context(), table, Options{Prices: []float64{1}, Threads: 1})
+	return table
+}
+
+func TestTheHullBoundsTheExactFrontierClosely(t *testing.T) {
+	r, err := New(t.Context(), edgeCosts(t, memogen.Pipelines(10, 20, 1)), Options{Prices: []float64{1}, Threads: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
