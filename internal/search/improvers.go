@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/search/pricing"
 	"github.com/coplan/coplan/internal/search/route"
 )
@@ -67,7 +68,7 @@ func (s *search) surveys(p *part) []improver {
 	var surveys []improver
 	if p.stage != proving && space.Size() <= smallMILP {
 		surveys = append(surveys, func(ctx context.Context, best *check.Plan) *check.Plan {
-			return s.solveBriefly(ctx, space, best, worthBranching, turn)
+			return s.solveForPlan(ctx, space, best, worthBranching)
 		})
 	}
 	baseline := func(find func(context.Context, *route.Planner) *check.Plan) {
@@ -87,6 +88,13 @@ func (s *search) surveys(p *part) []improver {
 	})
 	baseline(func(ctx context.Context, r *route.Planner) *check.Plan { return r.Label(ctx, r.Alone(ctx)) })
 	return surveys
+}
+
+// solveForPlan returns the best plan that a solver finds in a space, or the one that it had.
+func (s *search) solveForPlan(ctx context.Context, space *contexts.Space, from *check.Plan, gap float64) *check.Plan {
+	trial := &part{space: space, best: from}
+	_ = s.solve(ctx, trial, request{gap: gap, noBound: true, untimed: true}) // the proof reports what fails
+	return trial.best
 }
 
 // forATurn keeps a survey from taking the time of the other improvers.

@@ -68,8 +68,12 @@ func freeQueries(_ context.Context, s *search, p *part) (improver, error) {
 
 // followSupports descends from elsewhere: from a plan that runs what a node of the branching does.
 func followSupports(_ context.Context, s *search, p *part) (improver, error) {
-	l, supports := newLNS(s, p.space, 2), p.supports
-	if l == nil || supports == nil {
+	supports := p.supports
+	if supports == nil {
+		return nil, nil
+	}
+	l := newLNS(s, p.space, 2)
+	if l == nil {
 		return nil, nil
 	}
 	return func(ctx context.Context, best *check.Plan) *check.Plan {
@@ -149,14 +153,7 @@ func (l *lns) solveWithout(ctx context.Context, drop func(i int, to contexts.Ver
 	if err != nil {
 		return from // ctx has ended, or a query has no plan left
 	}
-	return l.solveBriefly(ctx, near, from, nearGap, limit)
-}
-
-// solveBriefly returns the best plan that a solver finds in a space within a time, or the one that it had.
-func (s *search) solveBriefly(ctx context.Context, space *contexts.Space, from *check.Plan, gap float64, limit time.Duration) *check.Plan {
 	brief, stop := context.WithTimeout(ctx, limit)
 	defer stop()
-	trial := &part{space: space, best: from}
-	_ = s.solve(brief, trial, request{gap: gap, noBound: true, untimed: true}) // the proof reports what fails
-	return trial.best
+	return l.solveForPlan(brief, near, from, nearGap)
 }

@@ -8,10 +8,8 @@ import (
 )
 
 const (
-	// A space is nested if it has nestedWidth edges for each run of its plan.
-	nestedWidth = 200
-	// It is annealed while the relative gap is over worthAnnealing, once at each of nearWidths that
-	// is under half of it. Over worthRepeating, the last of all is repeated until idleRounds in a row
+	// A part is annealed while the relative gap is over worthAnnealing, once at each of nearWidths
+	// that it has room for. Over worthRepeating, the last of all is repeated until idleRounds in a row
 	// each close under worthARound of the gap.
 	worthAnnealing, worthRepeating = 0.01, 0.03
 	idleRounds, worthARound        = 2, 0.02
@@ -26,7 +24,10 @@ var nearWidths = []int{100, 300, 1000}
 var heats = []float64{0.6, 1.2, 1.8, 2.4}
 
 // nested reports whether a part has hundreds of edges for each run of its plan, as where shareable results nest.
-func (p *part) nested() bool { return p.space.Size() >= nestedWidth*len(p.best.Runs) }
+func (p *part) nested() bool { return p.hasRoomFor(nearWidths[0]) }
+
+// hasRoomFor reports whether a neighbourhood of some width is at most half of a part.
+func (p *part) hasRoomFor(width int) bool { return 2*width*len(p.best.Runs) <= p.space.Size() }
 
 // annealNear anneals a nested part's edges of least reduced cost as one graph. Routes, which move
 // one query at a time, end far from the optimum there; branching from it would be wasted.
@@ -35,13 +36,13 @@ func (s *search) annealNear(ctx context.Context, p *part) error {
 		return nil // the graph cannot see them
 	}
 	for round, idle := 0, 0; !p.closed() && p.gap() > worthAnnealing*p.cost(); round++ {
-		edges := nearWidths[min(round, len(nearWidths)-1)] * len(p.best.Runs)
+		width := nearWidths[min(round, len(nearWidths)-1)]
 		repeats := round >= len(nearWidths)
-		if 2*edges > p.space.Size() || repeats && (idle >= idleRounds || p.gap() < worthRepeating*p.cost()) {
+		if !p.hasRoomFor(width) || repeats && (idle >= idleRounds || p.gap() < worthRepeating*p.cost()) {
 			break
 		}
 		before := p.gap()
-		if err := s.annealRound(ctx, p, edges, round); err != nil {
+		if err := s.annealRound(ctx, p, width*len(p.best.Runs), round); err != nil {
 			return err
 		}
 		if idle++; p.gap() < (1-worthARound)*before {
