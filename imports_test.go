@@ -31,7 +31,7 @@ var layers = [][]string{
 	{"costterms", "decode"},
 	{"internal/search"},
 	{"lp/builtin", "lp/cbc", "lp/highs", "lp/lpsolve", "lp/lptest", "lp/mpsfile"},
-	{"internal/backends"},
+	{"lp/backends"},
 	{"."},
 	{"internal/report", "internal/oracle", "internal/testenv"},
 	{"internal/cli"},

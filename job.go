@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/coplan/coplan/check"
-	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/search"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"

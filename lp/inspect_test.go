@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/lp/lptest"
 )
 

@@ -78,6 +78,9 @@ func (o Options) withDefaults(solver Solver) (Options, error) {
 type Features struct {
 	// Duals says that an optimal linear program comes with duals and reduced costs.
 	Duals bool
+	// Names says that it shows names to people, as an exporter does. Builders of
+	// large models spell out full names only for such a back end.
+	Names bool
 	// These say that it honours the options of the same names.
 	NodeLimit, Seed, Log, Params bool
 }
@@ -87,11 +90,10 @@ type Describer interface {
 	Features() Features
 }
 
-// FeaturesOf returns what a back end says it can do. One that is no
-// [Describer] is taken to give duals, and no more.
+// FeaturesOf returns what a back end says it can do: nothing, if it is no [Describer].
 func FeaturesOf(solver Solver) Features {
 	if d, ok := solver.(Describer); ok {
 		return d.Features()
 	}
-	return Features{Duals: true}
+	return Features{}
 }

@@ -62,12 +62,6 @@ func (s *Session) Name() string {
 // Features are those of the back end.
 func (s *Session) Features() Features { return FeaturesOf(s.solver) }
 
-// UsesNames implements [NameUser] as the back end does.
-func (s *Session) UsesNames() bool {
-	user, ok := s.solver.(NameUser)
-	return ok && user.UsesNames()
-}
-
 // Solve implements [Solver]; call it through [Solve].
 func (s *Session) Solve(ctx context.Context, p *Problem, opts Options) (*Result, error) {
 	s.mu.Lock()

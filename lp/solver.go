@@ -19,21 +19,15 @@ import (
 //   - Bound, always: -Inf where it has proven nothing, since 0 is a claim.
 //   - Point, with a value for every variable, if it has a feasible one; Optimal needs one.
 //   - Objective, the value at that point.
-//   - Duals and ReducedCosts for an optimal linear program, unless its [Features] lack them.
+//   - Duals and ReducedCosts for an optimal linear program, if its [Features] say so.
 //
 // When ctx ends, a back end promptly returns what it has, with the status
 // [StopStatus] and no error. It prints nothing, and is safe for concurrent use.
-// It may also be a [Describer], an [Opener] or a [NameUser].
+// It may also be a [Describer] or an [Opener].
 type Solver interface {
 	// Name is a short word for reports, such as "highs".
 	Name() string
 	Solve(ctx context.Context, p *Problem, opts Options) (*Result, error)
-}
-
-// NameUser is a [Solver] that shows names to people, as an exporter does.
-// Builders of large models spell out full names only for such a back end.
-type NameUser interface {
-	UsesNames() bool
 }
 
 // ErrUnavailable is wrapped by a back end whose solver is not installed.

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/textfile"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/memo"
 )
 

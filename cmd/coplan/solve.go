@@ -13,10 +13,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/lp/mpsfile"
 )
 

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/backends"
 )
 
 type solverJSON struct {

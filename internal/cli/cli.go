@@ -15,9 +15,9 @@ import (
 	"syscall"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/internal/suggest"
+	"github.com/coplan/coplan/lp/backends"
 )
 
 // The exit codes of every command.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/memo"
 )
 

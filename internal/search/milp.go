@@ -86,10 +86,7 @@ func (s *search) model(ctx context.Context, p *part, req request, longestMS floa
 	if !req.untimed {
 		defer s.stats.spent(&s.stats.Build, time.Now())
 	}
-	opts := formulation.Options{Plain: s.Method == Plain, LongestMS: longestMS}
-	if named, ok := s.Solver.(lp.NameUser); ok {
-		opts.Names = named.UsesNames()
-	}
+	opts := formulation.Options{Plain: s.Method == Plain, LongestMS: longestMS, Names: lp.FeaturesOf(s.Solver).Names}
 	if p.best != nil {
 		// Another plan may have twice the nodes.
 		opts.Negligible = heldShare * req.gap * p.bound / float64(2*len(p.best.Runs)+1)

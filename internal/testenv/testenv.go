@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/internal/backends"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/backends"
 )
 
 func init() {

@@ -50,11 +50,6 @@ func (s *solver) Name() string { return s.inner.Name() }
 
 func (s *solver) Features() lp.Features { return lp.FeaturesOf(s.inner) }
 
-func (s *solver) UsesNames() bool {
-	user, ok := s.inner.(lp.NameUser)
-	return ok && user.UsesNames()
-}
-
 func (s *solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
 	once := &instance{solver: s}
 	defer once.Close()
@@ -79,7 +74,7 @@ func (in *instance) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (
 		}
 		in.child = c
 	}
-	job := newJob(ctx, p, opts, in.solver.UsesNames())
+	job := newJob(ctx, p, opts, in.solver.Features().Names)
 	job.Solver = in.solver.number
 	job.Keep = in.keep
 	res, err := in.child.solve(ctx, job, opts)

@@ -153,7 +153,7 @@ func relaxation(solver lp.Solver) error {
 	m := lp.NewModel("relaxed knapsack")
 	knapsack(m)
 	res, err := expect(m, solver, lp.Options{Relax: true}, 10.2)
-	if err == nil && (len(res.Duals) != 1 || !near(res.Duals[0], 1.2, 1)) {
+	if err == nil && lp.FeaturesOf(solver).Duals && (len(res.Duals) != 1 || !near(res.Duals[0], 1.2, 1)) {
 		err = fmt.Errorf("duals %v, want [1.2]", res.Duals)
 	}
 	return err

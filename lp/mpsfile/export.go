@@ -35,11 +35,12 @@ func (e *Exporter) Name() string {
 	return "export+" + e.next.Name()
 }
 
-// UsesNames implements [lp.NameUser].
-func (*Exporter) UsesNames() bool { return true }
-
-// Features implements [lp.Describer]: they are those of the back end that solves.
-func (e *Exporter) Features() lp.Features { return lp.FeaturesOf(e.next) }
+// Features implements [lp.Describer]: those of the back end that solves, and Names.
+func (e *Exporter) Features() lp.Features {
+	features := lp.FeaturesOf(e.next)
+	features.Names = true
+	return features
+}
 
 // Files returns the paths written so far, in order.
 func (e *Exporter) Files() []string {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/backends"
+	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/memo"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/coplan/coplan/internal/backends"
+	"github.com/coplan/coplan/lp/backends"
 )
 
 const introduction = `# Benchmarks

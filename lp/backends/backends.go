@@ -1,4 +1,6 @@
 // Package backends lists the solver back ends and picks among them.
+//
+//	res, err := lp.Solve(ctx, model, backends.Default(), lp.Options{})
 package backends
 
 import (
