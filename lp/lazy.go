@@ -46,8 +46,9 @@ type lazySolve struct {
 	sense    float64
 	best     Point // the best good point, or nil
 	bound    float64
-	// bestIsNew says that Progress has not heard of best.
-	bestIsNew bool
+	work     float64 // of the rounds that have ended
+	// These say that Progress, and Checkpoint, have not heard of best.
+	unreported, unchecked bool
 }
 
 // round solves with the rows so far. It returns nil and no error if another round is needed.
@@ -60,6 +61,9 @@ func (s *lazySolve) round(ctx context.Context, solver Solver, start Point) (*Res
 			seen = append(seen, now.Point)
 		}
 	}
+	if opts.Checkpoint != nil {
+		opts.Checkpoint = func(now Progress) bool { return s.opts.Checkpoint(s.state(now.Work, &s.unchecked)) }
+	}
 	res, err := Solve(ctx, s.m, solver, opts)
 	switch {
 	case err != nil:
@@ -67,7 +71,7 @@ func (s *lazySolve) round(ctx context.Context, solver Solver, start Point) (*Res
 	case res.Status == Unbounded || res.Status == InfeasibleOrUnbounded:
 		return nil, errors.New("lp.SolveLazy needs a model that is bounded without its lazy rows")
 	}
-	s.bound = max(s.bound, s.sense*res.Bound)
+	s.bound, s.work = max(s.bound, s.sense*res.Bound), s.work+res.Work
 	rows := s.m.NumRows()
 	if !s.vet(res.Point) {
 		for _, x := range slices.Backward(seen) {
@@ -80,7 +84,9 @@ func (s *lazySolve) round(ctx context.Context, solver Solver, start Point) (*Res
 	case s.m.NumVars() != s.vars:
 		return nil, errors.New("lp.SolveLazy can add rows, but not variables")
 	}
-	s.report()
+	if s.opts.Progress != nil {
+		s.opts.Progress(s.state(0, &s.unreported))
+	}
 	if res.Status != Optimal && res.Status != Inexact || !res.HasPoint() || s.holds(res.Point) {
 		return s.result(res, s.m.NumRows()-rows), nil
 	}
@@ -97,7 +103,7 @@ func (s *lazySolve) vet(x Point) bool {
 		return false
 	}
 	if !s.holds(s.best) || s.objective(x) < s.objective(s.best) {
-		s.best, s.bestIsNew = x, true
+		s.best, s.unreported, s.unchecked = x, true, true
 	}
 	return true
 }
@@ -113,17 +119,15 @@ func (s *lazySolve) objective(x Point) float64 {
 	return s.sense * s.m.p.Objective(x)
 }
 
-func (s *lazySolve) report() {
-	if s.opts.Progress == nil {
-		return
-	}
+// state is a report after that much work in the present round. It has the best
+// point if *isNew, which it clears.
+func (s *lazySolve) state(work float64, isNew *bool) Progress {
 	objective := s.objective(s.best)
-	now := Progress{Objective: s.sense * objective, Bound: s.sense * min(s.bound, objective)}
-	if s.bestIsNew {
-		now.Point = slices.Clone(s.best)
-		s.bestIsNew = false
+	now := Progress{Objective: s.sense * objective, Bound: s.sense * min(s.bound, objective), Work: s.work + work}
+	if *isNew {
+		now.Point, *isNew = slices.Clone(s.best), false
 	}
-	s.opts.Progress(now)
+	return now
 }
 
 // result turns that of the last round into that of the whole solve.
@@ -135,6 +139,7 @@ func (s *lazySolve) result(res *Result, addedRows int) *Result {
 		}
 	}
 	res.Bound = unsigned(s.sense * min(s.bound, s.objective(res.Point)))
+	res.Work = s.work
 	if res.Duals != nil {
 		res.Duals = append(res.Duals, make([]float64, addedRows)...)
 	}

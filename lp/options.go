@@ -32,6 +32,14 @@ type Options struct {
 	// Progress, if set, hears of better points and bounds: one call at a time,
 	// and none after the solve returns.
 	Progress func(Progress)
+	// Checkpoint, if set, is called as the work mounts, at places that depend only
+	// on the model and the options, with the point if that is new since the last
+	// call. The solve waits for it, and no wait changes the answer unless the
+	// context ends. False stops the solve with the status [OtherLimit].
+	//
+	// It runs on the goroutine that called [Solve], so it must return once the
+	// context has ended. The solver's thread or process does not wait for that.
+	Checkpoint func(Progress) bool
 	// Logger, if set, gets debug messages.
 	Logger *slog.Logger
 
@@ -82,7 +90,7 @@ type Features struct {
 	// large models spell out full names only for such a back end.
 	Names bool
 	// These say that it honours the options of the same names.
-	NodeLimit, Seed, Log, Params bool
+	NodeLimit, Seed, Log, Params, Checkpoint bool
 }
 
 // Describer is a [Solver] that says what it can do.

@@ -1,7 +1,6 @@
 package lp
 
 import (
-	"context"
 	"math"
 	"slices"
 )
@@ -14,11 +13,14 @@ const (
 	hugeCoefficient = 1 << 40
 )
 
-// solveWithScaledRows calls the back end on p with its rows brought to sizes
-// that suit a solver, and gives the duals in the units of p.
-func solveWithScaledRows(ctx context.Context, p *Problem, solver Solver, opts Options) (*Result, error) {
+// run calls the back end on p with its rows brought to sizes that suit a
+// solver, and gives the duals in the units of p.
+func (j *job) run(p *Problem, opts Options) (*Result, error) {
 	scaled, factors := p.scaledRows()
-	res, err := solver.Solve(ctx, scaled, opts)
+	res, err := j.solver.Solve(j.ctx, scaled, opts)
+	if res != nil {
+		j.work += res.Work
+	}
 	if err != nil || res == nil || factors == nil || len(res.Duals) != len(factors) {
 		return res, err
 	}

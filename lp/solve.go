@@ -39,22 +39,26 @@ func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result,
 	if opts.Start != nil && scaled.largestGain(opts.Start) > hugeGain {
 		scaled = p.Scaled(nil)
 	}
-	res, err := solveScaled(ctx, scaled, solver, opts)
+	j := newJob(ctx, p, solver, opts)
+	res, err := j.solveScaled(scaled, opts.Start)
 	// The optimum may turn out far below what set the scale: then look again.
 	for err == nil && res.Status == Optimal && scaled.coarse(res.Point) {
 		finer := p.Scaled(res.Point)
 		if math.Abs(finer.Scale) <= math.Abs(scaled.Scale) {
 			break
 		}
-		scaled, opts.Start = finer, res.Point
-		res, err = solveScaled(ctx, scaled, solver, opts)
+		scaled = finer
+		res, err = j.solveScaled(scaled, res.Point)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", solver.Name(), err)
 	}
 	scaled.doubtIfCoarse(res, opts.Gap)
 	res.unscale(p, scaled.Scale)
-	res.model = m.lineage
+	if j.refused {
+		res.Status, res.Duals, res.ReducedCosts = j.stopStatus(), nil, nil
+	}
+	res.Work, res.model = j.work, m.lineage
 	return res, nil
 }
 
@@ -77,20 +81,20 @@ func feasibleStart(p *Problem, opts Options) Point {
 	return x
 }
 
-func solveScaled(ctx context.Context, p *Problem, solver Solver, opts Options) (*Result, error) {
+func (j *job) solveScaled(p *Problem, start Point) (*Result, error) {
 	if res := solveTrivial(p); res != nil {
 		return res, nil
 	}
-	opts.AbsGap *= math.Abs(p.Scale)
-	if ctx.Err() != nil {
-		return verify(ctx, p, solver, opts, &Result{Status: StopStatus(ctx), Bound: -Inf})
+	opts := j.opts
+	opts.Start, opts.AbsGap = start, opts.AbsGap*math.Abs(p.Scale)
+	if status := j.stopStatus(); status != Unknown {
+		return j.verify(p, opts, &Result{Status: status, Bound: -Inf})
 	}
-	opts.Progress = checkedProgress(p, opts.Progress)
-	res, err := solveWithScaledRows(ctx, p, solver, opts)
+	res, err := j.run(p, j.listening(p, opts))
 	if err != nil {
 		return nil, err
 	}
-	return verify(ctx, p, solver, opts, res)
+	return j.verify(p, opts, res)
 }
 
 // solveTrivial answers the models that back ends get wrong or refuse.
@@ -109,24 +113,6 @@ func solveTrivial(p *Problem) *Result {
 		return &Result{Status: Optimal, Point: Point{}, Objective: p.Offset, Bound: p.Offset, Duals: make([]float64, p.NumRows())}
 	}
 	return nil
-}
-
-// checkedProgress puts reports in the model's own units and drops bad points.
-func checkedProgress(p *Problem, report func(Progress)) func(Progress) {
-	if report == nil {
-		return nil
-	}
-	best := Inf
-	return func(now Progress) {
-		if now.Point != nil && p.Check(now.Point) == nil {
-			now.Point = p.rounded(now.Point)
-		}
-		if now.Point != nil && p.Check(now.Point) != nil {
-			now.Objective, now.Point = best, nil
-		}
-		best = now.Objective
-		report(Progress{now.Objective / p.Scale, now.Bound / p.Scale, now.Point})
-	}
 }
 
 // rounded returns x with whole integer variables.

@@ -20,6 +20,9 @@ import (
 //   - Point, with a value for every variable, if it has a feasible one; Optimal needs one.
 //   - Objective, the value at that point.
 //   - Duals and ReducedCosts for an optimal linear program, if its [Features] say so.
+//   - Work, from counts such as nodes and iterations.
+//
+// For a checkpoint it need set only Work: [Solve] adds what Progress has heard.
 //
 // When ctx ends, a back end promptly returns what it has, with the status
 // [StopStatus] and no error. It prints nothing, and is safe for concurrent use.
@@ -42,6 +45,8 @@ type Progress struct {
 	// Point is the new best point, where the back end has one to give. The
 	// callback may keep it.
 	Point Point
+	// Work is the effort so far, as in [Result].
+	Work float64
 }
 
 // Status says why a solve stopped. Whether there is a point, and the bound,
@@ -101,6 +106,9 @@ type Result struct {
 	// Duals (by [Row.Index]) and ReducedCosts (by [Var.Index]) are set for an LP
 	// solved to optimality: the objective's change per unit of the binding bound.
 	Duals, ReducedCosts []float64
+	// Work is the effort of the solve. It is counted and never timed, so it is the
+	// same every time; 1 is roughly a second of one core.
+	Work float64
 
 	// model is set by Solve, to tell the variables and rows of other models.
 	model lineage

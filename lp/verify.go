@@ -1,20 +1,19 @@
 package lp
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
 )
 
 // verify turns a back end's answer into one that keeps the promises of Solve.
-func verify(ctx context.Context, p *Problem, solver Solver, opts Options, got *Result) (*Result, error) {
+func (j *job) verify(p *Problem, opts Options, got *Result) (*Result, error) {
 	if err := checkClaims(p, opts.Start, got); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadSolution, err)
 	}
 	res := &Result{Status: got.Status, Bound: got.Bound}
 	if got.HasPoint() {
-		res.Point = wholePoint(ctx, p, solver, opts, got.Point)
+		res.Point = j.wholePoint(p, got.Point)
 	}
 	if opts.Start != nil && (!res.HasPoint() || p.Objective(opts.Start) < p.Objective(res.Point)) {
 		res.Point = opts.Start
@@ -85,19 +84,19 @@ func checkClaims(p *Problem, start Point, r *Result) error {
 // wholePoint rounds the integer variables of x. Behind a big-M that can break
 // a row; the continuous variables are then solved for again. It returns nil if
 // the rounded values admit no point.
-func wholePoint(ctx context.Context, p *Problem, solver Solver, opts Options, x Point) Point {
+func (j *job) wholePoint(p *Problem, x Point) Point {
 	x = p.rounded(x)
 	if p.Check(x) == nil {
 		return x
 	}
 	fixed := *p
 	fixed.Lower, fixed.Upper, fixed.Integer = slices.Clone(p.Lower), slices.Clone(p.Upper), make([]bool, len(x))
-	for j, integer := range p.Integer {
+	for v, integer := range p.Integer {
 		if integer {
-			fixed.Lower[j], fixed.Upper[j] = x[j], x[j]
+			fixed.Lower[v], fixed.Upper[v] = x[v], x[v]
 		}
 	}
-	res, err := solveWithScaledRows(ctx, &fixed, solver, Options{Gap: opts.Gap, Threads: opts.Threads, Logger: opts.Logger})
+	res, err := j.run(&fixed, Options{Gap: j.opts.Gap, Threads: j.opts.Threads, Logger: j.opts.Logger})
 	if err != nil || res == nil || len(res.Point) != len(x) {
 		return nil
 	}

@@ -18,7 +18,8 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/lp"
-	"github.com/coplan/coplan/lp/builtin/internal/simplex"
+	"github.com/coplan/coplan/lp/internal/simplex"
+	"github.com/coplan/coplan/lp/internal/work"
 )
 
 // New returns the solver. It is safe for concurrent use.
@@ -34,7 +35,7 @@ func (solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Re
 
 // Features implements [lp.Describer].
 func (solver) Features() lp.Features {
-	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true}
+	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true, Checkpoint: true}
 }
 
 // Open implements [lp.Opener].
@@ -54,13 +55,49 @@ func solve(ctx context.Context, p *lp.Problem, opts lp.Options, kept *session) *
 	if opts.Log != nil {
 		opts.Logger = slog.New(slog.NewTextHandler(opts.Log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}
+	r := newRun(ctx, opts)
 	open := *p
 	open.Lower, open.Upper = opened(p.Lower, -1), opened(p.Upper, 1)
 	open.RowLower, open.RowUpper = opened(p.RowLower, -1), opened(p.RowUpper, 1)
+	var res *lp.Result
 	if p.IsMIP() {
-		return solveInteger(ctx, &open, opts)
+		res = r.solveInteger(&open)
+	} else {
+		res = r.solveLinear(&open, kept)
 	}
-	return solveLinear(ctx, &open, opts, kept)
+	res.Work = r.meter.Seconds()
+	return res
+}
+
+// run is one solve.
+type run struct {
+	ctx   context.Context
+	opts  lp.Options
+	meter *work.Meter
+}
+
+func newRun(ctx context.Context, opts lp.Options) *run {
+	r := &run{ctx: ctx, opts: opts}
+	var checkpoint func() bool
+	if opts.Checkpoint != nil {
+		checkpoint = func() bool { return opts.Checkpoint(lp.Progress{Work: r.meter.Seconds()}) }
+	}
+	r.meter = work.NewMeter(ctx, checkpoint)
+	return r
+}
+
+// stopStatus is the status of a solve that did not finish.
+func (r *run) stopStatus() lp.Status {
+	if r.ctx.Err() != nil {
+		return lp.StopStatus(r.ctx)
+	}
+	return lp.OtherLimit
+}
+
+func (r *run) tell(res *lp.Result, x lp.Point) {
+	if r.opts.Progress != nil {
+		r.opts.Progress(lp.Progress{Objective: res.Objective, Bound: res.Bound, Point: x, Work: r.meter.Seconds()})
+	}
 }
 
 // isWide reports whether the coefficients are so far apart that rounding may decide feasibility.

@@ -95,6 +95,25 @@ func TestEveryStopLeavesAValidBound(t *testing.T) {
 	}
 }
 
+func TestEveryCheckpointLeavesAValidBound(t *testing.T) {
+	for _, relax := range []bool{false, true} {
+		size := map[bool]int{false: 20, true: 600}[relax]
+		m := fixedCharges(rand.New(rand.NewPCG(8, 0)), size)
+		best := solve(t.Context(), t, m, builtin.New(), lp.Options{Relax: relax})
+		if best.Work < 0.003 {
+			t.Fatalf("the model takes only the work %v", best.Work)
+		}
+		for limit := 0.001; limit < best.Work/1.5; limit *= 2 {
+			res := solve(t.Context(), t, m, builtin.New(), lp.Options{
+				Relax: relax, Checkpoint: func(now lp.Progress) bool { return now.Work < limit },
+			})
+			if res.Status != lp.OtherLimit || res.Bound > best.Objective*(1+1e-9) || res.Work > limit+0.003 {
+				t.Errorf("stopped at %v: %v with bound %v and work %v; the optimum is %v", limit, res.Status, res.Bound, res.Work, best.Objective)
+			}
+		}
+	}
+}
+
 func TestWarmStartsKeepTheOptimum(t *testing.T) {
 	for _, f := range families {
 		for trial := range *trials / 300 {

@@ -1,12 +1,11 @@
 package builtin
 
 import (
-	"context"
 	"log/slog"
 	"slices"
 
 	"github.com/coplan/coplan/lp"
-	"github.com/coplan/coplan/lp/builtin/internal/search"
+	"github.com/coplan/coplan/lp/internal/search"
 )
 
 const (
@@ -18,9 +17,9 @@ const (
 
 // tracker keeps the best point and bound, and tells the caller of both.
 type tracker struct {
-	p        *lp.Problem
-	progress func(lp.Progress)
-	res      lp.Result
+	p    *lp.Problem
+	tell func(res *lp.Result, x lp.Point)
+	res  lp.Result
 }
 
 func (t *tracker) offer(x []float64) bool {
@@ -29,7 +28,7 @@ func (t *tracker) offer(x []float64) bool {
 	}
 	if objective := t.p.Objective(x); objective < t.res.Objective {
 		t.res.Point, t.res.Objective, t.res.Bound = x, objective, min(t.res.Bound, objective)
-		t.tell(slices.Clone(x))
+		t.tell(&t.res, slices.Clone(x))
 	}
 	return true
 }
@@ -37,18 +36,13 @@ func (t *tracker) offer(x []float64) bool {
 func (t *tracker) raise(bound float64) {
 	if bound = min(bound, t.res.Objective); bound > t.res.Bound && bound < lp.Inf {
 		t.res.Bound = bound
-		t.tell(nil)
+		t.tell(&t.res, nil)
 	}
 }
 
-func (t *tracker) tell(x lp.Point) {
-	if t.progress != nil {
-		t.progress(lp.Progress{Objective: t.res.Objective, Bound: t.res.Bound, Point: x})
-	}
-}
-
-func solveInteger(ctx context.Context, p *lp.Problem, opts lp.Options) *lp.Result {
-	t := &tracker{p: p, progress: opts.Progress, res: lp.Result{Objective: lp.Inf, Bound: -lp.Inf}}
+func (r *run) solveInteger(p *lp.Problem) *lp.Result {
+	opts := r.opts
+	t := &tracker{p: p, tell: r.tell, res: lp.Result{Objective: lp.Inf, Bound: -lp.Inf}}
 	if opts.Start != nil {
 		t.offer(opts.Start)
 	}
@@ -56,12 +50,12 @@ func solveInteger(ctx context.Context, p *lp.Problem, opts lp.Options) *lp.Resul
 		Gap: opts.Gap, AbsGap: opts.AbsGap, Nodes: opts.NodeLimit, Seed: opts.Seed, NoPresolve: opts.NoPresolve,
 		Incumbent: t.res.Objective, Guide: opts.Start, Offer: t.offer, Bound: t.raise, Logger: opts.Logger,
 	}
-	out := search.Solve(ctx, p, how)
+	out := search.Solve(r.meter, p, how)
 	if out.Complete && !t.res.HasPoint() && isWide(p) {
-		out = recheck(ctx, t, how, out)
+		out = r.recheck(t, how, out)
 	}
 	if opts.Logger != nil {
-		opts.Logger.LogAttrs(ctx, slog.LevelDebug, "builtin: searched",
+		opts.Logger.LogAttrs(r.ctx, slog.LevelDebug, "builtin: searched",
 			slog.Int("nodes", out.Nodes), slog.Int("iterations", out.Iterations))
 	}
 	t.raise(out.Bound)
@@ -70,46 +64,44 @@ func solveInteger(ctx context.Context, p *lp.Problem, opts lp.Options) *lp.Resul
 	case out.Unbounded && res.HasPoint():
 		res.Status = lp.Unbounded
 	case out.Unbounded:
-		res.Status = unboundedIfFeasible(ctx, p)
+		res.Status = r.unboundedIfFeasible(p)
 	case out.Complete && res.HasPoint():
 		res.Status = lp.Optimal // lp.Solve makes that Inexact if nodes that failed left the gap open
 	case out.Complete && out.Bound == lp.Inf:
 		res.Status, res.Bound = lp.Infeasible, lp.Inf
 	case out.Complete:
 		res.Status = lp.Inexact
-	case ctx.Err() != nil:
-		res.Status = lp.StopStatus(ctx)
 	default:
-		res.Status = lp.OtherLimit
+		res.Status = r.stopStatus()
 	}
 	return res
 }
 
 // recheck looks briefly for a point in the rows as they were given, since presolve
 // and cuts can magnify rounding errors. If there is none, the first outcome stands.
-func recheck(ctx context.Context, t *tracker, how search.Options, first search.Outcome) search.Outcome {
+func (r *run) recheck(t *tracker, how search.Options, first search.Outcome) search.Outcome {
 	how.NoPresolve, how.NoCuts = true, true
 	t.res.Bound = -lp.Inf
 	brief := how
 	brief.Nodes = recheckNodes + first.Nodes
-	out := search.Solve(ctx, t.p, brief)
+	out := search.Solve(r.meter, t.p, brief)
 	switch {
-	case ctx.Err() != nil || t.res.HasPoint() && out.Complete:
+	case r.meter.Stopped() || t.res.HasPoint() && out.Complete:
 		return out
 	case t.res.HasPoint():
 		how.Incumbent, how.Guide = t.res.Objective, t.res.Point
-		return search.Solve(ctx, t.p, how)
+		return search.Solve(r.meter, t.p, how)
 	}
 	return first
 }
 
 // unboundedIfFeasible settles a problem whose relaxation is unbounded: with
 // rational data, it is unbounded too if it has any point.
-func unboundedIfFeasible(ctx context.Context, p *lp.Problem) lp.Status {
+func (r *run) unboundedIfFeasible(p *lp.Problem) lp.Status {
 	free := *p
 	free.Cost, free.Offset = make([]float64, p.NumVars()), 0
-	t := &tracker{p: &free, res: lp.Result{Objective: lp.Inf}}
-	out := search.Solve(ctx, &free, search.Options{Incumbent: lp.Inf, Offer: t.offer, Nodes: feasibilityNodes})
+	t := &tracker{p: &free, tell: func(*lp.Result, lp.Point) {}, res: lp.Result{Objective: lp.Inf}}
+	out := search.Solve(r.meter, &free, search.Options{Incumbent: lp.Inf, Offer: t.offer, Nodes: feasibilityNodes})
 	switch {
 	case t.res.HasPoint():
 		return lp.Unbounded

@@ -1,25 +1,24 @@
 package builtin
 
 import (
-	"context"
 	"log/slog"
 
 	"github.com/coplan/coplan/lp"
-	"github.com/coplan/coplan/lp/builtin/internal/presolve"
-	"github.com/coplan/coplan/lp/builtin/internal/simplex"
+	"github.com/coplan/coplan/lp/internal/presolve"
+	"github.com/coplan/coplan/lp/internal/simplex"
 )
 
-func solveLinear(ctx context.Context, p *lp.Problem, opts lp.Options, kept *session) *lp.Result {
+func (r *run) solveLinear(p *lp.Problem, kept *session) *lp.Result {
 	var res *lp.Result
 	switch {
 	case kept != nil: // a basis of the presolved problem would be of no use to the next
-		res = solveBySimplex(ctx, p, opts, kept)
-	case !opts.NoPresolve:
-		res = solvePresolved(ctx, p, opts)
+		res = r.solveBySimplex(p, kept)
+	case !r.opts.NoPresolve:
+		res = r.solvePresolved(p)
 	}
 	// Presolve, or an old basis, can magnify rounding errors; a fresh start has the last word.
-	if res == nil || isSuspect(p, res, opts) {
-		res = solveBySimplex(ctx, p, opts, nil)
+	if res == nil || isSuspect(p, res, r.opts) {
+		res = r.solveBySimplex(p, nil)
 		if res.HasPoint() && p.Check(res.Point) != nil {
 			res = &lp.Result{Status: lp.Inexact, Bound: res.Bound}
 		}
@@ -27,9 +26,7 @@ func solveLinear(ctx context.Context, p *lp.Problem, opts lp.Options, kept *sess
 	if res.HasPoint() {
 		res.Objective = p.Objective(res.Point)
 		res.Bound = min(res.Bound, res.Objective)
-		if opts.Progress != nil {
-			opts.Progress(lp.Progress{Objective: res.Objective, Bound: res.Bound, Point: res.Point})
-		}
+		r.tell(res, res.Point)
 	}
 	return res
 }
@@ -41,12 +38,12 @@ func isSuspect(p *lp.Problem, res *lp.Result, opts lp.Options) bool {
 	return res.Status == lp.Unknown || res.HasPoint() && p.Check(res.Point) != nil
 }
 
-func solvePresolved(ctx context.Context, p *lp.Problem, opts lp.Options) *lp.Result {
-	reduction := presolve.Reduce(ctx, p)
+func (r *run) solvePresolved(p *lp.Problem) *lp.Result {
+	reduction := presolve.Reduce(r.meter, p)
 	if reduction.Problem == nil {
 		return &lp.Result{Status: lp.Infeasible, Bound: lp.Inf}
 	}
-	res := solveBySimplex(ctx, reduction.Problem, opts, nil)
+	res := r.solveBySimplex(reduction.Problem, nil)
 	if res.Status == lp.Optimal {
 		res.Point = reduction.Point(res.Point)
 		res.Duals, res.ReducedCosts = reduction.Duals(res.Duals, res.ReducedCosts)
@@ -54,28 +51,28 @@ func solvePresolved(ctx context.Context, p *lp.Problem, opts lp.Options) *lp.Res
 	return res
 }
 
-func solveBySimplex(ctx context.Context, p *lp.Problem, opts lp.Options, kept *session) *lp.Result {
-	if ctx.Err() != nil {
-		return &lp.Result{Status: lp.StopStatus(ctx), Bound: -lp.Inf}
+func (r *run) solveBySimplex(p *lp.Problem, kept *session) *lp.Result {
+	if r.meter.Stopped() {
+		return &lp.Result{Status: r.stopStatus(), Bound: -lp.Inf}
 	}
-	s, limits := simplex.New(p), simplex.Limits{Cutoff: lp.Inf}
-	s.Seed(opts.Seed)
+	s, limits := simplex.New(r.meter, p), simplex.Limits{Cutoff: lp.Inf}
+	s.Seed(r.opts.Seed)
 	if kept != nil {
 		if kept.last != nil {
 			s.Inherit(kept.last)
 		}
 		kept.last = s
 	}
-	status := s.Solve(ctx, limits)
+	status := s.Solve(limits)
 	if status == simplex.Failed {
 		s.ResetBasis()
-		status = s.Solve(ctx, limits)
+		status = s.Solve(limits)
 	}
 	if status == simplex.Optimal && p.Check(pointOf(s, p)) != nil && s.Sharpen() {
-		status = s.Solve(ctx, limits)
+		status = s.Solve(limits)
 	}
-	if opts.Logger != nil {
-		opts.Logger.LogAttrs(ctx, slog.LevelDebug, "builtin: solved", slog.Int("iterations", s.Iterations))
+	if r.opts.Logger != nil {
+		r.opts.Logger.LogAttrs(r.ctx, slog.LevelDebug, "builtin: solved", slog.Int("iterations", s.Iterations))
 	}
 	res := &lp.Result{Bound: s.Bound()}
 	switch status {
@@ -92,7 +89,7 @@ func solveBySimplex(ctx context.Context, p *lp.Problem, opts lp.Options, kept *s
 	case simplex.Unbounded:
 		res.Status = lp.Unbounded
 	case simplex.Stopped:
-		res.Status = lp.StopStatus(ctx)
+		res.Status = r.stopStatus()
 	}
 	return res
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
-	"github.com/coplan/coplan/lp/builtin/internal/simplex"
+	"github.com/coplan/coplan/lp/internal/simplex"
+	"github.com/coplan/coplan/lp/internal/work"
 )
 
 var trials = flag.Int("trials", 900, "random models in each property test")
@@ -99,7 +100,7 @@ func enumerate(t *testing.T, p *lp.Problem) float64 {
 	best, x := lp.Inf, make(lp.Point, p.NumVars())
 	var relaxed *simplex.Solver
 	if slices.Contains(p.Integer, false) {
-		relaxed = simplex.New(p)
+		relaxed = simplex.New(work.NewMeter(t.Context(), nil), p)
 	}
 	var try func(j int)
 	try = func(j int) {
@@ -112,7 +113,7 @@ func enumerate(t *testing.T, p *lp.Problem) float64 {
 			for k := range j {
 				relaxed.SetBounds(k, x[k], x[k])
 			}
-			if relaxed.Solve(t.Context(), simplex.Limits{Cutoff: lp.Inf}) == simplex.Failed {
+			if relaxed.Solve(simplex.Limits{Cutoff: lp.Inf}) == simplex.Failed {
 				t.Fatal("the simplex method failed")
 			}
 			best = min(best, relaxed.Bound())

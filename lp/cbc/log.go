@@ -15,8 +15,9 @@ import (
 type solveLog struct {
 	objective, bound float64
 	// onGap says that the search ended at the allowed gap, and not at none.
-	onGap  bool
-	report func(lp.Progress)
+	onGap             bool
+	iterations, nodes float64
+	report            func(lp.Progress)
 	// copy, if set, gets every line.
 	copy io.Writer
 
@@ -29,8 +30,10 @@ func newLog(opts lp.Options) solveLog {
 }
 
 var (
-	boundLine     = regexp.MustCompile(`^(?:Cbc00(?:05|10)I .*best possible|Cbc0013I At root node.* to) ([-+.e\d]+)`)
-	objectiveLine = regexp.MustCompile(`^Cbc00(?:04|12|16)I Integer solution of ([-+.e\d]+)`)
+	boundLine      = regexp.MustCompile(`^(?:Cbc00(?:05|10)I .*best possible|Cbc0013I At root node.* to) ([-+.e\d]+)`)
+	nodesLine      = regexp.MustCompile(`^Enumerated nodes: +(\d+)`)
+	iterationsLine = regexp.MustCompile(`^(?:Total iterations: +|\w[\w ]* objective \S+ - )(\d+)`)
+	objectiveLine  = regexp.MustCompile(`^Cbc00(?:04|12|16)I Integer solution of ([-+.e\d]+)`)
 )
 
 func (l *solveLog) Write(data []byte) (int, error) {
@@ -53,6 +56,11 @@ func (l *solveLog) line(line []byte) {
 		l.tail = append(l.tail[max(len(l.tail)-3, 0):], string(line))
 	}
 	l.onGap = l.onGap || bytes.HasPrefix(line, []byte("Cbc0011I"))
+	if n, ok := numberIn(nodesLine, line); ok {
+		l.nodes = n
+	} else if n, ok := numberIn(iterationsLine, line); ok {
+		l.iterations = n
+	}
 	if x, ok := numberIn(boundLine, line); ok {
 		l.bound = x - 1e-7*math.Abs(x) // it was rounded to eight digits
 	} else if x, ok := numberIn(objectiveLine, line); ok {

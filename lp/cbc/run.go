@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/work"
 	"github.com/coplan/coplan/lp/mpsfile"
 )
 
@@ -57,12 +58,17 @@ func solve(ctx context.Context, program string, p *lp.Problem, opts lp.Options, 
 		res, err = r.result(ctx)
 	}
 	switch {
-	case err == nil:
-		return res, nil
-	case r.cut:
-		return &lp.Result{Status: lp.StopStatus(ctx), Bound: r.log.bound}, nil
+	case err != nil && r.cut:
+		res = &lp.Result{Status: lp.StopStatus(ctx), Bound: r.log.bound}
+	case err != nil:
+		return nil, fmt.Errorf("%w; its last output was %q", err, r.log.tail)
 	}
-	return nil, fmt.Errorf("%w; its last output was %q", err, r.log.tail)
+	rates := work.Rates{Start: 16e6, Entry: 750, Step: 13e3, StepEntry: 0.4}
+	if p.IsMIP() {
+		rates = work.Rates{Start: 16e6, Entry: 50e3, Step: 40e3, StepEntry: 48}
+	}
+	res.Work = rates.Seconds(p.NumVars()+p.NumRows()+len(p.Value), int64(r.log.iterations+r.log.nodes))
+	return res, nil
 }
 
 func (r *run) writeInput() error {

@@ -3,15 +3,14 @@ package highs
 import (
 	"slices"
 	"sync"
-	"time"
 	"unsafe"
 
 	"github.com/coplan/coplan/internal/dynlib"
 	"github.com/coplan/coplan/lp"
 )
 
-// boundInterval is the least time between two reports of the bound alone.
-const boundInterval = 20 * time.Millisecond
+// interval is the least work between two checkpoints, or two reports of the bound alone.
+const interval = 1e-3
 
 var (
 	runs     dynlib.Handles[run]
@@ -22,13 +21,16 @@ var (
 type reported struct {
 	sync.Mutex
 	objective, bound float64
-	at               time.Time
+	// next is the work at which a checkpoint is due.
+	next float64
+	// refused says that a checkpoint has returned false.
+	refused bool
 }
 
 // listen subscribes to HiGHS's events, and returns how to stop.
 func (r *run) listen(h instance) func() {
 	var kinds []int32
-	switch stoppable := r.ctx.Done() != nil; {
+	switch stoppable := r.ctx.Done() != nil || r.opts.Checkpoint != nil; {
 	case r.mip && (stoppable || r.opts.Progress != nil):
 		kinds = []int32{onBetterPoint, onMIPInterrupt}
 	case stoppable:
@@ -51,19 +53,21 @@ func (r *run) listen(h instance) func() {
 // dispatch is HiGHS's callback. In every release, the struct that it may
 // write begins with the interrupt flag.
 func dispatch(kind int32, message *byte, out unsafe.Pointer, interrupt *int32, id uintptr) uintptr {
-	r := runs.Get(id)
-	if r == nil {
-		return 0
-	}
-	if kind == onLog {
+	stop := false
+	switch r := runs.Get(id); {
+	case r == nil:
+	case kind == onLog:
 		r.relay(dynlib.String(message))
-		return 0
+	case kind == onBetterPoint:
+		r.report(out, true)
+	default:
+		stop = !r.report(out, false) || r.ctx.Err() != nil
 	}
-	if kind == onBetterPoint || kind == onMIPInterrupt {
-		r.report(out, kind == onBetterPoint)
-	}
-	if kind != onBetterPoint && interrupt != nil && r.stopping() {
-		*interrupt = 1
+	if interrupt != nil {
+		*interrupt = 0 // HiGHS keeps the flag from one run of an instance to the next
+		if stop {
+			*interrupt = 1
+		}
 	}
 	return 0
 }
@@ -78,40 +82,72 @@ func (r *run) relay(text string) {
 	}
 }
 
-func (r *run) stopping() bool {
-	select {
-	case <-r.ctx.Done():
-		return true
-	case <-r.abandoned:
-		return true
-	default:
-		return false
+// item reads a field of the callback's struct, or gives 0 if this release lacks it.
+func item[T int32 | int64 | float64](r *run, out unsafe.Pointer, name string) T {
+	if at := r.c.callbackItem(out, name); at != nil {
+		return *(*T)(at)
 	}
+	return 0
 }
 
-func (r *run) report(out unsafe.Pointer, better bool) {
+func (r *run) workAt(out unsafe.Pointer) float64 {
+	if r.mip {
+		return r.effort(item[int64](r, out, "mip_total_lp_iterations"), item[int64](r, out, "mip_node_count"))
+	}
+	return r.effort(int64(max(item[int32](r, out, "simplex_iteration_count"), 0)), 0)
+}
+
+// report passes on a better point at once, and else the bound and a checkpoint
+// when they are due. It reports whether the run may go on.
+func (r *run) report(out unsafe.Pointer, better bool) bool {
+	if !r.mip && r.opts.Checkpoint == nil {
+		return true
+	}
 	last := &r.reported
 	last.Lock()
 	defer last.Unlock()
-	if !better && time.Since(last.at) < boundInterval {
-		return
+	work := r.workAt(out)
+	due := !better && !last.refused && work >= last.next
+	if r.mip && (better || due) {
+		r.reportProgress(out, better, work)
 	}
-	now := lp.Progress{Objective: last.objective, Bound: last.bound}
-	if bound := r.c.callbackItem(out, "mip_dual_bound"); bound != nil {
-		now.Bound = *bound
+	if due {
+		last.next = work + interval
+		last.refused = r.opts.Checkpoint != nil && !r.pause(work)
 	}
+	return !last.refused
+}
+
+func (r *run) reportProgress(out unsafe.Pointer, better bool, work float64) {
+	last := &r.reported
+	now := lp.Progress{Objective: last.objective, Bound: item[float64](r, out, "mip_dual_bound"), Work: work}
 	if better {
-		x, objective := r.c.callbackItem(out, "mip_solution"), r.c.callbackItem(out, "objective_function_value")
-		if x != nil && objective != nil && *objective < last.objective {
-			now.Point, now.Objective = slices.Clone(unsafe.Slice(x, r.cols)), *objective
+		x, objective := r.c.callbackItem(out, "mip_solution"), item[float64](r, out, "objective_function_value")
+		if x != nil && objective < last.objective {
+			now.Point, now.Objective = slices.Clone(unsafe.Slice((*float64)(x), r.cols)), objective
 		}
 	}
 	if now.Point == nil && now.Bound == last.bound {
 		return
 	}
-	last.objective, last.bound, last.at = now.Objective, now.Bound, time.Now()
+	last.objective, last.bound = now.Objective, now.Bound
 	select {
 	case r.progress <- now:
 	case <-r.abandoned:
 	}
+}
+
+// pause waits for the answer of the checkpoint, which the caller's goroutine runs.
+func (r *run) pause(work float64) (goOn bool) {
+	select {
+	case r.checkpoint <- work:
+	case <-r.ctx.Done():
+		return false
+	}
+	select {
+	case goOn = <-r.resume:
+	case <-r.ctx.Done():
+	case <-r.abandoned: // the checkpoint has panicked
+	}
+	return goOn
 }

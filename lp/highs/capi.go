@@ -74,7 +74,7 @@ type capi struct {
 	setCallback   func(h instance, callback, data uintptr) int32
 	startCallback func(h instance, kind int32) int32
 	// The callback's struct changes between releases, so it is read by name.
-	callbackItem func(out unsafe.Pointer, name string) *float64
+	callbackItem func(out unsafe.Pointer, name string) unsafe.Pointer
 
 	run         func(instance) int32
 	runTime     func(instance) float64

@@ -66,6 +66,9 @@ type trial struct {
 	failure error
 	// told is the objective of the best point that Progress has heard of.
 	told float64
+	// work is that of the runs that have ended, and refused says that a checkpoint has returned false.
+	work    float64
+	refused bool
 }
 
 func solve(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
@@ -73,6 +76,15 @@ func solve(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) (*lp.Re
 		return newRun(ctx, c, p, opts).wait()
 	}
 	t := &trial{c: c, p: p, opts: opts, told: lp.Inf}
+	res, err := t.solve(ctx)
+	if err == nil {
+		res.Work = t.work
+	}
+	return res, err
+}
+
+func (t *trial) solve(ctx context.Context) (*lp.Result, error) {
+	opts := t.opts
 	t.notePoint(opts.Start)
 	for next := 0; next < len(settings) && !t.isSettled(); {
 		s := settings[next]
@@ -97,7 +109,7 @@ func solve(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) (*lp.Re
 			next++
 		case t.claim != nil: // the model is too hard to confirm any further
 			return t.verdict()
-		case !confirming || ctx.Err() != nil:
+		case !confirming || ctx.Err() != nil || t.refused:
 			return t.withBest(res), nil
 		default: // it refuted the claim, and now runs again without our node limit
 		}
@@ -122,13 +134,21 @@ func (t *trial) run(ctx context.Context, s setting) (*lp.Result, error) {
 	if opts.Progress != nil {
 		opts.Progress = func(now lp.Progress) {
 			now.Point = scaled.back(now.Point)
+			now.Work += t.work
 			t.tell(now)
+		}
+	}
+	if opts.Checkpoint != nil {
+		opts.Checkpoint = func(now lp.Progress) bool {
+			t.refused = t.refused || !t.opts.Checkpoint(lp.Progress{Work: t.work + now.Work})
+			return !t.refused
 		}
 	}
 	r := newRun(ctx, t.c, scaled.Problem, opts)
 	r.tolerance = s.tolerance
 	res, err := r.wait()
 	if err == nil {
+		t.work += res.Work
 		res.Point = scaled.back(res.Point)
 		res.ReducedCosts = scaled.into(res.ReducedCosts)
 	}

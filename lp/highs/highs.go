@@ -69,5 +69,5 @@ func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp
 
 // Features implements [lp.Describer]. Params are the options of HiGHS's manual.
 func (*Solver) Features() lp.Features {
-	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true, Params: true}
+	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true, Params: true, Checkpoint: true}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/work"
 )
 
 // grace is how long HiGHS has to answer an ended context.
@@ -28,15 +29,17 @@ type run struct {
 	// tolerance, if not 0, replaces the feasibility tolerances.
 	tolerance float64
 	// session, if set, has the HiGHS instance of an earlier solve.
-	session    *session
-	cols, rows int
+	session              *session
+	cols, rows, nonzeros int
 
-	loaded    chan struct{}
-	progress  chan lp.Progress
-	log       chan string
-	done      chan outcome
-	abandoned chan struct{}
-	reported  reported
+	loaded     chan struct{}
+	progress   chan lp.Progress
+	checkpoint chan float64
+	resume     chan bool
+	log        chan string
+	done       chan outcome
+	abandoned  chan struct{}
+	reported   reported
 	// finished says that HiGHS answered, and was not left behind.
 	finished bool
 }
@@ -48,7 +51,8 @@ type outcome struct {
 
 func newRun(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) *run {
 	return &run{
-		c: c, ctx: ctx, p: p, opts: opts, mip: p.IsMIP(), cols: p.NumVars(), rows: p.NumRows(),
+		c: c, ctx: ctx, p: p, opts: opts, mip: p.IsMIP(), cols: p.NumVars(), rows: p.NumRows(), nonzeros: len(p.Value),
+		checkpoint: make(chan float64), resume: make(chan bool, 1),
 		loaded: make(chan struct{}), progress: make(chan lp.Progress), log: make(chan string),
 		done: make(chan outcome, 1), abandoned: make(chan struct{}),
 		reported: reported{objective: lp.Inf, bound: -lp.Inf},
@@ -74,13 +78,15 @@ func (r *run) wait() (*lp.Result, error) {
 		case text := <-r.log:
 			fmt.Fprint(r.opts.Log, text)
 		case now := <-r.progress:
-			best.Bound = now.Bound
+			best.Bound, best.Work = now.Bound, now.Work
 			if now.Point != nil {
 				best.Point, best.Objective = slices.Clone(now.Point), now.Objective
 			}
 			if r.opts.Progress != nil {
 				r.opts.Progress(now)
 			}
+		case best.Work = <-r.checkpoint:
+			r.resume <- r.opts.Checkpoint(lp.Progress{Work: best.Work})
 		case <-ended:
 			ended, late = nil, time.After(grace)
 		case <-late:
@@ -112,6 +118,9 @@ func (r *run) work() {
 	}
 	r.c.run(h) // the model status says all that this call's does
 	res, err := r.result(h)
+	if err == nil {
+		res.Work = r.finalWork(h)
+	}
 	r.done <- outcome{res, err}
 }
 
@@ -189,6 +198,9 @@ func (r *run) result(h instance) (*lp.Result, error) {
 		return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf}, nil
 	case modelTimeLimit, modelInterrupted:
 		res.Status = lp.StopStatus(r.ctx)
+		if status == modelInterrupted && r.ctx.Err() == nil { // by the checkpoint
+			res.Status = lp.OtherLimit
+		}
 	case modelIterationLimit, modelSolutionLimit, modelMemoryLimit, modelObjectiveBound, modelObjectiveTarget:
 		res.Status = lp.OtherLimit
 	case modelUnknown:
@@ -224,4 +236,20 @@ func (r *run) mipBound(h instance) float64 {
 		r.c.doubleInfo(h, "mip_dual_bound", &bound)
 	}
 	return bound
+}
+
+func (r *run) finalWork(h instance) float64 {
+	var iterations int32
+	var nodes int64
+	r.c.intInfo(h, "simplex_iteration_count", &iterations)
+	r.c.int64Info(h, "mip_node_count", &nodes)
+	return r.effort(int64(max(iterations, 0)), max(nodes, 0))
+}
+
+func (r *run) effort(iterations, nodes int64) float64 {
+	rates := work.Rates{Start: 240e3, Entry: 700, Step: 11e3, StepEntry: 0.8}
+	if r.mip {
+		rates = work.Rates{Start: 1.2e6, Entry: 2400, Step: 80e3, StepEntry: 5}
+	}
+	return rates.Seconds(r.cols+r.rows+r.nonzeros, iterations+nodes)
 }

@@ -101,6 +101,9 @@ func (c *child) exchange(j *job, opts lp.Options) (reply, error) {
 			return r, err
 		case r.Progress != nil:
 			opts.Progress(*r.Progress)
+		case r.Checkpoint != nil:
+			goOn := opts.Checkpoint(*r.Checkpoint)
+			_ = c.requests.Encode(request{Resume: goOn, Stop: !goOn}) // a failure shows in the next reply
 		case r.Log != nil:
 			fmt.Fprintf(opts.Log, "%s", r.Log)
 		default:

@@ -14,6 +14,8 @@ type request struct {
 	Job *job
 	// Cancel ends the context of the running job.
 	Cancel bool
+	// Resume and Stop answer a checkpoint.
+	Resume, Stop bool
 	// Forget closes the child's session.
 	Forget bool
 }
@@ -31,13 +33,14 @@ type job struct {
 	Params                   map[string]string
 	NoPresolve               bool
 	WantProgress, WantLog    bool
+	WantCheckpoint           bool
 }
 
 func newJob(ctx context.Context, p *lp.Problem, opts lp.Options, withNames bool) *job {
 	j := &job{
 		Problem: *p, Gap: opts.Gap, AbsGap: opts.AbsGap, Threads: opts.Threads, NodeLimit: opts.NodeLimit,
 		Seed: opts.Seed, Start: opts.Start, Params: opts.Params, NoPresolve: opts.NoPresolve,
-		WantProgress: opts.Progress != nil, WantLog: opts.Log != nil,
+		WantProgress: opts.Progress != nil, WantLog: opts.Log != nil, WantCheckpoint: opts.Checkpoint != nil,
 	}
 	j.Deadline, _ = ctx.Deadline()
 	if !withNames {
@@ -62,12 +65,13 @@ func (j *job) options() lp.Options {
 	}
 }
 
-// reply comes from a child. One with neither Progress nor Log ends the job.
+// reply comes from a child. One with no Progress, Checkpoint or Log ends the job.
 type reply struct {
-	Progress *lp.Progress
-	Log      []byte
-	Result   *lp.Result
-	Failure  *failure
+	Progress   *lp.Progress
+	Checkpoint *lp.Progress
+	Log        []byte
+	Result     *lp.Result
+	Failure    *failure
 }
 
 // sentinels are the errors that a caller can still test for after the journey.

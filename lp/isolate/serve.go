@@ -20,6 +20,8 @@ type server struct {
 	solvers []lp.Solver
 	session *lp.Session
 	replies *gob.Encoder
+	// resume takes the answer to a checkpoint of the last job.
+	resume chan bool
 }
 
 // serve answers requests until the parent closes standard input, or dies.
@@ -37,6 +39,10 @@ func serve(solvers []lp.Solver) {
 		var r request
 		if requests.Decode(&r) != nil {
 			os.Exit(0)
+		}
+		if r.Resume || r.Stop {
+			s.resume <- r.Resume
+			continue
 		}
 		cancel() // the last job is over, or this request is to end it
 		switch {
@@ -66,6 +72,9 @@ func (s *server) start(j *job) context.CancelFunc {
 		opts.Log = logWriter{s}
 	}
 	ctx, cancel := j.context()
+	if j.WantCheckpoint {
+		opts.Checkpoint = s.checkpoints(ctx)
+	}
 	go func() {
 		res, err := solver.Solve(ctx, j.problem(), opts)
 		if err != nil {
@@ -75,6 +84,24 @@ func (s *server) start(j *job) context.CancelFunc {
 		}
 	}()
 	return cancel
+}
+
+// checkpoints returns a checkpoint that waits for the parent's, until ctx ends.
+func (s *server) checkpoints(ctx context.Context) func(lp.Progress) bool {
+	resume := make(chan bool, 1) // room for an answer that comes too late
+	s.resume = resume
+	return func(now lp.Progress) bool {
+		if ctx.Err() != nil {
+			return false
+		}
+		s.send(reply{Checkpoint: &now})
+		select {
+		case goOn := <-resume:
+			return goOn
+		case <-ctx.Done():
+			return false
+		}
+	}
 }
 
 func (j *job) context() (context.Context, context.CancelFunc) {

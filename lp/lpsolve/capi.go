@@ -43,6 +43,7 @@ type capi struct {
 	putAbort      func(h instance, callback, data uintptr)
 	putLog        func(h instance, callback, data uintptr)
 	nodes         func(instance) int64
+	iterations    func(instance) int64
 	params        map[string]setter
 
 	setRowMode   func(h instance, on bool) bool
@@ -97,6 +98,7 @@ func bind(lib *dynlib.Library) (*capi, error) {
 	dynlib.Bind(lib, &c.getDuals, "get_dual_solution")
 	dynlib.Bind(lib, &c.putLog, "put_logfunc")
 	dynlib.Bind(lib, &c.nodes, "get_total_nodes")
+	dynlib.Bind(lib, &c.iterations, "get_total_iter")
 	c.params = bindParams(lib)
 	return c, lib.Err()
 }

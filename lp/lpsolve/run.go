@@ -10,6 +10,7 @@ import (
 
 	"github.com/coplan/coplan/internal/dynlib"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/work"
 )
 
 // run is one solve.
@@ -26,6 +27,8 @@ var (
 	runs        dynlib.Handles[run]
 	callback    = sync.OnceValue(func() uintptr { return dynlib.Callback(shouldAbort) })
 	logCallback = sync.OnceValue(func() uintptr { return dynlib.Callback(writeLog) })
+
+	rates = work.Rates{Start: 60e3, Entry: 450, Step: 3e3, StepEntry: 9}
 
 	errRefused = errors.New("the model was refused")
 )
@@ -69,7 +72,11 @@ func (r *run) solve() (*lp.Result, error) {
 		c.putLog(r.h, logCallback(), id)
 		c.setVerbose(r.h, detailedLog)
 	}
-	return r.result(c.solve(r.h))
+	res, err := r.result(c.solve(r.h))
+	if err == nil {
+		res.Work = rates.Seconds(r.p.NumVars()+r.p.NumRows()+len(r.p.Value), c.iterations(r.h)+c.nodes(r.h))
+	}
+	return res, err
 }
 
 func (r *run) configure() {
