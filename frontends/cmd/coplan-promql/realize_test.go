@@ -93,11 +93,11 @@ func TestPlanTakesWhatCalibrateWrites(t *testing.T) {
 }
 
 func TestRulesKeepsWithinALimitOfSeries(t *testing.T) {
-	// The groups would add 10 and 100 series, and the second saves more.
+	// The groups would add 10 and 100 series and a stamp each, and the second saves more.
 	path := tempInput(t, `groups:
 - {name: a, rules: [{alert: A, expr: 'sum by (k) (rate(x[1h])) > 1'}, {alert: B, expr: 'sum by (k) (rate(x[1h])) > 2'}]}
 - {name: b, rules: [{alert: C, expr: 'sum by (k, l) (rate(y[9h])) > 1'}, {alert: D, expr: 'sum by (k, l) (rate(y[9h])) > 2'}]}`)
-	for limit, want := range map[string]float64{"0": 0, "99": 10, "109": 100, "1k": 110} {
+	for limit, want := range map[string]float64{"0": 0, "100": 11, "111": 101, "1k": 112} {
 		var summary recording.Summary
 		if err := json.Unmarshal([]byte(realize(t, 0, "", "rules", path, "-o", t.TempDir(), "--json", "--limit", "series="+limit)), &summary); err != nil {
 			t.Fatal(err)

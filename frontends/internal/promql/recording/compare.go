@@ -124,8 +124,7 @@ func (r *Result) Compare(ctx context.Context) ([]Choice, error) {
 // noteObstacles passes on the new notes of an option that would save nothing, which may say why.
 func (r *Result) noteObstacles(other *Result, flag string) {
 	for _, note := range other.Notes {
-		known := slices.ContainsFunc(r.Notes, func(old string) bool { return strings.HasSuffix(old, note) })
-		if !known && note != enforcedLabelNote {
+		if !slices.ContainsFunc(r.Notes, func(old string) bool { return strings.HasSuffix(old, note) }) {
 			r.Notes = append(r.Notes, fmt.Sprintf("with %s: %s", flag, note))
 		}
 	}

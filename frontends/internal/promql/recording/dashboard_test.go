@@ -116,7 +116,7 @@ func TestPanelsReadOnlyRulesThatRunAndAreFresh(t *testing.T) {
 		{"r.yaml", group("interval: 10m", "a: S"), "(job:x:"},
 		{"r.yaml", group("query_offset: 1m", "a: S"), "(job:x:"},
 		{"r.yaml", group("", "a: S\nb: sum("), "(job:x:"},
-		{"r.yaml", prometheusRule("", "a", shared), "--enforced-namespace-label"},
+		{"r.yaml", prometheusRule("", "a", shared), "(job:x:"},
 		{DashboardRules, group("", "a: y"), "(job:x:"},
 		{DashboardRules, group("interval: 10m", "a: y"), "rename the file"},
 		{DashboardRules, group("query_offset: 2h", "a: y"), "rename the file"},
@@ -128,6 +128,23 @@ func TestPanelsReadOnlyRulesThatRunAndAreFresh(t *testing.T) {
 		}
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s: %q is not in %s", c.rules, c.want, got)
+		}
+	}
+}
+
+func TestNothingIsRecordedForBothAGroupAndDashboards(t *testing.T) {
+	const ratio = shared + " / sum by (job) (rate(y[1h]))"
+	for rules, query := range map[string]string{
+		group("", "A: S > 1\nB: S > 2"):               shared,
+		group("labels: {k: v}", "A: S > 1\nB: S > 2"): shared,
+		group("", "a: S\nb: "+ratio):                  ratio,
+	} {
+		res, err := rewriteFiles(t, map[string]string{"r.yaml": rules, "d.json": board("", expr(query))}, Options{Dashboards: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(res.Files) > 1 || !res.Panels()[0].Rewritten {
+			t.Errorf("got\n%s\n%s", listing(res, res.Files), res.Dashboards[0].Text)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -43,6 +44,8 @@ type edits struct {
 	added   map[string]bool
 	series  float64
 	windows []*Window
+	// stale is set if a rule comes to read another group's result.
+	stale bool
 }
 
 // emit adds the scope's plan to the edits. A new rule goes directly before its
@@ -53,12 +56,18 @@ func (s *scope) emit(e *edits) {
 		if len(chosen) == 0 || rd.rule == nil && rd.panel == nil {
 			continue
 		}
+		for _, at := range chosen {
+			if res := at.chosen.results[0]; s.reach == acrossGroups && res.housed(rd) != rd.rule.Group {
+				at.chosen.loosen(s.every)
+				e.stale = true
+			}
+		}
 		var added []rulefile.Recording
 		walkResults(rd, func(res *result) {
 			if !res.exists && !e.added[res.name] {
 				e.added[res.name] = true
 				e.series += s.prices.series(res.def.root)
-				added = append(added, rulefile.Recording{Record: res.name, Expr: res.def.rewritten()})
+				added = append(added, rulefile.Recording{Record: res.name, Expr: s.remembered(res.def)})
 			}
 		})
 		if rd.panel != nil {
@@ -66,7 +75,7 @@ func (s *scope) emit(e *edits) {
 			e.forPanels = append(e.forPanels, added...)
 			continue
 		}
-		e.Exprs[rd.rule] = rd.rewritten()
+		e.Exprs[rd.rule] = s.remembered(rd)
 		e.Before[rd.rule] = added
 		for _, at := range chosen {
 			if at.chosen.window != nil {
@@ -75,6 +84,21 @@ func (s *scope) emit(e *edits) {
 			}
 		}
 	}
+}
+
+// housed is the group of a result: for a new one, that of its first reader.
+func (res *result) housed(by *reader) *rulefile.Group {
+	res.home = cmp.Or(res.home, by.rule.Group)
+	return res.home
+}
+
+// remembered is a rule's new text. A panel with the old one can still read the rule.
+func (s *scope) remembered(rd *reader) string {
+	text := rd.rewritten()
+	if s.reach == withinGroups {
+		s.was[strings.TrimSpace(text)] = cmp.Or(s.was[strings.TrimSpace(rd.text)], rd.root)
+	}
+	return text
 }
 
 // originalPosition is a rule's position, not counting the rules added before it.

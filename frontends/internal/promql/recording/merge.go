@@ -35,7 +35,11 @@ func (w *rewriter) mergeGroups(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	for _, s := range scopes {
-		s.linkGroups(join)
+		for _, rd := range s.readers {
+			if rd.rule != nil {
+				walkResults(rd, func(res *result) { join(res.housed(rd), rd.rule.Group) })
+			}
+		}
 	}
 	for i, f := range slices.Clone(w.files) {
 		remaining := slices.Clone(f.Groups)
@@ -54,22 +58,4 @@ func (w *rewriter) mergeGroups(ctx context.Context) (changed bool, err error) {
 		}
 	}
 	return len(parent) > 0, nil
-}
-
-// linkGroups calls join for the groups that the plan has share a result.
-func (s *scope) linkGroups(join func(a, b *rulefile.Group)) {
-	home := map[*result]*rulefile.Group{}
-	for _, rd := range s.readers {
-		if rd.rule == nil {
-			continue
-		}
-		walkResults(rd, func(res *result) {
-			if res.exists {
-				home[res] = res.def.rule.Group
-			} else if home[res] == nil {
-				home[res] = rd.rule.Group
-			}
-			join(home[res], rd.rule.Group)
-		})
-	}
 }

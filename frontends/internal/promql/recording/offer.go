@@ -17,7 +17,8 @@ import (
 
 // option is a way to get a site's value from recorded results.
 type option struct {
-	text    string
+	text string
+	// results are those read, a stamp after its result.
 	results []*result
 	// reassociates is set if it adds the same numbers in another order.
 	reassociates bool
@@ -71,37 +72,50 @@ func (s *scope) offerReads(at *site) {
 		sources = s.family[at.view.family]
 	}
 	for _, res := range sources {
-		if o := derive(at, res); o != nil && res.def != at.reader {
+		if res.def == at.reader {
+			continue
+		}
+		if o := s.derive(at, res); o != nil {
 			s.addOption(at, o)
 		}
 	}
 }
 
 // derive returns how a site would read a result, or nil if it cannot.
-func derive(at *site, res *result) *option {
+func (s *scope) derive(at *site, res *result) *option {
 	// A sum of whole numbers is the same in any order.
 	whole := at.view != nil && (at.view.op == parser.COUNT || at.view.op == parser.GROUP)
 	o := &option{results: []*result{res}, reassociates: at.around.summed && !whole && !at.shape.key.Empty()}
-	if at.key == res.key {
-		o.text = at.fitted(res.read(nil))
+	var extra []*labels.Matcher
+	var rollUp parser.ItemType
+	if at.key != res.key {
+		if at.view == nil || res.view == nil {
+			return nil
+		}
+		var ok bool
+		if extra, ok = at.view.beyond(res.view.filter); !ok || !res.view.kept.Covers(at.view.needs(extra)) {
+			return nil
+		}
+		if !at.view.kept.Covers(res.view.kept) {
+			if rollUp, ok = canon.RollUp[at.view.op]; !ok {
+				return nil
+			}
+		}
+	}
+	if s.reach != fromDashboards {
+		if len(extra) > 0 && s.muchWider(res.view, at) {
+			at.reader.leave("a result that selects more series could fail where it does not; --stats may show that they are few")
+			return nil
+		} else if s.stampOf(res, at.reader) == nil {
+			return nil
+		}
+		o.results = append(o.results, res.stamp)
+	}
+	if rollUp == 0 {
+		o.text = at.fitted(res.stripped(res.current(extra)))
 		return o
 	}
-	if at.view == nil || res.view == nil {
-		return nil
-	}
-	extra, ok := at.view.beyond(res.view.filter)
-	if !ok || !res.view.kept.Covers(at.view.needs(extra)) {
-		return nil
-	}
-	if at.view.kept.Covers(res.view.kept) {
-		o.text = at.fitted(res.read(extra))
-		return o
-	}
-	op, ok := canon.RollUp[at.view.op]
-	if !ok {
-		return nil
-	}
-	o.text = at.view.kept.Aggregate(op, res.selector(extra)).String()
+	o.text = at.view.kept.Aggregate(rollUp, res.current(extra)).String()
 	// A label that is matched to one value leaves nothing to add up.
 	fixed := slices.DeleteFunc(slices.Clone(at.view.filter),
 		func(m *labels.Matcher) bool { return m.Type != labels.MatchEqual })
@@ -109,44 +123,17 @@ func derive(at *site, res *result) *option {
 	return o
 }
 
-// selector selects the result's series, and no other rule's of the same name.
-func (res *result) selector(extra []*labels.Matcher) *parser.VectorSelector {
-	matchers := append(slices.Clone(extra), labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, res.name))
-	for name, value := range res.static {
-		if res.exists {
-			matchers = append(matchers, labels.MustNewMatcher(labels.MatchEqual, name, value))
-		}
-	}
-	selector := &parser.VectorSelector{Name: res.name, LabelMatchers: matchers}
-	parsed, err := workload.ParseExpr(res.name)
-	if err != nil || parsed.Type() != parser.ValueTypeVector || parsed.String() != res.name {
-		selector.Name = "" // The name needs quotes.
-	}
-	return selector
-}
+// maxWidening is how many times its own series a rule may come to depend on.
+const maxWidening = 2
 
-// read gives the result's series that match a filter, without the labels that its rule added.
-func (res *result) read(filter []*labels.Matcher) parser.Expr {
-	return res.stripped(res.selector(filter))
-}
-
-func (res *result) stripped(series parser.Expr) parser.Expr {
-	if res.extra.Empty() {
-		return series
+// muchWider reports whether a view could exceed a server's limits where the site's
+// rule does not. It cannot if the rule selects as much elsewhere. Guessed sizes prove nothing.
+func (s *scope) muchWider(wide *view, at *site) bool {
+	asWide := func(own *site) bool {
+		return own.view != nil && own.view.family == wide.family && wide.selector().Within(own.view.selector())
 	}
-	return res.extra.Not().Aggregate(parser.SUM, series)
-}
-
-// fitted gives a read the site's own metric name, where that would be noticed.
-func (at *site) fitted(read parser.Expr) string {
-	_, bare := read.(*parser.VectorSelector)
-	switch {
-	case at.around.name == nameSeen && at.shape.name != "":
-		return fmt.Sprintf(`label_replace(%s, "__name__", %q, "", "")`, read, at.shape.name)
-	case bare && (at.around.name == nameSeen || at.around.special):
-		return fmt.Sprintf("(%s * 1)", read)
-	}
-	return read.String()
+	most, least := s.opts.facts.About(wide.selector()).Series, s.opts.facts.Within(at.view.selector()).Series
+	return !slices.ContainsFunc(at.reader.all, asWide) && (most == 0 || most > maxWidening*least)
 }
 
 // addOption keeps an option that costs less than the site itself.
@@ -179,7 +166,7 @@ func (s *scope) dropUnshared() {
 	}
 	unshared := func(res *result) bool { return !res.exists && readers[res] < s.leastReaders() }
 	for _, at := range s.sites() {
-		at.options = slices.DeleteFunc(at.options, func(o *option) bool { return slices.ContainsFunc(o.results, unshared) })
+		at.options = slices.DeleteFunc(at.options, func(o *option) bool { return unshared(o.results[0]) })
 	}
 	kept := slices.DeleteFunc(s.results, unshared)
 	s.results, s.byKey, s.family = nil, map[string][]*result{}, map[string][]*result{}

@@ -134,10 +134,6 @@ func (p *panel) reader(position int) *reader {
 // variables may only filter a recorded result by them, so it loses its key.
 func (p *panel) admits(at *site) bool {
 	text := p.fixed[at.from:at.to]
-	ranks := func(node parser.Node) bool {
-		a, ok := node.(*parser.AggregateExpr)
-		return ok && (a.Op == parser.TOPK || a.Op == parser.BOTTOMK)
-	}
 	switch {
 	case text != p.masked[at.from:at.to]:
 		return false
@@ -155,6 +151,11 @@ func (p *panel) admits(at *site) bool {
 		return at.view != nil && !variable.MatchString(at.view.family)
 	}
 	return true
+}
+
+func ranks(node parser.Node) bool {
+	a, ok := node.(*parser.AggregateExpr)
+	return ok && (a.Op == parser.TOPK || a.Op == parser.BOTTOMK)
 }
 
 // mayLookAhead reports whether a node may read data that is later than the step it is evaluated for.

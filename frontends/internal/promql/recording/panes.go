@@ -114,10 +114,7 @@ func (l sliding) isRate() bool { return l.function == "rate" || l.function == "i
 func (l sliding) over(function string, width, offset time.Duration) parser.Expr {
 	selector, changed := *l.selector, *l.at.view
 	selector.OriginalOffset = offset
-	changed.inner = &parser.Call{
-		Func: parser.Functions[function],
-		Args: parser.Expressions{&parser.MatrixSelector{VectorSelector: &selector, Range: width}},
-	}
+	changed.inner = call(function, &parser.MatrixSelector{VectorSelector: &selector, Range: width})
 	return changed.variant(changed.filter, changed.kept)
 }
 
@@ -234,10 +231,7 @@ func (s *scope) newestPane(res *result, offset time.Duration) parser.Expr {
 	selector.OriginalOffset = offset
 	var latest parser.Expr = selector
 	if s.every >= workload.DefaultLookback { // A plain selector would not look back far enough.
-		latest = &parser.Call{
-			Func: parser.Functions["last_over_time"],
-			Args: parser.Expressions{&parser.MatrixSelector{VectorSelector: latest, Range: s.every}},
-		}
+		latest = call("last_over_time", &parser.MatrixSelector{VectorSelector: latest, Range: s.every})
 	}
 	return res.stripped(latest)
 }

@@ -65,46 +65,60 @@ const maxGroupings = 16
 
 // propose returns the result that would record an expression, or nil if none may.
 func (s *scope) propose(e parser.Expr, by *reader) *result {
-	position := by.position
 	if s.warm > 0 || s.stripsLabels(e) || s.reach == fromDashboards && s.readsDashboardRules(e) {
 		return nil
 	}
-	key := s.keyAt(e, position)
-	if i := slices.IndexFunc(s.byKey[key], func(res *result) bool { return !res.exists }); i >= 0 {
-		return s.byKey[key][i]
+	key := s.keyAt(e, by.position)
+	// A rule that exists may run too late for another rule, but not for a panel.
+	for _, res := range s.byKey[key] {
+		if !res.exists || s.reach == fromDashboards {
+			return res
+		}
 	}
-	text := e.String()
-	root, err := workload.ParseExpr(text)
+	root, err := workload.ParseExpr(e.String())
 	if err != nil || canon.Key(root) != canon.Key(e) {
 		return nil
 	}
-	res := &result{key: key, view: s.viewAt(root, position), static: s.labels}
+	res := &result{key: key, view: s.viewAt(root, by.position), static: s.labels}
 	if !s.restore(res, shapeOf(root)) {
-		by.leave("the labels of its group would overwrite those of a result")
+		by.leave("a label that its group or the operator sets could overwrite one of a result")
 		return nil
 	}
 	res.name = s.newName(root)
-	if s.wouldBeSelected(res, shapeOf(root)) {
-		by.leave("another selector would see the new series: see the notes")
+	if !s.define(res, root, by) {
 		return nil
 	}
-	res.def = &reader{text: text, root: root, position: position, defines: res}
-	s.prices.define(res.name, root, s.labels, s.every)
 	s.index(res)
 	return res
+}
+
+// define gives a new result its expression, unless some selector would see its series.
+func (s *scope) define(res *result, root parser.Expr, by *reader) bool {
+	if s.wouldBeSelected(res, shapeOf(root)) {
+		by.leave("another selector would see the new series: see the notes")
+		return false
+	}
+	s.taken[res.name] = true
+	res.def = &reader{text: root.String(), root: root, position: by.position, defines: res}
+	s.prices.define(res.name, root, s.labels, s.every)
+	return true
 }
 
 // stripsLabels reports whether e only takes a rule's own labels off its series.
 // That looks like an aggregation, but recording it would gain nothing.
 func (s *scope) stripsLabels(e parser.Expr) bool {
 	a, ok := e.(*parser.AggregateExpr)
-	if !ok || !a.Without {
+	if !ok {
 		return false
 	}
-	selector, ok := canon.Bare(a.Expr).(*parser.VectorSelector)
+	read := canon.Bare(a.Expr)
+	if stamped, ok := read.(*parser.BinaryExpr); ok && stamped.Op == parser.LUNLESS {
+		read = stamped.LHS
+	}
+	selector, ok := read.(*parser.VectorSelector)
 	return ok && slices.ContainsFunc(s.writers[memstore.Name(selector.LabelMatchers)], func(writer int) bool {
-		added := append(slices.Collect(maps.Keys(s.rules[writer].rule.AllLabels())), s.enforced)
-		return labelset.Of(added...).Covers(labelset.Of(a.Grouping...))
+		rd := s.rules[writer]
+		return labelset.Grouping(a).Or(labelset.Of(slices.Collect(maps.Keys(rd.rule.AllLabels()))...)).Covers(shapeOf(rd.root).labels)
 	})
 }
 
@@ -121,14 +135,16 @@ func (s *scope) readsDashboardRules(e parser.Expr) bool {
 // wouldBeSelected reports whether a selector with no fixed name might start to
 // see the new series.
 func (s *scope) wouldBeSelected(res *result, sh shape) bool {
-	excludes := func(m *labels.Matcher) bool {
-		if m.Name == model.MetricNameLabel {
-			return !m.Matches(res.name)
-		}
-		return m.Name != s.enforced && !sh.labels.Has(m.Name) && !m.Matches(res.static[m.Name])
+	excludes := func(selector workload.Selector) bool {
+		failed := slices.DeleteFunc(slices.Clone(selector), func(m *labels.Matcher) bool {
+			return m.Name == model.MetricNameLabel || sh.labels.Has(m.Name) || m.Matches(res.static[m.Name])
+		})
+		// One of them may be on the label that the operator enforces.
+		names := labelset.OfMatchers(failed).Names
+		return !selector.MatchesName(res.name) || len(names) > 1 || len(names) == 1 && !s.confined
 	}
 	for _, selector := range s.broad {
-		if !slices.ContainsFunc(selector.matchers, excludes) {
+		if !excludes(selector.matchers) {
 			what := "a query that cannot be read"
 			if len(selector.matchers) > 0 {
 				what = selector.matchers.String()

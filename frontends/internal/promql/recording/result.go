@@ -71,6 +71,9 @@ func (r *Result) Predict(data Data) (before, after Usage) {
 	return usage(r.Original, r.OriginalDashboards), usage(r.Files, r.Dashboards)
 }
 
+// Facts are those that the result was planned with.
+func (r *Result) Facts() *workload.Facts { return r.Options.facts }
+
 // IsAdded reports whether a metric name is that of a new rule.
 func (r *Result) IsAdded(name string) bool {
 	return slices.ContainsFunc(r.Added, func(a Added) bool { return a.Record == name })
@@ -98,7 +101,9 @@ func (w *rewriter) report(ctx context.Context, res *Result) error {
 		}
 		unchanged[rule] = rule.Expr == old[0].Expr
 		old = old[1:]
-		w.noteRule(rule, unchanged[rule])
+		if g := rule.Group; w.groupObstacle(g) != "" {
+			w.note("%s: group %q is left as it is: %s", g.File.Path, g.Name, w.groupObstacle(g))
+		}
 		if !unchanged[rule] {
 			res.Rewritten++
 		}
@@ -107,7 +112,6 @@ func (w *rewriter) report(ctx context.Context, res *Result) error {
 		if p.Rewritten {
 			res.Rewritten++
 			reads(p.Query.Title(), p.After)
-			w.notePanel(p)
 		}
 	}
 	for i, a := range res.Added {
@@ -120,29 +124,4 @@ func (w *rewriter) report(ctx context.Context, res *Result) error {
 	res.LeftAlone = w.leftAlone(unchanged, total)
 	res.Notes = slices.Concat(w.notes, res.load.Skipped())
 	return err
-}
-
-const enforcedLabelNote = "if prometheus-operator sets enforcedNamespaceLabel, pass --enforced-namespace-label: " +
-	"without it, rewritten alerts may stop firing, and panels may miss series"
-
-// notePanel warns where a panel has come to read a rule that may be confined to a namespace.
-func (w *rewriter) notePanel(p Panel) {
-	r := w.last[fromDashboards]
-	for _, selector := range workload.Selectors(p.After) {
-		for _, writer := range r.writers[selector.Metric()] {
-			if r.rules[writer].rule.Group.Operator && w.opts.EnforcedLabel == "" {
-				w.note("%s", enforcedLabelNote)
-			}
-		}
-	}
-}
-
-func (w *rewriter) noteRule(rule *rulefile.Rule, unchanged bool) {
-	g := rule.Group
-	if obstacle := w.groupObstacle(g); obstacle != "" {
-		w.note("%s: group %q is left as it is: %s", g.File.Path, g.Name, obstacle)
-	}
-	if !unchanged && g.Operator && w.opts.EnforcedLabel == "" {
-		w.note("%s", enforcedLabelNote)
-	}
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/prometheus/promql/parser"
+
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
@@ -52,7 +54,7 @@ func (o Options) of(load *workload.Workload) Options {
 }
 
 // maxRounds is far more than rewriting takes: each round lowers the cost.
-const maxRounds = 10
+const maxRounds = 20
 
 type rewriter struct {
 	opts       Options
@@ -76,12 +78,15 @@ type rewriter struct {
 	windows []*Window
 	stale   bool
 	notes   []string
+	// was gives the expression that a rule had before it was rewritten to this text.
+	was map[string]parser.Expr
 	// last is the latest round of each reach.
 	last map[reach]*round
 }
 
 func newRewriter(opts Options) *rewriter {
-	return &rewriter{opts: opts, uneditable: map[string]bool{}, added: map[string]bool{}, last: map[reach]*round{}}
+	return &rewriter{opts: opts, uneditable: map[string]bool{}, added: map[string]bool{}, last: map[reach]*round{},
+		was: map[string]parser.Expr{}}
 }
 
 // Rewrite plans a workload's rule files, and its dashboards if asked. It writes nothing.
@@ -93,6 +98,9 @@ func Rewrite(ctx context.Context, load *workload.Workload, opts Options) (*Resul
 	res := &Result{Options: w.opts, Original: slices.Clone(w.files), OriginalDashboards: slices.Clone(w.dashboards),
 		load: load}
 	w.baseline = slices.Clone(w.files)
+	if err := w.inlineBareReads(); err != nil {
+		return nil, err
+	}
 	if err := w.settle(ctx); err != nil {
 		return nil, err
 	}
@@ -184,8 +192,9 @@ func (w *rewriter) improve(ctx context.Context) (changed bool, err error) {
 			return false, err
 		}
 	}
-	for _, reach := range []reach{acrossGroups, fromDashboards, withinGroups} {
-		if reach == acrossGroups && w.opts.Staleness == 0 || reach == fromDashboards && len(w.dashboards) == 0 {
+	for _, reach := range []reach{acrossGroups, withinGroups, fromDashboards} {
+		// Panels wait until the rules have settled, so that nothing is recorded for both.
+		if reach == acrossGroups && w.opts.Staleness == 0 || reach == fromDashboards && (changed || len(w.dashboards) == 0) {
 			continue
 		}
 		edited, err := w.rewrite(ctx, reach)
@@ -209,30 +218,32 @@ func (w *rewriter) rewrite(ctx context.Context, reach reach) (changed bool, err 
 	for _, s := range scopes {
 		s.emit(e)
 	}
-	edited := make([]*rulefile.File, len(w.files))
-	for i, f := range w.files {
-		edited[i], err = f.Apply(e.Changes)
-		if errors.Is(err, rulefile.ErrLayout) {
-			// Other files may read what this one was to record, so the round starts over.
-			w.uneditable[f.Path] = true
-			return true, nil
-		} else if err != nil {
-			return false, err
-		}
+	if applied, err := w.apply(e.Changes); !applied {
+		return true, err // Other files may read what this one was to record, so the round starts over.
 	}
-	w.files = edited
 	maps.Copy(w.added, e.added)
 	w.series += e.series
 	w.windows = append(w.windows, e.windows...)
-	for _, s := range scopes {
-		if reach == acrossGroups {
-			s.linkGroups(func(a, b *rulefile.Group) { w.stale = w.stale || a != b })
-		}
-	}
+	w.stale = w.stale || e.stale
 	for i, d := range w.dashboards {
 		if w.dashboards[i], err = d.apply(e.panels); err != nil {
 			return false, err
 		}
 	}
 	return len(e.Exprs)+len(e.panels) > 0, w.addDashboardRules(e.forPanels)
+}
+
+// apply edits all the rule files or, if one cannot be edited, none.
+func (w *rewriter) apply(changes rulefile.Changes) (applied bool, err error) {
+	edited := make([]*rulefile.File, len(w.files))
+	for i, f := range w.files {
+		if edited[i], err = f.Apply(changes); errors.Is(err, rulefile.ErrLayout) {
+			w.uneditable[f.Path] = true
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+	w.files = edited
+	return true, nil
 }

@@ -1,10 +1,15 @@
 package recording
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
@@ -17,8 +22,8 @@ type scope struct {
 	every time.Duration
 	// labels are what a new rule gets from its group.
 	labels map[string]string
-	// enforced is the label that prometheus-operator sets on the scope's rules, or "".
-	enforced string
+	// confined is set if prometheus-operator may enforce a label on the scope's rules.
+	confined bool
 	home     string
 	readers  []*reader
 	results  []*result
@@ -38,6 +43,9 @@ type result struct {
 	def    *reader
 	// exists is set if a rule records it already.
 	exists bool
+	// home is the group of that rule, once known, and stamp the rule that tells when it ran.
+	home  *rulefile.Group
+	stamp *result
 }
 
 // scopes divides the rules that may be rewritten.
@@ -55,11 +63,11 @@ func (r *round) scopes() (all []*scope) {
 		s := byClass[class]
 		if s == nil {
 			s = r.newScope(g.Every(r.opts.EvaluationInterval), baseName(g.File.Path)+"\n"+g.Name)
-			s.labels, s.enforced = g.Labels, r.opts.EnforcedLabel
+			s.labels, s.confined = g.Labels, r.mayBeConfined(g)
 			byClass[class] = s
 			all = append(all, s)
 		}
-		s.addRule(rd)
+		s.addRule(rd, rd.root)
 		if rd.rule.Frozen == "" {
 			s.addReader(rd)
 		}
@@ -75,6 +83,8 @@ func (w *rewriter) groupObstacle(g *rulefile.Group) string {
 	switch {
 	case g.Frozen != "":
 		return g.Frozen
+	case g.ForeignKey != "":
+		return fmt.Sprintf("the setting %q is for another ruler, which may read a result late or with more labels", g.ForeignKey)
 	case w.uneditable[g.File.Path]:
 		return "its file is laid out in a way that cannot be edited safely"
 	case g.Limit > 0:
@@ -83,6 +93,12 @@ func (w *rewriter) groupObstacle(g *rulefile.Group) string {
 		return "at its query_offset, the TSDB may drop a new rule's samples as too old"
 	}
 	return ""
+}
+
+// mayBeConfined reports whether prometheus-operator's enforcedNamespaceLabel may apply to a group.
+// It then replaces every selector's matchers on that label, and sets the label on every rule.
+func (w *rewriter) mayBeConfined(g *rulefile.Group) bool {
+	return g.Operator || w.opts.EnforcedLabel != ""
 }
 
 // class is equal for groups that share a scope, and false for one that has none.
@@ -96,14 +112,14 @@ func (r *round) class(g *rulefile.Group) (string, bool) {
 	}
 	object := fmt.Sprintf("%p %d", g.File, g.List)
 	// The default interval is the server's, which may not be the one assumed here.
-	alike := fmt.Sprintf("%v %s %q %q", g.Interval, offset, g.Labels, g.PartialResponse)
+	alike := fmt.Sprintf("%v %s %q", g.Interval, offset, g.Labels)
 	switch r.reach {
 	case asIfMerged:
 		return object + alike, g.Movable
 	case acrossGroups:
 		// A server picks its PrometheusRules by namespace and labels, and loads none that has a bad rule.
 		server := fmt.Sprintf("%v %q %q", g.Operator, g.Namespace, g.ObjectLabels)
-		if g.File.Invalid || r.opts.EnforcedLabel != "" && g.Namespace == "" {
+		if g.File.Invalid || r.mayBeConfined(g) && g.Namespace == "" {
 			server = object
 		}
 		return server + alike, every <= r.opts.Staleness && every < workload.DefaultLookback
@@ -126,8 +142,8 @@ func (r *round) dashboardScope() *scope {
 	s := r.newScope(r.opts.EvaluationInterval, dashboardGroup)
 	for _, rd := range r.rules {
 		// A rule that is confined to a namespace sees less than a panel does.
-		if r.servesPanels(rd.rule.Group) && r.opts.EnforcedLabel == "" {
-			s.addRule(rd)
+		if r.servesPanels(rd.rule.Group) && !r.mayBeConfined(rd.rule.Group) {
+			s.addRule(rd, cmp.Or(r.was[strings.TrimSpace(rd.text)], rd.root))
 		}
 	}
 	for _, rd := range r.panels {
@@ -143,15 +159,15 @@ func (s *scope) addReader(rd *reader) {
 	s.readers = append(s.readers, rd)
 }
 
-// addRule offers what a recording rule writes, if it can be read back as it was.
-func (s *scope) addRule(rd *reader) {
+// addRule offers what a recording rule writes, which e gives, if it can be read back as it was.
+func (s *scope) addRule(rd *reader, e parser.Expr) {
 	rule := rd.rule
 	if rule.Record == "" {
 		return
 	}
-	res := &result{name: rule.Record, static: rule.AllLabels(), def: rd, exists: true}
+	res := &result{name: rule.Record, static: rule.AllLabels(), def: rd, exists: true, home: rule.Group}
 	rd.defines = res
-	if rd.pinned && s.reach != fromDashboards || !computesSeries(rd.root) || !s.restore(res, shapeOf(rd.root)) {
+	if rd.pinned && s.reach != fromDashboards || !computesSeries(e) || !s.restore(res, shapeOf(e)) {
 		return
 	}
 	for _, other := range s.writers[rule.Record] {
@@ -159,7 +175,7 @@ func (s *scope) addRule(rd *reader) {
 			return
 		}
 	}
-	res.key, res.view = s.keyAt(rd.root, rd.position), s.viewAt(rd.root, rd.position)
+	res.key, res.view = s.keyAt(e, rd.position), s.viewAt(e, rd.position)
 	s.index(res)
 }
 
@@ -175,12 +191,13 @@ func (s *scope) index(res *result) {
 // It reports false if recording could overwrite any but the name.
 func (s *scope) restore(res *result, sh shape) bool {
 	res.extra = labelset.Of(slices.Collect(maps.Keys(res.static))...)
-	if s.enforced != "" && res.extra.Has(s.enforced) {
-		return false
-	}
-	// Every selector is confined to the enforced value, so a copied label has it already.
-	if s.enforced != "" && !sh.copied.Has(s.enforced) {
-		res.extra = res.extra.Or(labelset.Of(s.enforced))
+	if s.confined {
+		// The enforced label could be any. One that is copied from selected series has
+		// the enforced value already, and one that the result lacks is taken off.
+		if !sh.copied.Or(labelset.Of(model.BucketLabel)).Covers(sh.labels) {
+			return false
+		}
+		res.extra = res.extra.Or(sh.labels.Not())
 	}
 	return sh.recordable() && sh.labels.And(res.extra).Empty()
 }

@@ -80,6 +80,10 @@ func soleSelector(e parser.Expr) *parser.VectorSelector {
 	return soleSelector(operands[0])
 }
 
+func (v *view) selector() workload.Selector {
+	return workload.NewSelector(soleSelector(v.inner).LabelMatchers)
+}
+
 func (v *view) selecting(filter []*labels.Matcher) parser.Expr {
 	return canon.Reselect(v.inner, func(old workload.Selector) workload.Selector {
 		return append(slices.DeleteFunc(old, func(m *labels.Matcher) bool { return !reserved(m) }), filter...)

@@ -1,6 +1,7 @@
 package rulefile
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -77,7 +78,21 @@ func groupLists(object *yaml.Node, firstDocument bool) (lists []groupList) {
 	if shared(object) || shared(holder) || shared(groups) {
 		list.common.Frozen = sharedByAnchor
 	}
+	list.common.ForeignKey = foreignKey(resolve(groups))
 	return []groupList{list}
+}
+
+// foreignKey is a setting of some group or rule that Prometheus lacks, or "".
+func foreignKey(groups *yaml.Node) (key string) {
+	for _, group := range groups.Content {
+		key = cmp.Or(key, otherKey(group, "name", "interval", "query_offset", "limit", "labels", "rules", "<<"))
+		if _, rules := field(group, "rules"); rules != nil {
+			for _, rule := range rules.Content {
+				key = cmp.Or(key, otherKey(rule, "record", "alert", "expr", "for", "keep_firing_for", "labels", "annotations", "<<"))
+			}
+		}
+	}
+	return key
 }
 
 func objectLabels(metadata *yaml.Node) (all map[string]string) {

@@ -46,9 +46,9 @@ type Group struct {
 	QueryOffset *time.Duration
 	Limit       int
 	Labels      map[string]string
-	// PartialResponse is Thanos's partial_response_strategy, or "".
-	PartialResponse string
-	Rules           []*Rule
+	Rules       []*Rule
+	// ForeignKey is a setting in its document that Prometheus would refuse, or "".
+	ForeignKey string
 	// Operator is set in a PrometheusRule. Namespace and ObjectLabels are that object's, if it says.
 	Operator     bool
 	Namespace    string
@@ -140,9 +140,6 @@ func (f *File) encode(text string) []byte {
 	return out
 }
 
-// prometheusKeys are the settings of a group that Prometheus itself knows.
-var prometheusKeys = []string{"name", "interval", "query_offset", "limit", "labels", "rules"}
-
 // nothing stands for an expression that does not parse.
 var nothing, _ = workload.ParseExpr("vector(0) > 1")
 
@@ -159,37 +156,20 @@ func (f *File) addGroup(index int, list groupList, node *yaml.Node) error {
 	g.Name, g.Limit, g.Labels = decoded.Name, decoded.Limit, decoded.Labels
 	g.Interval = time.Duration(decoded.Interval)
 	g.QueryOffset = (*time.Duration)(decoded.QueryOffset)
-	g.PartialResponse = text(node, "partial_response_strategy")
 	_, g.rules = field(node, "rules")
 	merged, _ := field(node, "<<")
 	ownsRules := g.rules != nil && !shared(g.rules) && len(g.rules.Content) == len(decoded.Rules)
 	if merged != nil || shared(node) || !ownsRules && len(decoded.Rules) > 0 {
 		g.Frozen = cmp.Or(g.Frozen, sharedByAnchor)
 	}
-	if key := g.foreignKey(); key != "" {
-		g.Frozen = cmp.Or(g.Frozen,
-			fmt.Sprintf("its setting %q is not Prometheus's, and another ruler may not read its own writes at once", key))
-	}
 	// Moving the rules must lose no setting, and no anchor that others may need.
 	g.Movable = g.Frozen == "" && len(decoded.Rules) > 0 && g.rules.Style&yaml.FlowStyle == 0 &&
-		otherKey(node, prometheusKeys...) == "" && !holdsAnchor(node)
+		g.ForeignKey == "" && !holdsAnchor(node)
 	for i, spec := range decoded.Rules {
 		g.Rules = append(g.Rules, g.newRule(i, spec))
 	}
 	f.Groups = append(f.Groups, g)
 	return nil
-}
-
-// foreignKey is a setting of the group or of a rule that is not known to be safe, or "".
-func (g *Group) foreignKey() string {
-	// Thanos's key only says what to do if a store is down.
-	key := otherKey(g.node, append(prometheusKeys, "partial_response_strategy")...)
-	if g.rules != nil {
-		for _, rule := range g.rules.Content {
-			key = cmp.Or(key, otherKey(rule, "record", "alert", "expr", "for", "keep_firing_for", "labels", "annotations", "<<"))
-		}
-	}
-	return key
 }
 
 func (g *Group) newRule(index int, spec rulefmt.Rule) *Rule {

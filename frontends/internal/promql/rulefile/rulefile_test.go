@@ -145,15 +145,16 @@ func TestOnlyWhatIsKnownToBeSafeMayBeEdited(t *testing.T) {
 		groups: "",
 		"{kind: PrometheusRule, spec: {" + groups + "}}":                                  "",
 		"{kind: List, items: [{kind: PrometheusRule, spec: {" + groups + "}}]}":           "",
-		strings.Replace(groups, "name: g", "name: g, partial_response_strategy: warn", 1): "",
+		strings.Replace(groups, "name: g", "name: g, partial_response_strategy: warn", 1): "partial_response_strategy",
 		"kind: Namespace\n---\n" + groups:                                                 "only the first document",
 		"{kind: VMRule, spec: {" + groups + "}}":                                          "neither",
 		"{apiVersion: other/v1, kind: PrometheusRule, spec: {" + groups + "}}":            "neither",
 		"namespace: mimir\n" + groups:                                                     `"namespace"`,
-		strings.Replace(groups, "name: g", "name: g, concurrency: 2", 1):                  `"concurrency"`,
+		strings.Replace(groups, "name: g", "name: g, concurrency: 2", 1):                  "concurrency",
 		strings.Replace(groups, "expr: x", "expr: 'sum('", 1):                             "does not parse",
 	} {
-		got := Rules([]*File{parse(t, text)})[0].Frozen
+		rule := Rules([]*File{parse(t, text)})[0]
+		got := rule.Frozen + rule.Group.ForeignKey
 		if !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: frozen because %q, want %q", text, got, want)
 		}

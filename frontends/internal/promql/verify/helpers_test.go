@@ -101,7 +101,9 @@ func save(t *testing.T, res *recording.Result) (paths []string) {
 
 func requireSettled(t *testing.T, res *recording.Result) {
 	t.Helper()
-	if again := rewrite(t, load(t, save(t, res)...), res.Options); again.Rewritten+len(again.Added)+len(again.Merges) > 0 {
+	w := load(t, save(t, res)...)
+	w.Facts = *res.Facts()
+	if again := rewrite(t, w, res.Options); again.Rewritten+len(again.Added)+len(again.Merges) > 0 {
 		t.Errorf("a second run changed\n%s\ninto\n%s", res.Files[0].Bytes(), again.Files[0].Bytes())
 	}
 }

@@ -47,7 +47,7 @@ func (r *rule) confine(label, namespace string) {
 
 func confined(e parser.Expr, label, namespace string) parser.Expr {
 	return canon.Reselect(e, func(s workload.Selector) workload.Selector {
-		s = slices.DeleteFunc(s, func(m *labels.Matcher) bool { return m.Name == label && m.Type == labels.MatchEqual })
+		s = slices.DeleteFunc(s, func(m *labels.Matcher) bool { return m.Name == label })
 		return append(s, labels.MustNewMatcher(labels.MatchEqual, label, namespace))
 	})
 }

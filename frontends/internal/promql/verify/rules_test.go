@@ -165,18 +165,27 @@ func randomRules(seed uint64) string {
 
 func TestRandomRulesKeepTheirResults(t *testing.T) {
 	var rewritten, exercised, checks int
-	for seed := range seeds(4) {
+	for seed := range seeds(10) {
 		opts := eager()
 		opts.MergeGroups = seed%4 == 1
 		if seed%4 == 2 {
 			opts.Staleness = time.Minute
 		}
-		if seed%3 == 0 {
-			opts.EnforcedLabel = "job"
+		text, data := randomRules(seed), small
+		if seed%3 == 0 { // The rewrite is not told which label is enforced, if any.
+			text = "kind: PrometheusRule\nmetadata: {namespace: v1}\nspec:\n  " + strings.ReplaceAll(text, "\n", "\n  ")
+			data.EnforcedLabel = []string{"job", "instance", "", "shard"}[seed/3%4]
 		}
-		text := randomRules(seed)
-		res := rewrite(t, parse(t, "r.yaml", text), opts)
-		report := verifyRules(t, res, small)
+		w := parse(t, "r.yaml", text)
+		for _, q := range w.Queries { // With equal sizes, a rule may read any wider one.
+			for _, selector := range workload.Selectors(q.Expr) {
+				if !strings.HasPrefix(selector.Metric(), "r") {
+					w.Facts.Merge([]workload.Stats{{Selector: selector, Series: 1000}})
+				}
+			}
+		}
+		res := rewrite(t, w, opts)
+		report := verifyRules(t, res, data)
 		requireRight(t, report, fmt.Sprintf("seed %d\n%s\n%s", seed, text, res.Files[0].Bytes()))
 		requireSettled(t, res)
 		rewritten, exercised, checks = rewritten+res.Rewritten, exercised+report.Count(verify.Same), checks+len(report.Checks)
