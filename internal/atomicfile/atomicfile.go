@@ -16,14 +16,27 @@ import (
 // Write replaces the file at path with what write produces, or on any error
 // leaves it as it was. It keeps an existing file's permissions and follows
 // symbolic links. A device or pipe, such as /dev/stdout, is written directly.
-func Write(path string, write func(io.Writer) error) error {
+func Write(path string, write func(io.Writer) error) error { return replaceAt(path, nil, write) }
+
+// WriteWithin is [Write] for a file that gets these permissions, less any that it lacked before.
+func WriteWithin(path string, permissions fs.FileMode, write func(io.Writer) error) error {
+	return replaceAt(path, &permissions, write)
+}
+
+// replaceAt leaves a new file's permissions to the umask if they are nil.
+func replaceAt(path string, permissions *fs.FileMode, write func(io.Writer) error) error {
 	old, _ := os.Stat(path) // nil for a new file; any other failure comes again below
 	if old != nil && !old.Mode().IsRegular() {
 		return describe(path, writeDirectly(path, write))
 	}
+	if old != nil {
+		kept := old.Mode().Perm()
+		kept &= *cmp.Or(permissions, &kept)
+		permissions = &kept
+	}
 	target, err := resolve(path)
 	if err == nil {
-		err = replace(target, old, write)
+		err = replace(target, permissions, write)
 	}
 	return describe(path, err)
 }
@@ -43,7 +56,7 @@ func Check(path string) (target string, err error) {
 	if err != nil {
 		return "", describe(path, err)
 	}
-	probe, err := createBeside(target)
+	probe, err := createBeside(target, 0o600)
 	if err != nil {
 		return "", describe(path, err)
 	}
@@ -87,14 +100,15 @@ func writeDirectly(path string, write func(io.Writer) error) error {
 	return errors.Join(fill(f, write), f.Close())
 }
 
-func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
-	f, err := createBeside(path)
+func replace(path string, permissions *fs.FileMode, write func(io.Writer) error) error {
+	usual := fs.FileMode(0o666)
+	f, err := createBeside(path, *cmp.Or(permissions, &usual))
 	if err != nil {
 		return err
 	}
 	defer func() { _, _ = f.Close(), os.Remove(f.Name()) }() // both fail harmlessly after success
-	if old != nil {
-		if err := f.Chmod(old.Mode().Perm()); err != nil {
+	if permissions != nil {                                  // The umask may have taken some away.
+		if err := f.Chmod(*permissions); err != nil {
 			return err
 		}
 	}
@@ -107,9 +121,9 @@ func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	return os.Rename(f.Name(), path)
 }
 
-func createBeside(path string) (*os.File, error) {
+func createBeside(path string, permissions fs.FileMode) (*os.File, error) {
 	temp := filepath.Join(filepath.Dir(path), ".partial-"+rand.Text()[:10])
-	return os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
 }
 
 func fill(f *os.File, write func(io.Writer) error) error {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -77,4 +78,19 @@ func TestDanglingLinksAreWrittenThrough(t *testing.T) {
 		t.Error("a link to itself was replaced")
 	}
 	holds(t, in("plan"), "new", 4)
+}
+
+func TestWriteWithinNeverWidensPermissions(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files have no such permissions here")
+	}
+	path := filepath.Join(t.TempDir(), "rules")
+	for _, c := range [][2]fs.FileMode{{0o666, 0o666}, {0o640, 0o640}, {0o644, 0o640}} {
+		if err := atomicfile.WriteWithin(path, c[0], text("new", nil)); err != nil {
+			t.Fatal(err)
+		}
+		if info, err := os.Stat(path); err != nil || info.Mode() != c[1] {
+			t.Errorf("within %v: want %v, got %v, %v", c[0], c[1], info, err)
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -134,5 +135,45 @@ func TestRulesPassesOtherFilesThrough(t *testing.T) {
 	realize(t, 0, "2 expressions rewritten", "rules", in, "--skip-invalid", "-o", out)
 	if got := contentOf(t, filepath.Join(out, "logs.yaml")); got != logs {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestASecondRunKeepsTheFirstOnesRules(t *testing.T) {
+	out := t.TempDir()
+	run := func(metric string) {
+		board := tempInput(t, `{"refresh": "30s", "panels": [{"targets": [{"expr": "sum(rate(`+metric+`[5m]))"}]}]}`)
+		realize(t, 0, "", "rules", board, "--dashboards", "-o", out)
+		rules := tempInput(t, "groups: [{name: g, rules: [{record: a, expr: 'sum(rate("+metric+"[3d]))'}]}]")
+		realize(t, 0, "", "rules", rules, "--long-windows", "1d", "-o", out)
+	}
+	for _, metric := range []string{"first", "second", "second"} {
+		run(metric)
+	}
+	for _, name := range []string{recording.DashboardRules, recording.BackfillFile} {
+		w, err := workload.Load(t.Context(), []string{filepath.Join(out, name)}, workload.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(w.Queries) != 2 || !strings.Contains(w.Queries[0].Text, "second") || !strings.Contains(w.Queries[1].Text, "first") {
+			t.Errorf("%s is\n%s", name, w.Files[0].Text)
+		}
+	}
+}
+
+func TestOutputHasItsInputsPermissions(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files have no such permissions here")
+	}
+	for _, mode := range []os.FileMode{0o600, 0o640, 0o664} {
+		out, path := t.TempDir(), tempInput(t, "groups: [{name: g, rules: [{record: a, expr: 'sum(rate(x[3d]))'}]}]")
+		if err := os.Chmod(path, mode); err != nil {
+			t.Fatal(err)
+		}
+		realize(t, 0, "", "rules", path, "--long-windows", "1d", "-o", out)
+		for _, name := range []string{"input.yaml", "step-1/input.yaml", recording.BackfillFile} {
+			if info, err := os.Stat(filepath.Join(out, name)); err != nil || info.Mode() != mode {
+				t.Errorf("%s: want %v, got %v, %v", name, mode, info, err)
+			}
+		}
 	}
 }

@@ -158,7 +158,7 @@ func (f *rulesFlags) run(ctx context.Context, env cli.Env, args []string) error 
 // write checks every place before it writes any file.
 func (f *rulesFlags) write(res *recording.Result, w *workload.Workload) (written []string, err error) {
 	outputs := res.Outputs()
-	for _, out := range outputs {
+	for i, out := range outputs {
 		path := filepath.Join(f.dir, out.Path)
 		if slices.Contains(written, path) {
 			return nil, cli.Usagef("two inputs would both be written to %s", path)
@@ -166,15 +166,32 @@ func (f *rulesFlags) write(res *recording.Result, w *workload.Workload) (written
 		if !f.overwrite && slices.ContainsFunc(w.Files, func(in workload.File) bool { return cli.SameFile(in.Path, path) }) {
 			return nil, cli.Usagef("%s is an input; choose another folder, or pass --overwrite", path)
 		}
+		if outputs[i].Text, err = out.Over(path); err != nil {
+			return nil, cli.BadInput(err)
+		}
 		written = append(written, path)
 	}
 	for i, path := range written {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return nil, err
 		}
-		if err := atomicfile.Write(path, func(w io.Writer) error { _, err := w.Write(outputs[i].Text); return err }); err != nil {
+		write := func(w io.Writer) error { _, err := w.Write(outputs[i].Text); return err }
+		if err := atomicfile.WriteWithin(path, permissions(outputs[i].Sources), write); err != nil {
 			return nil, err
 		}
 	}
 	return written, nil
+}
+
+// permissions are those that all these inputs have. What came through a pipe is kept private.
+func permissions(paths []string) os.FileMode {
+	common := os.ModePerm
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			common &= info.Mode()
+		} else {
+			common &= 0o600
+		}
+	}
+	return common
 }

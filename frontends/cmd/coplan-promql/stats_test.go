@@ -152,6 +152,30 @@ func TestStatsLeavesTheFileIfTheServerFails(t *testing.T) {
 	}
 }
 
+func TestStatsEchoesNoTokenOfItsURL(t *testing.T) {
+	refusing := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	hangingUp := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	for _, server := range []*httptest.Server{refusing, hangingUp} {
+		host := server.Listener.Addr().String()
+		for _, address := range []string{"secret@" + host, "http://secret:x@" + host, server.URL + "/?key=secret"} {
+			_, stderr := invoke(t, cli.ExitFailure, "stats", tempInput(t, "queries: [up]"), "--prometheus", address)
+			if mustSay(t, stderr, host); strings.Contains(stderr, "secret") {
+				t.Errorf("%s: got %s", address, stderr)
+			}
+		}
+	}
+}
+
+func TestStatsSendsTheHostThatIsAskedFor(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Host != "metrics.example" {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		fmt.Fprint(w, noSeries)
+	})
+	invoke(t, 0, "stats", tempInput(t, "queries: [up]"), "--prometheus", server.URL, "--header", "host: metrics.example")
+}
+
 func TestStatsKeepsHeadersFromOtherServers(t *testing.T) {
 	other := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "" {

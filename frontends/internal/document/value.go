@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -31,6 +32,8 @@ type Value struct {
 	// near is the line of the value, or of its parent if it is absent.
 	near  int
 	depth int
+	// lenient is set where a value of the wrong type counts as absent, and a repeated key's last value counts.
+	lenient bool
 }
 
 const maxDepth = 100
@@ -52,6 +55,32 @@ func (v Value) at(node *yaml.Node) Value {
 
 // Path names the file.
 func (v Value) Path() string { return v.file.path }
+
+// Lenient is the value, for reading what other programs wrote as loosely as they do.
+func (v Value) Lenient() Value {
+	v.lenient = true
+	return v
+}
+
+// Walk visits the value and, unless visit returns false, all within it. An item
+// of a list has the list's key. An alias is visited, but entered only at its anchor.
+func (v Value) Walk(key string, visit func(key string, v Value) bool) {
+	if v.node == nil || v.depth > maxDepth {
+		return
+	}
+	written := v.node
+	v.near, v.node, v.lenient, v.depth = written.Line, cmp.Or(written.Alias, written), true, v.depth+1
+	if !visit(key, v) {
+		return
+	}
+	for i, child := range written.Content {
+		if v.node = child; written.Kind == yaml.MappingNode && i%2 == 0 {
+			key = child.Value
+		} else {
+			v.Walk(key, visit)
+		}
+	}
+}
 
 // Line is that of the value, or of its parent if it is absent.
 func (v Value) Line() int { return v.near }
@@ -77,11 +106,13 @@ func (v Value) Failf(format string, args ...any) {
 
 // Want records that the value is not what it must be.
 func (v Value) Want(what string) {
-	if v.Absent() || v.node.Kind != yaml.ScalarNode {
+	switch {
+	case v.lenient:
+	case v.Absent() || v.node.Kind != yaml.ScalarNode:
 		v.Failf("%s must be %s", v.key, what)
-		return
+	default:
+		v.Failf("%s must be %s, not %.60q", v.key, what, v.node.Value)
 	}
-	v.Failf("%s must be %s, not %.60q", v.key, what, v.node.Value)
 }
 
 // Required records a fault if the value is absent.
@@ -231,7 +262,7 @@ func (v Value) Object() Object {
 			merged = append(merged, field.List()...)
 		case pair[0].ShortTag() == "!!merge":
 			merged = append(merged, field)
-		case twice:
+		case twice && !v.lenient:
 			key.Failf("%s is given twice", field.key)
 		default:
 			o.fields[key.Scalar()] = field
@@ -258,7 +289,7 @@ func (o Object) Get(key string) Value {
 	if field, ok := o.fields[key]; ok {
 		return field
 	}
-	return Value{file: o.file, key: strconv.Quote(key), near: o.near, depth: o.depth}
+	return Value{file: o.file, key: strconv.Quote(key), near: o.near, depth: o.depth, lenient: o.lenient}
 }
 
 // Keys lists the keys, sorted.

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ const maxAnswerBytes = 32 << 20
 type Server struct {
 	api     v1.API
 	timeout time.Duration
-	// name is the address without its password.
+	// name is the address without its user and query, which may hold a token.
 	name string
 }
 
@@ -65,7 +66,7 @@ func NewServer(address string, c Client) (*Server, error) {
 		address = "http://" + address
 	}
 	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Contains(u.Path, "@") {
 		return nil, errors.New("the address must be like http://localhost:9090")
 	}
 	u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/api/v1")
@@ -77,7 +78,7 @@ func NewServer(address string, c Client) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{api: v1.NewAPI(client), timeout: c.Timeout, name: u.Redacted()}, nil
+	return &Server{api: v1.NewAPI(client), timeout: c.Timeout, name: u.Scheme + "://" + u.Host + u.Path}, nil
 }
 
 // transport adds the user's headers, waits when told to, and bounds the size of an answer.
@@ -131,6 +132,7 @@ func (t transport) send(r *http.Request) (_ *http.Response, err error) {
 		return api.DefaultRoundTripper.RoundTrip(r)
 	}
 	maps.Copy(r.Header, t.header)
+	r.Host = cmp.Or(t.header.Get("Host"), r.Host) // Go ignores it among the headers.
 	return t.configured.RoundTrip(r)
 }
 
@@ -142,6 +144,8 @@ func query[T model.Value](ctx context.Context, s *Server, expr string) (result T
 	value, warnings, _, err := s.api.Query(limited, expr, time.Time{}, v1.WithTimeout(rounded))
 	if err != nil && ctx.Err() == nil && limited.Err() != nil {
 		return result, fmt.Errorf("no answer within %v (--timeout allows more)", s.timeout)
+	} else if failed, ok := errors.AsType[*url.Error](err); ok {
+		return result, failed.Err // The rest is the whole URL.
 	} else if err != nil {
 		return result, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -27,7 +28,7 @@ type Dashboard struct {
 }
 
 // readDashboard finds the places of these queries in a dashboard's JSON.
-func (w *rewriter) readDashboard(f workload.File, queries []*workload.Query, sources []string) *Dashboard {
+func (w *rewriter) readDashboard(f workload.File, queries []*workload.Query, sources []string, sizes *estimate.Estimator) *Dashboard {
 	d := &Dashboard{Path: f.Path, Text: f.Text}
 	places := map[string][2]int{}
 	if json.Valid(f.Text) {
@@ -55,6 +56,11 @@ func (w *rewriter) readDashboard(f workload.File, queries []*workload.Query, sou
 		if p.obstacle != "" {
 			w.note("%s: a panel is left as it is where %s", f.Path, p.obstacle)
 		}
+		interval := q.Target.MinInterval
+		for _, selector := range workload.Selectors(q.Expr) {
+			interval = max(interval, sizes.Series(selector).Interval)
+		}
+		p.sparse = w.opts.FixedWindow > 0 && w.opts.FixedWindow < leastSamples*interval
 		p.setText(q.Text, w.opts.FixedWindow)
 		d.panels = append(d.panels, p)
 	}
@@ -168,14 +174,9 @@ func (w *rewriter) addDashboardRules(rules []rulefile.Recording) (err error) {
 	}
 	i := slices.IndexFunc(w.files, func(f *rulefile.File) bool { return baseName(f.Path) == DashboardRules })
 	if i < 0 {
-		last := rules[len(rules)-1]
-		f, err := rulefile.New(DashboardRules, dashboardGroup, last)
-		if err != nil {
-			return err
-		}
-		i = len(w.files)
+		f, err := rulefile.New(DashboardRules, dashboardGroup, rules...)
 		w.files = append(w.files, f)
-		rules = rules[:len(rules)-1]
+		return err
 	}
 	existing := rulefile.Rules(w.files[i : i+1])
 	if len(existing) == 0 || !existing[0].Group.Movable || len(existing[0].Group.Labels) > 0 || !w.servesPanels(existing[0].Group) {

@@ -76,6 +76,7 @@ func TestWhichPanelsAreRewritten(t *testing.T) {
 		{name: "earlier samples", text: board("", expr(`sum(rate(x{user="a@b"}[5m] offset 1h))`)), want: []string{read}},
 		{name: "a zoomed window", text: board("", expr(zoomed)), want: []string{zoomed}, reason: "--fixed-window"},
 		{name: "fixed", text: board("", expr(zoomed)), opts: fixed, want: []string{read}},
+		{name: "not where the panel expects few samples", text: board("", expr(zoomed)+`, "interval": "5m"`), opts: fixed, want: []string{zoomed}, reason: "fewer than 4"},
 		{
 			name: "fixed throughout", text: board("", expr("topk(1, rate(y[$__rate_interval])) / scalar("+zoomed+")")+`, "interval": "1m"`),
 			opts: fixed,
@@ -128,6 +129,16 @@ func TestPanelsReadOnlyRulesThatRunAndAreFresh(t *testing.T) {
 		}
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s: %q is not in %s", c.rules, c.want, got)
+		}
+	}
+}
+
+func TestAFixedWindowHoldsFourSamples(t *testing.T) {
+	for interval, fixed := range map[string]bool{"75s": true, "76s": false, "5m": false} {
+		texts := map[string]string{"d.json": board("", expr("sum(rate(x[$__rate_interval]))")), "s.yaml": facts("x: {sample_interval: " + interval + "}")}
+		res, err := rewriteFiles(t, texts, Options{Dashboards: true, FixedWindow: 5 * time.Minute})
+		if err != nil || res.Panels()[0].Fixed != fixed {
+			t.Errorf("with a sample every %s: %v, %+v", interval, err, res)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type panel struct {
 	root   parser.Expr
 	// obstacle says why the panel is left as it is, or is "".
 	obstacle string
+	// sparse is set if its samples are too far apart for the fixed window.
+	sparse bool
 }
 
 const variablePattern = `\$\{[^}]*\}|\$\w+|\[\[[\w:]+\]\]`
@@ -49,7 +52,7 @@ func (p *panel) perSecond() float64 { return p.query.Schedule.Evaluations() }
 func (p *panel) setText(text string, window time.Duration) {
 	p.text = text
 	p.parse(text)
-	if window > 0 && p.fixable() {
+	if window > 0 && !p.sparse && p.fixable() {
 		p.parse(zoomWindow.ReplaceAllLiteralString(text, "["+model.Duration(window).String()+"]"))
 	}
 }
@@ -122,6 +125,8 @@ func (p *panel) reader(position int) *reader {
 	switch {
 	case p.perSecond() == 0:
 		rd.leave("it is not in the query log")
+	case p.sparse && p.fixable():
+		rd.leave(fmt.Sprintf("--fixed-window would hold fewer than %d of its samples", leastSamples))
 	case p.fixed != p.masked && p.fixable():
 		rd.leave("its window changes with the zoom; --fixed-window fixes it")
 	case p.fixed != p.masked:

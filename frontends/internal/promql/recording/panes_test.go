@@ -32,7 +32,7 @@ func TestLongWindowsRollOutWindowByWindow(t *testing.T) {
 		t.Fatal(diff)
 	}
 	rollout := strings.Join(res.Summarize("out", nil).Rollout, "\n")
-	for _, part := range []string{"After 12h5m, deploy step-2/", "After 1d5m", "- 86700))", "'out/backfill/coplan-panes.yaml'"} {
+	for _, part := range []string{"After 12h5m, deploy step-2/", "After 1d5m", "- 86700) / 7200 * 7200))", "'out/backfill/coplan-panes.yaml'"} {
 		if !strings.Contains(filepath.ToSlash(rollout), part) {
 			t.Errorf("%q is not in\n%s", part, rollout)
 		}
@@ -94,6 +94,23 @@ func TestAPaneIsWidenedOnlyIfTheNarrowestDoesNotPay(t *testing.T) {
 	for _, step := range res.Steps {
 		if again := rewriteText(t, string(step.Files[0].Bytes()), opts); !bytes.Equal(again.Files[0].Bytes(), res.Files[0].Bytes()) {
 			t.Errorf("got\n%s", again.Files[0].Bytes())
+		}
+	}
+}
+
+func TestNoBackfillIsOfferedThatWouldWriteNothing(t *testing.T) {
+	const long = "a: sum(rate(x[4w]))"
+	for text, want := range map[string]string{
+		group("", long): "",
+		group("", "a: histogram_quantile(0.9, sum by (le) (rate(x_bucket[4w])))"): "",
+		group("", long) + facts("x: {type: native_histogram}"):                    "native histograms",
+		group("", "a: histogram_count(sum(rate(x[4w])))"):                         "native histograms",
+		group("", long+"\nb: histogram_sum(a)"):                                   "native histograms",
+		group("interval: 6h", "a: sum(sum_over_time(x[4w]))"):                     "stops early",
+	} {
+		res := rewriteText(t, text, Options{LongWindows: 24 * time.Hour})
+		if notes := strings.Join(res.Notes, "\n"); len(res.Steps) == 0 || (res.Backfill == nil) != (want != "") || !strings.Contains(notes, want) {
+			t.Errorf("%s: got the notes %q and the backfill\n%s", text, notes, res.Backfill)
 		}
 	}
 }

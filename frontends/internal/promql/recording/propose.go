@@ -143,14 +143,14 @@ func (s *scope) wouldBeSelected(res *result, sh shape) bool {
 		names := labelset.OfMatchers(failed).Names
 		return !selector.MatchesName(res.name) || len(names) > 1 || len(names) == 1 && !s.confined
 	}
-	for _, selector := range s.broad {
-		if !excludes(selector.matchers) {
-			what := "a query that cannot be read"
-			if len(selector.matchers) > 0 {
-				what = selector.matchers.String()
+	for _, b := range s.broad {
+		if !excludes(b.selector) {
+			what := "a query that may select anything"
+			if len(b.selector) > 0 {
+				what = b.selector.String()
 			}
 			s.note("%s in %s would select new series too, so those are not recorded; leave its file out if its result may change",
-				what, selector.place)
+				what, b.place)
 			return true
 		}
 	}

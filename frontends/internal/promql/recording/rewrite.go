@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -60,8 +61,9 @@ type rewriter struct {
 	opts       Options
 	files      []*rulefile.File
 	dashboards []*Dashboard
-	// bystanders are the queries that are not rules of files, as they were given.
-	bystanders []*workload.Query
+	bystanders []bystander
+	// writtenElsewhere holds the names that rules outside files record.
+	writtenElsewhere map[string]bool
 	// uneditable holds the paths of the files in which an edit has failed.
 	uneditable map[string]bool
 	// warm, if not 0, allows no new rule, and only the windows that this much history fills.
@@ -86,7 +88,7 @@ type rewriter struct {
 
 func newRewriter(opts Options) *rewriter {
 	return &rewriter{opts: opts, uneditable: map[string]bool{}, added: map[string]bool{}, last: map[reach]*round{},
-		was: map[string]parser.Expr{}}
+		was: map[string]parser.Expr{}, writtenElsewhere: map[string]bool{}}
 }
 
 // Rewrite plans a workload's rule files, and its dashboards if asked. It writes nothing.
@@ -119,6 +121,7 @@ func (w *rewriter) read(load *workload.Workload) error {
 				strings.Join(sources, ", "))}
 		}
 	}
+	sizes := estimate.New(load)
 	for _, f := range load.Files {
 		queries := byFile[f.Path]
 		isDashboard := slices.ContainsFunc(queries, func(q *workload.Query) bool { return q.Kind == workload.Panel })
@@ -137,13 +140,18 @@ func (w *rewriter) read(load *workload.Workload) error {
 			}
 			w.note("%s has queries that are not in a list of groups that can be edited", f.Path)
 		case isDashboard && w.opts.Dashboards:
-			w.dashboards = append(w.dashboards, w.readDashboard(f, queries, sources))
+			w.dashboards = append(w.dashboards, w.readDashboard(f, queries, sources, sizes))
 		case isDashboard:
 			w.note("%s is a dashboard, and is left as it is without --dashboards", f.Path)
 		case len(queries) > 0:
 			w.note("%s holds no rules, and is left as it is", f.Path)
 		}
-		w.bystanders = append(w.bystanders, queries...)
+		for _, q := range queries {
+			w.watchQuery(q)
+		}
+	}
+	for _, m := range load.Mentions {
+		w.watchMention(m)
 	}
 	return nil
 }

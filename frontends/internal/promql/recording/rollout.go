@@ -12,8 +12,10 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/rulefmt"
+	"github.com/prometheus/prometheus/promql/parser"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -81,34 +83,67 @@ func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
 	for _, warm := range warmUps[:len(warmUps)-1] {
 		step := newRewriter(w.opts)
 		step.opts.MergeGroups, step.opts.Staleness = false, 0
-		step.files, step.bystanders, step.warm = slices.Clone(first.Files), w.bystanders, warm
+		step.files, step.warm = slices.Clone(first.Files), warm
+		step.bystanders, step.writtenElsewhere = w.bystanders, w.writtenElsewhere
 		if err := step.settle(ctx); err != nil {
 			return err
 		}
 		res.Steps = append(res.Steps, Step{step.files, warm})
-	}
-	if w.opts.EnforcedLabel != "" {
-		w.note("there is no file to backfill the panes from, since promtool would not confine them to their namespace")
-		return nil
 	}
 	var err error
 	res.Backfill, err = w.backfill(rules, panes, past)
 	return err
 }
 
+// promtoolBlock is the time that promtool backfills at once. It stops, with no error, at a block that has no evaluation.
+const promtoolBlock = 2 * time.Hour
+
+// backfillObstacle says why promtool would not write the right past for a reader's pane, or is "".
+func (w *rewriter) backfillObstacle(reader *rulefile.Rule, pane rulefile.Recording, histograms map[string]bool) string {
+	selector := selectorsIn(pane.Expr)[0]
+	name := selector.Metric()
+	switch kind := w.opts.facts.About(selector).Type; {
+	case w.opts.EnforcedLabel != "":
+		return "would not confine them to their namespace"
+	case reader.Group.Every(w.opts.EvaluationInterval) > promtoolBlock:
+		return "stops early for a group that runs so seldom"
+	case kind == "native_histogram", kind == "" && !strings.Contains(name, "_bucket") && (histograms[name] || histograms[reader.Record]):
+		return "writes nothing for native histograms, such as " + name
+	}
+	return ""
+}
+
+// histogramNames are those that some rule reads under a function of histograms.
+func histogramNames(rules []*rulefile.Rule) map[string]bool {
+	names := map[string]bool{}
+	for _, rule := range rules {
+		canon.Any(rule.AST, func(node parser.Node) bool {
+			if call, ok := node.(*parser.Call); ok && strings.HasPrefix(call.Func.Name, "histogram_") {
+				for _, selector := range workload.Selectors(call) {
+					names[selector.Metric()] = true
+				}
+			}
+			return false
+		})
+	}
+	return names
+}
+
 // backfill writes the panes as a plain rule file that any promtool reads, with a group for each interval.
+// One that lacked a pane would be of no use, so then there is none.
 func (w *rewriter) backfill(readers []*rulefile.Rule, panes rulefile.Changes, past map[string]string) ([]byte, error) {
 	var file rulefmt.RuleGroups
+	histograms := histogramNames(readers)
 	for _, reader := range readers {
 		every := model.Duration(reader.Group.Every(w.opts.EvaluationInterval))
 		for _, pane := range panes.Before[reader] {
-			i := slices.IndexFunc(file.Groups, func(g rulefmt.RuleGroup) bool { return g.Interval == every })
-			if i < 0 {
-				i = len(file.Groups)
-				file.Groups = append(file.Groups, rulefmt.RuleGroup{Name: "coplan-panes-" + every.String(), Interval: every})
+			if obstacle := w.backfillObstacle(reader, pane, histograms); obstacle != "" {
+				w.note("there is no file to backfill the panes from, since promtool %s", obstacle)
+				return nil, nil
 			}
 			rule := rulefmt.Rule{Record: pane.Record, Expr: past[pane.Record], Labels: reader.Group.Labels}
-			file.Groups[i].Rules = append(file.Groups[i].Rules, rule)
+			file.Groups = joined(file.Groups,
+				rulefmt.RuleGroup{Name: "coplan-panes-" + every.String(), Interval: every, Rules: []rulefmt.Rule{rule}})
 		}
 	}
 	text, err := yaml.Marshal(file)
@@ -134,6 +169,6 @@ func (r *Result) rollout(folder string) (lines []string) {
 	path := "'" + strings.ReplaceAll(filepath.Join(folder, BackfillFile), "'", `'\''`) + "'"
 	return append(lines,
 		"Or backfill, 3 hours after step 1: run this, move the blocks into the data directory, restart, and deploy the other files.",
-		fmt.Sprintf("promtool tsdb create-blocks-from rules --url http://localhost:9090 --start $(($(date +%%s) - %d)) --output-dir blocks %s",
-			int64(r.WarmUp/time.Second), path))
+		fmt.Sprintf("promtool tsdb create-blocks-from rules --url http://localhost:9090 --start $((($(date +%%s) - %d) / %d * %[2]d)) --output-dir blocks %s",
+			r.WarmUp/time.Second, promtoolBlock/time.Second, path))
 }

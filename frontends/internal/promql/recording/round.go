@@ -35,16 +35,10 @@ type round struct {
 	writers map[string][]int
 	// taken holds the metric names in use; broad, the selectors with no one name.
 	taken map[string]bool
-	broad []broadSelector
+	broad []bystander
 	// fragile and ordered hold the names that are read in such surroundings, summed
 	// those added up in fragile ones, and crossed those read from outside their group.
 	fragile, ordered, summed, crossed map[string]bool
-}
-
-type broadSelector struct {
-	matchers workload.Selector
-	// place names the query that has it.
-	place string
 }
 
 func (w *rewriter) newRound(reach reach) *round {
@@ -64,11 +58,8 @@ func (w *rewriter) newRound(reach reach) *round {
 	for _, rd := range r.rules {
 		r.noteReads(rd)
 	}
-	for _, q := range w.bystanders {
-		for _, selector := range workload.Selectors(q.Expr) {
-			r.noteSelector(selector.Known(), fmt.Sprintf("%s (%s)", q.Title(), q.Origin))
-		}
-		eachRead(q.Expr, surroundings{drawn: true}, r.noteSurroundings)
+	for _, b := range w.bystanders {
+		r.noteBystander(b)
 	}
 	r.spreadSurroundings()
 	return r
@@ -81,7 +72,7 @@ func (r *round) readRule(rule *rulefile.Rule) {
 		around: templates.around, hidden: templates.queries, obstacle: cmp.Or(r.groupObstacle(rule.Group), rule.Frozen),
 	}
 	if rule.Invalid {
-		rd.hidden = append(rd.hidden, looseSelectors(rule.Expr)...)
+		rd.hidden = append(rd.hidden, selectorsIn(rule.Expr)...)
 	}
 	r.rules = append(r.rules, rd)
 	written := []string{rule.Record}
@@ -112,10 +103,8 @@ func (r *round) noteReads(rd *reader) {
 	place := fmt.Sprintf("%s (%s:%d)", rule.Name(), rule.Group.File.Path, rule.Line)
 	for i, selector := range slices.Concat(rd.hidden, workload.Selectors(rd.root)) {
 		hidden := i < len(rd.hidden)
-		r.noteSelector(selector, place)
-		if hidden {
-			r.noteSurroundings(selector, surroundings{fragile: true, ordered: true})
-		}
+		r.taken[selector.Metric()] = true
+		r.noteBystander(bystander{selector, surroundings{fragile: hidden, ordered: hidden}, place})
 		// A selector with no matcher on the name makes Prometheus run the whole group in order.
 		serializes := !hidden && (len(selector) == 0 || selector[0].Name != model.MetricNameLabel)
 		for _, name := range r.written(selector) {
@@ -141,10 +130,10 @@ func pin(reader, writer *reader) {
 	writer.leave(fmt.Sprintf("%s reads it before it runs or in a template, %s", reader.rule.Name(), unordered))
 }
 
-func (r *round) noteSelector(selector workload.Selector, place string) {
-	r.taken[selector.Metric()] = true
-	if selector.Metric() == "" {
-		r.broad = append(r.broad, broadSelector{selector, place})
+func (r *round) noteBystander(b bystander) {
+	r.noteSurroundings(b.selector, b.around)
+	if b.selector.Metric() == "" {
+		r.broad = append(r.broad, b)
 	}
 }
 

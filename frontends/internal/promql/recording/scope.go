@@ -167,7 +167,8 @@ func (s *scope) addRule(rd *reader, e parser.Expr) {
 	}
 	res := &result{name: rule.Record, static: rule.AllLabels(), def: rd, exists: true, home: rule.Group}
 	rd.defines = res
-	if rd.pinned && s.reach != fromDashboards || !computesSeries(e) || !s.restore(res, shapeOf(e)) {
+	if rd.pinned && s.reach != fromDashboards || s.writtenElsewhere[rule.Record] || !computesSeries(e) ||
+		!s.restore(res, shapeOf(e)) {
 		return
 	}
 	for _, other := range s.writers[rule.Record] {

@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -166,26 +165,4 @@ func querySelectors(words []parse.Node) []workload.Selector {
 		selectors[i] = selector.Known()
 	}
 	return selectors
-}
-
-var (
-	// looseSelector matches a word, braces, or both.
-	looseSelector = regexp.MustCompile(`[a-zA-Z_:][\w:]*(\{[^{}]*\})?|\{[^{}]*\}`)
-	// logPipeline is LogQL, which selects no series.
-	logPipeline = regexp.MustCompile(`"\s*\}\s*(\||![=~]\s*")`)
-)
-
-// looseSelectors finds all that might be a selector in an expression that does not parse.
-func looseSelectors(text string) (all []workload.Selector) {
-	if logPipeline.MatchString(text) {
-		return nil
-	}
-	for _, word := range looseSelector.FindAllString(text, -1) {
-		if name, _, _ := strings.Cut(word, "{"); name != "" {
-			word = fmt.Sprintf("{%s=%q}", model.MetricNameLabel, name)
-		}
-		matchers, _ := workload.Parser.ParseMetricSelector(word) // With none, it may select anything.
-		all = append(all, workload.NewSelector(matchers))
-	}
-	return all
 }

@@ -200,8 +200,11 @@ func scalar(text string, style yaml.Style) string {
 
 func spaces(n int) string { return strings.Repeat(" ", n) }
 
-// New returns a plain rule file with one group of one rule.
-func New(path, group string, r Recording) (*File, error) {
-	const layout = "groups:\n  - name: %s\n    rules:\n      - record: %s\n        expr: %s\n"
-	return Parse(path, fmt.Appendf(nil, layout, scalar(group, 0), scalar(r.Record, 0), scalar(r.Expr, 0)))
+// New returns a plain rule file with one group.
+func New(path, group string, rules ...Recording) (*File, error) {
+	text := fmt.Appendf(nil, "groups:\n  - name: %s\n    rules:\n", scalar(group, 0))
+	for _, r := range rules {
+		text = fmt.Appendf(text, "      - record: %s\n        expr: %s\n", scalar(r.Record, 0), scalar(r.Expr, 0))
+	}
+	return Parse(path, text)
 }

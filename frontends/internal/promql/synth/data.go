@@ -24,6 +24,8 @@ type Data struct {
 	Scenario uint64
 	// Samples start at Start and never end.
 	Start, Interval int64
+	// Slower gives some metrics a longer interval.
+	Slower map[string]int64
 	// Resets, gaps, arrivals, departures and NaN fall between From and To.
 	From, To int64
 }

@@ -54,8 +54,9 @@ type signal struct {
 func (d Data) missing(m *metric) bool { return d.Scenario != 0 && d.dice(hash(m.name)+1).below(6) == 0 }
 
 func (d Data) signal(m *metric, id seriesID) signal {
+	interval := max(d.Interval, d.Slower[m.name])
 	s := signal{
-		start: d.Start + d.Interval*int64(id.target)/targets, interval: d.Interval, noise: id.self,
+		start: d.Start + interval*int64(id.target)/targets, interval: interval, noise: id.self,
 		gap: never, gapEnd: never, staleAt: never, resetAt: never, nanAt: never,
 	}
 	s.now = s.indexFrom(d.From)

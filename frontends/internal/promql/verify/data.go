@@ -51,6 +51,9 @@ type Options struct {
 	Scenarios uint64
 	// EnforcedLabel is prometheus-operator's enforcedNamespaceLabel; by default, that of the rewrite.
 	EnforcedLabel string
+
+	// intervals are the milliseconds between a metric's samples, where the facts say.
+	intervals map[string]int64
 }
 
 func (o Options) withDefaults() Options {
@@ -63,7 +66,7 @@ func (o Options) withDefaults() Options {
 func (o Options) generate(schema *synth.Schema, scenario uint64, from, to time.Time) synth.Data {
 	return synth.Data{
 		Schema: schema, Scenario: scenario, Start: from.Add(-o.History).UnixMilli(),
-		Interval: o.ScrapeInterval.Milliseconds(), From: from.UnixMilli(), To: to.UnixMilli(),
+		Interval: o.ScrapeInterval.Milliseconds(), Slower: o.intervals, From: from.UnixMilli(), To: to.UnixMilli(),
 	}
 }
 
@@ -71,7 +74,7 @@ func (o Options) describe(from, to time.Time) string {
 	if o.TSDB != nil {
 		return fmt.Sprintf("%s, from %s to %s", o.TSDB.dir, from.UTC().Format(time.RFC3339), to.UTC().Format(time.RFC3339))
 	}
-	return fmt.Sprintf("generated, a sample every %s, %s of history, evaluated for %s",
+	return fmt.Sprintf("generated, a sample every %s or as slowly as the facts say, %s of history, evaluated for %s",
 		model.Duration(o.ScrapeInterval), model.Duration(o.History), model.Duration(to.Sub(from)))
 }
 

@@ -104,6 +104,9 @@ func (t *trial) deployProbes() error {
 	panels := &group{name: "panels", every: t.interval()}
 	for _, p := range t.rewrite.Panels() {
 		c := Check{Name: p.Query.Title(), Place: p.Query.Origin.String(), Rewritten: p.Rewritten}
+		if p.Fixed {
+			t.fixed = append(t.fixed, len(t.checks))
+		}
 		add(c, panels, p.Query.Schedule.Evaluations(), p.Query.Expr, p.Baseline, p.After)
 	}
 	probed := map[string]bool{}

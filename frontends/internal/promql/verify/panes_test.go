@@ -148,7 +148,10 @@ func TestBackfilledPanesServeAtOnceOnARealServer(t *testing.T) {
 			fmt.Fprintf(&samples, "brief{pod=\"%d\"} 1 %d\n", pod, at.Add(-2*time.Hour).Unix()+60*pod+30*i)
 		}
 	}
-	data, source, panes := filepath.Join(dir, "data"), filepath.Join(dir, "samples.txt"), filepath.Join(dir, "panes.yaml")
+	data, source, panes := filepath.Join(dir, "data"), filepath.Join(dir, "samples.txt"), filepath.Join(dir, recording.BackfillFile)
+	if err := os.Mkdir(filepath.Dir(panes), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	write(t, source, samples.String()+"# EOF\n")
 	write(t, panes, string(res.Backfill))
 	runTool(t, tool, "tsdb", "create-blocks-from", "openmetrics", source, data)
@@ -160,8 +163,11 @@ func TestBackfilledPanesServeAtOnceOnARealServer(t *testing.T) {
 		t.Fatal("a window is right before its panes exist")
 	}
 	blocks := filepath.Join(dir, "blocks")
-	runTool(t, tool, "tsdb", "create-blocks-from", "rules", "--url", "http://"+address,
-		"--start", fmt.Sprint(start.Unix()), "--output-dir", blocks, panes)
+	// The report's own command, at a time that puts the start in the last second of one of promtool's blocks.
+	rollout := res.Summarize(dir, nil).Rollout
+	command := strings.NewReplacer("promtool", tool, "localhost:9090", address, "--output-dir blocks", "--output-dir "+blocks,
+		"$(date +%s)", fmt.Sprint(start.Truncate(2*time.Hour).Add(res.WarmUp).Unix()-1)).Replace(rollout[len(rollout)-1])
+	runTool(t, "sh", "-c", command)
 	stop()
 	<-ended
 	if err := os.CopyFS(data, os.DirFS(blocks)); err != nil {

@@ -31,6 +31,8 @@ type trial struct {
 	approximate map[int]bool
 	// windows gives the long window that a check is of.
 	windows map[int]*recording.Window
+	// fixed lists the checks of panels whose windows were fixed.
+	fixed []int
 	// scraped is how far back the raw data goes.
 	scraped time.Duration
 }
@@ -86,6 +88,11 @@ func (t *trial) server(ctx context.Context) (server, error) {
 		written = append(written, r.Record)
 	}
 	if t.TSDB == nil {
+		t.intervals = map[string]int64{}
+		for _, selector := range selectors {
+			known := t.rewrite.Facts().About(selector).SampleInterval
+			t.intervals[selector.Metric()] = max(t.intervals[selector.Metric()], known.Milliseconds())
+		}
 		t.schema = synth.Analyze(queries, t.Shards)
 		s.raw = t.generate(t.schema, 0, s.from, s.from.Add(span))
 	} else {
@@ -137,6 +144,12 @@ func (t *trial) measure(ctx context.Context, cold server, report *Report) error 
 		cold.aligned, warm.aligned = false, false
 		if before, after, err = runBoth(ctx, cold, t.original, warm, t.after); err != nil {
 			return err
+		}
+		// A fixed window changes both sides of the comparison above, and may leave both empty.
+		for _, i := range t.fixed {
+			if !t.tallies[i].exercised {
+				t.tallies[i].add(before.answers[i], after.answers[i])
+			}
 		}
 	}
 	// A short run is mostly noise, so it is repeated, and the best time counts.

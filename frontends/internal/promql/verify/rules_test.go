@@ -258,6 +258,18 @@ func TestDashboardsAnswerTheSameInStep(t *testing.T) {
 	}
 }
 
+func TestAFixedWindowThatIsAlwaysEmptyIsWrong(t *testing.T) {
+	opts, data := standard(), small
+	opts.Dashboards, opts.FixedWindow, data.History = true, 5*time.Minute, 3*time.Hour
+	w := parse(t, "d.json", `{"time": {"from": "now-30d"}, "panels": [{"targets": [{"expr": "sum(rate(x_total[$__rate_interval]))"}]}]}`)
+	res := rewrite(t, w, opts)
+	requireRight(t, verifyRules(t, res, data), "with a sample every 15s")
+	res.Facts().Merge([]workload.Stats{{Selector: workload.Selectors(w.Queries[0].Expr)[0], SampleInterval: 5 * time.Minute}})
+	if report := verifyRules(t, res, data); report.Count(verify.Wrong) != 1 {
+		t.Errorf("%+v", report.Checks)
+	}
+}
+
 func TestPublishedDashboardsAnswerTheSameInStep(t *testing.T) {
 	opts, data := standard(), small
 	opts.Dashboards, opts.FixedWindow = true, 5*time.Minute

@@ -39,13 +39,13 @@ type board struct {
 func (l *loader) dashboard(doc document.Object, at Origin, pointer string) {
 	l.enter(&at, doc.Get("title").Scalar())
 	b := &board{loader: l, at: at, vars: map[string]variable{}, sources: map[string]string{}}
-	b.readVariables(doc)
+	b.readVariables(doc.Lenient().Object())
 	b.refresh = interval(doc.Get("refresh").Scalar())
 	if b.refresh == 0 {
 		b.refresh = assumedRefresh
 		l.assume("%s has no refresh interval: it is loaded every %v", at.File, model.Duration(assumedRefresh))
 	}
-	times := doc.Get("time").Object()
+	times := doc.Get("time").Lenient().Object()
 	from, okFrom := ago(times.Get("from").Scalar(), false)
 	to, okTo := ago(cmp.Or(times.Get("to").Scalar(), "now"), true)
 	b.timeRange = from - to
@@ -62,7 +62,7 @@ func (b *board) panels(parent document.Object, pointer string) {
 			if !item.IsObject() {
 				continue
 			}
-			panel, below := item.Object(), fmt.Sprint(pointer, "/", key, "/", i)
+			panel, below := item.Lenient().Object(), fmt.Sprint(pointer, "/", key, "/", i)
 			b.panel(panel, below)
 			if panel.Get("panels").IsList() {
 				b.panels(panel, below)
@@ -79,17 +79,19 @@ func (b *board) panel(panel document.Object, pointer string) {
 	}
 	for i, item := range targets {
 		target, name := item.Object(), title
+		text := target.Get("expr").Scalar()
 		if len(targets) > 1 {
 			name += " " + cmp.Or(target.Get("refId").Scalar(), strconv.Itoa(i+1))
 		}
 		switch source := cmp.Or(b.sourceType(target.Get("datasource")), b.sourceType(panel.Get("datasource"))); {
 		case panel.Get("type").Scalar() == "row":
 		case source != "" && !speaksPromQL.MatchString(source):
+			b.accounted[text] = text != "" && selectsOtherData.MatchString(source)
 			b.note("skipped %s:%d: %q reads a data source of type %s", b.at.File, item.Line(), name, source)
-		case strings.TrimSpace(target.Get("expr").Scalar()) == "":
+		case strings.TrimSpace(text) == "":
 			b.note("skipped %s:%d: %q has no PromQL expression", b.at.File, item.Line(), name)
 		case target.Get("hide").Scalar() == "true":
-			b.note("skipped %s:%d: %q is hidden, so Grafana does not run it", b.at.File, item.Line(), name)
+			b.note("skipped %s:%d: %q is hidden, and is not planned", b.at.File, item.Line(), name)
 		default:
 			b.target(name, panel, target, fmt.Sprint(pointer, "/targets/", i, "/expr"))
 		}
@@ -130,8 +132,8 @@ func (b *board) target(name string, panel, target document.Object, pointer strin
 	if err != nil || points <= 0 {
 		points = assumedDataPoints
 	}
-	step := max(roundStep(span/time.Duration(points)),
-		cmp.Or(setting(target, "interval"), setting(panel, "interval"), b.ScrapeInterval))
+	least := cmp.Or(setting(target, "interval"), setting(panel, "interval"))
+	step := max(roundStep(span/time.Duration(points)), cmp.Or(least, b.ScrapeInterval))
 	if factor, err := strconv.Atoi(target.Get("intervalFactor").Scalar()); err == nil && factor > 1 && factor <= 10 &&
 		step < 24*time.Hour {
 		step *= time.Duration(factor)
@@ -147,10 +149,11 @@ func (b *board) target(name string, panel, target document.Object, pointer strin
 	q := &Query{Name: name, Kind: Panel, Origin: b.at, Accuracy: b.Accuracy,
 		Schedule: Schedule{Every: b.refresh, Clock: b.clock(b.at)}}
 	q.Target = &Target{
-		Pointer:    pointer,
-		DataSource: dataSource(panel, target),
-		Hazard:     cmp.Or(b.hazard, hazardOf(panel, target)),
-		Expand:     func(text string) string { return b.expand(text, builtin, 0) },
+		Pointer:     pointer,
+		DataSource:  dataSource(panel, target),
+		Hazard:      cmp.Or(b.hazard, hazardOf(panel, target)),
+		MinInterval: least,
+		Expand:      func(text string) string { return b.expand(text, builtin, 0) },
 	}
 	if target.Get("instant").Scalar() != "true" || target.Get("range").Scalar() == "true" {
 		q.Schedule.Step, q.Schedule.Span = step, span

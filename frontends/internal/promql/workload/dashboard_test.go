@@ -76,3 +76,17 @@ func TestAVariableWithNoValueSuggestsTheFlag(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOddlySavedSettingsAreRead(t *testing.T) {
+	for settings, want := range map[string]string{
+		`"templating": {"list": [{"name": "v", "current": {"value": {"text": "A", "value": "a"}}}]}`:    "a",
+		`"templating": {"list": [null, "x", {"name": "v", "current": {"value": "b", "value": "a"}}]}`:   "a",
+		`"templating": {"list": [{"name": "v", "current": {"value": {}}}]}, "time": "", "__inputs": {}`: "var__v",
+		`"templating": []`: "$v",
+	} {
+		w := load(t, `{`+settings+`, "panels": [{"targets": {}}, {"id": 1, "id": 2, "targets": [{"expr": "x{v='$v'}"}]}]}`, workload.Options{})
+		if got := w.Queries[0].Expr.String(); got != `x{v="`+want+`"}` {
+			t.Errorf("%s: got %s", settings, got)
+		}
+	}
+}

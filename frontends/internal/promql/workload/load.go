@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -66,9 +65,10 @@ type loader struct {
 	variables map[string]bool
 	// groups counts the rule groups and dashboards of each name.
 	groups map[string]int
-	// file is the one being read.
-	file File
-	log  queryLog
+	// file is the one being read, and accounted holds its texts that are no mentions.
+	file      File
+	accounted map[string]bool
+	log       queryLog
 }
 
 func newLoader(opts Options) *loader {
@@ -92,12 +92,7 @@ func Load(ctx context.Context, paths []string, opts Options) (*Workload, error) 
 			return nil, err
 		}
 	}
-	for _, path := range opts.QueryLogs {
-		if err := l.openQueryLog(ctx, path); err != nil {
-			return nil, err
-		}
-	}
-	return l.finish()
+	return l.finish(ctx)
 }
 
 // Parse is [Load] for one file that is already in memory, as plain UTF-8.
@@ -106,7 +101,7 @@ func Parse(name string, text []byte, opts Options) (*Workload, error) {
 	if err := l.parse(name, text); err != nil {
 		return nil, err
 	}
-	return l.finish()
+	return l.finish(context.Background())
 }
 
 func (l *loader) walk(ctx context.Context, root string) error {
@@ -124,10 +119,14 @@ func (l *loader) walk(ctx context.Context, root string) error {
 			return filepath.SkipDir
 		}
 		extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
-		if hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json", ".rules"}, extension) {
+		if hidden || entry.IsDir() || !slices.Contains([]string{"", ".yaml", ".yml", ".json", ".rules"}, extension) {
 			return nil
 		}
-		return l.readFound(path)
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			l.note("skipped %s: it is not a regular file", path)
+			return nil
+		}
+		return l.readFound(path, extension != "")
 	})
 }
 
@@ -136,12 +135,14 @@ var ourWords = regexp.MustCompile(`\b(expr|record|alert|query_workload)["']?\s*:
 
 // readFound reads a file of a folder, and skips it if it is not meant for us.
 // Keys such as "groups", "rows" and "queries" are common, and so are templates.
-func (l *loader) readFound(path string) error {
+// A file with no extension may be anything, even a program.
+func (l *loader) readFound(path string, hasExtension bool) error {
 	l.file = File{}
 	queries := len(l.w.Queries) + len(l.w.Invalid)
 	err := l.read(path)
-	stranger := l.file.Text != nil && !ourWords.Match(l.file.Text) && len(l.w.Queries)+len(l.w.Invalid) == queries
-	if errors.Is(err, errUnknown) || errors.Is(err, errLanguage) || err != nil && stranger {
+	stranger := err != nil && len(l.w.Queries)+len(l.w.Invalid) == queries &&
+		(!hasExtension || l.file.Text != nil && !ourWords.Match(l.file.Text))
+	if errors.Is(err, errUnknown) || errors.Is(err, errLanguage) || stranger {
 		l.note("skipped %v", err)
 		return nil
 	}
@@ -163,16 +164,17 @@ func (l *loader) read(path string) error {
 }
 
 func (l *loader) parse(path string, text []byte) error {
-	l.file = File{Path: path, Text: text}
+	l.file, l.accounted = File{Path: path, Text: text}, map[string]bool{}
 	if isQueryLog(text) {
-		return l.readQueryLog(context.Background(), path, bytes.NewReader(text))
+		l.log.files = append(l.log.files, l.file)
+		return nil
 	}
 	documents, err := document.Parse(path, text)
 	if err != nil {
 		return err
 	}
 	var unknown []document.Value
-	known := false
+	known, mentions := false, len(l.w.Mentions)
 	for i, doc := range documents {
 		switch {
 		case doc.Absent():
@@ -181,19 +183,20 @@ func (l *loader) parse(path string, text []byte) error {
 		default:
 			unknown = append(unknown, doc)
 		}
+		l.findMentions(doc, Origin{File: path}, 0)
 		if err := doc.Err(); err != nil {
 			return err
 		}
 	}
 	switch {
-	case known || l.file.Rules:
+	case known || l.file.Rules || len(l.w.Mentions) > mentions:
 	case len(unknown) > 0:
 		return &document.Error{File: path, Err: errUnknown}
 	default:
 		l.note("%s is empty", path)
 	}
 	for _, doc := range unknown {
-		l.note("skipped %s:%d: the document is of no kind that is planned", path, doc.Line())
+		l.note("skipped %s:%d: the document is of no kind that is planned, but any selector in it counts", path, doc.Line())
 	}
 	l.w.Files = append(l.w.Files, l.file)
 	return nil
@@ -224,7 +227,7 @@ func (l *loader) document(doc document.Value, at *Origin, pointer string) bool {
 		l.ruleGroups(o.Get("groups"), at)
 	case o.Has("query_workload"):
 		l.asap(o, *at)
-	case o.Has("panels") || o.Has("rows"):
+	case o.Has("panels") && !o.Get("panels").IsObject() || o.Has("rows"): // Perses keeps its panels in a mapping.
 		l.dashboard(o, *at, pointer)
 		at.GroupIndex++
 	case o.Get("dashboard").IsObject():
@@ -245,7 +248,7 @@ func (l *loader) document(doc document.Value, at *Origin, pointer string) bool {
 func (l *loader) add(q *Query, source document.Value, expression string) {
 	q.Origin.Line, q.Text = source.Line(), source.Scalar()
 	if len(l.w.Queries)+len(l.w.Invalid) >= maxQueries {
-		source.Failf("%w", errTooManyQueries)
+		source.Failf("more than %d queries, which is the limit", maxQueries)
 	}
 	if source.Err() != nil {
 		return
@@ -261,7 +264,7 @@ func (l *loader) add(q *Query, source document.Value, expression string) {
 		l.w.Invalid = append(l.w.Invalid, &document.Error{File: q.Origin.File, Line: q.Origin.Line, Name: q.Name, Err: err})
 		return
 	}
-	l.w.Queries = append(l.w.Queries, q)
+	l.w.Queries, l.accounted[q.Text] = append(l.w.Queries, q), true
 }
 
 // enter names the rule group or dashboard that is about to be read.
@@ -305,8 +308,8 @@ func (e InvalidError) Unwrap() []error {
 	return errs
 }
 
-func (l *loader) finish() (*Workload, error) {
-	if err := l.applyQueryLog(); err != nil {
+func (l *loader) finish(ctx context.Context) (*Workload, error) {
+	if err := l.applyQueryLogs(ctx); err != nil {
 		return nil, err
 	}
 	if len(l.w.Invalid) > 0 && (!l.SkipInvalid || len(l.w.Queries) == 0) {

@@ -177,6 +177,20 @@ func TestFoldersAreReadOnceAndStrangersSkipped(t *testing.T) {
 	}
 }
 
+func TestFilesWithNoExtensionAreReadOrNoted(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "alerts", rules)
+	write(t, dir, "program", "\x7fELF\xff expr: ")
+	write(t, dir, "Makefile", "alert:\n\techo\n")
+	w, err := workload.Load(t.Context(), []string{dir}, workload.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(rulesWant, summary(w)); diff != "" || len(w.Notes) != 2 {
+		t.Errorf("%s\nnotes: %q", diff, w.Notes)
+	}
+}
+
 func TestOnlyLookAlikesInAFolderAreSkipped(t *testing.T) {
 	for text, skipped := range map[string]bool{
 		"groups: [admins, viewers]":             true,
@@ -197,8 +211,8 @@ func TestOnlyLookAlikesInAFolderAreSkipped(t *testing.T) {
 		w, err := workload.Load(t.Context(), []string{dir}, workload.Options{})
 		if (err == nil) != skipped {
 			t.Errorf("%s: got the error %v", text, err)
-		} else if skipped && (len(w.Files) != 1 || !strings.Contains(fmt.Sprint(w.Notes), "other.yaml")) {
-			t.Errorf("%s: read %d files, and noted %q", text, len(w.Files), w.Notes)
+		} else if skipped && (len(w.Queries) != len(rulesWant) || !strings.Contains(fmt.Sprint(w.Notes), "other.yaml")) {
+			t.Errorf("%s: read %d queries, and noted %q", text, len(w.Queries), w.Notes)
 		}
 	}
 }
@@ -211,7 +225,7 @@ func TestAnUnknownSettingOfAGroupIsNoted(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, text := range []string{rules, dashboard, asap, "queries: [up, {expr: x, max_error: 0.1}]\ndata: {x: {series: 1, labels: {a: 2}}}"} {
+	for _, text := range []string{rules, dashboard, asap, "data: {a: '{query: up}', b: &b [{expr: *b}]}", "queries: [up, {expr: x, max_error: 0.1}]\ndata: {x: {series: 1, labels: {a: 2}}}"} {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {

@@ -29,6 +29,9 @@ const maxLogLine = 1 << 20
 // longestSpan keeps a range with a stray date within what a duration holds.
 const longestSpan = 100 * 365 * 24 * time.Hour
 
+// glance is how long someone may try a query out.
+const glance = 5 * time.Minute
+
 // logEntry is a line of Prometheus's query log.
 type logEntry struct {
 	Params struct {
@@ -100,9 +103,14 @@ type logged struct {
 
 // queryLog sums up all the logs read.
 type queryLog struct {
+	// files are the logs among the inputs, which are read last.
+	files   []File
+	panels  []*panelPattern
 	covered period
 	queries []*logged
 	byText  map[[2]string]*logged
+	// dropped counts the rare queries that there was no room for.
+	dropped int
 }
 
 func (l *loader) openQueryLog(ctx context.Context, path string) error {
@@ -126,7 +134,7 @@ func (l *loader) readQueryLog(ctx context.Context, path string, r io.Reader) err
 			bad++
 		}
 		if len(l.log.queries) > maxQueries {
-			return &document.Error{File: path, Line: line, Err: errTooManyQueries}
+			l.log.compact()
 		}
 	}
 	if err := cmp.Or(scanner.Err(), ctx.Err()); err != nil {
@@ -143,7 +151,17 @@ func (l *loader) readQueryLog(ctx context.Context, path string, r io.Reader) err
 	return nil
 }
 
-var errTooManyQueries = fmt.Errorf("more than %d queries, which is the limit", maxQueries)
+// compact credits panels with their queries, and leaves at most half of the limit of others: the most frequent.
+func (log *queryLog) compact() {
+	log.queries = slices.DeleteFunc(log.queries, log.credit)
+	slices.SortStableFunc(log.queries, func(a, b *logged) int { return cmp.Compare(b.requests, a.requests) })
+	kept := min(len(log.queries), maxQueries/2)
+	log.dropped, log.queries = log.dropped+len(log.queries)-kept, log.queries[:kept]
+	clear(log.byText)
+	for _, q := range log.queries {
+		log.byText[[2]string{q.origin.GroupKey, q.text}] = q
+	}
+}
 
 func (log *queryLog) add(e logEntry, at Origin) {
 	if e.RuleGroup.Name != "" {
@@ -153,9 +171,6 @@ func (log *queryLog) add(e logEntry, at Origin) {
 	key := [2]string{at.GroupKey, e.Params.Query}
 	q := log.byText[key]
 	if q == nil {
-		if log.byText == nil {
-			log.byText = map[[2]string]*logged{}
-		}
 		q = &logged{text: e.Params.Query, origin: at}
 		log.byText[key] = q
 		log.queries = append(log.queries, q)
@@ -166,31 +181,48 @@ func (log *queryLog) add(e logEntry, at Origin) {
 	log.covered.include(e.Time)
 }
 
-// applyQueryLog gives each panel the schedule that the logs show, and adds the
+// applyQueryLogs gives each panel the schedule that the logs show, and adds the
 // logged queries that no file accounts for.
-func (l *loader) applyQueryLog() error {
-	if len(l.log.queries) == 0 {
+func (l *loader) applyQueryLogs(ctx context.Context) error {
+	if len(l.log.files)+len(l.QueryLogs) == 0 {
 		return nil
+	}
+	l.log.panels, l.log.byText = panelPatterns(l.w.Queries), map[[2]string]*logged{}
+	for _, f := range l.log.files {
+		if err := l.readQueryLog(ctx, f.Path, bytes.NewReader(f.Text)); err != nil {
+			return err
+		}
+	}
+	for _, path := range l.QueryLogs {
+		if err := l.openQueryLog(ctx, path); err != nil {
+			return err
+		}
 	}
 	length := l.log.covered.length()
 	if length < time.Second {
-		return &document.Error{File: l.log.queries[0].origin.File,
+		return &document.Error{File: l.w.Files[len(l.w.Files)-1].Path,
 			Err: errors.New("the log covers less than a second, which gives no frequencies")}
 	}
-	panels := panelPatterns(l.w.Queries)
-	haveRules := slices.ContainsFunc(l.w.Queries, (*Query).IsRule)
+	given := map[string]bool{}
+	for _, q := range l.w.Queries {
+		if q.IsRule() {
+			given[q.Origin.Group] = true
+		}
+	}
 	var rules, invalid int
 	for _, q := range l.log.queries {
-		switch isRule := q.origin.Group != ""; {
-		case isRule && haveRules:
-			rules++
-		case !isRule && credit(panels, q):
+		switch {
+		case q.origin.Group != "" && len(given) > 0:
+			if rules++; !given[q.origin.Group] {
+				l.w.Mentions = append(l.w.Mentions, Mention{Origin: q.origin, Query: q.text})
+			}
+		case l.log.credit(q):
 		case !l.addLogged(q, length):
 			invalid++
 		}
 	}
 	unseen := 0
-	for _, p := range panels {
+	for _, p := range l.log.panels {
 		p.query.Schedule = p.demand.schedule(length)
 		if p.demand.requests == 0 {
 			unseen++
@@ -199,10 +231,13 @@ func (l *loader) applyQueryLog() error {
 	l.w.Assumptions = slices.DeleteFunc(l.w.Assumptions, func(text string) bool { return text == alwaysOpen })
 	l.assume("queries go on as in the %s of the log", model.Duration(length.Round(time.Second)))
 	if unseen > 0 {
-		l.note("%d of %d panel queries are not in the log, and cost nothing", unseen, len(panels))
+		l.note("%d of %d panel queries are not in the log, and cost nothing", unseen, len(l.log.panels))
 	}
 	if rules > 0 {
 		l.note("the rule files stand for the %s in the log", human.Count(rules, "rule", "rules"))
+	}
+	if l.log.dropped > 0 {
+		l.note("skipped the %d rarest logged queries, to keep within the limit of %d", l.log.dropped, maxQueries)
 	}
 	if invalid > 0 {
 		l.note("skipped %s", human.Count(invalid, "logged query that does not parse", "logged queries that do not parse"))
@@ -222,6 +257,7 @@ func (l *loader) addLogged(entry *logged, length time.Duration) bool {
 		q.Accuracy = l.Accuracy
 	}
 	q.Schedule = entry.schedule(length)
+	q.Passing = entry.origin.Group == "" && entry.seen.length() <= min(glance, length/2)
 	switch {
 	case entry.requests == 1:
 		q.AdHoc = true
@@ -266,11 +302,11 @@ func panelPatterns(queries []*Query) (all []*panelPattern) {
 func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // credit divides a logged query among the most specific panels that match it, and reports whether any do.
-func credit(panels []*panelPattern, q *logged) bool {
+func (log *queryLog) credit(q *logged) bool {
 	text := withoutSpace(q.text)
 	var matching []*panelPattern
-	for _, p := range panels {
-		if len(matching) > 0 && p.literal < matching[0].literal {
+	for _, p := range log.panels {
+		if q.origin.Group != "" || len(matching) > 0 && p.literal < matching[0].literal {
 			break
 		}
 		if p.pattern.MatchString(text) {

@@ -83,6 +83,32 @@ func TestAQueryLogSaysHowOftenPanelsRun(t *testing.T) {
 	}
 }
 
+func TestALogMayHaveMoreTextsThanTheLimitOfQueries(t *testing.T) {
+	var log strings.Builder
+	for i := range 50_001 {
+		log.WriteString(logLine(i%11, fmt.Sprintf(`x{pod="p%d"}`, i), 0, ""))
+		if i%10_000 == 9_999 {
+			log.WriteString(logLine(5, "often", 0, ""))
+		}
+	}
+	dir := t.TempDir()
+	path := write(t, dir, "q.log", log.String())
+	board := write(t, dir, "d.json", `{"panels": [{"targets": [{"expr": "x{pod=\"$pod\"}"}]}]}`)
+	w, err := workload.Load(t.Context(), []string{path, board}, workload.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]string{`x{pod="$pod"} 50001 times, 1 steps`, "often 5 times, 1 steps"}, schedules(w)); diff != "" {
+		t.Error(diff)
+	}
+	if w, err = workload.Load(t.Context(), []string{path}, workload.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if got := schedules(w)[0]; got != "often 5 times, 1 steps" || !strings.Contains(fmt.Sprint(w.Notes), "25001 rarest") {
+		t.Errorf("with no dashboard: got %s, and the notes %q", got, w.Notes)
+	}
+}
+
 func FuzzQueryLog(f *testing.F) {
 	f.Add(tenMinutes())
 	f.Fuzz(func(t *testing.T, text string) {

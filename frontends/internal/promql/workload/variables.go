@@ -47,8 +47,9 @@ func (b *board) readVariables(doc document.Object) {
 func readVariable(o document.Object) variable {
 	all := o.Get("includeAll").Scalar() == "true"
 	v := variable{pattern: all || o.Get("multi").Scalar() == "true"}
-	if current := o.Get("current"); current.IsObject() {
-		v.values = current.Object().Get("value").Texts()
+	for current := o.Get("current"); current.IsObject(); { // Some tools save a whole option as the value.
+		current = current.Object().Get("value")
+		v.values = current.Texts()
 	}
 	var options []string
 	switch query := o.Get("query").Scalar(); o.Get("type").Scalar() {

@@ -17,7 +17,9 @@ import (
 type Workload struct {
 	Files   []File
 	Queries []*Query
-	Facts   Facts
+	// Mentions are the other texts that may bear on a rewrite.
+	Mentions []Mention
+	Facts    Facts
 	// Invalid are the expressions left out under Options.SkipInvalid.
 	Invalid []*document.Error
 	// Notes say what else was left out.
@@ -74,6 +76,8 @@ type Query struct {
 	MaxLatencyMS *float64
 	// AdHoc is set if the query is not known ahead, so no state can be kept for it.
 	AdHoc bool
+	// Passing is set for a logged query that someone ran for a moment, and that is not expected again.
+	Passing bool
 
 	// Target is set for a panel's query.
 	Target *Target
@@ -106,6 +110,8 @@ type Target struct {
 	DataSource string
 	// Hazard names a setting under which Grafana may do more than run the text, or is "".
 	Hazard string
+	// MinInterval is the least step that it or its panel asks for, which hints at how often samples come.
+	MinInterval time.Duration
 	// Expand fills in the variables of a text as for this query.
 	Expand func(string) string
 }
