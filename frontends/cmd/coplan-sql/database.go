@@ -33,8 +33,9 @@ func newDatabaseFlags(fs *flag.FlagSet, use string) *databaseFlags {
 // use calls work with a connection, and with a context that ends at the timeout.
 func (f *databaseFlags) use(ctx context.Context, work func(context.Context, *pgx.Conn) error) error {
 	config, err := pgx.ParseConfig(f.url)
-	if err != nil { // The error may quote the password.
-		return cli.Usagef("--postgres is not a valid URL or connection string, such as postgres://user@host:5432/database")
+	if err != nil || misread(f.url, config) { // The error may quote the password.
+		return cli.Usagef("--postgres, with the PG variables, is not a valid URL or connection string, such as " +
+			"postgres://user@host:5432/database; in a URL's password, write @ / ? as %%40 %%2F %%3F")
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	// Only to hang up would leave a long statement running, with its locks.
@@ -47,6 +48,12 @@ func (f *databaseFlags) use(ctx context.Context, work func(context.Context, *pgx
 	if err != nil {
 		return err
 	}
-	defer conn.Close(context.WithoutCancel(ctx)) //nolint:errcheck // nothing is committed
+	defer conn.Close(context.WithoutCancel(ctx)) //nolint:errcheck // The work has had its answers.
+	// Such a server would refuse to send us text that is not UTF-8.
+	if conn.PgConn().ParameterStatus("server_encoding") == "SQL_ASCII" {
+		if _, err := conn.Exec(ctx, "SET client_encoding = SQL_ASCII"); err != nil {
+			return err
+		}
+	}
 	return work(ctx, conn)
 }

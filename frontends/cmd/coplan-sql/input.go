@@ -97,20 +97,29 @@ func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outp
 	if err := f.read(env, args, outputs); err != nil {
 		return nil, cli.BadInput(err)
 	}
-	if f.database.url != "" && (len(f.schemas) == 0 || len(f.stats) == 0) {
-		if err := f.database.use(ctx, f.readDatabase); err != nil {
-			return nil, err
-		}
+	load := func() (err error) {
+		p.batch, err = batch.Load(ctx, f.input)
+		return cli.BadInput(err)
 	}
-	p.batch, err = batch.Load(ctx, f.input)
+	if f.database.url == "" || len(f.schemas) > 0 && len(f.stats) > 0 {
+		err = load()
+	} else {
+		err = f.database.use(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+			if err := f.readDatabase(ctx, conn); err != nil {
+				return err
+			}
+			return load() // It fetches the views that the queries read.
+		})
+	}
 	p.start = time.Now() // Loading the parser would use up a short deadline.
 	if err == nil {
 		p.space, err = space.Build(ctx, p.batch.Queries, f.options)
+		err = cli.BadInput(err)
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
-		return nil, cli.BadInput(err)
+		return nil, err
 	}
 	p.space.Memo.Label = human.Count(len(p.batch.Queries), "SQL query", "SQL queries")
 	return p, nil
@@ -141,7 +150,7 @@ func (f *batchFlags) readDatabase(ctx context.Context, conn *pgx.Conn) (err erro
 		return err
 	}
 	// What is missing is listed as assumed, if a query needs it.
-	f.input.Measured, _, err = pgstats.Read(ctx, conn, f.input.Catalog)
+	f.input.Measured, _, err = pgstats.Read(ctx, conn, f.input.Catalog, true)
 	return err
 }
 

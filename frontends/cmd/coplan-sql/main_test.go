@@ -96,7 +96,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	script := func(change func(string) string) string {
 		queries := write(t, "reports.sql", change(read(t, reports)))
 		out := run(t, 0, "script", queries, "--schema", write(t, "s.sql", change(read(t, schema))), "--stats", write(t, "s.json", change(read(t, stats))))
-		return strings.ReplaceAll(out, queries, "")
+		return strings.Join(strings.Fields(strings.ReplaceAll(out, queries, "")), " ") // The originals keep their spaces.
 	}
 	want := script(func(s string) string { return s })
 	for name, change := range map[string]func(string) string{
@@ -145,4 +145,42 @@ func TestAScriptComesWithItsNotes(t *testing.T) {
 	stats := write(t, "stats.json", `{"tables": {"t": {"columns": {"day": {"min": "01/02/2024"}}}}}`)
 	contains(t, run(t, 0, "script", write(t, "q.sql", "TABLE t"), "--schema", schema, "--stats", stats),
 		"queries that read u run as written", `the bound "01/02/2024" is ignored`, "TABLE t;")
+}
+
+func TestAPasswordIsNeitherShownNorSent(t *testing.T) {
+	const url = "postgres://ann:sesame@db/shop"
+	for _, args := range [][]string{
+		{url}, {"stats", url}, {"plan", reports, "--schema", url}, {"stats", "--postgres=", url}, {"stats", "--postgres=x", url},
+		{"stats", "--timeout=" + url}, {"verify", "--set", url + "?a=b"}, {"plan", "--", "--postgres", url},
+		{"stats", "-o", "host=db password=sesame"}, {"plan", "ann:sesame@db/shop"}, {"plan", "jdbc:postgresql:shop?password=sesame"},
+	} {
+		if err := checkArguments(args); err == nil || strings.Contains(err.Error(), "sesame") {
+			t.Errorf("%q: %v", args, err)
+		}
+	}
+	for _, args := range [][]string{
+		{"stats", "--postgres", url}, {"stats", "-postgres=" + url}, {"verify", "--set", "link=" + url}, {"plan", write(t, "a:b@c.sql", "")},
+	} {
+		if err := checkArguments(args); err != nil {
+			t.Errorf("%q: %v", args, err)
+		}
+	}
+
+	// No server is here, so a string that is let through fails with another code.
+	dir := t.TempDir()
+	t.Setenv("PGHOST", dir)
+	for _, text := range []string{
+		"postgresql+psycopg://ann:sesame@/shop?sslmode=disable", "POSTGRES://ann:sesame@/shop", "jdbc:postgresql:///shop?password=sesame",
+		"postgres:/ann:sesame@/shop?a=b", "ann:sesame@/shop", "dbname=" + url, "postgres:///shop;password=sesame", "Server=db;Password=sesame",
+		"postgres://:1/sesame@/shop", "postgres://:1/a?sesame@/shop?a=b",
+	} {
+		if out := run(t, cli.ExitBadInput, "stats", "--postgres", text); strings.Contains(out, "sesame") {
+			t.Errorf("the password is shown: %s", out)
+		}
+	}
+	for _, text := range []string{"postgres://ann:se%2Fsame@/a%40b?user=ann@corp", "password='sesame://a:b@c' dbname=shop"} {
+		contains(t, run(t, cli.ExitFailure, "stats", "--postgres", text), "failed to connect")
+	}
+	t.Setenv("PGDATABASE", url)
+	run(t, cli.ExitBadInput, "stats", "--postgres", "user=ann")
 }

@@ -21,12 +21,14 @@ type statsFlags struct {
 	database *databaseFlags
 	output   string
 	schemas  []string
+	values   bool
 }
 
 func statsCommand(fs *flag.FlagSet) cli.Action {
 	f := &statsFlags{database: newDatabaseFlags(fs, "the database")}
 	fs.StringVar(&f.output, "o", "", "write to this `file` instead of standard output")
 	fs.Func("schema", "keep only the tables of this schema `file`; may be repeated", appendTo(&f.schemas))
+	fs.BoolVar(&f.values, "values", false, "keep frequent values and extremes too, which are the database's own data")
 	return f.run
 }
 
@@ -41,7 +43,7 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	var stats *catalog.Stats
 	var notes []string
 	err = f.database.use(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
-		stats, notes, err = pgstats.Read(ctx, conn, schema)
+		stats, notes, err = pgstats.Read(ctx, conn, schema, f.values)
 		return err
 	})
 	if err != nil {
@@ -57,6 +59,9 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	}
 	if f.output == "" {
 		return write(env.Stdout)
+	}
+	if f.values {
+		return atomicfile.WriteWithin(f.output, 0o600, write)
 	}
 	return atomicfile.Write(f.output, write)
 }

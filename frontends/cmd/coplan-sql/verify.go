@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -12,13 +13,17 @@ import (
 	"github.com/coplan/coplan/internal/cli"
 )
 
+// lockTimeout is short, since others queue behind a session that waits for a lock.
+const lockTimeout = 5 * time.Second
+
 type verifyFlags struct {
 	*batchFlags
-	variables map[string]string
+	verify.Options
 }
 
 func verifyCommand(fs *flag.FlagSet) cli.Action {
-	f := &verifyFlags{newBatchFlags(fs), map[string]string{}}
+	f := &verifyFlags{newBatchFlags(fs), verify.Options{Variables: map[string]string{}}}
+	fs.BoolVar(&f.CommitWrites, "commit-writes", false, "also run the statements that may write, once, and commit them: for a copy of the database")
 	fs.Lookup("json").Usage = "print the report as JSON, and nothing else"
 	fs.Lookup("postgres").Usage = "the database to run on, as a `URL` or connection string; " +
 		"it also gives what --schema and --stats do not"
@@ -27,7 +32,7 @@ func verifyCommand(fs *flag.FlagSet) cli.Action {
 		if !ok || name == "" {
 			return errors.New("must be NAME=VALUE")
 		}
-		f.variables[name] = value
+		f.Variables[name] = value
 		return nil
 	})
 	return f.run
@@ -41,12 +46,13 @@ func (f *verifyFlags) run(ctx context.Context, env cli.Env, args []string) error
 	if err != nil {
 		return err
 	}
-	if err := verify.CheckVariables(planned.Space.Queries, f.variables); err != nil {
+	if err := verify.Check(planned.Space.Queries, f.Options); err != nil {
 		return cli.BadInput(err)
 	}
+	f.LockTimeout = min(lockTimeout, f.database.timeout)
 	var r *verify.Report
 	err = f.database.use(ctx, func(_ context.Context, conn *pgx.Conn) (err error) {
-		r, err = verify.Run(ctx, conn, s, f.variables) // The queries take as long as they do.
+		r, err = verify.Run(ctx, conn, s, f.Options) // The queries take as long as they do.
 		return err
 	})
 	if err != nil {

@@ -42,15 +42,17 @@ func race(b *testing.B, conn *pgx.Conn, in batch.Input, now clock) {
 	s := build(b, in, forScript())
 	r := solve(b, s, 1e-3)
 	compared := verified(b, conn, r)
-	planned, _ := scriptOf(b, r)
-	var written script.Script
+	parts, _ := scriptOf(b, r)
+	planned := statementsOf(parts)
+	var written []script.Statement
 	for _, q := range s.Queries {
 		written = append(written, script.Statement{SQL: q.Text, Query: q})
 	}
 	// Each statement counts with its fastest run, which others on the machine disturb least.
 	fastest := [2][]time.Duration{make([]time.Duration, len(written)), make([]time.Duration, len(planned))}
 	for b.Loop() {
-		for side, statements := range []script.Script{written, planned} {
+		for side, statements := range [][]script.Statement{written, planned} {
+			execute(b, conn, "BEGIN")
 			for i, stmt := range statements {
 				start := now()
 				execute(b, conn, stmt.SQL)
@@ -58,6 +60,7 @@ func race(b *testing.B, conn *pgx.Conn, in batch.Input, now clock) {
 					fastest[side][i] = took
 				}
 			}
+			execute(b, conn, "ROLLBACK")
 		}
 	}
 	var ms [2]float64

@@ -4,5 +4,5 @@
 //	syntax ─▶ catalog, bind ─▶ rel ─▶ estimate, space ─▶ memo ─▶ coplan.Select ─▶ report, script
 //
 // batch reads the files, and pgschema and pgstats a server's catalogs. verify runs
-// a script beside its originals, and pgtest starts a server.
+// a script's parts beside their originals, and pgtest starts a server.
 package sql

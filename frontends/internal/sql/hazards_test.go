@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ import (
 
 // TestHazards runs each file of testdata/hazards, which has a schema with its
 // data, perhaps "-- session" with settings, and "-- queries". A comment after a
-// query says that it must be "shared" once the batch is doubled, or "opaque: WHY",
+// query says that it must be "shared" once it is repeated, or "opaque: WHY",
 // or "opaque in a file: WHY" but not with the database's own schema.
 func TestHazards(t *testing.T) {
 	server := pgtest.Start(t, "jit=off", "max_parallel_workers_per_gather=0")
@@ -63,11 +64,11 @@ func checkHazards(t *testing.T, conn *pgx.Conn, c *catalog.Catalog, queries stri
 			table.Rows = 1e6
 		}
 	}
-	queries += queries
+	queries = strings.Repeat(regexp.MustCompile(`(?m)^(?:SELECT|WITH)[^;]*;.*\n`).ReplaceAllString(queries, "$0$0"), 2)
 	in := input(queries, "", "")
 	in.Catalog = c
 	s, _ := sameRows(t, conn, in, 8, 0, map[space.Kind]int{})
-	statements, _ := scriptOf(t, withJoinsFree(solve(t, s, 1e-3)))
+	parts, _ := scriptOf(t, withJoinsFree(solve(t, s, 1e-3)))
 
 	parsed, err := syntax.Parse("", queries)
 	if err != nil {
@@ -80,10 +81,13 @@ func checkHazards(t *testing.T, conn *pgx.Conn, c *catalog.Catalog, queries stri
 		if kind == "opaque in a file" && !fromFile {
 			why = ""
 		}
+		if !q.Written.StartsWith("select with") {
+			why = "only queries"
+		}
 		if (q.Opaque == "") != (why == "") || !strings.Contains(q.Opaque, why) {
 			t.Errorf("opaque for %q, want %q:\n%s", q.Opaque, why, q.Text)
 		}
-		for _, stmt := range statements {
+		for _, stmt := range statementsOf(parts) {
 			if kind == "shared" && stmt.Query == q && !strings.Contains(stmt.SQL, "coplan_spool") {
 				t.Errorf("not shared:\n%s", q.Text)
 			}

@@ -32,13 +32,9 @@ func TestBadInputIsReportedWithItsPlace(t *testing.T) {
 		{"SELECT * FROM t JOIN\nu USING (b)", schema, "", `q.sql:2: unknown column "b"`},
 		{"SELECT c FROM t;\nSELECT d FROM t", schema, "", `q.sql:2: unknown column "d"`},
 		{"SELECT 'ééééééééé'\nFROM t\nWHERE a = = 1", schema, "", `q.sql:3: syntax error at or near "="`},
-		{"SELECT 1;\nDELETE FROM t", schema, "", "q.sql:2: only queries can be planned"},
-		{"WITH d AS (DELETE FROM t RETURNING a) SELECT 1", schema, "", "q.sql:1: only queries can be planned"},
-		{"SELECT 1 INTO v", schema, "", "q.sql:1: only queries can be planned"},
 		{"SELECT a FROM t WHERE sum(a) > 1", schema, "", "q.sql:1: sum() is not allowed"},
 		{"SELECT a FROM t ORDER BY 2", schema, "", "q.sql:1: position 2"},
 		{"SELECT 1;\n-- caf\xe9", schema, "", "q.sql:2: byte 0xe9 is not text"},
-		{"\\i other.sql\nSELECT 1", schema, "", `q.sql:1: the psql command \i other.sql cannot be planned`},
 		{"-- nothing", schema, "", "found no query"},
 		{"\n-- coplan: evry 5m\nSELECT 1", schema, "", `q.sql:2: unknown setting "evry" (did you mean "every"?)`},
 		{"-- coplan: every 5m, latency 1s\nSELECT 1", schema, "", `put ";" between settings`},
@@ -49,16 +45,16 @@ func TestBadInputIsReportedWithItsPlace(t *testing.T) {
 		{"SELECT 1", schema + "CREATE INDEX ON t (c);", "", `schema.sql:3: table "t" has no column "c"`},
 		{"SELECT 1", schema + "CREATE TABLE t ();", "", `schema.sql:3: table "t" is defined twice`},
 		{"SELECT 1", "-- coplan: ordered by z\n" + schema, "", `schema.sql:1: table "t" has no column "z"`},
-		{"SELECT 1", "COPY t FROM stdin;\n1\n\\.\n", "", "schema.sql:3: the rows of a COPY end here"},
+		{"SELECT 1", "COPY t FROM stdin;\n1\n\\.\n", "", "schema.sql:1: the rows of a COPY start here"},
+		{"SELECT 1", schema + "\\i more.sql", "", `schema.sql:3: a schema cannot have the psql command \i more.sql`},
+		{"SET work_mem = '1GB'; ANALYZE t; DELETE FROM u;\nSELECT z FROM t", schema, "", `q.sql:2: unknown column "z"`},
+		{"SELECT 1;\nSELCT 2", schema, "", `q.sql:2: syntax error at or near "SELCT"`},
+		{"SELECT 1", schema, `{"tables": {"t": {"columns": {"a": {"shares": [2]}}}}}`, `column "a": null_fraction, shares`},
 		{"SELECT 1", "PGDMP\x01\x10\x00", "", "schema.sql: this is an archive of pg_dump"},
 		{"SELECT\u00a01", schema, "", "the text has no-break spaces"},
 		{"{\n\"query_workload\": 1}", schema, "", `q.sql:2: "query_workload" cannot be a JSON number`},
-		{"SELECT 1;\n\\c other\nSELECT 2", schema, "", `q.sql:2: a batch runs in one session`},
-		{"INSERT INTO tt SELECT 1", schema, "", `q.sql:1: unknown table "tt"`},
 		{"CREATE TABLE n AS SELECT a FROM t;\nSELECT b FROM n", schema, "", `q.sql:2: unknown column "b"`},
 		{"DROP TABLE t;\nSELECT a FROM t", schema, "", `q.sql:2: unknown table "t"`},
-		{"COPY (SELECT 1) TO PROGRAM 'x'", schema, "", "q.sql:1: only queries can be planned"},
-		{"CREATE MATERIALIZED VIEW m AS SELECT 1", schema, "", "q.sql:1: only queries can be planned"},
 		{"SELECT 1", "name,rows\nt,3", "", `schema.sql:1: syntax error at or near "name"`},
 		{"SELECT * FROM v", schema + "CRATE v (a int);", "", `in the schema: schema.sql:3: syntax error at or near "CRATE"`},
 		{"SELECT 1;\nSELECT 'open", schema, "", "q.sql:2: unterminated quoted string"},
@@ -114,6 +110,7 @@ func FuzzLoad(f *testing.F) {
 		f.Add(queries, definitions, "")
 	}
 	f.Add("\\set a 1\nCOPY (SELECT :'a', :b) TO STDOUT", "ALTER TABLE sales ADD CHECK (id > 0) NOT ENFORCED", "")
+	f.Add(read(f, "testdata/anything.sql"), "", "")
 	f.Add(read(f, "testdata/workload.json"), read(f, "testdata/tables.json"), "")
 	f.Add(read(f, examples+"stream-queries.sql"), read(f, examples+"stream-schema.sql"), read(f, examples+"stream-stats.json"))
 	f.Fuzz(func(t *testing.T, queries, moreSchema, moreStats string) {

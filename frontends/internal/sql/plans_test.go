@@ -157,7 +157,7 @@ func TestVolatileFunctionsAreNeverShared(t *testing.T) {
 		query := "SELECT store, stddev(amount) FROM sales WHERE amount > " + call + " GROUP BY store;"
 		r := planned(t, shop(t, query+query))
 		_, sql := scriptOf(t, r)
-		if shared := strings.Count(sql, call) == 1; shared != wantShared || (r.Facts()[0].Opaque == "") != wantShared {
+		if shared := sql != query+query; shared != wantShared || (r.Facts()[0].Opaque == "") != wantShared {
 			t.Errorf("%s: shared is %v\n%s", call, shared, sql)
 		}
 	}

@@ -4,6 +4,7 @@ package sql_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/sql/pgstats"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
+	"github.com/coplan/coplan/frontends/internal/sql/script"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/verify"
 	"github.com/coplan/coplan/memo"
@@ -94,10 +96,11 @@ func pin(r *report.Report, pinned bool) *report.Report {
 // checkScript runs the plan's script, which must give the wanted results, and rolls it back.
 func checkScript(t testing.TB, conn *pgx.Conn, r *report.Report, want []result) {
 	t.Helper()
-	statements, text := scriptOf(t, r)
-	statements[len(statements)-1].SQL = "ROLLBACK"
+	parts, text := scriptOf(t, r)
+	execute(t, conn, "BEGIN")
+	defer execute(t, conn, "ROLLBACK")
 	next := 0
-	for _, s := range statements {
+	for _, s := range statementsOf(parts) {
 		if s.Query == nil {
 			execute(t, conn, s.SQL)
 			continue
@@ -117,12 +120,24 @@ func checkScript(t testing.TB, conn *pgx.Conn, r *report.Report, want []result) 
 	}
 }
 
+// statementsOf lists what a script sends, for a transaction around it all, so with what each commit would undo.
+func statementsOf(parts script.Script) (all []script.Statement) {
+	for _, p := range parts {
+		if p.Body == nil {
+			all = append(all, script.Statement{SQL: p.Queries[0].Text, Query: p.Queries[0]})
+		} else {
+			all = slices.Concat(all, []script.Statement{{SQL: "SAVEPOINT part"}}, p.Setup, p.Body, []script.Statement{{SQL: "ROLLBACK TO part"}})
+		}
+	}
+	return all
+}
+
 // verified runs the plan's script beside the originals, whose rows it must give.
 func verified(t testing.TB, conn *pgx.Conn, r *report.Report) *verify.Report {
 	t.Helper()
 	statements, _ := scriptOf(t, r)
-	compared, err := verify.Run(t.Context(), conn, statements, nil)
-	if err != nil || !compared.Same {
+	compared, err := verify.Run(t.Context(), conn, statements, verify.Options{})
+	if err != nil || !compared.Same || compared.LeftOut != nil || compared.Notes != nil {
 		t.Fatalf("%v\n%+v", err, compared)
 	}
 	return compared
@@ -168,10 +183,12 @@ func randomPlan(t testing.TB, s *space.Space, rng *rand.Rand) *report.Report {
 	return describe(t, s, selected)
 }
 
+var withValues = flag.Bool("values", false, "plan on statistics that have values and extremes")
+
 // measured returns a database's statistics file.
 func measured(t testing.TB, conn *pgx.Conn) string {
 	t.Helper()
-	stats, _, err := pgstats.Read(t.Context(), conn, nil)
+	stats, _, err := pgstats.Read(t.Context(), conn, nil, *withValues)
 	if err != nil {
 		t.Fatal(err)
 	}

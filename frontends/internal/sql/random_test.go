@@ -51,6 +51,18 @@ var (
 	}
 )
 
+// writers change what the queries read, or how they read it.
+var writers = []string{
+	"INSERT INTO products SELECT max(id) + 1, 'new', 'tools', count(*) FROM products RETURNING cost",
+	"INSERT INTO sales SELECT max(id) + 1, '2025-01-01', 1, 1, 1, 'web', count(*) % 5, 9 FROM sales",
+	"UPDATE sales SET amount = amount + 1, channel = 'web' WHERE id % 3 = 0",
+	"DELETE FROM sales WHERE id % 11 = (SELECT count(*) % 11 FROM sales)",
+	"WITH moved AS (UPDATE customers SET home = 1 WHERE id < 9 RETURNING id) SELECT count(*) FROM moved",
+	"CREATE OR REPLACE VIEW web_sales (sale, at_store, paid) AS SELECT id, store, amount FROM sales WHERE channel = 'till'",
+	"DO 'BEGIN UPDATE stores SET region = ''east'' WHERE id < 9; END'",
+	"SET DateStyle = German",
+}
+
 func randomBatch(seed uint64) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	for range 2 {
@@ -72,6 +84,9 @@ func randomBatch(seed uint64) string {
 		if g.IntN(4) == 0 {
 			hazard := g.hazard() + ";\n"
 			text.WriteString(hazard + hazard)
+		}
+		if g.IntN(4) == 0 {
+			text.WriteString(g.pick(writers...) + ";\n")
 		}
 	}
 	return text.String()
@@ -196,8 +211,5 @@ func (g *generator) hazard() string {
 		`SELECT max({s}.channel COLLATE "C") < 'Z' COLLATE "C", min({s}.channel) COLLATE "en-x-icu" < 'Z' {from}`,
 		// A view, and a name with a line break.
 		"SELECT at_store, count(*) AS \"two\nlines\" FROM web_sales WHERE sale IN (SELECT {s}.id {from}) GROUP BY 1",
-		// A write to a table that others read.
-		"INSERT INTO products SELECT (SELECT max(id) + 1 FROM products), 'new', 'tools', count(*) {from} RETURNING cost",
-		"INSERT INTO sales SELECT (SELECT max(id) + 1 FROM sales), '2025-01-01', 1, 1, 1, 'web', count(*) % 5, 9 {from}",
 	), "{from}", s.text))
 }

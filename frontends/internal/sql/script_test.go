@@ -18,7 +18,7 @@ func TestAQueryThatSharesNothingIsLeftAlone(t *testing.T) {
 		"name free": false, "join-order t, s": true, "join-order as written": true, "join-order as planned": true,
 	} {
 		_, sql := scriptOf(t, planned(t, shop(t, "-- coplan: "+settings+"\n"+query)))
-		if strings.Contains(sql, query) == pinned || strings.Contains(sql, "join_collapse_limit = 1") != pinned {
+		if strings.HasSuffix(sql, query+";") == pinned || strings.Contains(sql, "join_collapse_limit = 1") != pinned {
 			t.Errorf("with %s:\n%s", settings, sql)
 		}
 	}
@@ -156,8 +156,8 @@ func TestPsqlVariablesAndCommandsStay(t *testing.T) {
 	_, sql := scriptOf(t, r)
 	rest := sql
 	for _, part := range []string{
-		"\\set since 2024-02-03\nCREATE TEMPORARY", ">= date :'since'", "\\echo it's next\nSELECT spool_1",
-		"\\set since 2025-01-01\n" + query, "psql may put any SQL for :source", "\\o\nCOMMIT",
+		"\\set since 2024-02-03\n", "CREATE TEMPORARY", ">= date :'since'", "\\echo it's next\n", "SELECT spool_1", "COMMIT",
+		"\\echo it's next\n", "\\endif\n\n\\set since 2025-01-01\n" + query, "FROM :source; SELECT JSON_OBJECT('a':'b');\n\\o\n",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, part); !found {
@@ -224,6 +224,62 @@ func TestIdsStayWhenOtherQueriesComeAndGo(t *testing.T) {
 	for id, meaning := range alone {
 		if before[id] != meaning {
 			t.Errorf("%s is %q alone, and %q in the batch", id, meaning, before[id])
+		}
+	}
+}
+
+func TestSortsAreForbiddenOnlyWhereNoneIsNeeded(t *testing.T) {
+	const schema = `CREATE TABLE fare (zone int, day date, name text, cost money, flags varbit, n int); CREATE TABLE band (paid money, id int);
+		CREATE FUNCTION rated(int) RETURNS int IMMUTABLE RETURN (SELECT r FROM unnest(ARRAY[2, $1]) r ORDER BY 1 LIMIT 1);`
+	for from, forbidden := range map[string]bool{
+		"date_trunc('month', day), sum(n) FROM fare":          true,
+		"upper(name), sum(n) FROM fare":                       true,
+		"day, sum(n) FROM fare JOIN band ON id = zone":        true,
+		"day, sum(n) FROM fare JOIN band ON paid = cost":      false,
+		"flags, sum(n) FROM fare":                             false,
+		"to_tsvector(cost::text), sum(n) FROM fare":           false,
+		"day, sum(rated(n)::int) FROM fare":                   false,
+		"day, sum(n) FROM fare WHERE rated(zone) IS NOT NULL": false,
+	} {
+		_, rest, _ := strings.Cut(from, ", sum")
+		queries := fmt.Sprintf("SELECT %s GROUP BY 1; SELECT zone, sum%s GROUP BY 1;", from, rest)
+		_, sql := scriptOf(t, planned(t, input(queries, schema, `{"tables": {"fare": {"rows": 1e7}, "band": {"rows": 200}}}`)))
+		if !strings.Contains(sql, "spool aggregate") || strings.Contains(sql, "enable_sort = 0") != forbidden {
+			t.Error(sql)
+		}
+	}
+}
+
+// A withheld value may be that of most rows, which a spool would copy, or of a few, which an index would find.
+func TestWithheldValuesMakeNoPlanBolder(t *testing.T) {
+	const (
+		schema = "CREATE TABLE job (state text, size int, owner int, kind int, took int); CREATE TABLE owner (id int PRIMARY KEY, tier text, age int);"
+		stats  = `{"values_withheld": true, "tables": {"job": {"rows": 1e7, "columns": {"state": {"distinct": 900, "shares": [0.95]},
+			"size": {"distinct": 1e4}, "owner": {"distinct": 1e5}, "kind": {"distinct": 3, "shares": [0.34, 0.33, 0.33]}}},
+			"owner": {"rows": 1e5, "columns": {"tier": {"distinct": 2, "shares": [0.999, 0.001]}, "age": {"distinct": 90}}}}}`
+		owned = "SELECT kind, count(*) FROM job JOIN owner ON id = owner WHERE %s GROUP BY 1;"
+		rows  = "SELECT stddev(took) FROM job WHERE %s; SELECT variance(took) FROM job WHERE %[1]s;"
+	)
+	for _, c := range []struct {
+		index, queries string
+		shares         bool
+	}{
+		{"", fmt.Sprintf(rows, "size = 5"), true},
+		{"", fmt.Sprintf(rows, "state = 'done'"), false},
+		{"", fmt.Sprintf(rows, "state <> 'new'"), false},
+		{"", fmt.Sprintf(rows, "size BETWEEN 0 AND 99999"), false},
+		{"", fmt.Sprintf(owned+owned, "tier = 'gold'", "state = 'new'"), true},
+		{"job (state)", fmt.Sprintf(owned+owned, "tier = 'gold'", "state = 'new'"), false},
+		{"job (owner)", fmt.Sprintf(owned+owned, "tier = 'gold'", "kind = 1"), false},
+		{"job (owner)", fmt.Sprintf(owned+owned, "age > 99", "kind = 1"), false},
+		{"job (kind)", fmt.Sprintf(owned+owned, "kind = 2", "kind = 1"), true},
+	} {
+		index := ""
+		if c.index != "" {
+			index = "CREATE INDEX ON " + c.index
+		}
+		if r := planned(t, input(c.queries, schema+index, stats)); len(steps(r, space.Spool)) > 0 != c.shares {
+			t.Errorf("%v:\n%s", c, planText(t, r))
 		}
 	}
 }

@@ -110,6 +110,7 @@ func (b *Batch) addWorkload(f File) error {
 			q := given.query(fmt.Sprint("q", i+1), place)
 			q.Key = keyOf("q", parsed.Statements[0])
 			err = b.add(q, parsed.Statements[0])
+			b.tail = "\n"
 		}
 		errs = append(errs, err)
 	}

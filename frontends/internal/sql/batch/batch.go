@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,9 +53,12 @@ type Batch struct {
 	catalog   *catalog.Catalog
 	binder    bind.Binder
 	ids, keys space.Names
-	// commands are those of psql since the last query.
-	commands    []syntax.Command
-	unscheduled []string
+	session   session
+	// tail is the text after the last statement of the files so far.
+	tail string
+	// commands are those in tail.
+	commands           []syntax.Command
+	unscheduled, alone []string
 }
 
 // ReadSchema reads the definitions in files.
@@ -88,12 +92,15 @@ func Load(ctx context.Context, in Input) (*Batch, error) {
 			return nil, err
 		}
 	}
-	b := &Batch{Notes: c.Notes, in: in, catalog: c, ids: space.Names{}, keys: space.Names{}}
-	b.binder.Catalog = c
+	b := &Batch{Notes: c.Notes, in: in, catalog: c, ids: space.Names{}, keys: space.Names{}, session: session{off: map[string]bool{}}}
+	b.binder.Catalog, c.Describe = c, bind.Describe
 	var errs []error
 	for _, f := range in.Queries {
 		if err := ctx.Err(); err != nil {
 			return nil, err
+		}
+		if (len(b.Queries) > 0 || b.tail != "") && !strings.HasSuffix(b.tail, "\n") {
+			b.tail += "\n"
 		}
 		if f.startsWith("{") {
 			errs = append(errs, b.addWorkload(f))
@@ -117,26 +124,16 @@ func Load(ctx context.Context, in Input) (*Batch, error) {
 	if len(b.Queries) == 0 {
 		return nil, errors.New("found no query to plan")
 	}
-	b.Queries[len(b.Queries)-1].Closing = b.commands
-	follow(b.Queries)
-	b.noteBarriers()
+	b.Queries[len(b.Queries)-1].Closing = b.tail
+	divide(b.Queries, b.tail)
+	if len(b.alone) > 0 && len(b.Queries) > 1 {
+		b.Notes = append(b.Notes, "nothing is shared with or across a query that shows the time, calls a STABLE function, "+
+			"or reads what cannot be locked: "+human.Names(b.alone))
+	}
 	if len(b.unscheduled) > 0 && in.Every == 0 {
 		b.Assumptions = append(b.Assumptions, fmt.Sprintf("a run every %s of: %s", human.Span(DefaultEvery.Milliseconds()), human.Names(b.unscheduled)))
 	}
 	return b, nil
-}
-
-func (b *Batch) noteBarriers() {
-	var barriers []string
-	for i, q := range b.Queries {
-		if q.WritesAny && i > 0 && i < len(b.Queries)-1 {
-			barriers = append(barriers, q.ID)
-		}
-	}
-	if len(barriers) > 0 {
-		b.Notes = append(b.Notes, "nothing is shared across a statement whose functions or triggers may change any table: "+
-			human.Names(barriers))
-	}
 }
 
 func (b *Batch) addStats(f File) error {
@@ -155,38 +152,27 @@ func (b *Batch) addSQL(f File) error {
 		return err
 	}
 	var errs []error
-	for i, s := range parsed.Statements {
+	statements := slices.DeleteFunc(slices.Clone(parsed.Statements), func(s *syntax.Statement) bool { return s.Tokens == nil })
+	for _, s := range parsed.Statements {
 		if len(b.Queries)+len(errs) >= maxQueries {
 			return parsed.Errorf(s.Start, "a batch may have %d queries at most", maxQueries)
 		}
 		q := &space.Query{Place: fmt.Sprintf("%s:%d", f.Name, parsed.Line(s.Start))}
-		err := cmp.Or(b.addCommands(parsed, s.Commands), applySettings(q, s))
-		stem := stemOf(f)
-		if q.ID == "" {
+		err := applySettings(q, s)
+		if stem := stemOf(f); s.Tokens == nil {
+			q.ID = s.Psql[0].Name
+		} else if q.ID == "" {
 			q.ID, q.Key = stem, keyOf(stem, s)
-			if len(parsed.Statements) > 1 {
-				q.ID += fmt.Sprint("-", i+1)
+			if len(statements) > 1 {
+				q.ID += fmt.Sprint("-", slices.Index(statements, s)+1)
 			}
 		}
 		if err := cmp.Or(err, b.add(q, s)); err != nil {
 			errs = append(errs, err)
 		}
 	}
-	return errors.Join(append(errs, b.addCommands(parsed, parsed.Commands))...)
-}
-
-// addCommands keeps psql's commands for the script.
-func (b *Batch) addCommands(f *syntax.File, commands []syntax.Command) error {
-	for _, c := range commands {
-		switch c.Name {
-		case `\connect`, `\c`, `\encoding`:
-			return f.Errorf(c.Offset, "a batch runs in one session, in UTF-8, so it cannot have %s", c.Name)
-		case `\restrict`, `\unrestrict`:
-		default:
-			b.commands = append(b.commands, c)
-		}
-	}
-	return nil
+	b.tail, b.commands = b.tail+parsed.Tail, append(b.commands, parsed.Commands...)
+	return errors.Join(errs...)
 }
 
 // stemOf is the name of a file, for the queries in it that have none.
@@ -206,13 +192,22 @@ func keyOf(stem string, s *syntax.Statement) string {
 
 // add binds q, and fills in what it leaves open.
 func (b *Batch) add(q *space.Query, s *syntax.Statement) (err error) {
-	if q.Query, err = b.binder.Bind(s); err != nil {
+	s.Lead, s.Commands = b.tail+s.Lead, append(b.commands, s.Commands...)
+	b.tail, b.commands = "", nil
+	q.Doubt = b.session.enter(s)
+	if q.Query, err = b.binder.Bind(s, q.Doubt); err != nil {
 		return err
+	}
+	b.session.leave(q)
+	if s.Err != nil && s.Psql == nil && s.Spliced() == "" {
+		b.Notes = append(b.Notes, fmt.Sprintf("%v; the statement runs as written", s.Err))
 	}
 	q.Key = b.keys.Unique(cmp.Or(q.Key, q.ID))
 	q.ID = b.ids.Unique(q.ID)
 	q.Text = s.Text
-	q.Commands, b.commands = b.commands, nil
+	if q.Opaque == "" && q.Effect != bind.Reads {
+		b.alone = append(b.alone, q.ID)
+	}
 	q.JoinAsPlanned = q.JoinAsPlanned || b.in.JoinAsPlanned
 	if q.Schedule == (memo.Schedule{}) {
 		q.Schedule, b.unscheduled = memo.Every(cmp.Or(b.in.Every, DefaultEvery)), append(b.unscheduled, q.ID)

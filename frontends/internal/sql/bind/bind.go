@@ -26,9 +26,9 @@ const (
 // Query is a bound statement.
 type Query struct {
 	rel.Select
-	Form syntax.Form
-	// Frame is empty if the statement has no query.
-	Frame syntax.Frame
+	Written *syntax.Statement
+	Frame   syntax.Frame
+	Footprint
 	// Opaque, unless empty, says why the query must run as written.
 	Opaque string
 	// Tables has an entry for each time that a table is read.
@@ -36,12 +36,6 @@ type Query struct {
 	// Derived lists the views that it is the first to read, each after those that
 	// it reads, and any table that it creates.
 	Derived []Derived
-	// Writes lists the tables that it changes.
-	Writes []*catalog.Table
-	// ReadsAny and WritesAny are set if it may read, or change, any other table or setting.
-	ReadsAny, WritesAny bool
-	// HasVariables is set if psql fills in values.
-	HasVariables bool
 }
 
 // SortColumns lists the outputs that the query is sorted by, up to the first key that is none.
@@ -66,6 +60,10 @@ type Binder struct {
 	views   map[*catalog.Table]*view
 	// namesOnly is set to find a view's columns, for which those of other views suffice.
 	namesOnly bool
+	// incomplete is set once a statement may have made tables or columns that the catalog lacks.
+	incomplete bool
+	// failure is that of fetching a view's definition.
+	failure error
 }
 
 // binding is the state of one query. It keeps the first error and goes on with
@@ -153,9 +151,6 @@ func (b *binding) statement(s *pg.SelectStmt, outer *scope) rel.Select {
 	}
 	if b.selects > maxSelects || b.depth > maxDepth || b.err != nil {
 		return unknownRows()
-	}
-	if s.IntoClause != nil {
-		b.fail(s.IntoClause.Rel.GetLocation(), "only queries can be planned; write SELECT INTO as CREATE TABLE AS")
 	}
 	if len(s.LockingClause) > 0 {
 		b.giveUp("it locks rows")

@@ -65,7 +65,7 @@ func (b *binding) classify(f *pg.FuncCall) functionClass {
 		b.giveUp("%s() returns a set", name)
 	case class == volatile:
 		b.giveUp("%s() is volatile", name)
-	case !builtIn || len(f.Funcname) > 1 && f.Funcname[0].GetString_().GetSval() != "pg_catalog":
+	case !builtIn || !ofTheCatalog(f):
 		b.giveUp("%s() is not known to be a scalar function that is not volatile", name)
 	default:
 		return class
@@ -74,6 +74,11 @@ func (b *binding) classify(f *pg.FuncCall) functionClass {
 		return aggregate
 	}
 	return scalar
+}
+
+// ofTheCatalog reports whether a call names no schema but that of the built-in functions.
+func ofTheCatalog(f *pg.FuncCall) bool {
+	return len(f.Funcname) == 1 || f.Funcname[0].GetString_().GetSval() == "pg_catalog"
 }
 
 var extractField = regexp.MustCompile(`^(year|quarter|month|week|day|hour|minute|second|dow|doy|epoch)$`)
@@ -86,7 +91,7 @@ func (b *binding) scalarCall(f *pg.FuncCall, args []*rel.Expr) *rel.Expr {
 	e := rel.List(rel.Call, name, "", syntax.Qualified(syntax.Strings(f.Funcname)...)+"(", ", ", ")", args...)
 	_, builtIn := functions[name]
 	if _, declared := b.Catalog.Functions[name]; declared {
-		b.query.ReadsAny = true
+		e.Declared = true
 		if builtIn { // What is known of the built-in function does not hold for this one.
 			e.Name = "declared " + name
 		}

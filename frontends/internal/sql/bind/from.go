@@ -146,6 +146,9 @@ func (b *binding) table(v *pg.RangeVar) *catalog.Table {
 	case len(all) == 0 && ofTheSystem(v):
 		b.giveUp("%s is a catalog of the system", v.Relname)
 		return nil
+	case len(all) == 0 && (b.Catalog.Sequences[v.Relname] || strings.HasSuffix(v.Relname, "_seq")): // A serial column has one too.
+		b.giveUp("%s is taken for a sequence", v.Relname)
+		return nil
 	case len(all) == 0 && b.Catalog.Unplaced(v.Relname) != nil:
 		b.giveUp("search_path decides whether %s was created in %s", v.Relname, v.Schemaname)
 		return nil
@@ -170,9 +173,6 @@ func (b *binding) table(v *pg.RangeVar) *catalog.Table {
 			b.needColumnOrder()
 		}
 	}
-	b.query.ReadsAny = b.query.ReadsAny || slices.ContainsFunc(t.Family(), func(member *catalog.Table) bool {
-		return member.ReadsOthers
-	})
 	return t
 }
 

@@ -150,7 +150,7 @@ func (b *binding) withClause(clause *pg.WithClause, outer *scope) *scope {
 	for _, n := range clause.GetCtes() {
 		w := &withQuery{def: n.GetCommonTableExpr(), sees: outer}
 		if w.def.Ctequery.GetSelectStmt() == nil {
-			b.fail(w.def.Location, "only queries can be planned; WITH %s changes data", w.def.Ctename)
+			b.fail(w.def.Location, "WITH %s changes data", w.def.Ctename)
 			return outer
 		}
 		outer, defined = &scope{parent: outer, with: w}, append(defined, w)

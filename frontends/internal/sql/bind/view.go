@@ -17,7 +17,7 @@ type Derived struct {
 // its name, since the definition runs with the rights of the view's owner.
 type view struct {
 	opaque, wavers string
-	writesAny      bool
+	Footprint
 }
 
 func (b *Binder) definition(v *catalog.View) *binding {
@@ -27,10 +27,14 @@ func (b *Binder) definition(v *catalog.View) *binding {
 		b.Catalog.Path = v.Path
 	}
 	q := &binding{Binder: b, stmt: v.Statement}
-	if v.Query == nil {
+	q.query.Select = unknownRows()
+	if v.Query == nil || v.Statement.Spliced() != "" {
 		q.fail(-1, "it is not made from a SELECT that can be read")
+		return q
 	}
-	q.whole(v.Query, nil)
+	if q.whole(v.Query); !b.namesOnly {
+		b.trace(&q.query.Footprint, v.Query)
+	}
 	return q
 }
 
@@ -69,9 +73,7 @@ func (b *binding) readView(t *catalog.Table) {
 	if b.namesOnly {
 		return
 	}
-	v := b.viewOf(t)
-	b.query.WritesAny = b.query.WritesAny || v.writesAny
-	if v.opaque != "" {
+	if v := b.viewOf(t); v.opaque != "" {
 		b.giveUp("in the view %s, %s", t.FullName(), v.opaque)
 	}
 }
@@ -85,11 +87,18 @@ func (b *Binder) viewOf(t *catalog.Table) *view {
 	}
 	v := &view{opaque: "it reads itself"}
 	b.views[t] = v
+	if t.View.Statement == nil {
+		if err := t.View.Fetch(); err != nil {
+			b.failure = err
+			return v
+		}
+	}
 	q := b.definition(t.View)
 	if q.err != nil {
-		*v = view{opaque: q.err.Error(), writesAny: true}
+		*v = view{opaque: q.err.Error(), Footprint: Footprint{Effect: Writes}}
 		return v
 	}
+	t.Under = nil
 	for _, read := range q.query.Tables {
 		t.Under = append(t.Under, read.Scanned()...)
 	}
@@ -97,10 +106,10 @@ func (b *Binder) viewOf(t *catalog.Table) *view {
 		t.Under = nil
 		q.giveUp("it reads more than %d tables", maxSelects)
 	}
-	*v = view{opaque: q.query.Opaque, writesAny: q.query.WritesAny || b.callsWriter(t.View.Query)}
+	*v = view{opaque: q.query.Opaque, Footprint: q.query.Footprint}
 	if q.building() {
 		v.wavers = b.wavers(q.query.Rel)
-		t.Fallible = !q.query.Total()
+		t.Fallible = t.Fallible || !q.query.Total()
 		b.derived = append(b.derived, Derived{t, q.query.Select})
 	}
 	return v

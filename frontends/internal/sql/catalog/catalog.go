@@ -17,17 +17,19 @@ type Catalog struct {
 	// Functions says of each declared function whether it is a scalar that gives
 	// one result per argument list within a transaction.
 	Functions map[string]bool
-	// Enums has the names of enum types, without their schemas.
-	Enums map[string]bool
+	// Immutable has those that read no table and no clock.
+	Immutable map[string]bool
+	// Enums and Sequences have the names of enum types and of sequences, without their schemas.
+	Enums, Sequences map[string]bool
 	// Path is the search_path that names are read under, or nil if that is not known.
 	Path []string
 	// Describe gives a table the columns of a query, as they are at that moment.
 	Describe func(*Catalog, *Table, *View)
 	// Notes tell of the statements that could not be read.
 	Notes []string
+	// Routines has the text of each function and procedure, with that of its overloads, by its name in lower case.
+	Routines map[string]string
 
-	// routines has the text of each function and procedure, with that of its overloads.
-	routines map[string]string
 	// nondeterministic has the names of the collations that are.
 	nondeterministic map[string]bool
 }
@@ -35,8 +37,8 @@ type Catalog struct {
 // New returns an empty catalog.
 func New() *Catalog {
 	return &Catalog{
-		Functions: map[string]bool{}, Enums: map[string]bool{},
-		routines: map[string]string{}, nondeterministic: map[string]bool{},
+		Functions: map[string]bool{}, Immutable: map[string]bool{}, Enums: map[string]bool{}, Sequences: map[string]bool{},
+		Routines: map[string]string{}, nondeterministic: map[string]bool{},
 	}
 }
 
@@ -65,10 +67,9 @@ type Table struct {
 	// Children are its partitions, the tables that inherit from it, or those of its type.
 	Children    []*Table
 	Partitioned bool
-	// ReadsOthers is set if its rows may depend on any other table, as through a policy.
-	ReadsOthers bool
-	// WritesOthers is set if a write to it may reach any other table, as through a trigger.
-	WritesOthers bool
+	// Unlockable is set if LOCK TABLE cannot hold its rows still: it is a foreign table
+	// or a materialized view, or has a policy that may read other tables.
+	Unlockable bool
 	// Fallible is set if to read a row may raise an error.
 	Fallible bool
 	// Under lists the tables that a scan of a view scans.
@@ -88,6 +89,8 @@ type View struct {
 	Columns []string
 	// Path is the search_path that it was defined under.
 	Path []string
+	// Fetch, if it is set, fills in Statement and Query.
+	Fetch func() error
 }
 
 // Column is a column of a table.

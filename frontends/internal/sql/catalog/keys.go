@@ -23,10 +23,6 @@ func (t *Table) columns(names []string) ([]*Column, error) {
 
 // constrain applies a constraint of a table, or of the column named in own.
 func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
-	if target := c.lookup(con.GetPktable()); target != nil && passesOnUpdates(con) {
-		target.WritesOthers = true
-	}
-	c.callOnWrite(t, con.GetRawExpr())
 	if t.Opaque != "" {
 		return nil
 	}
@@ -65,17 +61,6 @@ func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
 		t.Indexes = append(t.Indexes, index)
 	}
 	return nil
-}
-
-// callOnWrite records a default or a check, whose volatile functions may write as a trigger does.
-func (c *Catalog) callOnWrite(t *Table, e *pg.Node) {
-	syntax.Walk(e, func(m proto.Message) bool {
-		if call, ok := m.(*pg.FuncCall); ok {
-			steady, declared := c.Functions[syntax.Last(call.Funcname)]
-			t.WritesOthers = t.WritesOthers || declared && !steady
-		}
-		return true
-	})
 }
 
 func (c *Catalog) createIndex(s *pg.IndexStmt) error {
@@ -132,10 +117,4 @@ func (t *Table) searchBy(definition proto.Message) {
 		}
 		return true
 	})
-}
-
-// passesOnUpdates reports whether a foreign key's ON UPDATE action changes rows.
-func passesOnUpdates(con *pg.Constraint) bool {
-	const noAction, restrict = "a", "r"
-	return con.FkUpdAction != noAction && con.FkUpdAction != restrict
 }

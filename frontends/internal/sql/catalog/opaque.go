@@ -94,7 +94,7 @@ func (c *Catalog) reached(code string, seen map[string]bool) string {
 	for _, call := range calledInCode.FindAllStringSubmatch(code, -1) {
 		if name := strings.ToLower(call[1]); !seen[name] {
 			seen[name] = true
-			all += ";" + c.reached(c.routines[name], seen)
+			all += ";" + c.reached(c.Routines[name], seen)
 		}
 	}
 	return all
@@ -113,10 +113,17 @@ func (c *Catalog) execute(s *syntax.Statement) {
 		}
 		kind, parts := f.Statements[0].Subject()
 		name := RelationName(parts)
-		if t := c.lookup(name); t != nil {
-			t.obscure(s, cause)
-		} else if kind != pg.Token_TYPE_P {
-			c.Create(name).obscure(s, cause)
+		if kind != pg.Token_TYPE_P || c.lookup(name) != nil {
+			c.obscureName(s, name, cause)
 		}
 	}
+}
+
+// obscureName makes opaque whatever a name may mean, or comes to mean.
+func (c *Catalog) obscureName(s *syntax.Statement, name *pg.RangeVar, cause string) {
+	tables := c.Namesakes(name.Schemaname, name.Relname)
+	if len(tables) == 0 {
+		tables = append(tables, c.Create(name))
+	}
+	(&Table{Children: tables}).obscure(s, cause)
 }

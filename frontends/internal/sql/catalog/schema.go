@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/suggest"
@@ -17,8 +19,17 @@ import (
 func (c *Catalog) AddSchema(f *syntax.File) error {
 	defer func() { c.Path = nil }() // The queries run in another session.
 	known := false
+	var unread error
 	for _, s := range f.Statements {
-		if s.Err != nil || s.Spliced() != "" {
+		switch {
+		case s.StartsWith(`\restrict \unrestrict \connect \c \encoding \set \o \echo`):
+			continue
+		case s.Psql != nil && s.Psql[0].Is(`\.`):
+			return s.Errorf(0, "the rows of a COPY start here; pg_dump --schema-only leaves them out")
+		case s.Psql != nil:
+			return f.Errorf(s.Psql[0].Offset, "a schema cannot have the psql command %.60s", s.Psql[0].Text)
+		}
+		if unread = cmp.Or(unread, s.Err); s.Err != nil || s.Spliced() != "" {
 			known = c.unreadable(s) || known
 			continue
 		}
@@ -32,8 +43,8 @@ func (c *Catalog) AddSchema(f *syntax.File) error {
 			}
 		}
 	}
-	if !known && len(f.Statements) > 0 {
-		return f.Statements[0].Err
+	if !known {
+		return unread
 	}
 	return nil
 }
@@ -44,7 +55,7 @@ func (c *Catalog) define(s *syntax.Statement) error {
 		return c.createTable(n.CreateStmt)
 	case *pg.Node_CreateForeignTableStmt:
 		err := c.createTable(n.CreateForeignTableStmt.BaseStmt)
-		c.entangle(n.CreateForeignTableStmt.BaseStmt.Relation)
+		c.created(n.CreateForeignTableStmt.BaseStmt.Relation).Unlockable = true
 		return err
 	case *pg.Node_CompositeTypeStmt:
 		typ := n.CompositeTypeStmt
@@ -52,12 +63,18 @@ func (c *Catalog) define(s *syntax.Statement) error {
 	case *pg.Node_CreateEnumStmt:
 		c.Enums[syntax.Last(n.CreateEnumStmt.TypeName)] = true
 	case *pg.Node_ViewStmt:
-		c.createView(s, n.ViewStmt)
+		t := c.Create(n.ViewStmt.View)
+		t.View = c.view(s, n.ViewStmt.Query, n.ViewStmt.Aliases)
+		c.Describe(c, t, t.View)
 	case *pg.Node_CreateTableAsStmt:
 		v := n.CreateTableAsStmt
 		if !v.IfNotExists || c.created(v.Into.Rel) == nil {
-			c.Describe(c, c.Create(v.Into.Rel), &View{s, v.Query.GetSelectStmt(), syntax.Strings(v.Into.ColNames), c.Path})
+			t := &Table{Unlockable: v.Objtype == pg.ObjectType_OBJECT_MATVIEW}
+			c.Describe(c, t, c.view(s, v.Query, v.Into.ColNames)) // Its query may read a table that it then hides.
+			c.add(v.Into.Rel, t)
 		}
+	case *pg.Node_CreateSeqStmt:
+		c.Sequences[n.CreateSeqStmt.Sequence.Relname] = true
 	case *pg.Node_IndexStmt:
 		return c.createIndex(n.IndexStmt)
 	case *pg.Node_AlterTableStmt:
@@ -69,22 +86,27 @@ func (c *Catalog) define(s *syntax.Statement) error {
 			t.Schema = n.AlterObjectSchemaStmt.Newschema
 		}
 	case *pg.Node_DropStmt:
-		c.Drop(n.DropStmt)
+		c.drop(n.DropStmt)
 		c.cascade(s, n.DropStmt)
 	case *pg.Node_ClusterStmt:
 		if t := c.lookup(n.ClusterStmt.Relation); t != nil {
 			t.cluster(n.ClusterStmt.Indexname)
 		}
-	case *pg.Node_CreateTrigStmt:
-		c.trigger(n.CreateTrigStmt.Relation)
+	case *pg.Node_CreatePolicyStmt:
+		c.policy(n.CreatePolicyStmt.Table, n.CreatePolicyStmt.Qual)
+	case *pg.Node_AlterPolicyStmt:
+		c.policy(n.AlterPolicyStmt.Table, n.AlterPolicyStmt.Qual)
 	case *pg.Node_RuleStmt:
-		c.rule(s, n.RuleStmt)
+		if t := c.lookup(n.RuleStmt.Relation); t != nil && n.RuleStmt.Event == pg.CmdType_CMD_SELECT {
+			t.obscure(s, "a rule makes it a view")
+		}
 	case *pg.Node_CreateFunctionStmt:
 		c.createFunction(n.CreateFunctionStmt)
-		c.routines[strings.ToLower(syntax.Last(n.CreateFunctionStmt.Funcname))] += s.Text + ";"
+		c.Routines[strings.ToLower(syntax.Last(n.CreateFunctionStmt.Funcname))] += s.Text + ";"
 	case *pg.Node_AlterFunctionStmt:
-		if volatility(n.AlterFunctionStmt.Actions) == "volatile" {
-			c.Functions[syntax.Last(n.AlterFunctionStmt.Func.Objname)] = false
+		if name, to := syntax.Last(n.AlterFunctionStmt.Func.Objname), volatility(n.AlterFunctionStmt.Actions); to != "" {
+			c.Functions[name] = c.Functions[name] && to != "volatile"
+			c.Immutable[name] = c.Immutable[name] && to == "immutable"
 		}
 	case *pg.Node_DefineStmt:
 		switch name := syntax.Last(n.DefineStmt.Defnames); n.DefineStmt.Kind {
@@ -150,9 +172,11 @@ func (c *Catalog) home(r *pg.RangeVar) string {
 func (c *Catalog) created(r *pg.RangeVar) *Table { return c.exactly(c.home(r), r.Relname) }
 
 // Create adds a table with no columns, in the place of any of that name.
-func (c *Catalog) Create(r *pg.RangeVar) *Table {
+func (c *Catalog) Create(r *pg.RangeVar) *Table { return c.add(r, &Table{}) }
+
+func (c *Catalog) add(r *pg.RangeVar, t *Table) *Table {
 	c.remove(c.created(r))
-	t := &Table{Schema: c.home(r), Name: r.Relname, Rows: -1}
+	t.Schema, t.Name, t.Rows = c.home(r), r.Relname, -1
 	c.Tables = append(c.Tables, t)
 	return t
 }
@@ -164,8 +188,8 @@ func (c *Catalog) remove(gone *Table) {
 	}
 }
 
-// Drop removes the relations that a statement drops.
-func (c *Catalog) Drop(s *pg.DropStmt) {
+// drop removes the relations that a statement drops.
+func (c *Catalog) drop(s *pg.DropStmt) {
 	for _, o := range s.Objects {
 		switch s.RemoveType {
 		case pg.ObjectType_OBJECT_TABLE, pg.ObjectType_OBJECT_FOREIGN_TABLE,
@@ -185,32 +209,21 @@ func (c *Catalog) Drop(s *pg.DropStmt) {
 	}
 }
 
-func (c *Catalog) createView(s *syntax.Statement, v *pg.ViewStmt) {
-	t := c.Create(v.View)
-	t.View = &View{s, v.Query.GetSelectStmt(), syntax.Strings(v.Aliases), c.Path}
-	c.entangle(v.View)
-	c.Describe(c, t, t.View)
+func (c *Catalog) view(s *syntax.Statement, query *pg.Node, columns []*pg.Node) *View {
+	return &View{Statement: s, Query: query.GetSelectStmt(), Columns: syntax.Strings(columns), Path: c.Path}
 }
 
-// entangle marks a relation whose rows are kept elsewhere.
-func (c *Catalog) entangle(r *pg.RangeVar) {
-	if t := c.created(r); t != nil {
-		t.ReadsOthers = true
-		t.WritesOthers = true
-	}
-}
-
-func (c *Catalog) trigger(r *pg.RangeVar) {
-	if t := c.lookup(r); t != nil {
-		t.WritesOthers = true
-	}
-}
-
-func (c *Catalog) rule(s *syntax.Statement, rule *pg.RuleStmt) {
-	c.trigger(rule.Relation)
-	if t := c.lookup(rule.Relation); t != nil && rule.Event == pg.CmdType_CMD_SELECT {
-		t.obscure(s, "a rule makes it a view")
-	}
+// policy records a condition of row security, whose subqueries and functions may read any table.
+func (c *Catalog) policy(table *pg.RangeVar, using *pg.Node) {
+	t := c.lookup(table)
+	syntax.Walk(using, func(m proto.Message) bool {
+		call, _ := m.(*pg.FuncCall)
+		_, declared := c.Functions[syntax.Last(call.GetFuncname())]
+		if _, reads := m.(*pg.RangeVar); t != nil && (reads || declared) {
+			t.Unlockable = true
+		}
+		return true
+	})
 }
 
 func volatility(options []*pg.Node) string {
@@ -229,6 +242,7 @@ func (c *Catalog) createFunction(s *pg.CreateFunctionStmt) {
 	earlier, overloaded := c.Functions[name]
 	scalar := s.ReturnType != nil && !s.ReturnType.Setof && syntax.TypeOf(s.ReturnType) != "record"
 	c.Functions[name] = steady && scalar && (earlier || !overloaded)
+	c.Immutable[name] = volatility(s.Options) == "immutable" && (c.Immutable[name] || !overloaded)
 }
 
 func (c *Catalog) createSchema(s *syntax.Statement, schema *pg.CreateSchemaStmt) error {

@@ -22,8 +22,10 @@ const maxRows = 1e15
 
 // Stats is a statistics file. Keys that it does not define are ignored.
 type Stats struct {
-	Format string                `json:"format,omitempty"`
-	Tables map[string]TableStats `json:"tables"`
+	Format string `json:"format,omitempty"`
+	// Withheld is set if the values and extremes of columns were left out.
+	Withheld bool                  `json:"values_withheld,omitempty"`
+	Tables   map[string]TableStats `json:"tables"`
 }
 
 // TableStats describes a table's data.
@@ -38,10 +40,18 @@ type ColumnStats struct {
 	Distinct     float64 `json:"distinct,omitempty"`
 	NullFraction float64 `json:"null_fraction,omitempty"`
 	Width        float64 `json:"width,omitempty"`
-	Min          Bound   `json:"min,omitempty"`
-	Max          Bound   `json:"max,omitempty"`
+	// Toast bounds the mean bytes of a value that are stored out of line, where Width counts only a pointer.
+	Toast float64 `json:"toast,omitempty"`
+	Min   Bound   `json:"min,omitempty"`
+	Max   Bound   `json:"max,omitempty"`
+	// Days bounds the time between the extremes of a date or a time, where those are withheld.
+	Days float64 `json:"days,omitempty"`
 	// Common gives the share of rows that have each frequent value.
 	Common map[string]float64 `json:"common,omitempty"`
+	// Shares are those of the frequent values that Common does not name.
+	Shares []float64 `json:"shares,omitempty"`
+	// Withheld is that of the file.
+	Withheld bool `json:"-"`
 }
 
 // Bound is a number, date or time, as text.
@@ -120,6 +130,7 @@ func (c *Catalog) AddStats(name string, s *Stats) (notes []string, err error) {
 				if col.Stats = stats.Columns[column]; col.Stats.Width > 0 {
 					col.Width = col.Stats.Width
 				}
+				col.Stats.Withheld = s.Withheld
 				if bound := col.Stats.unreadableBound(); bound != "" {
 					notes = append(notes, fmt.Sprintf("%s: column %s.%s: the bound %q is ignored; write a number, or a date as 2024-12-31",
 						name, key, column, bound))
@@ -148,12 +159,12 @@ func (s TableStats) check() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Columns)) {
 		c := s.Columns[name]
-		if outside(c.Distinct, maxRows) || outside(c.Width, maxRows) {
-			return fmt.Errorf("column %q: distinct and width must be from 0 to %g", name, maxRows)
+		if outside(c.Distinct, maxRows) || outside(c.Width, maxRows) || outside(c.Toast, maxRows) || outside(c.Days, maxRows) {
+			return fmt.Errorf("column %q: distinct, width, toast and days must be from 0 to %g", name, maxRows)
 		}
-		shares := append(slices.Collect(maps.Values(c.Common)), c.NullFraction)
+		shares := slices.AppendSeq(append([]float64{c.NullFraction}, c.Shares...), maps.Values(c.Common))
 		if slices.ContainsFunc(shares, func(v float64) bool { return outside(v, 1) }) {
-			return fmt.Errorf("column %q: null_fraction and the shares in common must be from 0 to 1", name)
+			return fmt.Errorf("column %q: null_fraction, shares and those in common must be from 0 to 1", name)
 		}
 	}
 	return nil

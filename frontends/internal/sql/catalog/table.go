@@ -94,7 +94,6 @@ func (t *Table) copyColumns(source *Table) {
 			own.Width = col.Width
 			own.Nondeterministic = col.Nondeterministic
 			own.generated = col.generated
-			t.WritesOthers = t.WritesOthers || source.WritesOthers // It may have its defaults.
 		}
 	}
 }
@@ -149,8 +148,6 @@ func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) error {
 			if cmd.Behavior == pg.DropBehavior_DROP_CASCADE && slices.ContainsFunc(t.Columns, isGenerated) {
 				t.obscure(s, cascades)
 			}
-		case pg.AlterTableType_AT_ColumnDefault:
-			c.callOnWrite(t, cmd.Def)
 		case pg.AlterTableType_AT_AlterColumnType:
 			for _, col := range t.inFamily(cmd.Name) {
 				c.setType(col, cmd.Def.GetColumnDef())
@@ -161,8 +158,6 @@ func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) error {
 			t.PrimaryKey = nil // It may be the one dropped, and GROUP BY would rely on it.
 		case pg.AlterTableType_AT_ClusterOn:
 			t.cluster(cmd.Name)
-		case pg.AlterTableType_AT_EnableRowSecurity:
-			t.ReadsOthers = true
 		case pg.AlterTableType_AT_AttachPartition:
 			t.adopt(c.lookup(cmd.Def.GetPartitionCmd().GetName()))
 		case pg.AlterTableType_AT_DetachPartition:

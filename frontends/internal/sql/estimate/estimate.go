@@ -198,6 +198,8 @@ func buckets(x *rel.Expr) float64 {
 	}
 	if low, high, known := bounds(of); known && width > 0 {
 		return math.Floor((high-low)/width) + 1
+	} else if c := base(of); c != nil && c.Stats.Days > 0 && width > 0 {
+		return math.Floor(c.Stats.Days*secondsPerDay/width) + 1
 	}
 	return math.Inf(1)
 }

@@ -49,10 +49,30 @@ func (j *Join) Guesses(c *rel.Expr) bool {
 	case c.Is("and") || c.Is("or") || c.Is("not"):
 		return slices.ContainsFunc(c.Args, j.Guesses)
 	case c.Is("=") || c.Is("<>") || c.Is("in") || c.Is("not in") || c.Is("is null") || c.Is("is not null"):
-		return base(c.Args[0]) == nil || slices.ContainsFunc(c.Args[1:], func(a *rel.Expr) bool { return a.Kind != rel.Const })
+		return base(c.Args[0]) == nil || Hidden(c) || slices.ContainsFunc(c.Args[1:], func(a *rel.Expr) bool { return a.Kind != rel.Const })
 	}
 	_, _, ranged := j.asRange(c)
 	return !ranged
+}
+
+// Hidden reports whether values that the statistics withhold could make far more
+// or far fewer rows pass a part of a condition. The estimate is then the most that could.
+func Hidden(cond *rel.Expr) bool {
+	return cond.Any(func(c *rel.Expr) bool {
+		i := slices.IndexFunc(c.Args, func(a *rel.Expr) bool { return base(a) != nil })
+		if c.Kind != rel.Operator || i < 0 || len(rel.ColumnsOf(c)) > 1 {
+			return false
+		}
+		stats := base(c.Args[i]).Stats
+		switch c.Name {
+		case "=", "<>", "in", "not in":
+			return len(stats.Shares) > 0 && (float64(len(stats.Shares)) < stats.Distinct || slices.Max(stats.Shares) > 2*slices.Min(stats.Shares))
+		case "<", "<=", ">", ">=":
+			_, constant := value(c.Args[1-i])
+			return stats.Withheld && constant
+		}
+		return false
+	})
 }
 
 func (j *Join) asRange(c *rel.Expr) (*rel.Column, interval, bool) {
@@ -83,6 +103,9 @@ func (j *Join) passing(c *rel.Expr) float64 {
 	}
 	if c.Kind != rel.Operator {
 		return passOther
+	}
+	if !c.Is("and") && !c.Is("or") && !c.Is("=") && !c.Is("in") && Hidden(c) {
+		return 1
 	}
 	switch c.Name {
 	case "or":
@@ -146,6 +169,9 @@ func (j *Join) equal(a, b *rel.Expr) float64 {
 	}
 	if share, ok := c.Stats.Common[b.Name]; ok {
 		return share
+	}
+	if len(c.Stats.Shares) > 0 {
+		return slices.Max(c.Stats.Shares)
 	}
 	for _, share := range slices.Sorted(maps.Values(c.Stats.Common)) {
 		rest -= share

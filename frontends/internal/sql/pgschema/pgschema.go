@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,21 +15,13 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
-// A write reaches other tables through rules, triggers, foreign keys, and the volatile functions of defaults and checks.
+// A policy depends on the tables and the functions, other than built-in ones, that it names.
 const tablesSQL = `
-SELECT c.oid, n.nspname, c.relname, c.relkind = 'p', c.relkind IN ('v', 'f') OR c.relrowsecurity,
-       c.relkind IN ('v', 'f') OR c.relhasrules
-       OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
-       OR EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE confrelid = c.oid AND confupdtype NOT IN ('a', 'r'))
-       OR c.oid IN (SELECT coalesce(adrelid, conrelid) FROM pg_catalog.pg_depend d
-                    JOIN pg_catalog.pg_proc p ON refclassid = 'pg_catalog.pg_proc'::regclass AND p.oid = refobjid
-                    JOIN pg_catalog.pg_language l ON l.oid = prolang
-                    LEFT JOIN pg_catalog.pg_attrdef a ON classid = 'pg_catalog.pg_attrdef'::regclass AND a.oid = objid
-                    LEFT JOIN pg_catalog.pg_constraint k ON classid = 'pg_catalog.pg_constraint'::regclass AND k.oid = objid
-                    WHERE provolatile = 'v' AND lanname NOT IN ('c', 'internal') AND coalesce(adrelid, conrelid) > 0),
-       CASE WHEN c.relkind = 'v' THEN pg_catalog.pg_get_viewdef(c.oid) END
+SELECT c.oid, n.nspname, c.relname, c.relkind::text, c.relkind IN ('m', 'f') OR c.relrowsecurity AND EXISTS (
+    SELECT FROM pg_catalog.pg_policy p JOIN pg_catalog.pg_depend ON classid = p.tableoid AND objid = p.oid
+    WHERE polrelid = c.oid AND (refclassid = 'pg_catalog.pg_proc'::regclass OR refclassid = c.tableoid AND refobjid <> c.oid))
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f', 'S') AND c.relpersistence <> 't'
   AND n.nspname NOT IN ('pg_catalog', 'information_schema')
 ORDER BY 2, 3`
 
@@ -80,7 +73,8 @@ ORDER BY 1, 2, 3`
 
 // An extension's overloads of a built-in function, such as max(citext), count as that function.
 const functionsSQL = `
-SELECT p.proname, bool_and(p.prokind = 'f' AND p.provolatile <> 'v' AND NOT p.proretset AND t.typtype <> 'p')
+SELECT p.proname, bool_and(p.prokind = 'f' AND p.provolatile <> 'v' AND NOT p.proretset AND t.typtype <> 'p'),
+       bool_and(p.provolatile = 'i'), string_agg(p.prosrc, ';' ORDER BY p.oid)
 FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_type t ON t.oid = p.prorettype
 WHERE p.pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
   AND NOT (p.proname IN (SELECT proname FROM pg_catalog.pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace)
@@ -89,12 +83,14 @@ WHERE p.pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::r
 GROUP BY 1`
 
 type reader struct {
-	tx      pgx.Tx
+	conn    *pgx.Conn
 	catalog *catalog.Catalog
 	byOID   map[uint32]*catalog.Table
 }
 
-// Read returns the schema of a database, with the connection's search_path.
+// Read returns the schema of a database, with the connection's search_path. To read
+// a view's definition locks its tables, so that waits until a query needs it, and
+// conn and ctx must last until then.
 func Read(ctx context.Context, conn *pgx.Conn) (*catalog.Catalog, error) {
 	tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
 	if err != nil {
@@ -105,7 +101,7 @@ func Read(ctx context.Context, conn *pgx.Conn) (*catalog.Catalog, error) {
 	if _, err := tx.Exec(ctx, "SET LOCAL jit = off"); err != nil {
 		return nil, err
 	}
-	r := &reader{tx, catalog.New(), map[uint32]*catalog.Table{}}
+	r := &reader{conn, catalog.New(), map[uint32]*catalog.Table{}}
 	for _, read := range []func(context.Context) error{r.path, r.tables, r.columns, r.indexes, r.links, r.functions} {
 		if err := read(ctx); err != nil {
 			return nil, fmt.Errorf("reading the schema: %w", err)
@@ -115,7 +111,7 @@ func Read(ctx context.Context, conn *pgx.Conn) (*catalog.Catalog, error) {
 }
 
 func (r *reader) each(ctx context.Context, sql string, into []any, use func(), args ...any) error {
-	rows, _ := r.tx.Query(ctx, sql, args...) // ForEachRow returns its error.
+	rows, _ := r.conn.Query(ctx, sql, args...) // ForEachRow returns its error.
 	_, err := pgx.ForEachRow(rows, into, func() error {
 		use()
 		return nil
@@ -124,30 +120,39 @@ func (r *reader) each(ctx context.Context, sql string, into []any, use func(), a
 }
 
 func (r *reader) path(ctx context.Context) error {
-	return r.tx.QueryRow(ctx, "SELECT pg_catalog.current_schemas(false)::text[]").Scan(&r.catalog.Path)
+	return r.conn.QueryRow(ctx, "SELECT pg_catalog.current_schemas(false)::text[]").Scan(&r.catalog.Path)
 }
 
 func (r *reader) tables(ctx context.Context) error {
 	var (
-		oid        uint32
-		t          = catalog.Table{Rows: -1}
-		definition *string
+		oid  uint32
+		kind string
+		t    = catalog.Table{Rows: -1}
 	)
-	into := []any{&oid, &t.Schema, &t.Name, &t.Partitioned, &t.ReadsOthers, &t.WritesOthers, &definition}
-	return r.each(ctx, tablesSQL, into, func() {
-		table := new(t)
+	return r.each(ctx, tablesSQL, []any{&oid, &t.Schema, &t.Name, &kind, &t.Unlockable}, func() {
+		if kind == "S" {
+			r.catalog.Sequences[t.Name] = true
+			return
+		}
+		table, oid := new(t), oid
 		r.byOID[oid] = table
 		r.catalog.Tables = append(r.catalog.Tables, table)
-		if definition == nil {
-			return
+		if table.Partitioned = kind == "p"; kind == "v" {
+			table.View = &catalog.View{Path: r.catalog.Path, Fetch: func() error { return r.define(ctx, table, oid) }}
 		}
-		f, err := syntax.Parse("its definition", *definition)
-		if err != nil {
-			table.Opaque = err.Error()
-			return
-		}
-		table.View = &catalog.View{Statement: f.Statements[0], Query: f.Statements[0].Tree.GetSelectStmt()}
 	})
+}
+
+func (r *reader) define(ctx context.Context, view *catalog.Table, oid uint32) error {
+	var definition string
+	if err := r.conn.QueryRow(ctx, "SELECT pg_catalog.pg_get_viewdef($1::oid)", oid).Scan(&definition); err != nil {
+		return fmt.Errorf("reading the view %s, which waits for locks on its tables: %w", view.FullName(), err)
+	}
+	f, err := syntax.Split("its definition", definition)
+	if err == nil {
+		view.View.Statement, view.View.Query = f.Statements[0], f.Statements[0].Tree.GetSelectStmt()
+	}
+	return err
 }
 
 func (r *reader) columns(ctx context.Context) error {
@@ -234,8 +239,11 @@ func (r *reader) links(ctx context.Context) error {
 
 func (r *reader) functions(ctx context.Context) error {
 	var (
-		name   string
-		steady bool
+		name, code        string
+		steady, immutable bool
 	)
-	return r.each(ctx, functionsSQL, []any{&name, &steady}, func() { r.catalog.Functions[name] = steady })
+	return r.each(ctx, functionsSQL, []any{&name, &steady, &immutable, &code}, func() {
+		r.catalog.Functions[name], r.catalog.Immutable[name] = steady, immutable
+		r.catalog.Routines[strings.ToLower(name)] += code
+	})
 }

@@ -6,8 +6,8 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,16 +17,20 @@ import (
 
 // A scan of a table reads all below it. A partitioned table has no rows of its
 // own, and autovacuum never analyzes it, so it goes by its partitions if it can.
+// Only VACUUM counts the pages of TOAST, so they are measured, unless that would wait for a lock.
 const tablesSQL = `
 WITH RECURSIVE family (root, member) AS (
     SELECT oid, oid FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'm', 'f') AND relpersistence <> 't'
     UNION
     SELECT root, inhrelid FROM family JOIN pg_catalog.pg_inherits ON inhparent = member
 ), sizes AS (
-    SELECT root, sum(reltuples::float8) FILTER (WHERE relkind <> 'p' AND reltuples >= 0) AS tuples
-    FROM family JOIN pg_catalog.pg_class ON oid = member GROUP BY root
+    SELECT root, sum(m.reltuples::float8) FILTER (WHERE m.relkind <> 'p' AND m.reltuples >= 0) AS tuples,
+           sum(CASE WHEN t.oid IN (SELECT relation FROM pg_catalog.pg_locks WHERE mode = 'AccessExclusiveLock')
+               THEN t.relpages * 8192.0 ELSE pg_catalog.pg_relation_size(t.oid) END) AS toast
+    FROM family JOIN pg_catalog.pg_class m ON m.oid = member LEFT JOIN pg_catalog.pg_class t ON t.oid = m.reltoastrelid
+    GROUP BY root
 )
-SELECT n.nspname, c.relname, coalesce(s.tuples, c.reltuples::float8), pg_catalog.row_security_active(c.oid),
+SELECT n.nspname, c.relname, coalesce(s.tuples, c.reltuples::float8), coalesce(s.toast::float8, 0), pg_catalog.row_security_active(c.oid),
        ARRAY(SELECT attname::text FROM pg_catalog.pg_attribute
              WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
                AND NOT pg_catalog.has_column_privilege(c.oid, attnum, 'SELECT') ORDER BY attnum)
@@ -34,12 +38,14 @@ FROM sizes s JOIN pg_catalog.pg_class c ON c.oid = s.root JOIN pg_catalog.pg_nam
 WHERE n.nspname NOT IN ('pg_catalog', 'information_schema')
 ORDER BY 1, 2`
 
-// A parent's statistics with its children come last, and replace its own.
+// A parent's statistics with its children come last, and replace its own. Values
+// come as they are stored, since they may have no spelling in UTF-8.
 const columnsSQL = `
 SELECT s.schemaname, s.tablename, s.attname, s.null_frac::float8, s.avg_width::float8, s.n_distinct::float8,
-       t.typcategory IN ('N', 'D'), s.most_common_freqs::float8[],
-       CASE WHEN t.typcategory IN ('N', 'D', 'S', 'B', 'E') THEN s.most_common_vals::text::text[] END,
-       CASE WHEN t.typcategory IN ('N', 'D') THEN s.histogram_bounds::text::text[] END
+       t.typcategory::text, a.attstorage IN ('x', 'e') AND a.atttypmod NOT BETWEEN 0 AND 500, s.most_common_freqs::float8[],
+       CASE WHEN t.typcategory = 'D' OR $1 AND t.typcategory IN ('N', 'S', 'B', 'E') THEN
+           ARRAY(SELECT pg_catalog.convert_to(v, 'SQL_ASCII') FROM unnest(s.most_common_vals::text::text[]) v) END,
+       CASE WHEN t.typcategory = 'D' OR $1 AND t.typcategory = 'N' THEN s.histogram_bounds::text::text[] END
 FROM pg_catalog.pg_stats s
 JOIN pg_catalog.pg_namespace n ON n.nspname = s.schemaname
 JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND c.relname = s.tablename
@@ -56,10 +62,14 @@ const (
 	minSkew   = 2
 )
 
+const secondsPerDay = 86400
+
 // Read returns the statistics of the tables that the schema has, or of all if
-// it is nil, and a note for each that has none, or whose are hidden.
-func Read(ctx context.Context, conn *pgx.Conn, schema *catalog.Catalog) (*catalog.Stats, []string, error) {
-	r := &reader{stats: &catalog.Stats{Format: catalog.StatsFormat, Tables: map[string]catalog.TableStats{}}}
+// it is nil, and a note for each that has none, or whose are hidden. They
+// have frequent values and extremes only if values is set.
+func Read(ctx context.Context, conn *pgx.Conn, schema *catalog.Catalog, values bool) (*catalog.Stats, []string, error) {
+	r := &reader{toast: map[string]float64{}}
+	r.stats = &catalog.Stats{Format: catalog.StatsFormat, Withheld: !values, Tables: map[string]catalog.TableStats{}}
 	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC; SET LOCAL jit = off"); err != nil {
 			return err
@@ -67,7 +77,7 @@ func Read(ctx context.Context, conn *pgx.Conn, schema *catalog.Catalog) (*catalo
 		if err := r.readTables(ctx, tx, schema); err != nil {
 			return err
 		}
-		return readColumns(ctx, tx, r.stats)
+		return r.readColumns(ctx, tx)
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading statistics: %w", err)
@@ -85,6 +95,8 @@ type reader struct {
 	notes []string
 	// visible lists the tables of which nothing is hidden.
 	visible []string
+	// toast has the bytes that each table stores out of line.
+	toast map[string]float64
 }
 
 func (r *reader) notef(format string, args ...any) {
@@ -93,13 +105,13 @@ func (r *reader) notef(format string, args ...any) {
 
 func (r *reader) readTables(ctx context.Context, tx pgx.Tx, schema *catalog.Catalog) error {
 	var (
-		table   catalog.Table
-		count   float64
-		secured bool
-		denied  []string
+		table        catalog.Table
+		count, toast float64
+		secured      bool
+		denied       []string
 	)
 	rows, _ := tx.Query(ctx, tablesSQL) // ForEachRow returns its error.
-	_, err := pgx.ForEachRow(rows, []any{&table.Schema, &table.Name, &count, &secured, &denied}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&table.Schema, &table.Name, &count, &toast, &secured, &denied}, func() error {
 		name := table.FullName()
 		switch {
 		case schema != nil && schema.Table(table.Schema, table.Name) == nil && schema.Unplaced(table.Name) == nil:
@@ -114,25 +126,27 @@ func (r *reader) readTables(ctx context.Context, tx pgx.Tx, schema *catalog.Cata
 		default:
 			r.visible = append(r.visible, name)
 		}
+		r.toast[name] = toast
 		r.stats.Tables[name] = catalog.TableStats{Rows: new(math.Round(count)), Columns: map[string]catalog.ColumnStats{}}
 		return nil
 	})
 	return err
 }
 
-func readColumns(ctx context.Context, tx pgx.Tx, stats *catalog.Stats) error {
+func (r *reader) readColumns(ctx context.Context, tx pgx.Tx) error {
 	var (
-		table             catalog.Table
-		name              string
-		c                 catalog.ColumnStats
-		ranged            bool
-		common, histogram []string
-		shares            []float64
+		table          catalog.Table
+		name, category string
+		c              catalog.ColumnStats
+		long           bool
+		common         [][]byte
+		histogram      []string
+		shares         []float64
 	)
-	rows, _ := tx.Query(ctx, columnsSQL) // ForEachRow returns its error.
-	into := []any{&table.Schema, &table.Name, &name, &c.NullFraction, &c.Width, &c.Distinct, &ranged, &shares, &common, &histogram}
+	rows, _ := tx.Query(ctx, columnsSQL, !r.stats.Withheld) // ForEachRow returns its error.
+	into := []any{&table.Schema, &table.Name, &name, &c.NullFraction, &c.Width, &c.Distinct, &category, &long, &shares, &common, &histogram}
 	_, err := pgx.ForEachRow(rows, into, func() error {
-		t, ok := stats.Tables[table.FullName()]
+		t, ok := r.stats.Tables[table.FullName()]
 		if !ok {
 			return nil
 		}
@@ -140,14 +154,29 @@ func readColumns(ctx context.Context, tx pgx.Tx, stats *catalog.Stats) error {
 		if c.Distinct < 0 { // A share of the rows.
 			column.Distinct = math.Round(-c.Distinct * *t.Rows)
 		}
-		if ranged {
-			column.Min, column.Max = extremes(slices.Concat(common, histogram))
+		// Nothing tells which column has the table's TOAST, but ANALYZE counts every long value as distinct.
+		if long && column.Distinct > min(fewValues, *t.Rows*(1-c.NullFraction)/2) {
+			column.Toast = math.Round(r.toast[table.FullName()] / max(1, *t.Rows*(1-c.NullFraction)))
 		}
 		column.Common = map[string]float64{}
-		for i, value := range common {
-			if column.Distinct <= fewValues || shares[i] >= max(minShare, minSkew/column.Distinct) {
-				column.Common[strings.TrimRight(value, " ")] = rounded(shares[i])
+		for i, share := range shares {
+			named := i < len(common) && utf8.Valid(common[i])
+			if named {
+				histogram = append(histogram, string(common[i]))
 			}
+			switch {
+			case column.Distinct > fewValues && share < max(minShare, minSkew/column.Distinct):
+			case named && !r.stats.Withheld:
+				column.Common[strings.TrimRight(string(common[i]), " ")] = rounded(share)
+			default:
+				column.Shares = append(column.Shares, rounded(share))
+			}
+		}
+		switch low, high, span := extremes(histogram); {
+		case r.stats.Withheld && span > 0: // The exact span would give away one end, where the other is today.
+			column.Days = math.Exp2(math.Ceil(math.Log2(max(1, span/secondsPerDay))))
+		case !r.stats.Withheld && (category == "N" || category == "D"):
+			column.Min, column.Max = low, high
 		}
 		t.Columns[name] = column
 		return nil
@@ -157,7 +186,7 @@ func readColumns(ctx context.Context, tx pgx.Tx, stats *catalog.Stats) error {
 
 func rounded(share float64) float64 { return math.Round(share*1e6) / 1e6 }
 
-func extremes(values []string) (low, high catalog.Bound) {
+func extremes(values []string) (low, high catalog.Bound, span float64) {
 	least, most := math.Inf(1), math.Inf(-1)
 	for _, value := range values {
 		v, ok := catalog.Bound(value).Number()
@@ -168,5 +197,5 @@ func extremes(values []string) (low, high catalog.Bound) {
 			most, high = v, catalog.Bound(value)
 		}
 	}
-	return low, high
+	return low, high, most - least
 }

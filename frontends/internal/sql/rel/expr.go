@@ -56,6 +56,8 @@ type Expr struct {
 	Args []*Expr
 	// Open is set if the expression needs parentheses as an operand.
 	Open bool
+	// Declared is set for a call of one of the schema's functions.
+	Declared bool
 
 	Col    *Column
 	Sub    *Subquery

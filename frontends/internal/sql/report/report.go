@@ -150,7 +150,7 @@ func (p *printer) plans(money bool) {
 		if money {
 			latency := fmt.Sprintf("about %s ms", figure(result.LatencyMS))
 			if q.MaxLatency > 0 {
-				latency += fmt.Sprintf(" of %v allowed", q.MaxLatency)
+				latency += fmt.Sprintf(" of %s allowed", human.Span(q.MaxLatency.Milliseconds()))
 			}
 			facts = append(facts, latency, prices.Money(result.Cost)+" a month", q.Place)
 		}

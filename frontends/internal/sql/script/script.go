@@ -1,57 +1,14 @@
-// Package script writes a plan as a PostgreSQL script that returns the rows of
-// the original queries.
+// Package script writes a plan as a script for psql that does what the batch does.
 package script
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
-	"github.com/coplan/coplan/frontends/internal/sql/syntax"
-	"github.com/coplan/coplan/internal/human"
 )
-
-// Statement is one statement of a script.
-type Statement struct {
-	Comment string
-	// Commands are those of psql that come before it.
-	Commands []syntax.Command
-	SQL      string
-
-	// Query is set if it stands for a query, and Select is then that query without what stores its rows.
-	Query  *space.Query
-	Select string
-	// Spool names the temporary table that it fills or analyzes, for the queries with the ids in Readers.
-	Spool   string
-	Readers []string
-}
-
-// Script is a batch as one transaction.
-type Script []Statement
-
-// CheckEachStatement runs deferred checks and triggers as each statement ends, as they would outside a transaction.
-const CheckEachStatement = "SET CONSTRAINTS ALL IMMEDIATE"
-
-// Write writes the script as text.
-func (s Script) Write(w io.Writer) error {
-	var b strings.Builder
-	b.WriteString("-- Written by coplan-sql. Run it with: psql -X -q -v ON_ERROR_STOP=1 -f FILE\n")
-	for _, stmt := range s {
-		if stmt.Comment != "" {
-			fmt.Fprintf(&b, "\n-- %s\n", human.Plain(syntax.OneLine(stmt.Comment)))
-		}
-		for _, command := range stmt.Commands {
-			b.WriteString(command.Text + "\n")
-		}
-		b.WriteString(stmt.SQL + ";\n")
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
-}
 
 // spool is a shared result. Its readers add the columns that they use.
 type spool struct {
@@ -76,8 +33,8 @@ type statement struct {
 	hashed bool
 	// pinned is set if PostgreSQL must keep its join order.
 	pinned bool
-	// position is that of the first query that needs it.
-	position int
+	// first and last are the positions of the queries between which it is needed.
+	first, last int
 	// source is nil for a spool. sql is empty for a query that runs as written.
 	source *space.Query
 	sql    string
@@ -91,7 +48,7 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 	// Readers are written first, since they decide which columns a spool has.
 	statements := make([]*statement, len(queries))
 	for i, q := range queries {
-		statements[i] = w.begin(i)
+		statements[i] = w.begin(i, i)
 		w.source = q
 		w.pinned = q.Opaque == "" && q.Pinned()
 		if w.pinned || shares(roots[i]) {
@@ -107,22 +64,33 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 		return nil, w.err
 	}
 
-	out := &assembly{Script: Script{{SQL: "BEGIN ISOLATION LEVEL REPEATABLE READ"}}}
-	if slices.ContainsFunc(queries, func(q *space.Query) bool { return q.WritesAny || len(q.Writes) > 0 }) {
-		out.add(Statement{SQL: CheckEachStatement})
-	}
-	for i, s := range statements {
-		out.next.Commands = s.source.Commands
-		for _, sp := range spools {
-			if sp.filler != nil && sp.filler.position == i {
-				out.addSpool(sp)
+	var out Script
+	for first, last := 0, 0; first < len(queries); first = last + 1 {
+		last = first
+		for i := first; i <= last; i++ {
+			for _, s := range spools {
+				if s.filler != nil && s.filler.first == i {
+					last = max(last, s.filler.last)
+				}
 			}
 		}
-		out.addQuery(s)
+		a := &assembly{Part: &Part{Queries: queries[first : last+1]}}
+		for _, s := range spools {
+			if s.filler != nil && first <= s.filler.first && s.filler.first <= last {
+				a.addSpool(s)
+			}
+		}
+		for _, s := range statements[first : last+1] {
+			a.addQuery(s)
+		}
+		if len(a.Body) == 1 && statements[first].sql == "" {
+			a.Body = nil
+		} else {
+			a.secure()
+		}
+		out = append(out, a.Part)
 	}
-	out.next = Statement{Comment: "This drops any temporary tables.", Commands: queries[len(queries)-1].Closing}
-	out.add(Statement{SQL: "COMMIT"})
-	return out.Script, nil
+	return out, nil
 }
 
 // spoolPrefix starts the names of spools, which must hide no table that a query reads.
@@ -157,7 +125,7 @@ func shares(root *space.Step) (found bool) {
 	return found
 }
 
-// fill writes a spool's query: as a table just ahead of its first reader, or within its only one.
+// fill writes a spool's query: as a table ahead of its readers, or within its only one.
 func (w *writer) fill(s *spool) {
 	if len(s.readers) == 0 { // It is for a column that nobody reads.
 		return
@@ -166,8 +134,10 @@ func (w *writer) fill(s *spool) {
 		w.statement = s.readers[0]
 		w.with = slices.Insert(w.with, 0, s)
 	} else {
-		first := slices.MinFunc(s.readers, func(a, b *statement) int { return a.position - b.position })
-		s.filler = w.begin(first.position)
+		s.filler = w.begin(s.readers[0].first, s.readers[0].last)
+		for _, reader := range s.readers {
+			w.first, w.last = min(w.first, reader.first), max(w.last, reader.last)
+		}
 		w.hashed = s.step.Finer && hashesOnly(s.step)
 		w.pinned = slices.ContainsFunc(s.readers, func(reader *statement) bool { return reader.pinned })
 	}
@@ -176,28 +146,20 @@ func (w *writer) fill(s *spool) {
 
 func (a *assembly) addSpool(s *spool) {
 	readers := s.step.Node.Queries
-	a.next.Comment = fmt.Sprintf("%s, for %s", s.step.Label, strings.Join(readers, ", "))
-	a.configure(s.filler)
 	create := fmt.Sprintf("CREATE TEMPORARY TABLE %s ON COMMIT DROP AS\n%s", s.name, s.filler.complete(s.sql))
-	a.add(Statement{SQL: create, Spool: s.name, Readers: readers})
-	a.add(Statement{SQL: "ANALYZE " + s.name, Spool: s.name, Readers: readers})
+	a.Setup = append(append(a.Setup, a.configure(s.filler)...),
+		Statement{SQL: create, Spool: s.name, Readers: readers, comment: comment(s.step.Label + ", for " + strings.Join(readers, ", "))},
+		Statement{SQL: "ANALYZE " + s.name, Spool: s.name, Readers: readers})
 }
 
 func (a *assembly) addQuery(s *statement) {
 	q := s.source
 	out := Statement{SQL: q.Text, Query: q, Select: q.Frame.Query}
-	a.next.Comment = fmt.Sprintf("%s (%s)", q.ID, q.Place)
-	if s.sql == "" {
-		a.next.Comment += ", as written: " + cmp.Or(q.Opaque, "it shares nothing")
-	} else {
+	if s.sql != "" {
 		out.Select = s.complete(s.sql)
-		out.SQL = out.Select
-		if q.Frame.Before != "" { // It may end in a comment.
-			out.SQL = strings.TrimSpace(q.Frame.Before) + "\n" + out.Select + q.Frame.After
-		}
+		out.SQL = q.Frame.Before + out.Select + q.Frame.After
 	}
-	a.configure(s)
-	a.add(out)
+	a.Body = append(append(a.Body, a.configure(s)...), out)
 }
 
 func (s *statement) complete(sql string) string {

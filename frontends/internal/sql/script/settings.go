@@ -3,7 +3,9 @@ package script
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 )
@@ -15,22 +17,14 @@ var settingNames = []string{
 	"join_collapse_limit", "from_collapse_limit", "enable_sort", "max_parallel_workers_per_gather",
 }
 
-// assembly is a script being put together.
+// assembly is a part being put together.
 type assembly struct {
-	Script
-	// next has the comment and the commands for the next statement.
-	next     Statement
+	*Part
 	settings map[string]int
 }
 
-func (a *assembly) add(s Statement) {
-	s.Comment, s.Commands = a.next.Comment, a.next.Commands
-	a.Script = append(a.Script, s)
-	a.next = Statement{}
-}
-
-// configure changes the settings to those of s, and all others back.
-func (a *assembly) configure(s *statement) {
+// configure returns the statements that change the settings to those of s, and all others back.
+func (a *assembly) configure(s *statement) (changes []Statement) {
 	wanted := map[string]int{}
 	switch {
 	case s.pinned:
@@ -50,21 +44,29 @@ func (a *assembly) configure(s *statement) {
 		value, has := wanted[name]
 		switch {
 		case has && (!had || old != value):
-			a.add(Statement{SQL: fmt.Sprintf("SET LOCAL %s = %d", name, value)})
+			changes = append(changes, Statement{SQL: fmt.Sprintf("SET LOCAL %s = %d", name, value)})
 		case had && !has:
-			a.add(Statement{SQL: fmt.Sprintf("SET LOCAL %s = DEFAULT", name)})
+			changes = append(changes, Statement{SQL: fmt.Sprintf("SET LOCAL %s = DEFAULT", name)})
 		}
 	}
 	a.settings = wanted
+	return changes
 }
 
 // hashesOnly reports whether a plan has a hash aggregate, and nothing that could
 // need a sort. PostgreSQL has no statistics for the expressions in a roll-up's
-// key, expects far too many groups, and would sort its whole input.
+// key, expects far too many groups, and would sort its whole input. A sort that
+// enable_sort cannot prevent, in a function too, costs so much that JIT compiles it.
 func hashesOnly(plan *space.Step) bool {
 	sorts := func(d rel.Def) bool { return d.Expr.Agg == nil || d.Expr.Agg.Distinct }
 	hashes, other := false, false
 	plan.Walk(map[*space.Step]bool{}, func(s *space.Step) {
+		exprs, keys := slices.Concat(s.Filter, s.On), s.On
+		if s.Rel != nil {
+			exprs, keys = append(exprs, s.Rel.Exprs()...), slices.Concat(keys, rel.DefExprs(s.Rel.Keys))
+		}
+		rel.Walk(func(e *rel.Expr) { other = other || e.Declared || e.Kind == rel.Nested }, exprs...)
+		other = other || slices.ContainsFunc(keys, func(e *rel.Expr) bool { return !hashable(e) })
 		switch s.Kind {
 		case space.HashAggregate:
 			hashes = true
@@ -77,4 +79,13 @@ func hashesOnly(plan *space.Step) bool {
 		}
 	})
 	return hashes && !other
+}
+
+// hashable reports whether PostgreSQL surely can hash a key, or the sides of a join's condition.
+func hashable(e *rel.Expr) bool {
+	if typ, _, _ := strings.Cut(e.Type, catalog.Collate); e.Kind == rel.Const || rel.IsPlain(typ) && !e.Is("=") {
+		return true
+	}
+	// Of the functions whose type is not known, those that cannot fail give plain types for plain ones.
+	return len(e.Args) > 0 && (e.Is("=") || e.Type == "" && e.Total()) && !slices.ContainsFunc(e.Args, func(a *rel.Expr) bool { return !hashable(a) })
 }

@@ -20,8 +20,8 @@ type writer struct {
 	err   error
 }
 
-func (w *writer) begin(position int) *statement {
-	w.statement = &statement{aliases: namer{}, workers: 1, position: position}
+func (w *writer) begin(first, last int) *statement {
+	w.statement = &statement{aliases: namer{}, workers: 1, first: first, last: last}
 	return w.statement
 }
 

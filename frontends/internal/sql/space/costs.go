@@ -48,6 +48,7 @@ const (
 	nsTableCreate  = 3e6 // per table
 	nsTableWrite   = 300
 	nsTablePerByte = 1
+	nsToastPerByte = 10  // to fetch a value that is stored out of line, and store it again
 	nsAnalyze      = 400 // per sampled value
 
 	nsWorkerStart = 2e6 // per worker
@@ -129,11 +130,12 @@ func hashJoinWork(probe, build *node, rows float64) work {
 }
 
 // spoolWork is the work to fill a spool, and to read it once.
-func spoolWork(rows, width, columns float64, table bool) (write, read work) {
+// A buffer keeps the pointers to TOASTed values, while a table copies the values.
+func spoolWork(rows, width float64, columns []*rel.Column, table bool) (write, read work) {
 	bytes := rows * (width + rowOverhead)
 	if table {
-		analyzing := min(rows, analyzeRows) * columns * nsAnalyze
-		return work{cpu: nsTableCreate + rows*nsTableWrite + bytes*nsTablePerByte + analyzing}, scanWork(rows, width)
+		analyzing := min(rows, analyzeRows) * float64(len(columns)) * nsAnalyze
+		return work{cpu: nsTableCreate + rows*(nsTableWrite+toastOf(columns)*nsToastPerByte) + bytes*nsTablePerByte + analyzing}, scanWork(rows, width)
 	}
 	copying := bytes*nsBufferPerByte + max(0, bytes-bufferBytes)*nsSpillPerByte
 	return work{cpu: nsBufferCreate + rows*nsBufferWrite + copying}, work{cpu: rows*nsBufferRead + copying/2}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coplan/coplan/frontends/internal/sql/bind"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -85,7 +86,10 @@ func (p *planner) emit(owners []*owner) (*memo.Memo, map[string]choice) {
 	}
 	for _, o := range owners {
 		q := o.query
-		query := memo.Query{ID: q.ID, Label: short(q.Text), Schedule: q.Schedule, Accuracy: q.Accuracy}
+		query := memo.Query{ID: q.ID, Schedule: q.Schedule, Accuracy: q.Accuracy}
+		if q.Effect != bind.Writes { // Other statements may hold a password, or rows.
+			query.Label = short(q.Text)
+		}
 		query.Outputs = []memo.Output{{ID: q.ID + ".out", Input: e.input(o.root)}}
 		if ms := float64(q.MaxLatency) / float64(time.Millisecond); ms > 0 {
 			query.MaxLatencyMS = &ms

@@ -157,7 +157,7 @@ func (p *planner) offerFiner(r *rel.Rel, members []*member, readings []reading) 
 	p.notes = notes
 	n := body.node
 	table := slices.ContainsFunc(members, func(m *member) bool { return m.node.owner != first.owner })
-	write, read := spoolWork(n.rows, n.width, float64(len(n.cols)), table)
+	write, read := spoolWork(n.rows, n.width, n.cols, table)
 	kept := p.spoolOver(body, write, n.bytes())
 	kept.alts[0].Finer = true
 	same := map[*rel.Column]*rel.Column{}

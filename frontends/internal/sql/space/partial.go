@@ -49,13 +49,26 @@ const minReadShare = 0.25
 // narrowSearches lists the conditions by which indexes or partitions may find a
 // small part of a table. Only statistics can show that the part is large.
 func narrowSearches(j *estimate.Join, conds []*rel.Expr) (narrow []*rel.Expr) {
-	searched := slices.DeleteFunc(slices.Clone(conds), func(c *rel.Expr) bool { return !searches(c) })
+	searched := slices.DeleteFunc(slices.Clone(conds), func(c *rel.Expr) bool {
+		return !searches(c) && (!estimate.Hidden(c) || !drives(j, j.Reads(c)))
+	})
 	for _, own := range groupBy(searched, func(c *rel.Expr) rel.Set { return j.Reads(c) }) {
 		if slices.ContainsFunc(own, j.Guesses) || j.Selectivity(own...) < minReadShare {
 			narrow = append(narrow, own...)
 		}
 	}
 	return narrow
+}
+
+// drives reports whether the rows of a part of a join could be looked up in an index of a larger table.
+func drives(j *estimate.Join, part rel.Set) bool {
+	return slices.ContainsFunc(j.Preds, func(p rel.Pred) bool {
+		return slices.ContainsFunc(equated(p.Expr), func(sides [2]*rel.Expr) bool {
+			to := j.Reads(sides[0]) &^ part
+			return to != 0 && part != 0 && sides[0].Indexed() &&
+				j.Estimator.Rows(j.Leaves[to.First()].Rel) > j.Estimator.Rows(j.Leaves[part.First()].Rel)
+		})
+	})
 }
 
 // withoutSmall drops the members that read far less than another does.

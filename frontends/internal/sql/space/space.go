@@ -15,7 +15,6 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/bind"
 	"github.com/coplan/coplan/frontends/internal/sql/estimate"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
-	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -25,11 +24,12 @@ type Query struct {
 	ID string
 	// Key starts the ids of its candidates. Unlike ID, it never depends on the query's position.
 	Key string
-	// State names the last statement before it that may change its rows, or is empty.
-	// Only queries of one State share.
+	// State is equal for consecutive queries that may run in one transaction. Only those share.
 	State string
-	// Commands are those of psql before it, and Closing those after the last query.
-	Commands, Closing []syntax.Command
+	// Doubt, unless empty, says why psql's state decides what it does.
+	Doubt string
+	// Closing is the batch's text after its last query.
+	Closing string
 	// Text is the query as written, and Place its file and line.
 	Text, Place string
 	Schedule    memo.Schedule

@@ -59,7 +59,7 @@ func (p *planner) shape(n *node) rel.Shape {
 }
 
 // circle is equal for the results that may share. It tells apart those that are
-// read before and after a write, and those whose joins are pinned differently, so
+// read in different transactions, and those whose joins are pinned differently, so
 // that no query gets around its pinned order by reading another's spool. It also
 // keeps what an index alone serves from sharing with what needs the table.
 func (p *planner) circle(n *node) string {
@@ -166,7 +166,7 @@ func (p *planner) appendIfUseful(spools []*spool, s *spool) []*spool {
 		return spools
 	}
 	cols := s.columns(func(c *rel.Column) bool { return p.used[c] })
-	if !fits(s.columns(func(c *rel.Column) bool { return p.used[c] || p.mentioned[c] })) {
+	if !fits(s.columns(func(c *rel.Column) bool { return p.used[c] || p.mentioned[c] })) || s.table && toastOf(cols) > maxToast {
 		return spools
 	}
 	rows, width := readers[0].node.rows, 0.0
@@ -174,7 +174,7 @@ func (p *planner) appendIfUseful(spools []*spool, s *spool) []*spool {
 		width += widthOf(c)
 	}
 	s.bytes = rows * (width + rowOverhead)
-	s.write, s.read = spoolWork(rows, width, float64(len(cols)), s.table)
+	s.write, s.read = spoolWork(rows, width, cols, s.table)
 	s.gain = -p.outlay(readers[0].group, s.write)
 	for _, o := range readers {
 		s.gain += p.saving(o.group, s.read)

@@ -27,3 +27,19 @@ func fits(cols []*rel.Column) bool {
 	}
 	return bytes <= maxRowBytes
 }
+
+// maxToast is the most bytes of TOAST for each row that a table of rows may copy. The
+// queries fetch only the values that they show, and the number of rows is a guess.
+const maxToast = 100
+
+// toastOf is the bytes that a row of those columns may have out of line.
+func toastOf(cols []*rel.Column) (bytes float64) {
+	for _, c := range cols {
+		if c.Base != nil {
+			bytes = max(bytes, c.Base.Stats.Toast)
+		} else if c.Def != nil && !rel.IsNumber(c.Type) && !rel.IsTime(c.Type) && c.Type != "bool" {
+			bytes = max(bytes, toastOf(rel.ColumnsOf(c.Def)))
+		}
+	}
+	return bytes
+}

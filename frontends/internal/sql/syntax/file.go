@@ -5,6 +5,7 @@ package syntax
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -30,15 +31,16 @@ type File struct {
 	Name       string
 	Text       string
 	Statements []*Statement
-	// Commands are those of psql after the last statement.
+	// Tail is the text after the last statement, and Commands are those in it.
+	Tail     string
 	Commands []Command
 }
 
-// Statement is one statement of a file. Its tokens, and the locations in its
-// tree, count from its start.
+// Statement is one statement of a file, or a command of psql that is not quiet.
+// Its tokens, and the locations in its tree, count from its start.
 type Statement struct {
 	File *File
-	// Tree is nil if the statement cannot be read, and Err then says why.
+	// Tree is nil for a command, and if the statement cannot be read, where Err says why.
 	Tree *pg.Node
 	Err  error
 	// Start is the offset of its first word.
@@ -46,10 +48,12 @@ type Statement struct {
 	// Text runs from its first word to its last, without the semicolon.
 	Text   string
 	Tokens []Token
+	// Lead is the file's text since the last statement, and Source goes on from there through the statement's end.
+	Lead, Source string
 	// Settings come from the "coplan:" comments above and inside it.
 	Settings []Setting
-	// Commands are those of psql since the last statement.
-	Commands []Command
+	// Commands are those in Lead, and Psql those in Source.
+	Commands, Psql []Command
 	// Variables are those of psql in Text.
 	Variables []Variable
 }
@@ -76,14 +80,15 @@ func (s *Statement) Errorf(location int32, format string, args ...any) error {
 	return s.File.Errorf(s.Start+max(location, 0), format, args...)
 }
 
-// Parse is [Split], for a file in which every statement must be readable.
+// Parse is [Split], for a file in which a statement must be readable, unless
+// psql puts it together or it is a definition, which may be in newer syntax.
 func Parse(name, text string) (*File, error) {
 	f, err := Split(name, text)
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range f.Statements {
-		if s.Err != nil {
+		if s.Err != nil && s.Psql == nil && s.Spliced() == "" && !s.StartsWith("create alter analyze vacuum") {
 			return nil, s.Err
 		}
 	}
@@ -102,14 +107,12 @@ func Split(name, text string) (*File, error) {
 	if at := firstBadByte(text); at >= 0 {
 		return nil, f.Errorf(int32(at), "byte 0x%02x is not text; save the file as UTF-8", text[at])
 	}
-	if err := f.takeCommands(); err != nil {
-		return nil, err
-	}
-	tokens, err := scan(f.Text)
+	commands, sql := findCommands(text)
+	tokens, err := scan(sql)
 	if err != nil {
-		return nil, f.place(0, f.Text, err)
+		return nil, f.place(0, sql, err)
 	}
-	f.split(tokens)
+	f.split(sql, tokens, commands)
 	return f, nil
 }
 
@@ -144,12 +147,42 @@ func byteOffset(text string, runes int) int {
 	return len(text)
 }
 
-func (f *File) split(tokens []*pg.ScanToken) {
+// split divides sql, which is the file's text without its commands.
+func (f *File) split(sql string, tokens []*pg.ScanToken, commands []Command) {
 	s := &Statement{File: f}
 	var open nesting
+	var taken int32
+	finish := func(end int32, terminator string) {
+		s.Lead, s.Source = f.Text[taken:s.Start], f.Text[s.Start:end]+terminator
+		f.Statements = append(f.Statements, s)
+		next := &Statement{File: f}
+		if len(s.Tokens) > 0 {
+			s.parse(sql)
+		} else { // The settings are for the query after the command.
+			s.Text, s.Settings, next.Settings = s.Source, nil, s.Settings
+		}
+		s, open, taken = next, nesting{}, end
+	}
+	takeCommands := func(before int32) {
+		for ; len(commands) > 0 && commands[0].Offset < before; commands = commands[1:] {
+			switch c := commands[0]; {
+			case len(s.Tokens) > 0:
+				if s.Psql = append(s.Psql, c); c.ends() {
+					finish(c.end(), "")
+				}
+			case c.Name == `\\`: // It only ends the command before it.
+			case c.quiet():
+				s.Commands = append(s.Commands, c)
+			default:
+				s.Start, s.Psql = c.Offset, []Command{c}
+				finish(c.end(), "")
+			}
+		}
+	}
 	for i, t := range tokens {
+		takeCommands(t.Start)
 		// The scanner misreports where Unicode-escaped strings end.
-		end := len(f.Text)
+		end := len(sql)
 		if i+1 < len(tokens) {
 			end = int(tokens[i+1].Start)
 		}
@@ -160,29 +193,25 @@ func (f *File) split(tokens []*pg.ScanToken) {
 			if len(s.Tokens) == 0 {
 				s.Start = t.Start
 			}
-			text := strings.TrimRight(f.Text[t.Start:end], " \t\r\n\f\v")
+			text := strings.TrimRight(sql[t.Start:end], " \t\r\n\f\v")
 			s.Tokens = append(s.Tokens, Token{t.Token, t.Start - s.Start, text})
 			open.follow(s)
 		case len(s.Tokens) > 0:
-			f.add(s)
-			s, open = &Statement{File: f}, nesting{}
+			finish(t.End, "")
 		}
 	}
-	if len(s.Tokens) > 0 {
-		f.add(s)
+	// psql sends what is left at the end of a file, and another file may follow.
+	if takeCommands(int32(len(sql))); s.Psql != nil {
+		finish(int32(len(sql)), "\n;")
+	} else if len(s.Tokens) > 0 {
+		finish(s.Start+s.Tokens[len(s.Tokens)-1].end(), ";")
 	}
+	f.Tail, f.Commands = f.Text[taken:], s.Commands
 }
 
-func (f *File) add(s *Statement) {
-	end := s.Start + s.Tokens[len(s.Tokens)-1].end()
-	s.Text = f.Text[s.Start:end]
-	for len(f.Commands) > 0 && f.Commands[0].Offset < end {
-		s.Commands = append(s.Commands, f.Commands[0])
-		f.Commands = f.Commands[1:]
-	}
+func (s *Statement) parse(sql string) {
+	s.Text = sql[s.Start : s.Start+s.Tokens[len(s.Tokens)-1].end()]
 	s.findVariables()
-	f.Statements = append(f.Statements, s)
-
 	tree, err := parseTree(s.masked())
 	if err != nil && len(s.Variables) > 0 { // The colons may be SQL's own, as in JSON_OBJECT('a':b).
 		if plain, plainErr := parseTree(s.Text); plainErr == nil {
@@ -191,7 +220,7 @@ func (f *File) add(s *Statement) {
 	}
 	switch {
 	case err != nil:
-		s.Err = f.place(s.Start, s.Text, err)
+		s.Err = s.File.place(s.Start, s.Text, err)
 	case len(tree.Stmts) != 1:
 		s.Err = s.Errorf(0, "cannot tell where the statement ends")
 	default:
@@ -218,6 +247,14 @@ func (s *Statement) kind(i int) pg.Token {
 		return pg.Token_NUL
 	}
 	return s.Tokens[i].Kind
+}
+
+// StartsWith reports whether the statement starts with one of the words, which are apart by spaces.
+func (s *Statement) StartsWith(words string) bool {
+	if len(s.Tokens) == 0 {
+		return s.Psql[0].Is(words)
+	}
+	return slices.Contains(strings.Fields(words), strings.ToLower(s.Tokens[0].Text))
 }
 
 // nesting follows the two places where a semicolon ends no statement: a rule's

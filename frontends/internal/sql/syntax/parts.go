@@ -9,34 +9,6 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// Form is what a statement does with its query's rows.
-type Form int
-
-// The forms.
-const (
-	// Utility has no query.
-	Utility Form = iota
-	// Plain returns them.
-	Plain
-	// Copy returns them as a file.
-	Copy
-	// Store writes them to a table.
-	Store
-)
-
-// Form returns the form of a statement.
-func (s *Statement) Form() Form {
-	switch s.Tree.Node.(type) {
-	case *pg.Node_SelectStmt:
-		return Plain
-	case *pg.Node_CopyStmt:
-		return Copy
-	case *pg.Node_CreateTableAsStmt, *pg.Node_InsertStmt:
-		return Store
-	}
-	return Utility
-}
-
 // Frame is a statement's text around its query.
 type Frame struct {
 	// Before and After are empty for a plain query.
@@ -45,42 +17,16 @@ type Frame struct {
 	Query string
 }
 
-// Frame finds the query in a SELECT, CREATE TABLE AS, INSERT or COPY.
-func (s *Statement) Frame() (frame Frame, ok bool) {
-	head, from, to := 0, 0, len(s.Tokens)
-	switch n := s.Tree.Node.(type) {
-	case *pg.Node_SelectStmt:
-		return Frame{Query: s.Text}, true
-	case *pg.Node_CopyStmt:
-		from = 2
-		to = s.find(from, func(i int) bool { return s.kind(i) == closeParen })
-	case *pg.Node_CreateTableAsStmt:
-		from = 1 + s.find(0, func(i int) bool { return s.kind(i) == pg.Token_AS })
-		if s.kind(to-2) == pg.Token_WITH && s.kind(to-1) == pg.Token_DATA_P {
-			to -= 2
-		}
-	case *pg.Node_InsertStmt:
-		head = s.find(0, func(i int) bool { return s.kind(i) == pg.Token_INSERT && s.kind(i+1) == pg.Token_INTO })
-		from = s.find(head, s.startsQuery)
-		to = s.find(from, func(i int) bool {
-			conflict := n.InsertStmt.OnConflictClause != nil && s.Tokens[i].Start == n.InsertStmt.OnConflictClause.Location
-			return conflict || s.kind(i) == pg.Token_RETURNING
-		})
-	default:
-		return frame, false
+// Frame finds the query in a SELECT or a COPY (SELECT ...) TO STDOUT. Its tree is nil for any other statement.
+func (s *Statement) Frame() (Frame, *pg.SelectStmt) {
+	export := s.Tree.GetCopyStmt()
+	if export.GetQuery().GetSelectStmt() == nil || export.Filename != "" {
+		return Frame{Query: s.Text}, s.Tree.GetSelectStmt()
 	}
-	if from >= to {
-		return frame, false
-	}
-	start, end := s.Tokens[from].Start, s.Tokens[to-1].end()
-	if tree, err := parseTree(s.masked()[start:end]); err != nil || tree.Stmts[0].Stmt.GetSelectStmt() == nil {
-		return frame, false
-	}
-	frame = Frame{Before: s.Text[s.Tokens[head].Start:start], Query: s.Text[start:end], After: s.Text[end:]}
-	if head > 0 { // WITH ... INSERT
-		frame.Query = s.Text[:s.Tokens[head].Start] + "SELECT * FROM (" + frame.Query + ") AS source"
-	}
-	return frame, true
+	const first = 2 // after COPY (
+	last := s.find(first, func(i int) bool { return s.kind(i) == closeParen }) - 1
+	start, end := s.Tokens[first].Start, s.Tokens[last].end()
+	return Frame{Before: s.Text[:start], Query: s.Text[start:end], After: s.Text[end:]}, export.Query.GetSelectStmt()
 }
 
 // find returns the first token from there on that passes, outside the parentheses
@@ -98,13 +44,6 @@ func (s *Statement) find(from int, passes func(int) bool) int {
 		}
 	}
 	return len(s.Tokens)
-}
-
-func (s *Statement) startsQuery(i int) bool {
-	for s.kind(i) == openParen {
-		i++
-	}
-	return slices.Contains([]pg.Token{pg.Token_SELECT, pg.Token_WITH, pg.Token_TABLE, pg.Token_VALUES}, s.kind(i))
 }
 
 // Subject tells, from its tokens alone, the kind and the dotted name of the first

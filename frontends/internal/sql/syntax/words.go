@@ -92,6 +92,32 @@ func escaped(s, format string) string {
 	return b.String()
 }
 
+var (
+	quotedText = regexp.MustCompile(`(?:E|U&)?(?:'(?:[^']|'')*'|"(?:[^"]|"")*")`)
+	notASCII   = regexp.MustCompile(`[^[:ascii:]]`)
+)
+
+// IsASCII reports whether text means the same in every client encoding.
+func IsASCII(text string) bool { return !notASCII.MatchString(text) }
+
+// ToASCII escapes all other characters in SQL whose strings and names are those of [Literal] and [Ident].
+func ToASCII(sql string) string {
+	return quotedText.ReplaceAllStringFunc(sql, func(word string) string {
+		format := `\U%08x`
+		switch {
+		case IsASCII(word):
+		case word[0] == '\'':
+			word = "E" + word
+		case word[0] == '"':
+			word = "U&" + strings.ReplaceAll(word, `\`, `\\`)
+		}
+		if word[0] == 'U' {
+			format = `\+%06x`
+		}
+		return notASCII.ReplaceAllStringFunc(word, func(r string) string { return fmt.Sprintf(format, []rune(r)[0]) })
+	})
+}
+
 // OneLine makes text safe for a "--" comment or a terminal.
 func OneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")

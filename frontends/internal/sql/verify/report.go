@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/coplan/coplan/frontends/internal/sql/script"
+	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/internal/human"
 )
 
@@ -61,35 +61,41 @@ type Report struct {
 	Spools   []Spool `json:"spools"`
 	Original Work    `json:"original"`
 	Script   Work    `json:"script"`
+	// LeftOut has the statements that were not run.
+	LeftOut []Omission `json:"left_out,omitempty"`
+	Notes   []string   `json:"notes,omitempty"`
 }
 
-func newReport(statements script.Script, original, scripted *side) *Report {
-	r := &Report{Format: Format, Same: true, Spools: append([]Spool{}, scripted.spools...)}
-	for _, stmt := range statements {
-		if stmt.Query == nil {
-			continue
-		}
-		q := Query{ID: stmt.Query.ID, AsWritten: stmt.SQL == stmt.Query.Text}
-		want, got := original.queries[stmt.Query], scripted.queries[stmt.Query]
-		q.Original = Measure{want.answer.count, want.Work}
-		if got == nil || got.err != nil {
-			q.Difference = "in the script, " + scripted.failure.Error()
-		} else {
-			q.Difference = want.answer.differs(got.answer)
-			q.Script = Measure{got.answer.count, got.Work}
-		}
-		for _, spool := range r.Spools {
-			if slices.Contains(spool.Readers, q.ID) {
-				q.Script.Work = q.Script.plus(spool.Work, 1/float64(len(spool.Readers)))
-			}
-		}
-		q.Same = q.Difference == ""
-		r.Same = r.Same && q.Same
-		r.Original = r.Original.plus(q.Original.Work, 1)
-		r.Script = r.Script.plus(q.Script.Work, 1)
-		r.Queries = append(r.Queries, q)
+// Omission is a statement that was left out.
+type Omission struct {
+	ID     string `json:"id"`
+	Place  string `json:"place"`
+	Reason string `json:"reason"`
+}
+
+func (r *Report) leaveOut(q *space.Query, reason string) {
+	r.LeftOut = append(r.LeftOut, Omission{q.ID, q.Place, reason})
+}
+
+// add compares a query with the script's, which is nil if the script failed before its end.
+func (r *Report) add(query *space.Query, asWritten bool, want, got *outcome, failure error) {
+	q := Query{ID: query.ID, AsWritten: asWritten, Original: Measure{want.count, want.Work}}
+	if got == nil {
+		q.Difference = "in the script, " + failure.Error()
+	} else {
+		q.Difference = want.differs(got.answer)
+		q.Script = Measure{got.count, got.Work}
 	}
-	return r
+	for _, spool := range r.Spools {
+		if slices.Contains(spool.Readers, q.ID) {
+			q.Script.Work = q.Script.plus(spool.Work, 1/float64(len(spool.Readers)))
+		}
+	}
+	q.Same = q.Difference == ""
+	r.Same = r.Same && q.Same
+	r.Original = r.Original.plus(q.Original.Work, 1)
+	r.Script = r.Script.plus(q.Script.Work, 1)
+	r.Queries = append(r.Queries, q)
 }
 
 // Write writes the report as text.
@@ -134,7 +140,16 @@ func (r *Report) writeDetails(out io.Writer) {
 			linef("%s: %s", q.ID, q.Difference)
 		}
 	}
-	if r.Same {
-		linef("Every query gives the same rows. The transaction was rolled back.")
+	for _, o := range r.LeftOut {
+		linef("Left out: %s (%s): %s", o.ID, o.Place, o.Reason)
+	}
+	for _, note := range r.Notes {
+		linef("Note: %s", note)
+	}
+	if r.Same && len(r.LeftOut) > 0 {
+		linef("%s ran, with the same rows; %d did not. --commit-writes runs the writers, for good.",
+			human.Count(len(r.Queries), "statement", "statements"), len(r.LeftOut))
+	} else if r.Same {
+		linef("Every query gives the same rows.")
 	}
 }

@@ -33,6 +33,8 @@ type answer struct {
 	// order is a digest of the values that the rows are sorted by, as they came.
 	order      []byte
 	tolerances []float64
+	// first has the values of the first row that are not NULL, for \gset.
+	first map[string]string
 }
 
 type row struct {
@@ -43,7 +45,7 @@ type row struct {
 }
 
 func fetch(ctx context.Context, conn *pgx.Conn, sql string, sortColumns []int) (*answer, error) {
-	a := &answer{}
+	a := &answer{first: map[string]string{}}
 	reader := conn.PgConn().ExecParams(ctx, sql, nil, nil, nil, nil)
 	var isFloat []bool
 	for _, f := range reader.FieldDescriptions() {
@@ -59,6 +61,11 @@ func fetch(ctx context.Context, conn *pgx.Conn, sql string, sortColumns []int) (
 	}
 	order := sha256.New()
 	for reader.NextRow() {
+		for i, value := range reader.Values() {
+			if a.rows == nil && value != nil {
+				a.first[reader.FieldDescriptions()[i].Name] = string(value)
+			}
+		}
 		a.rows = append(a.rows, newRow(reader.Values(), isFloat, len(a.rows) < shownRows))
 		for _, i := range sortColumns {
 			order.Write(appendValue(nil, reader.Values()[i]))
@@ -127,8 +134,6 @@ func (a *answer) differs(script *answer) string {
 		return strings.TrimSuffix("the script lacks a row: "+a.rows[i].text, ": ")
 	case i < len(script.rows):
 		return strings.TrimSuffix("the script adds a row: "+script.rows[i].text, ": ")
-	case a.count != script.count:
-		return "the script writes another number of rows"
 	case !bytes.Equal(a.order, script.order):
 		return "the script returns the rows in another order"
 	}

@@ -1,221 +1,234 @@
-// Package verify runs a batch as written and as its script, in one snapshot
-// that it rolls back, and compares their rows and their work.
+// Package verify runs a batch on a database, and compares each part that its
+// script rewrites with the originals, by their rows and their work.
 package verify
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/coplan/coplan/frontends/internal/sql/bind"
 	"github.com/coplan/coplan/frontends/internal/sql/script"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
-// outcome is what one side gives for a query or a spool.
-type outcome struct {
-	Work
-	answer *answer
-	err    error
+// Options say how to run a batch.
+type Options struct {
+	// Variables has the values of psql's.
+	Variables map[string]string
+	// CommitWrites runs the statements that may write, once and for good. Otherwise they are left out.
+	CommitWrites bool
+	// LockTimeout is the longest wait for a lock, or 0 for no limit.
+	LockTimeout time.Duration
 }
 
-// side is one run of the batch.
-type side struct {
-	conn *pgx.Conn
-	// given are the caller's variables, and values those of the moment.
-	given, values map[string]string
-	queries       map[*space.Query]*outcome
-	spools        []Spool
-	// failure is the error that ended the run.
-	failure error
-}
+// The server's codes for a write in a read-only transaction, and for a lock that was not had in time.
+const (
+	readOnlyTransaction = "25006"
+	lockNotAvailable    = "55P03"
+)
 
-// Run compares a script with its queries. variables has the values of psql's.
-// A script that fails is reported, while an original that fails is an error.
-func Run(ctx context.Context, conn *pgx.Conn, s script.Script, variables map[string]string) (*Report, error) {
-	planned := s[1 : len(s)-1] // The transaction is this function's.
-	var written script.Script
-	for _, stmt := range planned {
-		if q := stmt.Query; q != nil {
-			written = append(written, script.Statement{Commands: q.Commands, SQL: q.Text, Query: q, Select: q.Frame.Query})
+// needsPsql says why only psql can run a statement, or returns "".
+func needsPsql(q *space.Query) string {
+	for _, c := range q.Written.Psql {
+		if c.Sets() == "" && (c.Text != `\g` && c.Name != `\gset` || q.Written.Tokens == nil) {
+			return "only psql can run " + c.Name
 		}
 	}
-	tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead})
+	return q.Doubt
+}
+
+// Check returns an error if a variable would have no value, or if writes would be committed without all of the batch.
+func Check(queries []*space.Query, opts Options) error {
+	s, filled := newSession(nil, opts), false
+	for _, q := range queries {
+		s.apply(q)
+		why := needsPsql(q)
+		if why != "" && opts.CommitWrites {
+			return fmt.Errorf("%s: %s, and --commit-writes must run the whole batch", q.Place, why)
+		}
+		if _, err := syntax.Interpolate(q.Text, s.values); err != nil && why == "" && q.Written.Tokens != nil && !filled {
+			return fmt.Errorf("%s: %w", q.Place, err)
+		}
+		filled = filled || slices.ContainsFunc(q.Written.Psql, func(c syntax.Command) bool { return c.Sets() == "" })
+	}
+	return nil
+}
+
+// Run compares a script with its queries. A script that fails is reported, while an original that fails is an error.
+func Run(ctx context.Context, conn *pgx.Conn, parts script.Script, opts Options) (*Report, error) {
+	// This connection holds the snapshots, so that what others commit meanwhile is no difference.
+	holder, err := pgx.ConnectConfig(ctx, conn.Config())
 	if err != nil {
 		return nil, err
 	}
-	defer tx.Rollback(context.WithoutCancel(ctx)) //nolint:errcheck // A lost connection rolls back too.
-	// The first query takes the snapshot.
-	if _, err := tx.Exec(ctx, "SELECT; "+script.CheckEachStatement+"; SAVEPOINT coplan_side"); err != nil {
+	defer holder.Close(context.WithoutCancel(ctx)) //nolint:errcheck // It only reads.
+	s := newSession(conn, opts)
+	if err := s.exec(ctx, "SET "+s.lockTimeout()); err != nil {
 		return nil, err
 	}
-	original := run(ctx, conn, written, variables)
-	if original.failure != nil {
-		return nil, fmt.Errorf("as written, %w", original.failure)
+	for _, part := range parts {
+		if part.Body == nil {
+			err = s.runAsWritten(ctx, part.Queries[0])
+		} else {
+			err = s.compare(ctx, holder, part)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	if _, err := tx.Exec(ctx, "ROLLBACK TO coplan_side"); err != nil {
-		return nil, err
-	}
-	scripted := run(ctx, conn, planned, variables)
-	if _, refused := errors.AsType[*pgconn.PgError](scripted.failure); scripted.failure != nil && !refused {
-		return nil, scripted.failure
-	}
-	return newReport(planned, original, scripted), ctx.Err()
+	return s.report, ctx.Err()
 }
 
-// CheckVariables returns an error if a variable of the queries would have no value.
-func CheckVariables(queries []*space.Query, variables map[string]string) error {
-	s := newSide(nil, variables)
-	for _, q := range queries {
-		s.apply(q.Commands)
-		if _, err := syntax.Interpolate(q.Text, s.values); err != nil {
-			return fmt.Errorf("%s: %w", q.Place, err)
+// runAsWritten runs a statement that is the same in the script, so only once.
+func (s *session) runAsWritten(ctx context.Context, q *space.Query) error {
+	s.apply(q)
+	switch why := needsPsql(q); {
+	case why != "":
+		s.report.leaveOut(q, why)
+	case q.Written.Tokens == nil: // It sets a variable.
+	case q.Effect == bind.Writes && !s.CommitWrites:
+		s.report.leaveOut(q, "it may write")
+	default:
+		begin := "BEGIN READ ONLY"
+		if s.CommitWrites {
+			begin = ""
+		}
+		o, err := s.original(ctx, q, begin)
+		if o == nil {
+			return err
+		}
+		s.report.add(q, true, o, o, nil)
+		if psql := q.Written.Psql; psql != nil && psql[0].Name == `\gset` {
+			for name, value := range o.first {
+				s.values[strings.TrimSpace(psql[0].Text[len(`\gset`):])+name] = value
+			}
 		}
 	}
 	return nil
 }
 
-func newSide(conn *pgx.Conn, variables map[string]string) *side {
-	s := &side{conn: conn, given: variables, values: map[string]string{}, queries: map[*space.Query]*outcome{}}
-	maps.Copy(s.values, variables)
-	return s
-}
-
-func (s *side) apply(commands []syntax.Command) {
-	for _, c := range commands {
-		c.Apply(s.values, s.given)
+// original runs a query in a transaction of its own. It returns nil, and no error, if it has to be left out.
+func (s *session) original(ctx context.Context, q *space.Query, begin string) (o *outcome, err error) {
+	run := func() (err error) {
+		o, err = s.query(ctx, q, q.Frame.Query)
+		return err
 	}
+	if begin == "" {
+		err = run()
+	} else {
+		err = s.transaction(ctx, begin, "COMMIT", run)
+	}
+	code := ""
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		code = refusal.Code
+	}
+	switch {
+	case err == nil:
+		return o, nil
+	case s.CommitWrites || code == lockNotAvailable || ctx.Err() != nil || s.conn.IsClosed():
+	case code == readOnlyTransaction:
+		s.report.leaveOut(q, "it writes")
+		return nil, nil
+	case len(s.report.LeftOut) > 0:
+		s.report.leaveOut(q, fmt.Sprintf("without the statements left out before it, it fails: %v", err))
+		return nil, nil
+	}
+	return nil, fmt.Errorf("as written, %s (%s) fails: %w", q.ID, q.Place, err)
 }
 
-func run(ctx context.Context, conn *pgx.Conn, statements script.Script, variables map[string]string) *side {
-	s := newSide(conn, variables)
-	for _, stmt := range statements {
-		s.apply(stmt.Commands)
-		switch q := stmt.Query; {
-		case q != nil:
-			o := &outcome{}
-			s.queries[q] = o
-			if o.err = s.query(ctx, stmt, o); o.err != nil {
-				s.failure = fmt.Errorf("%s (%s) fails: %w", q.ID, q.Place, o.err)
+// compare runs a part's originals, each in its own transaction, and then the part, all in one snapshot.
+func (s *session) compare(ctx context.Context, holder *pgx.Conn, part *script.Part) error {
+	const hold = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0"
+	var snapshot string
+	if _, err := holder.Exec(ctx, hold); err != nil {
+		return err
+	}
+	if err := holder.QueryRow(ctx, "SELECT pg_catalog.pg_export_snapshot()").Scan(&snapshot); err != nil {
+		return err
+	}
+	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT " + syntax.Literal(snapshot)
+	s.apply(part.Queries[0])
+	atStart, want := maps.Clone(s.values), map[*space.Query]*outcome{}
+	for i, q := range part.Queries {
+		if i > 0 {
+			s.apply(q)
+		}
+		o, err := s.original(ctx, q, begin+"; SET TRANSACTION READ ONLY")
+		if err != nil {
+			return err
+		} else if o != nil {
+			want[q] = o
+		}
+	}
+	ready := len(want) == len(part.Queries)
+	if ready && part.Guard != "" {
+		results, err := s.conn.PgConn().Exec(ctx, part.Guard).ReadAll() // As psql does, in one message.
+		if err != nil {
+			return err
+		}
+		ready = string(results[0].Rows[0][0]) == "t"
+	}
+	got, failure := want, error(nil)
+	if ready {
+		atEnd := s.values
+		s.values, got = atStart, map[*space.Query]*outcome{}
+		failure = s.transaction(ctx, begin, "ROLLBACK", func() error { return s.rewritten(ctx, part, want, got) })
+		s.values = atEnd
+	} else {
+		s.report.Notes = append(s.report.Notes, fmt.Sprintf("the part at %s ran only as written: a query of it was left out, "+
+			"or the script would run the originals in this session", part.Queries[0].Place))
+	}
+	if _, refused := errors.AsType[*pgconn.PgError](failure); failure != nil && !refused {
+		return failure
+	}
+	for _, stmt := range part.Body {
+		if q := stmt.Query; want[q] != nil {
+			s.report.add(q, !ready || stmt.SQL == q.Text, want[q], got[q], failure)
+		}
+	}
+	_, err := holder.Exec(ctx, "ROLLBACK") // CREATE INDEX CONCURRENTLY would wait for the snapshot.
+	return err
+}
+
+// rewritten runs a part up to its first failure. It writes only its temporary tables.
+func (s *session) rewritten(ctx context.Context, part *script.Part, want, got map[*space.Query]*outcome) error {
+	for _, stmt := range part.Setup {
+		if err := s.setUp(ctx, stmt); err != nil {
+			return fmt.Errorf("%.40s fails: %w", syntax.OneLine(stmt.SQL), err)
+		}
+	}
+	for _, stmt := range slices.Concat([]script.Statement{{SQL: "SET TRANSACTION READ ONLY"}}, part.Body) {
+		q := stmt.Query
+		if q == nil {
+			if err := s.exec(ctx, stmt.SQL); err != nil {
+				return err
 			}
-		case stmt.Spool != "":
-			if err := s.spool(ctx, stmt); err != nil {
-				s.failure = fmt.Errorf("%s fails: %w", stmt.Spool, err)
+			continue
+		}
+		if q != part.Queries[0] {
+			s.apply(q)
+		}
+		o, err := s.query(ctx, q, stmt.Select)
+		if err != nil {
+			return fmt.Errorf("%s (%s) fails: %w", q.ID, q.Place, err)
+		}
+		if q.ReadsClock { // Only here does the original have the same now().
+			rows, err := s.fetch(ctx, q, q.Frame.Query)
+			if err != nil {
+				return err
 			}
-		default:
-			_, s.failure = conn.Exec(ctx, stmt.SQL)
+			want[q].answer = rows
 		}
-		if s.failure != nil {
-			break
-		}
+		got[q] = o
 	}
-	return s
-}
-
-// query runs a query twice: for its rows, with whatever it writes undone, and then
-// for its work. So each side is measured with its data in the cache.
-func (s *side) query(ctx context.Context, stmt script.Statement, o *outcome) (err error) {
-	q := stmt.Query
-	if q.Form == syntax.Utility {
-		o.answer = &answer{}
-		o.Work, err = s.timed(ctx, stmt.SQL)
-		return err
-	}
-	rows, measured := stmt.Select, stmt.SQL
-	if q.Opaque != "" && q.Form != syntax.Copy { // Its query may not stand alone, or not be run at all.
-		rows = stmt.SQL
-	}
-	if q.Form == syntax.Copy { // EXPLAIN does not take it.
-		measured = stmt.Select
-	}
-	if rows, err = syntax.Interpolate(rows, s.values); err != nil {
-		return err
-	}
-	if _, err := s.conn.Exec(ctx, "SAVEPOINT coplan_rows"); err != nil {
-		return err
-	}
-	if o.answer, err = fetch(ctx, s.conn, rows, q.SortColumns()); err != nil {
-		return err
-	}
-	if _, err := s.conn.Exec(ctx, "ROLLBACK TO coplan_rows; RELEASE coplan_rows"); err != nil {
-		return err
-	}
-	o.Work, err = s.explain(ctx, measured)
-	return err
-}
-
-// spool adds a statement's work to its spool's.
-func (s *side) spool(ctx context.Context, stmt script.Statement) error {
-	if last := len(s.spools) - 1; last >= 0 && s.spools[last].Name == stmt.Spool {
-		return s.analyze(ctx, stmt, &s.spools[last])
-	}
-	work, err := s.explain(ctx, stmt.SQL)
-	s.spools = append(s.spools, Spool{Name: stmt.Spool, Readers: stmt.Readers, Work: work})
-	return err
-}
-
-// analyze counts the pages that were written, and read again, which EXPLAIN does not.
-func (s *side) analyze(ctx context.Context, stmt script.Statement, spool *Spool) error {
-	const size = `SELECT reltuples::int8, relpages FROM pg_catalog.pg_class WHERE oid = $1::text::regclass`
-	work, err := s.timed(ctx, stmt.SQL)
-	if err != nil {
-		return err
-	}
-	var pages float64
-	err = s.conn.QueryRow(ctx, size, stmt.Spool).Scan(&spool.Rows, &pages)
-	work.Buffers = 2 * pages
-	spool.Work = spool.plus(work, 1)
-	return err
-}
-
-// send runs one statement, and never more, whatever a variable holds.
-func (s *side) send(ctx context.Context, prefix, sql string) (*pgconn.Result, time.Duration, error) {
-	sql, err := syntax.Interpolate(sql, s.values)
-	if err != nil {
-		return nil, 0, err
-	}
-	start := time.Now()
-	result := s.conn.PgConn().ExecParams(ctx, prefix+sql, nil, nil, nil, nil).Read()
-	return result, time.Since(start), result.Err
-}
-
-func (s *side) timed(ctx context.Context, sql string) (Work, error) {
-	_, took, err := s.send(ctx, "", sql)
-	return Work{MS: took.Seconds() * 1000}, err
-}
-
-func (s *side) explain(ctx context.Context, sql string) (Work, error) {
-	result, _, err := s.send(ctx, "EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) ", sql)
-	if err != nil || len(result.Rows) == 0 {
-		return Work{}, err
-	}
-	var plans []struct {
-		Plan struct {
-			SharedHit   float64 `json:"Shared Hit Blocks"`
-			SharedRead  float64 `json:"Shared Read Blocks"`
-			LocalHit    float64 `json:"Local Hit Blocks"`
-			LocalRead   float64 `json:"Local Read Blocks"`
-			TempRead    float64 `json:"Temp Read Blocks"`
-			TempWritten float64 `json:"Temp Written Blocks"`
-		}
-		Planning  float64 `json:"Planning Time"`
-		Execution float64 `json:"Execution Time"`
-	}
-	// A statement that does nothing is explained by a word, and has no work.
-	if _, word := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(result.Rows[0][0], &plans)); word {
-		return Work{}, nil
-	}
-	var work Work
-	for _, p := range plans {
-		work.MS += p.Planning + p.Execution
-		b := p.Plan
-		work.Buffers += b.SharedHit + b.SharedRead + b.LocalHit + b.LocalRead + b.TempRead + b.TempWritten
-	}
-	return work, nil
+	return nil
 }

@@ -28,6 +28,7 @@ DROP TYPE grade CASCADE;
 CREATE TABLE doubled (a int, b int, twice int GENERATED ALWAYS AS (2 * b) STORED);
 ALTER TABLE doubled DROP b CASCADE;
 SELECT 1 AS a INTO selected;
+CREATE SEQUENCE tickets;
 INSERT INTO spot VALUES (1, 2, 3);
 INSERT INTO event VALUES (1, 'a', 2, 3), (11, 'b', 4, 5);
 REFRESH MATERIALIZED VIEW frozen;
@@ -37,6 +38,7 @@ INSERT INTO lorry VALUES (1, 'y', 3, 'blue');
 INSERT INTO patched VALUES (1, 2);
 -- queries
 SELECT * FROM spot;
+SELECT last_value FROM tickets; -- opaque: a sequence
 SELECT * FROM event_low;
 SELECT * FROM event_high;
 SELECT * FROM events;

@@ -21,7 +21,7 @@ SELECT count(*) FROM tenant.account; -- shared
 SELECT sum(total) FROM invoice UNION ALL SELECT sum(a) FROM tenant.moved; -- shared
 SELECT own FROM coplan_spool_1;
 SELECT count(*) FROM pg_am, information_schema.sql_parts; -- opaque: catalog of the system
-DROP TABLE IF EXISTS summary, fresh; -- opaque: no query
+DROP TABLE IF EXISTS summary, fresh;
 CREATE TABLE summary AS SELECT 1 AS n, 2 AS m;
 CREATE TABLE fresh AS SELECT 3 AS n;
 SELECT * FROM tenant.summary; -- opaque in a file: takes its place

@@ -17,10 +17,10 @@ SET app.least = 0;
 -- queries
 SELECT id, sum(amount) FROM entry GROUP BY 1; -- shared
 INSERT INTO summary (id, total, made, note) SELECT id, sum(amount), '2020-02-02', NULL FROM entry GROUP BY 1
-ON CONFLICT (id) DO UPDATE SET total = excluded.total RETURNING *; -- shared
-WITH t AS (SELECT id, count(*) FROM entry GROUP BY 1) INSERT INTO summary AS s (TABLE t) ON CONFLICT DO NOTHING; -- shared
-DROP TABLE IF EXISTS totals; -- opaque: no query
-CREATE TABLE totals (k) AS SELECT id, sum(amount) FROM entry GROUP BY 1 WITH DATA; -- shared
+ON CONFLICT (id) DO UPDATE SET total = excluded.total RETURNING *;
+WITH t AS (SELECT id, count(*) FROM entry GROUP BY 1) INSERT INTO summary AS s (TABLE t) ON CONFLICT DO NOTHING; -- opaque: only queries
+DROP TABLE IF EXISTS totals;
+CREATE TABLE totals (k) AS SELECT id, sum(amount) FROM entry GROUP BY 1 WITH DATA;
 SELECT k, max(sum) FROM totals GROUP BY 1;
 SELECT sum(amount) FROM entries;
 SELECT id, sum(factor + entry_count()) FROM rate GROUP BY 1;
@@ -37,10 +37,10 @@ SELECT id, sum(amount) FROM entry GROUP BY 1;
 SELECT sum(amount) FROM entry WHERE id >= current_setting('app.least')::int;
 SELECT set_config('app.least', (1 + current_setting('app.least')::int)::text, true); -- opaque: volatile
 SELECT sum(amount) FROM entry WHERE id >= current_setting('app.least')::int;
-TRUNCATE summary; -- opaque: no query
-INSERT INTO rate VALUES (3, 4); -- opaque: no SELECT
+TRUNCATE summary;
+INSERT INTO rate VALUES (3, 4);
 SELECT stddev(factor) FROM rate;
 CREATE TEMPORARY TABLE rate AS SELECT id, 7 AS factor FROM rate;
 SELECT stddev(factor) FROM public.rate;
 SELECT stddev(factor) + 1 FROM public.rate;
-DROP TABLE rate; -- opaque: no query
+DROP TABLE rate;

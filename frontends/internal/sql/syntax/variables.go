@@ -9,64 +9,15 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
-// Command is a line that psql runs itself, such as \set.
-type Command struct {
-	// Name has its backslash, and Text is the whole line.
-	Name, Text string
-	Offset     int32
-}
-
-// commandNames neither run SQL nor choose which runs.
-var commandNames = strings.Fields(`\restrict \unrestrict \connect \c \encoding \set \unset
-	\pset \timing \x \a \t \f \o \out \echo \qecho \warn`)
-
-var commandLine = regexp.MustCompile(`(?m)^[ \t]*((\\\S*)[^\n]*)`)
-
-// maxFalseCommands bounds how often a string is scanned again for a line of it that starts with a backslash.
-const maxFalseCommands = 1000
-
-// takeCommands moves the commands out of the text, and leaves spaces.
-func (f *File) takeCommands() error {
-	text := []byte(f.Text)
-	from, misses := 0, 0
-	for _, at := range commandLine.FindAllStringSubmatchIndex(f.Text, -1) {
-		start, end := at[2], at[3]
-		c := Command{f.Text[start:at[5]], strings.TrimSpace(f.Text[start:end]), int32(start)}
-		if _, err := scan(f.Text[from:start]); err != nil { // The line is within a string or a comment.
-			misses++
-			if misses > maxFalseCommands {
-				break
-			}
-			continue
-		}
-		if c.Name == `\.` {
-			return f.Errorf(c.Offset, "the rows of a COPY end here; pg_dump --schema-only leaves them out")
-		}
-		// A further backslash outside quotes would start another command.
-		if !slices.Contains(commandNames, c.Name) || strings.Contains(singleQuoted.ReplaceAllString(c.Text[1:], ""), `\`) {
-			return f.Errorf(c.Offset, "the psql command %.60s cannot be planned", c.Text)
-		}
-		f.Commands = append(f.Commands, c)
-		copy(text[start:end], strings.Repeat(" ", end-start))
-		from = end
-	}
-	f.Text = string(text)
-	return nil
-}
-
-var (
-	singleQuoted = regexp.MustCompile(`'(?:[^'\\]|\\.|'')*'`)
-	plainSet     = regexp.MustCompile("^\\\\set\\s+(\\w+)(?:\\s+(?:'((?:[^'\\\\]|'')*)'|([^\\s'\"`:][^\\s'\"`]*)))?$")
-)
+var plainSet = regexp.MustCompile("^\\\\set\\s+(\\w+)(?:\\s+(?:'((?:[^'\\\\]|'')*)'|([^\\s'\"`:][^\\s'\"`]*)))?$")
 
 // Apply does to values what a \set or \unset would. If it is more than a word or a
 // quoted text that is set, the variable has no known value, unless given has one.
 func (c Command) Apply(values, given map[string]string) {
-	words := strings.Fields(c.Text)
-	if !c.SetsVariable() || len(words) < 2 {
+	name := c.Sets()
+	if name == "" {
 		return
 	}
-	name := words[1]
 	delete(values, name)
 	if m := plainSet.FindStringSubmatch(c.Text); m != nil {
 		values[name] = strings.ReplaceAll(m[2], "''", "'") + m[3]
@@ -75,12 +26,17 @@ func (c Command) Apply(values, given map[string]string) {
 	}
 }
 
-// SetsVariable reports whether the command changes a variable.
-func (c Command) SetsVariable() bool { return c.Name == `\set` || c.Name == `\unset` }
+// Sets returns the variable that a \set or \unset changes, or "".
+func (c Command) Sets() string {
+	if words := strings.Fields(c.Text); len(words) > 1 && c.Is(`\set \unset`) {
+		return words[1]
+	}
+	return ""
+}
 
 // Variable is a place where psql puts in a value.
 type Variable struct {
-	// Text is :'name', :"name" or :name.
+	// Text is :'name', :"name", :name, or the start of :{?name}.
 	Text  string
 	Start int32
 }
@@ -91,7 +47,7 @@ func (v Variable) Name() string { return strings.Trim(v.Text, `:'"`) }
 // Literal reports whether the value becomes a string, rather than a name or any SQL.
 func (v Variable) Literal() bool { return v.Text[1] == '\'' }
 
-var variableName = regexp.MustCompile(`^(?:'[\pL_][\pL\w]*'|"[\pL_][\pL\w]*"|[\pL_][\pL\w]*)$`)
+var variableName = regexp.MustCompile(`^(?:'[\pL_][\pL\w]*'|"[\pL_][\pL\w]*"|[\pL_][\pL\w]*|\{)$`)
 
 func (s *Statement) findVariables() {
 	brackets := 0
