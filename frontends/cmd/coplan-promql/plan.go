@@ -70,8 +70,10 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 			return err
 		}
 	}
-	if report.AsWritten, err = explain.AsWritten(report.Catalog); err != nil {
-		return err
+	if written, err := report.Catalog.AsWritten(); err != nil {
+		return fmt.Errorf("costing the queries as written: %w", err)
+	} else if written != nil {
+		report.AsWritten = written.Cost
 	}
 	if report.Selection, err = f.search.Select(ctx, env, start, m, opts); err != nil {
 		return err

@@ -35,7 +35,7 @@ func (b *bench) sharing(op *workload.Operations) {
 		return nil
 	}) / seriesCount)
 	spooled := func(samples []memstore.Point) float64 {
-		return b.time(func() error { return executor.Spool(b.ctx, series, samples) }) / seriesCount
+		return b.time(func() error { return executor.Spool(series, samples) }) / seriesCount
 	}
 	op.KeepRow, op.IngestSample = line(1, spooled(points(1)), sampleCount, spooled(points(sampleCount)))
 }

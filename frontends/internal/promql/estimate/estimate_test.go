@@ -9,6 +9,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
+	"github.com/coplan/coplan/internal/human"
 )
 
 func shape(t *testing.T, text string) (estimate.Shape, []string) {
@@ -33,7 +34,7 @@ data:
 		t.Fatal(err)
 	}
 	e := estimate.New(w)
-	return e.Shape(expr), e.Assumptions(5)
+	return e.Shape(expr), e.Assumptions(human.Names)
 }
 
 func TestRowsAndSigns(t *testing.T) {

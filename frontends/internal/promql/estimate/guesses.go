@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/prometheus/common/model"
 )
@@ -16,9 +15,8 @@ func newGuesses() guesses {
 	return guesses{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 }
 
-// Assumptions says what has been guessed so far, naming at most limit metrics
-// or labels in each sentence.
-func (e *Estimator) Assumptions(limit int) []string {
+// Assumptions says what has been guessed so far. List writes the names in a sentence.
+func (e *Estimator) Assumptions(list func(names []string) string) []string {
 	var all []string
 	for _, guess := range []struct {
 		what  string
@@ -31,16 +29,8 @@ func (e *Estimator) Assumptions(limit int) []string {
 			100*guessedNegatedMatch), e.guesses.matchers},
 	} {
 		if len(guess.names) > 0 {
-			all = append(all, guess.what+" "+List(slices.Sorted(maps.Keys(guess.names)), limit))
+			all = append(all, guess.what+" "+list(slices.Sorted(maps.Keys(guess.names))))
 		}
 	}
 	return all
-}
-
-// List joins at most limit names, and counts the rest.
-func List(names []string, limit int) string {
-	if len(names)-1 <= limit {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }

@@ -83,7 +83,7 @@ func New(c *planner.Catalog, s *coplan.Selection, data storage.Queryable, opts O
 	r := &Runtime{
 		opts: opts, data: data, queries: c.Memo.Queries, now: math.MinInt64,
 		engine: memstore.NewEngine(cmp.Or(opts.EvaluationInterval, workload.DefaultEvaluationInterval)),
-		budget: spool.NewBudget(cmp.Or(opts.SpoolBytes, DefaultSpoolBytes), opts.SpoolDir),
+		budget: &spool.Budget{Limit: cmp.Or(opts.SpoolBytes, DefaultSpoolBytes), Dir: opts.SpoolDir},
 	}
 	candidates := map[string]*memo.Candidate{}
 	for _, g := range c.Memo.Groups {
@@ -178,8 +178,7 @@ type Stats struct {
 
 // Stats returns the counts.
 func (r *Runtime) Stats() Stats {
-	s := Stats{Samples: r.samples}
-	s.SpoolPeak, s.Spilled = r.budget.Usage()
+	s := Stats{Samples: r.samples, SpoolPeak: r.budget.Peak, Spilled: r.budget.Spilled}
 	for _, n := range r.nodes {
 		s.Runs, s.Panes = append(s.Runs, n.runs), append(s.Panes, int64(len(n.panes)))
 	}

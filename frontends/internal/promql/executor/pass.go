@@ -1,10 +1,10 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/prometheus/prometheus/promql"
@@ -78,41 +78,32 @@ func (p *pass) read(ctx context.Context, n *node) rows {
 	}
 	return produce(func(emit func(row) bool) error {
 		if p.spools[n] == nil {
-			p.spools[n] = p.budget.New()
-			p.spools[n].Finish(fill(p.spools[n], p.run(ctx, n)))
+			p.spools[n] = fill(p.budget, p.run(ctx, n))
 		}
-		return replay(ctx, p.spools[n], n.State, emit)
+		return replay(p.spools[n], n.State, emit)
 	})
 }
 
-func replay(ctx context.Context, s *spool.Spool, spec planner.State, emit func(row) bool) error {
-	for reader := s.Reader(); ; {
-		record, err := reader.Next(ctx)
-		if errors.Is(err, io.EOF) && !errors.As(err, new(promql.ErrStorage)) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if r, err := decodeRow(record, spec); err != nil || !emit(r) {
-			return err
-		}
-	}
+func replay(s *spool.Spool, spec planner.State, emit func(row) bool) error {
+	var garbled error
+	err := s.Read(func(record []byte) bool {
+		var r row
+		r, garbled = decodeRow(record, spec)
+		return garbled == nil && emit(r)
+	})
+	return cmp.Or(err, garbled)
 }
 
-func fill(s *spool.Spool, result rows) error {
+func fill(budget *spool.Budget, result rows) *spool.Spool {
 	var record []byte
-	for r, err := range result {
-		if err == nil {
-			record, err = r.encode(record[:0])
-		}
-		if err == nil {
-			err = s.Write(record)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return budget.Fill(func(yield func([]byte, error) bool) {
+		result(func(r row, err error) bool {
+			if err == nil {
+				record, err = r.encode(record[:0])
+			}
+			return yield(record, err)
+		})
+	})
 }
 
 func (p *pass) run(ctx context.Context, n *node) rows {

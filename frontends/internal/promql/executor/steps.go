@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"context"
 	"errors"
 	"math"
 
@@ -17,16 +16,14 @@ import (
 // Each gives every series the same samples.
 
 // Spool writes the series to a spool and reads them back.
-func Spool(ctx context.Context, series []labels.Labels, samples []memstore.Point) (err error) {
-	s := spool.NewBudget(DefaultSpoolBytes, "").New()
-	defer func() { err = errors.Join(err, s.Close()) }()
-	s.Finish(fill(s, produce(func(emit func(row) bool) error {
+func Spool(series []labels.Labels, samples []memstore.Point) error {
+	s := fill(&spool.Budget{Limit: DefaultSpoolBytes}, produce(func(emit func(row) bool) error {
 		for _, ls := range series {
 			emit(row{labels: ls, points: samples})
 		}
 		return nil
-	})))
-	return replay(ctx, s, planner.State{}, func(row) bool { return true })
+	}))
+	return errors.Join(replay(s, planner.State{}, func(row) bool { return true }), s.Close())
 }
 
 func tabulate(spec planner.State, series []labels.Labels, samples []memstore.Point) (*table, error) {

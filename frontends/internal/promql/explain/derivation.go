@@ -33,7 +33,7 @@ func (p *printer) derivation(root int, own bool) {
 			continue
 		}
 		lines++
-		if lines > shownNames && !p.All {
+		if lines > shownSteps && !p.All {
 			p.linef("      …")
 			return
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -25,7 +24,7 @@ import (
 // How much is shown unless Report.All is set.
 const (
 	shownItems = 12
-	shownNames = 4
+	shownSteps = 4
 	shownRunes = 110
 )
 
@@ -35,7 +34,7 @@ type Report struct {
 	Catalog   *planner.Catalog
 	Selection *coplan.Selection
 	PriceList string
-	// AsWritten is the result of [AsWritten].
+	// AsWritten is the cost of evaluating each query by itself from raw samples, or 0 if they are not retained.
 	AsWritten float64
 	// Rules is the cost of the rule files before and after coplan-promql rules, if known.
 	Rules *Change
@@ -56,33 +55,9 @@ type amount struct {
 	cost float64
 }
 
-// AsWritten is the cost of evaluating each query by itself from raw samples, or
-// 0 if they are not retained.
-func AsWritten(c *planner.Catalog) (float64, error) {
-	p := c.AsWritten()
-	if p == nil {
-		return 0, nil
-	}
-	unlimited := *c.Memo
-	unlimited.Limits = nil
-	unlimited.Queries = slices.Clone(unlimited.Queries)
-	for i := range unlimited.Queries {
-		unlimited.Queries[i].MaxLatencyMS = nil
-	}
-	s, err := coplan.Check(&unlimited, p, coplan.Options{})
-	if err != nil {
-		return 0, fmt.Errorf("costing the queries as written: %w", err)
-	}
-	return s.Cost, nil
-}
-
 // Assumptions lists all that was guessed.
 func (r *Report) Assumptions() []string {
-	limit := shownNames
-	if r.All {
-		limit = math.MaxInt
-	}
-	return slices.Concat(r.Catalog.Assumptions(limit), r.Workload.Assumptions)
+	return slices.Concat(r.Catalog.Assumptions(r.names), r.Workload.Assumptions)
 }
 
 type printer struct {
@@ -168,8 +143,7 @@ func (p *printer) queries() {
 	if len(order) <= shownItems || p.All {
 		p.linef("Queries")
 	} else {
-		slices.SortStableFunc(order, func(a,
-			b int) int {
+		slices.SortStableFunc(order, func(a, b int) int {
 			return cmp.Compare(p.Selection.Queries[b].Cost, p.Selection.Queries[a].Cost)
 		})
 		p.linef("Queries: the %d dearest of %d (--all shows every one)", shownItems, len(order))
@@ -256,8 +230,8 @@ func (p *printer) short(text string) string {
 	return text
 }
 
-func (p *printer) names(ids []string) string {
-	if p.All {
+func (r *Report) names(ids []string) string {
+	if r.All {
 		return strings.Join(ids, ", ")
 	}
 	return human.Names(ids)

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/memo"
@@ -114,27 +115,29 @@ func (b *builder) err() error {
 	return b.interrupted()
 }
 
-// Assumptions says what the memo rests on that no fact supports, naming at most
-// limit metrics or labels in each sentence.
-func (c *Catalog) Assumptions(limit int) []string {
-	all := c.b.sizes.Assumptions(limit)
+// Assumptions says what the memo rests on that no fact supports. List writes the names in a sentence.
+func (c *Catalog) Assumptions(list func(names []string) string) []string {
+	all := c.b.sizes.Assumptions(list)
 	if names := slices.Sorted(maps.Keys(c.b.untyped)); len(names) > 0 {
-		all = append(all, "float samples, not native histograms, in "+estimate.List(names, limit))
+		all = append(all, "float samples, not native histograms, in "+list(names))
 	}
 	if names := slices.Sorted(maps.Keys(c.b.unsigned)); len(names) > 0 {
-		all = append(all, "no quantile falls between a negative and a positive value of "+estimate.List(names, limit))
+		all = append(all, "no quantile falls between a negative and a positive value of "+list(names))
 	}
 	return all
 }
 
 // AsWritten is the plan in which each query runs by itself, with no rewrite.
-// It is nil if raw data is not retained, and may break a latency limit.
-func (c *Catalog) AsWritten() *plan.Plan {
+// It is nil if raw data is not retained, and may break any limit.
+func (c *Catalog) AsWritten() (*coplan.Selection, error) {
 	if c.b.NoRawData {
-		return nil
+		return nil, nil
 	}
+	unlimited := *c.Memo
+	unlimited.Limits, unlimited.Queries = nil, slices.Clone(unlimited.Queries)
 	p := &plan.Plan{Outputs: map[string]int{}}
-	for _, q := range c.b.queries {
+	for i, q := range c.b.queries {
+		unlimited.Queries[i].MaxLatencyMS = nil
 		nodes := map[*group]int{}
 		var run func(g *group) int
 		run = func(g *group) int {
@@ -151,5 +154,5 @@ func (c *Catalog) AsWritten() *plan.Plan {
 		}
 		p.Outputs[q.output()] = run(q.root.group)
 	}
-	return p
+	return coplan.Check(&unlimited, p, coplan.Options{})
 }

@@ -154,7 +154,7 @@ func FuzzEveryExpressionGetsAPlan(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := coplan.Check(c.Memo, c.AsWritten(), coplan.Options{}); err != nil {
+		if _, err := c.AsWritten(); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -31,7 +31,6 @@ func (s *scope) newName(e parser.Expr) string {
 			name = "_" + name
 		}
 		if !s.taken[name] {
-			s.taken[name] = true
 			return name
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
+	"github.com/coplan/coplan/internal/human"
 )
 
 // Result is rewritten files, and what was done to them.
@@ -42,8 +43,6 @@ type Result struct {
 
 	load *workload.Workload
 }
-
-const namesInAssumptions = 3
 
 // Added is a new recording rule.
 type Added struct {
@@ -120,7 +119,7 @@ func (w *rewriter) report(ctx context.Context, res *Result) error {
 	err := w.planRollout(ctx, res)
 	prices := newEstimator(w.opts, res.Original)
 	total := prices.usage(res.Original, res.OriginalDashboards)
-	res.Assumptions = prices.Sizes.Assumptions(namesInAssumptions)
+	res.Assumptions = prices.Sizes.Assumptions(human.Names)
 	res.LeftAlone = w.leftAlone(unchanged, total)
 	res.Notes = slices.Concat(w.notes, res.load.Skipped())
 	return err

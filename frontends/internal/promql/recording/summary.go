@@ -8,7 +8,6 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/coplan/coplan/frontends/internal/prices"
-	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/internal/human"
 )
 
@@ -104,8 +103,6 @@ func (w *Window) change() string {
 	return text
 }
 
-const readersShown = 6
-
 // Write writes the summary for a person.
 func (s *Summary) Write(w io.Writer) {
 	line := func(format string, args ...any) { fmt.Fprintln(w, human.Plain(fmt.Sprintf(format, args...))) }
@@ -119,7 +116,7 @@ func (s *Summary) Write(w io.Writer) {
 		}
 		line("  + %s", a.Record)
 		line("      = %s", a.Expr)
-		line("      read by %s", estimate.List(a.Readers, readersShown))
+		line("      read by %s", human.Names(a.Readers))
 	}
 	switch {
 	case s.Rewritten == 0 && len(s.Notes) > 0:

@@ -1,14 +1,11 @@
 package spool
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"math/rand/v2"
+	"iter"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -22,101 +19,84 @@ func records(n int) []string {
 	return out
 }
 
-func fill(t *testing.T, s *Spool, records []string) {
-	t.Helper()
-	for _, r := range records {
-		if err := s.Write([]byte(r)); err != nil {
-			t.Error(err)
+// produce reuses its buffer, and ends with the failure if there is one.
+func produce(records []string, failure error) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		var buffer []byte
+		for _, record := range records {
+			if buffer = append(buffer[:0], record...); !yield(buffer, nil) {
+				return
+			}
+		}
+		if failure != nil {
+			yield(nil, failure)
 		}
 	}
 }
 
-func drain(ctx context.Context, r *Reader) (got []string, err error) {
-	for {
-		record, err := r.Next(ctx)
-		if err != nil {
-			return got, err
-		}
+func drain(s *Spool) (got []string, err error) {
+	err = s.Read(func(record []byte) bool {
 		got = append(got, string(record))
-	}
+		return true
+	})
+	return got, err
 }
 
-// A join that drains one input before it touches the other blocks a bounded
-// queue for ever. Here one goroutine plays the writer and all readers.
+// A join that drains one input in the middle of the other would block a bounded queue for ever.
 func TestReadersDrainInAnyOrderWithinTheBudget(t *testing.T) {
 	for _, limit := range []int64{0, 300, 1 << 20} {
-		dir, want := t.TempDir(), records(500)
-		budget := NewBudget(limit, dir)
-		s := budget.New()
-		fill(t, s, want)
-		s.Finish(nil)
-
-		readers := []*Reader{s.Reader(), s.Reader(), s.Reader()}
-		got := make([][]string, len(readers))
-		random := rand.New(rand.NewPCG(1, 2))
-		for range 600 {
-			i := random.IntN(2)
-			if record, err := readers[i].Next(t.Context()); err == nil {
-				got[i] = append(got[i], string(record))
+		budget, want := &Budget{Limit: limit, Dir: t.TempDir()}, records(500)
+		s := budget.Fill(produce(want, nil))
+		var outer []string
+		err := s.Read(func(record []byte) bool {
+			if outer = append(outer, string(record)); len(outer)%100 == 1 {
+				if inner, err := drain(s); err != nil || !cmp.Equal(want, inner) {
+					t.Errorf("limit %d: %v\n%s", limit, err, cmp.Diff(want, inner))
+				}
 			}
+			return len(outer) < 400
+		})
+		if diff := cmp.Diff(want[:400], outer); diff != "" || err != nil {
+			t.Errorf("limit %d: %v\n%s", limit, err, diff)
 		}
-		for i := len(readers) - 1; i >= 0; i-- {
-			rest, err := drain(t.Context(), readers[i])
-			if diff := cmp.Diff(want, append(got[i], rest...)); diff != "" || !errors.Is(err, io.EOF) {
-				t.Errorf("limit %d, reader %d: %v\n%s", limit, i, err, diff)
-			}
-		}
-		if peak, spilled := budget.Usage(); peak > limit || (spilled > 0) != (limit < 1<<20) {
-			t.Errorf("limit %d: held %d, spilled %d", limit, peak, spilled)
+		if budget.Peak > limit || (budget.Spilled > 0) != (limit < 1<<20) {
+			t.Errorf("limit %d: held %d, spilled %d", limit, budget.Peak, budget.Spilled)
 		}
 		if err := s.Close(); err != nil {
 			t.Error(err)
 		}
-		if left, _ := os.ReadDir(dir); len(left) > 0 || budget.held != 0 {
+		if left, _ := os.ReadDir(budget.Dir); len(left) > 0 || budget.held != 0 {
 			t.Errorf("after Close: %d files, %d bytes", len(left), budget.held)
 		}
 	}
 }
 
-func TestReadersFollowTheWriterAndGetItsError(t *testing.T) {
+func TestEachReaderGetsTheProducersError(t *testing.T) {
 	want, failure := records(300), errors.New("the producer failed")
-	s := NewBudget(500, t.TempDir()).New()
-	var wg sync.WaitGroup
-	for range 3 {
-		wg.Go(func() {
-			got, err := drain(t.Context(), s.Reader())
-			if diff := cmp.Diff(want, got); diff != "" || !errors.Is(err, failure) {
-				t.Errorf("%v\n%s", err, diff)
-			}
-		})
+	s := (&Budget{Limit: 500, Dir: t.TempDir()}).Fill(produce(want, failure))
+	for range 2 {
+		if got, err := drain(s); !cmp.Equal(want, got) || !errors.Is(err, failure) {
+			t.Errorf("%v\n%s", err, cmp.Diff(want, got))
+		}
 	}
-	fill(t, s, want)
-	s.Finish(failure)
-	wg.Wait()
 	if err := s.Close(); err != nil {
 		t.Error(err)
 	}
 }
 
-func TestAWaitingReaderIsReleased(t *testing.T) {
-	s := NewBudget(10, t.TempDir()).New()
-	ctx, cancel := context.WithCancel(t.Context())
-	go cancel()
-	if _, err := s.Reader().Next(ctx); !errors.Is(err, context.Canceled) {
-		t.Errorf("cancelled: %v", err)
+func TestAFaultOfTheFileReachesTheReaders(t *testing.T) {
+	s := (&Budget{Dir: filepath.Join(t.TempDir(), "missing")}).Fill(produce(records(1), nil))
+	if _, err := drain(s); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("with no folder: %v", err)
 	}
-	go func() { _ = s.Close() }()
-	if _, err := s.Reader().Next(t.Context()); !errors.Is(err, ErrClosed) {
-		t.Errorf("closed: %v", err)
+	s = (&Budget{Dir: t.TempDir()}).Fill(produce(records(2), nil))
+	if err := s.file.Truncate(s.fileSize - 1); err != nil {
+		t.Fatal(err)
 	}
-}
-
-func TestAFailedSpillReachesTheReaders(t *testing.T) {
-	s := NewBudget(0, filepath.Join(t.TempDir(), "missing")).New()
-	if err := s.Write([]byte("x")); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("Write: %v", err)
+	if got, err := drain(s); len(got) != 1 || err == nil {
+		t.Errorf("from a truncated file: %q, %v", got, err)
 	}
-	if _, err := s.Reader().Next(t.Context()); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("Next: %v", err)
+	if err := s.Close(); err != nil {
+		t.Error(err)
 	}
 }

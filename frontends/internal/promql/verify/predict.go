@@ -1,8 +1,6 @@
 package verify
 
 import (
-	"slices"
-
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
@@ -12,17 +10,8 @@ import (
 // predict is the shares of samples and of CPU that the plan should save, at the
 // size of data that it was made for.
 func (p Plan) predict() (samples, cpu *float64) {
-	written := p.Catalog.AsWritten()
-	if written == nil {
-		return nil, nil
-	}
-	m := *p.Catalog.Memo
-	m.Queries = slices.Clone(m.Queries)
-	for i := range m.Queries {
-		m.Queries[i].MaxLatencyMS = nil
-	}
-	before, err := coplan.Check(&m, written, coplan.Options{})
-	if err != nil {
+	before, err := p.Catalog.AsWritten()
+	if before == nil || err != nil {
 		return nil, nil
 	}
 	return new(recording.Saved(p.samplesAlone(before),

@@ -43,16 +43,16 @@ func (l *loader) ruleGroups(groups document.Value, at *Origin) {
 		}
 		l.enter(at, group.Get("name").Required().Text())
 		common := Query{
-			Origin:      *at,
-			Schedule:    Schedule{Every: cmp.Or(duration(group.Get("interval")), l.EvaluationInterval), Clock: l.clock(*at)},
-			Accuracy:    l.Accuracy,
-			Labels:      textMap(group.Get("labels")),
-			QueryOffset: cmp.Or(duration(group.Get("query_offset")), duration(group.Get("evaluation_delay"))),
-			Limit:       int(group.Get("limit").Number()),
+			Origin:   *at,
+			Schedule: Schedule{Every: cmp.Or(duration(group.Get("interval")), l.EvaluationInterval), Clock: l.clock(*at)},
+			Accuracy: l.Accuracy,
+			Labels:   textMap(group.Get("labels")),
 		}
-		if common.Schedule.Clock == "" && common.QueryOffset != 0 {
+		group.Get("limit").Number() // It is only checked.
+		offset := cmp.Or(duration(group.Get("query_offset")), duration(group.Get("evaluation_delay")))
+		if common.Schedule.Clock == "" && offset != 0 {
 			// Aligned groups see the same data only if they lag alike.
-			common.Schedule.Clock = "offset " + common.QueryOffset.String()
+			common.Schedule.Clock = "offset " + offset.String()
 		}
 		for i, rule := range group.Get("rules").List() {
 			common.Origin.Position = i
@@ -74,7 +74,7 @@ func (l *loader) rule(rule document.Object, q Query) {
 	}
 	q.Labels = maps.Clone(q.Labels)
 	maps.Copy(q.Labels, textMap(rule.Get("labels")))
-	q.For, q.KeepFiringFor = duration(rule.Get("for")), duration(rule.Get("keep_firing_for"))
+	_, _ = duration(rule.Get("for")), duration(rule.Get("keep_firing_for")) // They are only checked.
 	l.add(&q, rule.Get("expr"), rule.Get("expr").Text())
 }
 

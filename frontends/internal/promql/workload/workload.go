@@ -84,11 +84,6 @@ type Query struct {
 
 	// Labels are those that a rule adds, its group's included.
 	Labels map[string]string
-	// QueryOffset and Limit are those of a rule's group.
-	QueryOffset time.Duration
-	Limit       int
-	// For and KeepFiringFor are those of an alert.
-	For, KeepFiringFor time.Duration
 }
 
 // Title names a query for people: a panel with its dashboard.
