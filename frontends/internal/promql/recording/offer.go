@@ -139,7 +139,7 @@ func (s *scope) muchWider(wide *view, at *site) bool {
 // addOption keeps an option that costs less than the site itself.
 func (s *scope) addOption(at *site, o *option) {
 	e, err := workload.ParseExpr(o.text)
-	if err != nil {
+	if err != nil || len(at.options) == 0 && !at.placed() {
 		return
 	}
 	o.work = s.work(at.reader, e)

@@ -111,11 +111,7 @@ func (s *scope) stripsLabels(e parser.Expr) bool {
 	if !ok {
 		return false
 	}
-	read := canon.Bare(a.Expr)
-	if stamped, ok := read.(*parser.BinaryExpr); ok && stamped.Op == parser.LUNLESS {
-		read = stamped.LHS
-	}
-	selector, ok := read.(*parser.VectorSelector)
+	selector, ok := withoutStamp(a.Expr).(*parser.VectorSelector)
 	return ok && slices.ContainsFunc(s.writers[memstore.Name(selector.LabelMatchers)], func(writer int) bool {
 		rd := s.rules[writer]
 		return labelset.Grouping(a).Or(labelset.Of(slices.Collect(maps.Keys(rd.rule.AllLabels()))...)).Covers(shapeOf(rd.root).labels)

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -51,6 +52,16 @@ func (res *result) current(filter []*labels.Matcher) parser.Expr {
 
 func (res *result) stampTime() parser.Expr {
 	return call("scalar", &parser.VectorSelector{Name: res.stamp.name})
+}
+
+// withoutStamp is the selector of a read that [result.current] wrote, and any other expression without its parentheses.
+func withoutStamp(e parser.Expr) parser.Expr {
+	if b, ok := canon.Bare(e).(*parser.BinaryExpr); ok && b.Op == parser.LUNLESS {
+		if v, ok := b.LHS.(*parser.VectorSelector); ok && strings.HasPrefix(b.RHS.String(), "timestamp("+v.String()+") < ") {
+			return v
+		}
+	}
+	return canon.Bare(e)
 }
 
 // loosen makes an option fit a reader in another group, which may run between a

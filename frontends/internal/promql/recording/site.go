@@ -59,7 +59,7 @@ type site struct {
 
 // findSites walks down from an expression, and returns the outermost sites.
 func (r *round) findSites(rd *reader, outer parser.Expr, around surroundings) []*site {
-	e := canon.Bare(outer)
+	e := withoutStamp(outer)
 	var inner []*site
 	for _, o := range operands(e, around) {
 		if o.closed == "" {
@@ -81,7 +81,7 @@ func (r *round) findSites(rd *reader, outer parser.Expr, around surroundings) []
 	case !s.shape.recordable():
 		rd.leave("a part of it could fail or mix metric names, and so cannot be recorded")
 		return inner
-	case !s.placed():
+	case rd.panel != nil && !s.placed(): // A rule's is checked only if it gets an option.
 		return inner
 	}
 	s.key, s.view = r.keyAt(e, rd.position), r.viewAt(e, rd.position)

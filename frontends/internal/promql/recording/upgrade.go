@@ -35,6 +35,8 @@ func (w *rewriter) inlineBareReads() error {
 		if len(rd.sites) > 0 {
 			if root, err := workload.ParseExpr(rd.rewritten()); err == nil {
 				changes.Exprs[rd.rule], rd.root = rd.rewritten(), root
+				w.note("%s: an earlier release's reads of its own rules are made safe; for its reads of yours, rewrite the original",
+					rd.rule.Group.File.Path)
 			}
 		}
 		if name := rd.rule.Record; generated(rd.rule) && computesSeries(rd.root) && len(r.writers[name]) == 1 {
