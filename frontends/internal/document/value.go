@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -62,22 +61,17 @@ func (v Value) Lenient() Value {
 	return v
 }
 
-// Walk visits the value and, unless visit returns false, all within it. An item
-// of a list has the list's key. An alias is visited, but entered only at its anchor.
+// Walk visits the value and, unless visit returns false, all within it. An item of a list has the list's key.
 func (v Value) Walk(key string, visit func(key string, v Value) bool) {
-	if v.node == nil || v.depth > maxDepth {
+	if v.node == nil || !visit(key, v.Lenient()) {
 		return
 	}
-	written := v.node
-	v.near, v.node, v.lenient, v.depth = written.Line, cmp.Or(written.Alias, written), true, v.depth+1
-	if !visit(key, v) {
-		return
-	}
-	for i, child := range written.Content {
-		if v.node = child; written.Kind == yaml.MappingNode && i%2 == 0 {
+	v.file.budget -= len(v.node.Value) / 16 // Aliases can repeat a long text too.
+	for i, child := range v.node.Content {
+		if v.IsObject() && i%2 == 0 {
 			key = child.Value
 		} else {
-			v.Walk(key, visit)
+			v.at(child).Walk(key, visit)
 		}
 	}
 }

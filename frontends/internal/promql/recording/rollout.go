@@ -140,6 +140,8 @@ func (w *rewriter) backfill(readers []*rulefile.Rule, panes rulefile.Changes, pa
 			if obstacle := w.backfillObstacle(reader, pane, histograms); obstacle != "" {
 				w.note("there is no file to backfill the panes from, since promtool %s", obstacle)
 				return nil, nil
+			} else if reader.Group.Operator {
+				w.note("do not backfill if prometheus-operator enforces a namespace label: promtool does not")
 			}
 			rule := rulefmt.Rule{Record: pane.Record, Expr: past[pane.Record], Labels: reader.Group.Labels}
 			file.Groups = joined(file.Groups,

@@ -33,6 +33,8 @@ type trial struct {
 	windows map[int]*recording.Window
 	// fixed lists the checks of panels whose windows were fixed.
 	fixed []int
+	// asGiven is what the original rules and panels gave, if options are on.
+	asGiven *transcript
 	// scraped is how far back the raw data goes.
 	scraped time.Duration
 }
@@ -65,6 +67,11 @@ func Rules(ctx context.Context, rewrite *recording.Result, opts Options) (*Repor
 	if t.TSDB == nil {
 		if err := t.explore(ctx); err != nil {
 			return nil, err
+		}
+	}
+	for _, i := range t.fixed {
+		if !t.tallies[i].exercised { // The fixed window may be what left both sides empty.
+			t.tallies[i].add(t.asGiven.answers[i], []answer{{}})
 		}
 	}
 	for i, c := range t.checks {
@@ -145,12 +152,7 @@ func (t *trial) measure(ctx context.Context, cold server, report *Report) error 
 		if before, after, err = runBoth(ctx, cold, t.original, warm, t.after); err != nil {
 			return err
 		}
-		// A fixed window changes both sides of the comparison above, and may leave both empty.
-		for _, i := range t.fixed {
-			if !t.tallies[i].exercised {
-				t.tallies[i].add(before.answers[i], after.answers[i])
-			}
-		}
+		t.asGiven = before
 	}
 	// A short run is mostly noise, so it is repeated, and the best time counts.
 	for runs, spent := 1, before.spent+after.spent; runs < maxTimedRuns && spent < timingBudget; runs++ {

@@ -43,8 +43,8 @@ func (l *loader) findMentions(doc document.Value, at Origin, depth int) {
 			for _, doc := range embedded {
 				l.findMentions(doc, at, depth+1)
 			}
-			for line := range strings.Lines(text) {
-				if err != nil { // It may be a template.
+			if err != nil { // It may be a template.
+				for line := range strings.Lines(text) {
 					l.w.Mentions = append(l.w.Mentions, Mention{Origin: at, Query: line})
 				}
 			}
