@@ -11,14 +11,15 @@ import (
 	"github.com/coplan/coplan/costterms"
 	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
-	"github.com/coplan/coplan/internal/search"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/report"
+	"github.com/coplan/coplan/search"
 )
 
 // Model is the one exact MILP of a whole memo, for solving elsewhere.
 type Model struct {
-	job     job
+	call    call
 	model   *formulation.Model
 	problem *lp.Problem
 	solo    map[int32]float64
@@ -31,27 +32,22 @@ type Model struct {
 // Before adding rows to the model, see Options.KeepDominated. Under cost model 3
 // the model minimizes the memo's objective, and leaves ties to the solver.
 func Export(ctx context.Context, m *memo.Memo, opts Options) (*Model, error) {
-	opts.Strategy = Exact
-	j, err := newJob(ctx, m, opts)
+	c, err := newCall(ctx, m, opts)
 	if err != nil {
 		return nil, err
 	}
-	space, err := contexts.BuildFor(ctx, j.checker, j.index.AllQueries(), contexts.Options{DropDominated: !opts.KeepDominated, Threads: j.opts.Threads})
+	space, err := contexts.BuildFor(ctx, c.Checker, c.Checker.Index.AllQueries(), contexts.Options{DropDominated: !opts.KeepDominated, Threads: c.Options.Threads})
 	if err != nil {
-		return nil, j.explain(ctx, search.Infeasible(err))
+		return nil, c.Explain(ctx, search.Infeasible(err))
 	}
-	model, err := formulation.Build(ctx, space, formulation.Options{Plain: j.opts.Formulation == Plain, Names: true})
+	model, err := formulation.Build(ctx, space, formulation.Options{Plain: opts.Formulation == Plain, Names: true})
 	if err != nil {
 		return nil, err
 	}
 	if err := costterms.Add(ctx, model); err != nil {
 		return nil, err
 	}
-	for _, c := range j.index.Candidates {
-		if c.Shareable() || opts.KeepDominated {
-			model.Runs(c.ID)
-		}
-	}
+	model.NameRuns(opts.KeepDominated)
 	if err := stamp(model.LP); err != nil {
 		return nil, err
 	}
@@ -59,7 +55,7 @@ func Export(ctx context.Context, m *memo.Memo, opts Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{*j, model, scaled(model, reference, opts.KeepDominated), solo}, nil
+	return &Model{*c, model, scaled(model, reference, opts.KeepDominated), solo}, nil
 }
 
 // stamp adds a variable whose name and fixed value come from a hash of the model,
@@ -109,9 +105,8 @@ func (m *Model) Decode(ctx context.Context, x lp.Point) (*Selection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrIllegalPlan, err)
 	}
-	j := m.job
-	s := j.describe(checked, m.solo)
-	s.Pruned = pruned(m.model.Space.Pruned())
-	s.Search = Report{Formulation: j.opts.Formulation, Variables: m.problem.NumVars(), Rows: m.problem.NumRows()}
-	return j.finish(ctx, s)
+	s := m.call.Describe(checked, m.solo)
+	s.Pruned = report.PrunedOf(m.model.Space.Pruned())
+	s.Search.Formulation, s.Search.Variables, s.Search.Rows = m.call.Options.Formulation, m.problem.NumVars(), m.problem.NumRows()
+	return m.call.finish(ctx, s)
 }

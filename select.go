@@ -6,160 +6,146 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/coplan/coplan/internal/search"
+	"github.com/coplan/coplan/analysis"
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
+	"github.com/coplan/coplan/search"
 )
 
 // Select returns the cheapest legal plan for all of the memo's queries.
 //
-// If ctx ends first, it returns the best plan so far with a valid lower bound,
-// or [ErrNoPlan] if there is none yet. The plan is always validated and costed
-// again, apart from the search, before it is returned. m must not change while
-// Select runs.
+// If ctx ends first, or Options.Work is spent, it returns the best plan so far with a valid
+// lower bound, or [ErrNoPlan] if there is none yet. The plan is always validated and costed
+// again, apart from the search, before it is returned. m must not change while Select runs.
 func Select(ctx context.Context, m *memo.Memo, opts Options) (*Selection, error) {
-	j, err := newJob(ctx, m, opts)
+	c, err := newCall(ctx, m, opts)
 	if err != nil {
-		return nil, orNoPlan(ctx, err)
+		return nil, err
 	}
-	searching, cancel := j.searchContext(ctx)
+	working, stop := search.WithWork(ctx, opts.Work)
+	defer stop()
+	searching, cancel := c.searchContext(working)
 	defer cancel()
-	out, proofs, err := j.searchAll(searching)
+	out, proofs, err := c.Search(searching)
 	if err != nil {
-		return nil, j.explain(ctx, err)
+		return nil, c.Explain(working, err)
 	}
 	if out.Plan == nil {
-		return nil, noPlan(searching, out.Failure)
+		return nil, analysis.NoPlan(out)
 	}
-	s := j.describe(out.Plan, out.Solo)
-	j.addSearch(searching, s, out)
+	s := c.Searched(out, c.Options)
 	s.Proofs = proofs
-	if !j.heuristic() {
-		j.markBinding(ctx, s)
+	if c.Options.Strategy.Proves() {
+		c.MarkBinding(working, s, out)
 	}
-	return j.finish(ctx, s)
+	return c.finish(ctx, s)
 }
 
-// searchContext ends before ctx by the time that the plan will take to check, describe and write.
-// That is about what the memo took to index, or for a simple one finishingPerQuery.
-func (j *job) searchContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	const finishingPerQuery, finishingShare = 30 * time.Microsecond, 5
+// Check validates and costs a plan from any source, such as a plan file. The result is Feasible,
+// with no bound; an illegal plan gives [ErrIllegalPlan]. Of the options, only those that say
+// which plans are legal matter: Accuracy, Evidence, RequireAll and Forbid; and From.
+func Check(m *memo.Memo, p *plan.Plan, opts Options) (*Selection, error) {
+	ctx := context.Background()
+	c, err := newCall(ctx, m, Options{Accuracy: opts.Accuracy, Evidence: opts.Evidence, RequireAll: opts.RequireAll, Forbid: opts.Forbid, From: opts.From})
+	if err != nil {
+		return nil, err
+	}
+	checked, err := checkPlan(c.Checker, p)
+	if err != nil {
+		return nil, err
+	}
+	return c.finish(ctx, c.Describe(checked, nil))
+}
+
+func checkPlan(checker *check.Checker, p *plan.Plan) (*check.Plan, error) {
+	if p == nil {
+		return nil, fmt.Errorf("%w: the plan is nil", ErrIllegalPlan)
+	}
+	g, err := plan.Link(checker.Index, p)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrIllegalPlan, err)
+	}
+	checked := checker.Evaluate(g)
+	if err := checked.Err(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrIllegalPlan, err)
+	}
+	return checked, nil
+}
+
+// Tradeoff returns the best plan at the least possible amount of a resource, at each
+// of the amounts given, and with no limit on it. With no amounts, it spreads some evenly.
+// The memo's other limits hold throughout.
+//
+// The searches share Options.Work and the time that ctx has, and one that runs out leaves its
+// plan with a true gap. Options.Progress hears of each in turn; no Realizer is called.
+func Tradeoff(ctx context.Context, m *memo.Memo, resource string, amounts []float64, opts Options) (*Curve, error) {
+	c, err := newCall(ctx, m, opts)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := search.WithWork(ctx, opts.Work)
+	defer stop()
+	return c.Tradeoff(ctx, resource, amounts)
+}
+
+// call is one use of an entry point: a valid memo, and options that make sense.
+type call struct {
+	analysis.Problem
+	realizer Realizer
+	start    time.Time
+	// indexing is the time that the memo took to validate and index.
+	indexing time.Duration
+}
+
+func newCall(ctx context.Context, m *memo.Memo, opts Options) (*call, error) {
+	c := &call{realizer: opts.Realizer, start: time.Now()}
+	if err := opts.validate(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+	}
+	rules := check.Options{Accuracy: opts.Accuracy, Evidence: opts.Evidence, Require: opts.RequireAll, Forbid: opts.Forbid}
+	problem, err := analysis.NewProblem(ctx, m, rules, opts.From, opts.forSearch(c.start))
+	switch {
+	case errors.Is(err, check.ErrUnknownCandidate):
+		return nil, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+	case err != nil && errors.Is(err, ctx.Err()):
+		return nil, analysis.NoPlan(&search.Outcome{Stopped: err})
+	case err != nil:
+		return nil, err
+	}
+	c.Problem, c.indexing = problem, time.Since(c.start)
+	return c, nil
+}
+
+// searchContext ends before ctx by the time that the plan will take to check, describe and write. That is about
+// what the memo took to index, or for a simple one finishingPerQuery. Under limits, it keeps some more to ask which bind.
+func (c *call) searchContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	const finishingPerQuery, finishingShare, askingShare = 30 * time.Microsecond, 5, 25
 	deadline, ok := ctx.Deadline()
 	if !ok {
 		return context.WithCancel(ctx)
 	}
 	left := time.Until(deadline)
-	finishing := max(j.validating, time.Duration(len(j.index.Queries))*finishingPerQuery)
-	return context.WithDeadline(ctx, deadline.Add(-min(finishing, left/finishingShare)-j.askingTime(left)))
-}
-
-// Check validates and costs a plan from any source, such as a plan file. The
-// result is Feasible, with no bound; an illegal plan gives [ErrIllegalPlan]. Of
-// the options, only Accuracy, Evidence and From matter.
-func Check(m *memo.Memo, p *plan.Plan, opts Options) (*Selection, error) {
-	ctx := context.Background()
-	j, err := newJob(ctx, m, Options{Accuracy: opts.Accuracy, Evidence: opts.Evidence, From: opts.From})
-	if err != nil {
-		return nil, err
+	kept := min(max(c.indexing, time.Duration(len(c.Memo.Queries))*finishingPerQuery), left/finishingShare)
+	if len(c.Checker.Limits) > 0 && c.Options.Strategy.Proves() {
+		kept += min(time.Second, left/askingShare)
 	}
-	if p == nil {
-		return nil, fmt.Errorf("%w: the plan is nil", ErrIllegalPlan)
-	}
-	g, err := plan.Link(j.index, p)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrIllegalPlan, err)
-	}
-	checked := j.checker.Evaluate(g)
-	if err := checked.Err(); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrIllegalPlan, err)
-	}
-	return j.finish(ctx, j.describe(checked, nil))
-}
-
-// orNoPlan returns err, or for that of a context that has ended, ErrNoPlan.
-func orNoPlan(ctx context.Context, err error) error {
-	if errors.Is(err, ctx.Err()) {
-		return noPlan(ctx, nil)
-	}
-	return err
-}
-
-// noPlan is the error of a search that ended with no plan. failure is a solver's, or nil.
-func noPlan(ctx context.Context, failure error) error {
-	switch {
-	case ctx.Err() != nil:
-		return fmt.Errorf("%w in time: %w", ErrNoPlan, ctx.Err())
-	case expired(ctx):
-		return fmt.Errorf("%w in time: %w", ErrNoPlan, context.DeadlineExceeded)
-	case failure != nil:
-		return failure
-	}
-	return fmt.Errorf("%w: the solver gave up", ErrNoPlan)
-}
-
-// clockSkew is how long before a context's deadline a solver's own clock may say that it has come.
-const clockSkew = 50 * time.Millisecond
-
-func expired(ctx context.Context) bool {
-	deadline, ok := ctx.Deadline()
-	return ok && time.Until(deadline) < clockSkew
-}
-
-func (j *job) heuristic() bool { return j.opts.Strategy != Exact && j.opts.Strategy != Exhaustive }
-
-// addSearch adds to a plan what the search proved and did.
-func (j *job) addSearch(ctx context.Context, s *Selection, out *search.Outcome) {
-	heuristic := j.heuristic()
-	switch {
-	case heuristic:
-	case s.Objective != nil:
-		s.Objective.LowerBound = min(out.Bound, s.Objective.Value)
-	default:
-		s.LowerBound = min(out.Bound, s.Cost)
-	}
-	switch {
-	case !heuristic && max(s.Gap(), out.TieGap) <= j.opts.Gap:
-		s.Status = Optimal
-	case errors.Is(ctx.Err(), context.Canceled):
-		s.Status = Interrupted
-	case ctx.Err() != nil, !heuristic && (expired(ctx) || out.OutOfTime):
-		s.Status = DeadlineReached
-	}
-	s.Pruned = pruned(out.Pruned)
-	s.Warnings = append(s.Warnings, out.Warnings...)
-	s.Search = Report{
-		Solver:      out.Solver,
-		Formulation: j.opts.Formulation,
-		Strategy:    j.opts.Strategy,
-		Solves:      out.Solves,
-		Variables:   out.Variables,
-		Rows:        out.Rows,
-		BuildMS:     ms(out.Build),
-		SolveMS:     ms(out.Solve),
-	}
-	if out.Solves == 0 {
-		s.Search.Solver = j.solver().Name()
-	}
+	return context.WithDeadline(ctx, deadline.Add(-kept))
 }
 
 // finish completes the report and calls the realizer.
-func (j *job) finish(ctx context.Context, s *Selection) (*Selection, error) {
-	s.Search.Status = s.Status
-	s.Search.LowerBound = s.LowerBound
-	s.Search.Gap = s.Gap()
-	s.Search.ValidateMS = ms(j.validating)
-	s.Search.TotalMS = ms(time.Since(j.start))
-	if j.opts.Realizer == nil {
+func (c *call) finish(ctx context.Context, s *Selection) (*Selection, error) {
+	s.Search.ValidateMS += c.indexing.Seconds() * 1000
+	s.Search.TotalMS = time.Since(c.start).Seconds() * 1000
+	if c.realizer == nil {
 		return s, nil
 	}
 	// A deadline that ended the search must not also lose its plan.
-	if ctx.Err() != nil || expired(ctx) {
+	if ctx.Err() != nil || s.Status == DeadlineReached {
 		ctx = context.WithoutCancel(ctx)
 	}
-	if err := j.opts.Realizer.Realize(ctx, j.memo, s); err != nil {
+	if err := c.realizer.Realize(ctx, c.Memo, s); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRealizerRejected, err)
 	}
 	return s, nil
 }
-
-func ms(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -2,7 +2,8 @@
 //
 // A query that depends on n approximate nodes is accepted when each is good for
 // n shares of its budget and every two of them mix. A [Model] supplies both
-// answers; the MILP takes them as rows, so it stays exact for any model.
+// answers; the MILP takes them as rows, so it stays exact for any model. An
+// [Additive] model also holds sums over the nodes to a budget.
 package accuracy
 
 import (
@@ -33,6 +34,22 @@ type Model interface {
 	Mix(q *memo.Query, a, b Value) bool
 	// Compose is the guarantee that q gets from values that are accepted.
 	Compose(q *memo.Query, values []Value) memo.Error
+}
+
+// Of returns the model that a memo's error budget names.
+func Of(budget memo.ErrorBudget) Model {
+	if budget == memo.Sum {
+		return Sum{}
+	}
+	return EqualShares{}
+}
+
+// Additive is a [Model] under which each node spends a part of a query's budgets.
+type Additive interface {
+	Model
+	// Spends is the part that v takes of the budget for the error, and of that for the
+	// probability of failure. Over a query's nodes, each adds up to at most 1.
+	Spends(q *memo.Query, v Value) [2]float64
 }
 
 // Evidence says what is proven of a group's result, for inputs that need it.
@@ -90,6 +107,29 @@ func (EqualShares) Compose(_ *memo.Query, values []Value) memo.Error {
 		total.FailureProbability += v.FailureProbability
 	}
 	return total
+}
+
+// Sum is the [Model] of memo.Sum: the values are of one kind, and the guarantee that
+// they compose to meets the query's target. It accepts all that [EqualShares] does, and
+// also a coarse sketch beside a fine one.
+type Sum struct{ EqualShares }
+
+// Shares implements [Model]. Their number does not matter, but only what they spend.
+func (s Sum) Shares(q *memo.Query, v Value) int {
+	return unlimited * min(1, s.EqualShares.Shares(q, v))
+}
+
+// Spends implements [Additive]. Relative bounds compound, so their logarithms add up.
+func (Sum) Spends(q *memo.Query, v Value) [2]float64 {
+	if q.Accuracy == nil {
+		return [2]float64{}
+	}
+	bound, most := v.Bound, q.Accuracy.MaxError*(1+tolerance.Limit)
+	if v.Kind == memo.Relative {
+		bound, most = -math.Log1p(-bound), math.Log1p(most)
+	}
+	mostFailure := q.Accuracy.FailureProbability * (1 + tolerance.Limit)
+	return [2]float64{bound / max(most, math.SmallestNonzeroFloat64), v.FailureProbability / max(mostFailure, math.SmallestNonzeroFloat64)}
 }
 
 // AcceptAll is a [Model] that ignores accuracy targets, to see what they cost.

@@ -8,10 +8,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/coplan/coplan/accuracy"
 	"github.com/coplan/coplan/cost"
@@ -24,7 +23,7 @@ var ErrUnknownCandidate = errors.New("there is no candidate")
 
 // Options say what the memo does not.
 type Options struct {
-	// Accuracy is nil for [accuracy.EqualShares].
+	// Accuracy is nil for the model that the memo's error budget names.
 	Accuracy accuracy.Model
 	// Evidence is nil for [accuracy.Declared].
 	Evidence accuracy.Evidence
@@ -33,23 +32,25 @@ type Options struct {
 }
 
 // Checker is the problem to solve: which plans are legal, and which is best. It
-// never changes, and is safe for concurrent use. A copy with other fields poses
+// never changes, and is safe for concurrent use. Methods such as [Checker.With] return
 // another problem over the same memo.
 type Checker struct {
 	Index    *memo.Index
 	Accuracy accuracy.Model
 	// Cost is the cost per second. Objective is what is minimized: the same, but under cost model 3.
 	Cost, Objective *cost.Formula
+	// BreaksTies is set if, of the plans that tie in the objective, the cheapest is best.
+	BreaksTies bool
 	// Limits are in the order of their names.
-	Limits []Limit
-	// MaxLatencyMS holds for every query, beside its own. It is +Inf at first.
-	MaxLatencyMS float64
-	// Required and Forbidden are candidates, sorted.
-	Required, Forbidden []int32
-	// Solitary waives the sharing rules, minimum_queries and highest_shared, so that a
-	// query can be planned by itself.
+	Limits      []Limit
+	Constraints []Constraint
+	// Solitary is set by [Checker.Alone].
 	Solitary bool
 
+	// maxLatencyMS holds for every query, beside its own.
+	maxLatencyMS float64
+	// builtIn has the positions of the limits on other resources than the memo's own.
+	builtIn []int
 	// unbounded gives, by query, the approximate candidates whose error has no bound there.
 	unbounded []func() map[int32]bool
 }
@@ -65,9 +66,6 @@ func (l Limit) Most() float64 { return l.Amount * (1 + tolerance.Limit) }
 
 // New validates m, and returns its checker.
 func New(ctx context.Context, m *memo.Memo, opts Options) (*Checker, error) {
-	if opts.Accuracy == nil {
-		opts.Accuracy = accuracy.EqualShares{}
-	}
 	if opts.Evidence == nil {
 		opts.Evidence = accuracy.Declared{}
 	}
@@ -75,39 +73,46 @@ func New(ctx context.Context, m *memo.Memo, opts Options) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Accuracy == nil {
+		opts.Accuracy = accuracy.Of(m.ErrorBudget)
+	}
 	c := &Checker{
 		Index:        ix,
 		Accuracy:     opts.Accuracy,
 		Cost:         cost.NewFormula(m),
-		MaxLatencyMS: math.Inf(1),
+		BreaksTies:   m.CostModel == 3,
+		maxLatencyMS: math.Inf(1),
 		unbounded:    unboundedErrors(ix),
 	}
 	c.Objective = c.Cost
-	if m.CostModel == 3 {
+	if c.BreaksTies {
 		c.Objective = c.Cost.Of(cmp.Or(m.Objective, memo.WorstLatency))
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.Limits)) {
-		c.Limits = append(c.Limits, Limit{c.Cost.Of(name), m.Limits[name]})
+	var limits []Limit
+	for name, amount := range m.Limits {
+		limits = append(limits, Limit{c.Cost.Of(name), amount})
 	}
-	if c.Required, err = find(ix, opts.Require, "require"); err != nil {
+	constraints, err := newConstraints(ix, opts)
+	if err != nil {
 		return nil, err
 	}
-	if c.Forbidden, err = find(ix, opts.Forbid, "forbid"); err != nil {
-		return nil, err
-	}
-	return c, nil
+	return c.With(limits, constraints), nil
 }
 
-func find(ix *memo.Index, ids []string, purpose string) (candidates []int32, err error) {
-	for _, id := range ids {
-		candidate, ok := ix.Find(id)
-		if !ok {
-			return nil, fmt.Errorf("%w %q to %s", ErrUnknownCandidate, id, purpose)
-		}
-		candidates = append(candidates, candidate)
+// LimitsOn returns the positions of the limits that a run of a candidate can count in. Do not change them.
+func (c *Checker) LimitsOn(candidate *memo.Candidate) []int {
+	positions := slices.Clip(c.builtIn)
+	if len(c.builtIn) == len(c.Limits) || len(candidate.Usage.Resources) == 0 {
+		return positions
 	}
-	slices.Sort(candidates)
-	return slices.Compact(candidates), nil
+	for name, amount := range candidate.Usage.Resources {
+		k, found := slices.BinarySearchFunc(c.Limits, name, func(l Limit, name string) int { return strings.Compare(l.Formula.Name(), name) })
+		if found && amount > 0 {
+			positions = append(positions, k)
+		}
+	}
+	slices.Sort(positions[len(c.builtIn):])
+	return positions
 }
 
 // Value is an approximate candidate as a query sees it.
@@ -117,7 +122,7 @@ func (c *Checker) Value(query, candidate int32) accuracy.Value {
 
 // LatencyLimit is the most latency that a query accepts, tolerance included.
 func (c *Checker) LatencyLimit(query int32) float64 {
-	limit := c.MaxLatencyMS
+	limit := c.maxLatencyMS
 	if own := c.Index.Queries[query].MaxLatencyMS; own != nil {
 		limit = min(limit, *own)
 	}
@@ -137,6 +142,15 @@ func (c *Checker) Rejected(query int32, values []accuracy.Value) int {
 			return i
 		}
 		distinct = append(distinct, v)
+	}
+	additive, _ := c.Accuracy.(accuracy.Additive)
+	var spent [2]float64
+	for i := 0; additive != nil && i < len(values); i++ {
+		spends := additive.Spends(q, values[i])
+		spent = [2]float64{spent[0] + spends[0], spent[1] + spends[1]}
+		if max(spent[0], spent[1]) > 1 {
+			return i
+		}
 	}
 	return -1
 }

@@ -3,7 +3,6 @@ package check
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/coplan/coplan/accuracy"
 	"github.com/coplan/coplan/cost"
@@ -16,8 +15,8 @@ type Plan struct {
 	Bill *cost.Bill
 	// Objective is the value of the checker's objective.
 	Objective float64
-	// Use is how much the plan uses of each of the checker's limits.
-	Use []float64
+	// Use is how much the plan uses of each of the checker's limits, and Sums has its sum in each constraint.
+	Use, Sums []float64
 	// Violations is empty if the plan is legal.
 	Violations []Violation
 }
@@ -34,8 +33,9 @@ const (
 	MaxLatency          Rule = "max_latency_ms"
 	Accuracy            Rule = "accuracy"
 	Limits              Rule = "limits"
-	Required            Rule = "required"
-	Forbidden           Rule = "forbidden"
+	Constraints         Rule = "constraints"
+	// Readers stands for the first four together.
+	Readers Rule = "readers"
 )
 
 // Violation is a broken rule.
@@ -43,6 +43,8 @@ type Violation struct {
 	Rule Rule
 	// Run and Query are to blame; either is -1 where no one stands out.
 	Run, Query int32
+	// Row is the position of the limit or constraint, under those rules.
+	Row int
 
 	// detail is the message, where Rule, Run and Query do not say enough.
 	detail string
@@ -55,14 +57,14 @@ func (c *Checker) Evaluate(g *plan.Graph) *Plan {
 		p.Violations = append(p.Violations, sharingViolations(g)...)
 	}
 	p.Objective = p.Bill.Total()
-	if c.Objective != c.Cost {
+	if c.Objective.Name() != "" {
 		p.Objective = c.Objective.Measure(p.Bill)
 	}
 	for _, root := range g.Roots {
 		c.checkQuery(p, root)
 	}
 	c.checkLimits(p)
-	c.checkCandidates(p)
+	c.checkConstraints(p)
 	return p
 }
 
@@ -95,31 +97,12 @@ func (c *Checker) checkQuery(p *Plan, root plan.Root) {
 
 // checkLimits is rule 7.
 func (c *Checker) checkLimits(p *Plan) {
-	for _, limit := range c.Limits {
+	for k, limit := range c.Limits {
 		use := limit.Formula.Measure(p.Bill)
 		p.Use = append(p.Use, use)
 		if use > limit.Most() {
 			detail := fmt.Sprintf("it uses %g of %s, over the limit of %g", use, limit.Formula.Name(), limit.Amount)
-			p.Violations = append(p.Violations, Violation{Rule: Limits, Run: -1, Query: -1, detail: detail})
-		}
-	}
-}
-
-func (c *Checker) checkCandidates(p *Plan) {
-	runs := make([]bool, len(c.Required))
-	for n, run := range p.Runs {
-		if i, ok := slices.BinarySearch(c.Required, run.Candidate); ok {
-			runs[i] = true
-		}
-		if _, ok := slices.BinarySearch(c.Forbidden, run.Candidate); ok {
-			detail := fmt.Sprintf("it runs %q, which is forbidden", c.Index.Candidates[run.Candidate].ID)
-			p.Violations = append(p.Violations, Violation{Rule: Forbidden, Run: int32(n), Query: -1, detail: detail})
-		}
-	}
-	for i, candidate := range c.Required {
-		if !runs[i] {
-			detail := fmt.Sprintf("it does not run %q, which is required", c.Index.Candidates[candidate].ID)
-			p.Violations = append(p.Violations, Violation{Rule: Required, Run: -1, Query: -1, detail: detail})
+			p.Violations = append(p.Violations, Violation{Rule: Limits, Run: -1, Query: -1, Row: k, detail: detail})
 		}
 	}
 }

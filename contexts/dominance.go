@@ -24,14 +24,16 @@ type catalog struct {
 	better, twin []int32
 	// minimum is its minimum_queries.
 	minimum []int32
+	// constrained is set if it has a weight in a constraint, and forbidden if one rules it out.
+	constrained, forbidden []bool
+	// These are the options.
+	dropsDominated, narrowFlows bool
 	// noLatency is set if no candidate has any latency.
 	noLatency bool
 	// reasons has a bit for each reason that a query had to leave it out.
 	reasons []atomic.Uint32
 
-	// formulas are the objective and the limits.
-	formulas []*cost.Formula
-	// copiesCost is set if a plain run can count in one of them however seldom it
+	// copiesCost is set if a plain run can count in the objective or a limit however seldom it
 	// executes, as peak memory does. Then two copies are worse than one.
 	copiesCost bool
 }
@@ -39,13 +41,14 @@ type catalog struct {
 func (s *Space) newCatalog(ctx context.Context, findDominance bool, threads int) (*catalog, error) {
 	n := len(s.Index.Candidates)
 	cat := &catalog{
-		better:    slices.Repeat([]int32{-1}, n),
-		twin:      slices.Repeat([]int32{-1}, n),
-		minimum:   make([]int32, n),
-		noLatency: true,
-		reasons:   make([]atomic.Uint32, n),
-		formulas:  []*cost.Formula{s.Checker.Objective},
+		better:         slices.Repeat([]int32{-1}, n),
+		twin:           slices.Repeat([]int32{-1}, n),
+		minimum:        make([]int32, n),
+		noLatency:      true,
+		reasons:        make([]atomic.Uint32, n),
+		dropsDominated: findDominance,
 	}
+	cat.constrained, cat.forbidden = s.constrained()
 	for i, c := range s.Index.Candidates {
 		cat.minimum[i] = int32(min(c.Readers.MinimumQueries, math.MaxInt32))
 		cat.noLatency = cat.noLatency && cost.Latency(c.Candidate, 1) == 0 && c.CompactionMS == 0
@@ -53,12 +56,7 @@ func (s *Space) newCatalog(ctx context.Context, findDominance bool, threads int)
 	if !findDominance {
 		return cat, nil
 	}
-	for _, limit := range s.Checker.Limits {
-		cat.formulas = append(cat.formulas, limit.Formula)
-	}
-	cat.copiesCost = slices.ContainsFunc(s.Index.Candidates, func(c memo.IndexedCandidate) bool {
-		return c.AtQuery() && !c.Shareable() && !cat.standingAtMost(c.Candidate, &memo.Candidate{})
-	})
+	cat.copiesCost = s.copiesCost()
 	readers := make([][]int32, n) // the inputs that each candidate may serve
 	for in := range s.Index.Inputs {
 		for _, candidate := range s.Index.Inputs[in].From {
@@ -70,17 +68,24 @@ func (s *Space) newCatalog(ctx context.Context, findDominance bool, threads int)
 		first[g+1] = first[g] + int32(len(s.Index.Groups[g].Candidates))
 	}
 	return cat, par.For(ctx, threads, len(s.Index.Groups), func(g int) {
-		for alike := range s.alike(first[g], first[g+1], readers) {
+		for alike := range s.alike(cat, first[g], first[g+1], readers) {
 			s.findDominance(cat, alike)
 		}
 	})
 }
 
+func (s *Space) copiesCost() bool {
+	return slices.ContainsFunc(s.Index.Candidates, func(c memo.IndexedCandidate) bool {
+		return c.AtQuery() && !c.Shareable() && !s.standingAtMost(c.Candidate, &memo.Candidate{})
+	})
+}
+
 // alike yields the sets of two or more of a group's candidates that have the same inputs and readers.
-func (s *Space) alike(first, end int32, readers [][]int32) iter.Seq[[]int32] {
+// It leaves out those that a constraint tells apart, and shareable ones that could lie below each other.
+func (s *Space) alike(cat *catalog, first, end int32, readers [][]int32) iter.Seq[[]int32] {
 	var candidates []int32
 	for candidate := first; candidate < end && end-first > 1; candidate++ {
-		if !s.forbids(candidate) {
+		if c := &s.Index.Candidates[candidate]; !cat.constrained[candidate] && (!c.OnCycle || !c.Shareable()) {
 			candidates = append(candidates, candidate)
 		}
 	}
@@ -105,16 +110,13 @@ func (s *Space) alike(first, end int32, readers [][]int32) iter.Seq[[]int32] {
 
 func (s *Space) findDominance(cat *catalog, alike []int32) {
 	for _, candidate := range alike {
-		if slices.Contains(s.Checker.Required, candidate) {
-			continue
-		}
 		for _, rival := range alike[:min(len(alike), maxRivals)] {
 			a, b := &s.Index.Candidates[rival], &s.Index.Candidates[candidate]
-			if rival == candidate || !s.asGood(a, b) || !cat.standingAtMost(a.Candidate, b.Candidate) {
+			if rival == candidate || !s.asGood(a, b) || !s.standingAtMost(a.Candidate, b.Candidate) {
 				continue
 			}
 			// Of two equal candidates the first stays.
-			equal := s.asGood(b, a) && cat.standingAtMost(b.Candidate, a.Candidate) && s.dominates(b, a)
+			equal := s.asGood(b, a) && s.standingAtMost(b.Candidate, a.Candidate) && s.dominates(b, a)
 			if s.dominates(a, b) && (rival < candidate || !equal) {
 				cat.better[candidate] = rival
 			}
@@ -125,14 +127,27 @@ func (s *Space) findDominance(cat *catalog, alike []int32) {
 	}
 }
 
-// standingAtMost reports whether a's standing cost is at most b's by every formula.
-func (cat *catalog) standingAtMost(a, b *memo.Candidate) bool {
-	for _, f := range cat.formulas {
-		if f.Standing(a).Total() > f.Standing(b).Total() {
-			return false
+// standingAtMost reports whether a's standing cost is at most b's, in the objective and in every limit.
+func (s *Space) standingAtMost(a, b *memo.Candidate) bool {
+	above := func(f *cost.Formula) bool { return f.Standing(a).Total() > f.Standing(b).Total() }
+	return !above(s.Checker.Objective) &&
+		!slices.ContainsFunc(s.Checker.LimitsOn(a), func(k int) bool { return above(s.Checker.Limits[k].Formula) })
+}
+
+// constrained marks the candidates that have a weight in a constraint, and those
+// that would break one whatever else ran.
+func (s *Space) constrained() (constrained, forbidden []bool) {
+	constrained, forbidden = make([]bool, len(s.Index.Candidates)), make([]bool, len(s.Index.Candidates))
+	for _, c := range s.Checker.Constraints {
+		least, most := c.Range(func(candidate int32) bool { return !forbidden[candidate] })
+		for _, t := range c.Terms {
+			constrained[t.Candidate] = true
+			if t.Weight > 0 && least+t.Weight > c.AtMost+2*c.Tolerance || t.Weight < 0 && most+t.Weight < c.AtLeast-2*c.Tolerance {
+				forbidden[t.Candidate] = true
+			}
 		}
 	}
-	return true
+	return constrained, forbidden
 }
 
 // asGood compares what does not depend on how long a result is kept.
@@ -165,8 +180,12 @@ func (s *Space) asAccurate(a, b *memo.Error) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	// Only the default model is known to prefer smaller numbers.
-	_, known := s.Checker.Accuracy.(accuracy.EqualShares)
+	// Only our own models are known to prefer smaller numbers.
+	known := false
+	switch s.Checker.Accuracy.(type) {
+	case accuracy.EqualShares, accuracy.Sum:
+		known = true
+	}
 	return *a == *b || known && a.Kind == b.Kind && a.Bound <= b.Bound && a.FailureProbability <= b.FailureProbability
 }
 

@@ -36,7 +36,9 @@ func (s *Space) expand(ctx context.Context, ids []int32, threads int) ([]*Query,
 			errs[i] = err
 			return
 		}
-		queries[i] = s.newQuery(ids[i], g)
+		if queries[i] = s.newQuery(ids[i], g); queries[i] == nil {
+			errs[i] = s.unserved(ids[i])
+		}
 	})
 	return queries, cmp.Or(stopped, cmp.Or(errs...))
 }
@@ -57,9 +59,12 @@ type expander struct {
 	candidates []int32
 	stack      []int32
 	counted    int
+	// tickets stand for the vertices that a cycle comes back to before they are in the
+	// graph: an edge to -1-k leads to tickets[k].
+	tickets []int32
 }
 
-// producers is a stretch of expander.candidates, which holds for one query.
+// producers is a stretch of expander.candidates, which holds for one query. Its start is -1 while it is worked out.
 type producers struct{ queryPlusOne, start, end int32 }
 
 func pack(k plan.ContextID, id int32) uint64 { return uint64(k)<<32 | uint64(id) }
@@ -74,7 +79,8 @@ func (x *expander) expand(query int32) (Graph, error) {
 	x.query = query
 	x.counted = 0
 	x.candidates = x.candidates[:0]
-	x.graph = Graph{x.graph.Vertices[:0], append(x.graph.First[:0], 0), x.graph.To[:0]}
+	x.tickets = x.tickets[:0]
+	x.graph = Graph{Vertices: x.graph.Vertices[:0], First: append(x.graph.First[:0], 0), To: x.graph.To[:0]}
 
 	outputs := x.space.Index.Outputs[query]
 	if x.err == nil && !x.served(outputs) {
@@ -82,12 +88,27 @@ func (x *expander) expand(query int32) (Graph, error) {
 	}
 	x.addRun(Vertex{Context: plan.QueryContext(query), ID: -1}, outputs)
 	x.count()
-	return Graph{slices.Clone(x.graph.Vertices), slices.Clone(x.graph.First), slices.Clone(x.graph.To)}, x.err
+	if x.err == nil && x.space.Index.Cyclic {
+		return x.closeCycles(), nil
+	}
+	return Graph{Vertices: slices.Clone(x.graph.Vertices), First: slices.Clone(x.graph.First), To: slices.Clone(x.graph.To)}, x.err
 }
 
+// closeCycles leads edges to what their tickets stand for, and drops what has no finite plan.
+func (x *expander) closeCycles() Graph {
+	g := &x.graph
+	for e, to := range g.To {
+		if to < 0 {
+			g.To[e], g.Cyclic = x.tickets[-1-to], true
+		}
+	}
+	return x.space.withoutCycles(g, make([]bool, len(g.To)))
+}
+
+// served takes it on trust that an input is served, if a cycle has come back to it.
 func (x *expander) served(inputs []int32) bool {
 	for _, in := range inputs {
-		if len(x.producersOf(in)) == 0 {
+		if x.usable[in] != (producers{x.query + 1, -1, -1}) && len(x.producersOf(in)) == 0 {
 			return false
 		}
 	}
@@ -100,6 +121,7 @@ func (x *expander) producersOf(input int32) []int32 {
 		return x.candidates[known.start:known.end]
 	}
 	in, base := &x.space.Index.Inputs[input], len(x.stack)
+	x.usable[input] = producers{x.query + 1, -1, -1}
 	for _, candidate := range in.From {
 		if why := x.whyUnusable(candidate, in.Window); why == none {
 			x.stack = append(x.stack, candidate)
@@ -118,12 +140,14 @@ func (x *expander) whyUnusable(candidate int32, window memo.Window) reason {
 	checker, ix := x.space.Checker, x.space.Index
 	c, query := &ix.Candidates[candidate], &ix.Queries[x.query]
 	allowed := false
-	for i := range query.Outputs {
-		allowed = allowed || c.Allows(ix.Output(x.query, i))
+	for i := 0; i < len(query.Outputs) && !allowed; i++ {
+		allowed = c.Allows(ix.Output(x.query, i))
 	}
 	switch {
-	case x.space.forbids(candidate):
+	case x.space.catalog.forbidden[candidate]:
 		return forbidden
+	case c.OnCycle && !c.Shareable() && slices.ContainsFunc(c.In, func(in int32) bool { return ix.Inputs[in].Group == c.Group }):
+		return cycle
 	case x.space.catalog.better[candidate] >= 0:
 		return dominated
 	case !allowed:
@@ -138,15 +162,11 @@ func (x *expander) whyUnusable(candidate int32, window memo.Window) reason {
 	return none
 }
 
-func (s *Space) forbids(candidate int32) bool {
-	_, ok := slices.BinarySearch(s.Checker.Forbidden, candidate)
-	return ok
-}
-
 // overLimit reports whether a run for this query alone uses more of something than a plan may.
 func (x *expander) overLimit(c *memo.IndexedCandidate, window memo.Window) bool {
 	ix, checker := x.space.Index, x.space.Checker
-	if len(checker.Limits) == 0 {
+	limits := checker.LimitsOn(c.Candidate)
+	if len(limits) == 0 {
 		return false
 	}
 	load := cost.Load{
@@ -157,9 +177,9 @@ func (x *expander) overLimit(c *memo.IndexedCandidate, window memo.Window) bool 
 	if c.Scan != nil {
 		load.Retains = &ix.Sources[c.Source]
 	}
-	var delay cost.Delay
-	delay.Add(c.Candidate, window.WidthMS)
-	for _, limit := range checker.Limits {
+	delay := cost.DelayOf(c.Candidate, window.WidthMS)
+	for _, k := range limits {
+		limit := checker.Limits[k]
 		use := limit.Formula.Charge(c.Candidate, load).Total() + limit.Formula.Wait(int(x.query))*delay.MS()
 		if use > limit.Most()*(1+tolerance.Rounding) {
 			return true
@@ -186,17 +206,41 @@ func (x *expander) port(k plan.ContextID, input int32) int32 {
 		return v
 	}
 	ix, base := x.space.Index, len(x.stack)
+	ticket := x.begin(x.ports, pack(k, input))
 	for _, candidate := range x.producersOf(input) {
-		home := k.Home(ix, candidate)
-		run, ok := x.runs[pack(home, candidate)]
-		if !ok {
-			run = x.addRun(Vertex{Context: home, ID: candidate}, ix.Candidates[candidate].In)
-			x.runs[pack(home, candidate)] = run
+		if k != plan.SharedContext(candidate) { // or the run would read itself
+			run := x.run(k.Home(ix, candidate), candidate)
+			x.stack = append(x.stack, run)
 		}
-		x.stack = append(x.stack, run)
 	}
-	v = x.pop(base, Vertex{Context: k, ID: input, Port: true})
-	x.ports[pack(k, input)] = v
+	return x.end(x.ports, pack(k, input), ticket, x.pop(base, Vertex{Context: k, ID: input, Port: true}))
+}
+
+func (x *expander) run(home plan.ContextID, candidate int32) int32 {
+	key := pack(home, candidate)
+	if v, ok := x.runs[key]; ok {
+		return v
+	}
+	ticket := x.begin(x.runs, key)
+	return x.end(x.runs, key, ticket, x.addRun(Vertex{Context: home, ID: candidate}, x.space.Index.Candidates[candidate].In))
+}
+
+// begin gives a vertex a ticket, if a cycle could come back to it. Otherwise it returns -1.
+func (x *expander) begin(known map[uint64]int32, key uint64) (ticket int) {
+	if !x.space.Index.Cyclic {
+		return -1
+	}
+	x.tickets = append(x.tickets, 0)
+	known[key] = -int32(len(x.tickets))
+	return len(x.tickets) - 1
+}
+
+// end records where a vertex is, and returns that.
+func (x *expander) end(known map[uint64]int32, key uint64, ticket int, v int32) int32 {
+	if ticket >= 0 {
+		x.tickets[ticket] = v
+	}
+	known[key] = v
 	return v
 }
 

@@ -45,13 +45,21 @@ func originOf(table []int32, i int32) int32 {
 }
 
 // An unfolding may have flowGrowth times its graph's edges, plus flowMargin.
-var flowGrowth, flowMargin = 4, 2000
+const flowGrowth, flowMargin = 4, 2000
 
-func unfold(q *Query) *Flow {
+// mostFlowEdges is the most that a graph may be unfolded to.
+func (s *Space) mostFlowEdges(g *Graph) int {
+	if s.catalog.narrowFlows {
+		return len(g.To)
+	}
+	return flowGrowth*len(g.To) + flowMargin
+}
+
+func (s *Space) unfold(q *Query) *Flow {
 	if q.Tree() {
 		return &Flow{Graph: q.Graph, Complete: true, Branches: 1}
 	}
-	u := unfolder{q: q, colour: q.colour, once: q.once, height: make([]int32, len(q.Vertices))}
+	u := unfolder{q: q, mostEdges: s.mostFlowEdges(&q.Graph), colour: q.colour, once: q.once, height: make([]int32, len(q.Vertices))}
 	for v := range int32(len(q.Vertices)) {
 		for _, to := range q.Below(v) {
 			u.height[v] = max(u.height[v], u.height[to])
@@ -82,6 +90,7 @@ type unfolder struct {
 	colour, height []int32
 	once           []bool
 	nesting        int32
+	mostEdges      int
 
 	flow     *Flow
 	copies   map[[2]int32]int32
@@ -99,7 +108,7 @@ func (u *unfolder) run() (fits bool) {
 }
 
 func (u *unfolder) full() bool {
-	return u.nesting > 0 && len(u.flow.To) > flowGrowth*len(u.q.To)+flowMargin
+	return u.nesting > 0 && len(u.flow.To) > u.mostEdges
 }
 
 func (u *unfolder) visit(v, branch, depth int32) int32 {

@@ -19,14 +19,18 @@ func (v Vertex) Shareable() bool { return !v.Port && v.Context == plan.SharedCon
 func (v Vertex) IsRun() bool { return !v.Port && v.ID >= 0 }
 
 // Graph is an AND-OR graph. Vertices are listed producers first; the last is the root.
+//
+// If it is Cyclic, some edges out of ports lead to later vertices. Each such edge
+// lies on a cycle, and no port has only such edges.
 type Graph struct {
 	Vertices []Vertex
 	// The edges of vertex v are First[v] up to First[v+1]; edge e leads to To[e].
 	First, To []int32
+	Cyclic    bool
 }
 
 func newGraph(vertices, edges int) Graph {
-	return Graph{make([]Vertex, 0, vertices), make([]int32, 1, vertices+1), make([]int32, 0, edges)}
+	return Graph{Vertices: make([]Vertex, 0, vertices), First: make([]int32, 1, vertices+1), To: make([]int32, 0, edges)}
 }
 
 // Root is the last vertex.
@@ -42,69 +46,21 @@ func (g *Graph) close(v Vertex) int32 {
 	return g.Root()
 }
 
-// walk visits, readers first, each port that a plan reaches, and follows the
-// edge that pick returns for it, if that is not -1.
+// walk visits once each port that a plan reaches, and follows the edge that pick
+// returns for it, if that is not -1.
 func (g *Graph) walk(pick func(port int32) (edge int32)) {
-	reached := make([]bool, len(g.Vertices))
-	reached[g.Root()] = true
-	for v := g.Root(); v >= 0; v-- {
-		switch {
-		case !reached[v]:
-		case !g.Vertices[v].Port:
-			for _, port := range g.Below(v) {
-				reached[port] = true
+	reached := make([]uint64, len(g.Vertices)/64+1)
+	for runs := []int32{g.Root()}; len(runs) > 0; {
+		run := runs[len(runs)-1]
+		runs = runs[:len(runs)-1]
+		for _, port := range g.Below(run) {
+			if !g.Vertices[port].Port || reached[port/64]&(1<<(port%64)) != 0 {
+				continue
 			}
-		default:
-			if e := pick(v); e >= 0 {
-				reached[g.To[e]] = true
-			}
-		}
-	}
-}
-
-// restrict returns the part of g that can still make a whole plan without the
-// dropped edges out of ports; ok is false if no part can.
-func (g *Graph) restrict(drop []bool) (part Graph, ok bool) {
-	alive := make([]bool, len(g.Vertices))
-	kept := func(v, e int32) bool { return alive[g.To[e]] && (!g.Vertices[v].Port || !drop[e]) }
-	for v := range int32(len(g.Vertices)) {
-		// A port lives from its first edge that is kept, and a run until its first that is not.
-		port := g.Vertices[v].Port
-		alive[v] = !port
-		for e := g.First[v]; e < g.First[v+1] && alive[v] != port; e++ {
-			alive[v] = kept(v, e)
-		}
-	}
-	if !alive[g.Root()] {
-		return Graph{}, false
-	}
-	reached := make([]bool, len(g.Vertices))
-	vertices, edges := 0, 0
-	reached[g.Root()] = true
-	for v := g.Root(); v >= 0; v-- {
-		if !reached[v] {
-			continue
-		}
-		vertices++
-		for e := g.First[v]; e < g.First[v+1]; e++ {
-			if kept(v, e) {
-				reached[g.To[e]] = true
-				edges++
+			reached[port/64] |= 1 << (port % 64)
+			if e := pick(port); e >= 0 {
+				runs = append(runs, g.To[e])
 			}
 		}
 	}
-	part = newGraph(vertices, edges)
-	moved := make([]int32, len(g.Vertices))
-	for v := range int32(len(g.Vertices)) {
-		if !reached[v] {
-			continue
-		}
-		for e := g.First[v]; e < g.First[v+1]; e++ {
-			if kept(v, e) {
-				part.To = append(part.To, moved[g.To[e]])
-			}
-		}
-		moved[v] = part.close(g.Vertices[v])
-	}
-	return part, true
 }

@@ -5,6 +5,9 @@ import "slices"
 // maxReachWords bounds the memory spent on telling which inputs can meet.
 const maxReachWords = 1 << 22
 
+// maxClasses keeps colouring linear in a run's inputs. One that meets so many colours gets a new one.
+const maxClasses = 16
+
 // findOverlaps sets q.colour, q.once, q.overlap and q.belowOverlap.
 func (s *Space) findOverlaps(q *Query) {
 	q.colour, q.once = s.colourInputs(q)
@@ -35,25 +38,29 @@ func (s *Space) colourInputs(q *Query) (colour []int32, once []bool) {
 	reach, own := s.reachSets(q)
 	colour = make([]int32, len(q.To))
 	twice := make(bitset, len(reach(0)))
-	var classes []bitset
+	// classes has what the inputs of each colour reach, and all what any does.
+	all, classes := make(bitset, len(twice)), make([]bitset, maxClasses)
+	for i := range classes {
+		classes[i] = make(bitset, len(twice))
+	}
 	for v, vertex := range q.Vertices {
 		if vertex.Port || q.First[v+1]-q.First[v] < 2 {
 			continue
 		}
-		classes = classes[:0]
+		clear(all)
+		colours := 0
 		for e := q.First[v]; e < q.First[v+1]; e++ {
 			set := reach(q.To[e])
-			for _, class := range classes {
-				for w := range twice {
-					twice[w] |= class[w] & set[w]
-				}
+			for w := range twice {
+				twice[w] |= all[w] & set[w]
 			}
-			i := slices.IndexFunc(classes, func(class bitset) bool { return !class.meets(set) })
-			if i < 0 {
-				i = len(classes)
-				classes = append(classes, make(bitset, len(set)))
+			all.add(set)
+			i := slices.IndexFunc(classes[:min(colours, maxClasses)], func(class bitset) bool { return !class.meets(set) })
+			if i >= 0 {
+				classes[i].add(set)
+			} else if i, colours = colours, colours+1; i < maxClasses {
+				copy(classes[i], set)
 			}
-			classes[i].add(set)
 			colour[e] = int32(i)
 		}
 	}

@@ -8,6 +8,7 @@ type reason uint8
 const (
 	none reason = iota
 	noProducer
+	cycle
 	wrongReaders
 	inaccurate
 	late
@@ -20,6 +21,7 @@ const (
 var reasonNames = [...]string{
 	none:         "unreachable",
 	noProducer:   "no_producer",
+	cycle:        "cycle",
 	wrongReaders: "readers",
 	inaccurate:   "accuracy",
 	late:         "latency",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/plan"
 )
@@ -34,6 +35,17 @@ func (s *Space) Restrict(ctx context.Context, cut Cut) (*Space, error) {
 	return t.reduce(ctx, cut)
 }
 
+// Relaxed returns the space under a checker that lacks some of its limits, less what is then dominated.
+func (s *Space) Relaxed(ctx context.Context, checker *check.Checker, threads int) (*Space, error) {
+	t := s.With(checker, s.Queries)
+	if !s.catalog.copiesCost || t.copiesCost() {
+		return t, nil
+	}
+	cat := *s.catalog
+	cat.copiesCost, t.catalog = false, &cat
+	return t.reduce(ctx, Cut{DropDominated: true, Threads: threads})
+}
+
 func (s *Space) apply(ctx context.Context, cut Cut) (*Space, error) {
 	t := s.With(s.Checker, slices.Clone(s.Queries))
 	err := par.For(ctx, cut.Threads, len(s.Queries), func(i int) {
@@ -44,10 +56,8 @@ func (s *Space) apply(ctx context.Context, cut Cut) (*Space, error) {
 		if !slices.Contains(drop, true) {
 			return
 		}
-		t.Queries[i] = nil
-		if g, ok := q.restrict(drop); ok {
-			t.Queries[i] = s.newQuery(q.ID, g)
-		}
+		g, _ := q.Restrict(drop)
+		t.Queries[i] = s.newQuery(q.ID, g)
 	})
 	if err != nil {
 		return nil, err

@@ -29,6 +29,9 @@ type Options struct {
 	// DropDominated leaves out the runs that some optimal plan does without. The
 	// model gets far smaller, but a further row may need what was left out.
 	DropDominated bool
+	// NarrowFlows keeps each query's flow within the size of its graph, by leaving inputs out.
+	// That saves memory, and weakens the bounds.
+	NarrowFlows bool
 	// Threads is how many goroutines work side by side; 0 means 1.
 	Threads int
 }
@@ -49,6 +52,8 @@ type Query struct {
 	// ID is the query's position in the memo.
 	ID int32
 	Graph
+	// Loops is set if a path of Graph can come back to a slot, as no plan does. Graph may then be Cyclic.
+	Loops bool
 	// Flow is Graph, unfolded until no plan meets anything twice in one branch.
 	Flow *Flow
 	// LeastMS is, for each vertex, a lower bound on the latency of any plan through it.
@@ -64,7 +69,7 @@ type Query struct {
 	late []bool
 }
 
-// Tree reports whether no plan of the query reaches a group or source twice.
+// Tree reports whether no two inputs in a plan of the query reach the same group or source, and its graph has no Loops.
 func (q *Query) Tree() bool { return q.overlap == nil }
 
 // Overlaps reports whether two inputs of run v can reach the same group or source.
@@ -88,6 +93,7 @@ func BuildFor(ctx context.Context, checker *check.Checker, queries []int32, opts
 	if s.catalog, err = s.newCatalog(ctx, opts.DropDominated, threads); err != nil {
 		return nil, err
 	}
+	s.catalog.narrowFlows = opts.NarrowFlows
 	if s.Queries, err = s.expand(ctx, queries, threads); err != nil {
 		return nil, err
 	}
@@ -95,10 +101,13 @@ func BuildFor(ctx context.Context, checker *check.Checker, queries []int32, opts
 }
 
 // With returns the space of some of the queries. The checker may differ from the
-// space's own in its objective, limits and required candidates.
+// space's own in its objective, limits and constraints.
 func (s *Space) With(checker *check.Checker, queries []*Query) *Space {
 	return &Space{Checker: checker, Index: checker.Index, Queries: queries, catalog: s.catalog}
 }
+
+// Reduced reports whether the space was built with DropDominated.
+func (s *Space) Reduced() bool { return s.catalog.dropsDominated }
 
 // IDs lists the queries' positions in the memo.
 func (s *Space) IDs() []int32 {
@@ -143,7 +152,7 @@ func (s *Space) Follow(g *Graph, p *plan.Graph, visit func(port, edge int32)) (w
 // Plan evaluates the plan that takes one edge out of each port that it reaches.
 // pick gets the query's position in Queries, and returns -1 if it has no edge.
 func (s *Space) Plan(pick func(i int, port int32) (edge int32)) (*check.Plan, error) {
-	picked := map[plan.Slot]int32{}
+	picked := plan.Choices{}
 	for i, q := range s.Queries {
 		q.walk(func(port int32) int32 {
 			e := pick(i, port)
@@ -153,17 +162,22 @@ func (s *Space) Plan(pick func(i int, port int32) (edge int32)) (*check.Plan, er
 			return e
 		})
 	}
-	return s.Checker.Plan(s.IDs(), func(_ int32, at plan.Slot) int32 {
-		if candidate, ok := picked[at]; ok {
-			return candidate
-		}
-		return -1
-	})
+	return s.Checker.Plan(s.IDs(), picked.Choose)
 }
 
 // newQuery works out what the reductions need to know of a graph. Most graphs
-// shrink before the rest is wanted.
+// shrink before the rest is wanted. It is nil for a graph with no plan.
 func (s *Space) newQuery(id int32, g Graph) *Query {
+	switch {
+	case len(g.Vertices) == 0:
+		return nil
+	case s.Index.Cyclic:
+		return s.cyclicQuery(id, g)
+	}
+	return s.acyclicQuery(id, g)
+}
+
+func (s *Space) acyclicQuery(id int32, g Graph) *Query {
 	q := &Query{ID: id, Graph: g}
 	s.findOverlaps(q)
 	if !math.IsInf(s.Checker.LatencyLimit(id), 1) {
@@ -174,7 +188,7 @@ func (s *Space) newQuery(id int32, g Graph) *Query {
 
 func (s *Space) complete(q *Query) {
 	if q.Flow == nil {
-		q.Flow = unfold(q)
+		q.Flow = s.unfold(q)
 		s.boundLatency(q)
 		q.colour = nil
 	}

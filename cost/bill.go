@@ -47,6 +47,8 @@ type Bill struct {
 	Nodes     []Charge
 	// LatencyMS is by query, as a position in the memo.
 	LatencyMS map[int32]float64
+	// Own has what the plan uses of the memo's own resources. It is nil if that is nothing.
+	Own memo.Resources
 
 	graph *plan.Graph
 	loads []Load
@@ -109,6 +111,12 @@ func (f *Formula) Bill(g *plan.Graph) *Bill {
 		b.Nodes[n] = charge
 		b.add(charge.Terms)
 		b.RequestFees += load.PerSecond * c.Usage.Requests * f.workload.requestPrice
+		for name, amount := range c.Usage.Resources {
+			if b.Own == nil {
+				b.Own = memo.Resources{}
+			}
+			b.Own[name] += amount
+		}
 	}
 	b.PeakBytes = f.Of(memo.MemoryBytes).Measure(b)
 	return b
@@ -116,6 +124,9 @@ func (f *Formula) Bill(g *plan.Graph) *Bill {
 
 // Measure applies the formula to the plan of a bill, which may be another formula's.
 func (f *Formula) Measure(b *Bill) float64 {
+	if f.own {
+		return b.Own[f.name]
+	}
 	total := 0.0
 	for n, load := range b.loads {
 		total += f.Charge(b.graph.Candidate(int32(n)).Candidate, load).Total()
@@ -133,17 +144,19 @@ func (f *Formula) Measure(b *Bill) float64 {
 
 func (f *Formula) loads(g *plan.Graph, latencyMS map[int32]float64) []Load {
 	loads := make([]Load, len(g.Runs))
-	fastest := map[int]float64{}
+	var rate Rate
 	furthest := map[int32]int{} // the scan that reaches furthest back, by source
 	for n, run := range g.Runs {
 		c := g.Candidate(int32(n))
 		load := Load{PerSecond: 1, Window: run.Window}
-		if c.AtQuery() {
-			load.PerSecond = f.workload.rate(run.Queries, fastest)
-		}
+		rate.Reset()
 		for _, q := range run.Queries {
+			rate.Add(f.Demand(int(q)))
 			load.SlowestMS = max(load.SlowestMS, latencyMS[q])
 			load.SpanMS = max(load.SpanMS, g.Index.Queries[q].Schedule.SpanMS)
+		}
+		if c.AtQuery() {
+			load.PerSecond = rate.PerSecond()
 		}
 		if c.Scan != nil {
 			other, ok := furthest[c.Source]
@@ -164,7 +177,7 @@ func latencies(g *plan.Graph) map[int32]float64 {
 	for _, root := range g.Roots {
 		var delay Delay
 		for _, n := range root.Runs {
-			delay.Add(g.Candidate(n).Candidate, g.Runs[n].Window.WidthMS)
+			delay = delay.Plus(DelayOf(g.Candidate(n).Candidate, g.Runs[n].Window.WidthMS))
 		}
 		latencyMS[root.Query] = delay.MS()
 	}

@@ -61,22 +61,3 @@ func schedule(m *memo.Memo, query int) (at instants, perSecond float64) {
 	}
 	return instants{s.EveryMS, s.PhaseMS % s.EveryMS, s.StepMS}, float64(steps) * 1000 / float64(s.EveryMS)
 }
-
-// rate sums the fastest member of each schedule group. fastest is scratch
-// space, and is left all zero.
-func (w *workload) rate(queries []int32, fastest map[int]float64) float64 {
-	if len(queries) == 1 {
-		return w.demands[queries[0]].PerSecond
-	}
-	for _, q := range queries {
-		d := w.demands[q]
-		fastest[d.Group] = max(fastest[d.Group], d.PerSecond)
-	}
-	total := 0.0
-	for _, q := range queries {
-		group := w.demands[q].Group
-		total += fastest[group]
-		fastest[group] = 0
-	}
-	return total
-}

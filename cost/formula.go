@@ -21,6 +21,8 @@ type Formula struct {
 	prices unitPrices
 	// provisioned names the terms as cost model 2 does.
 	provisioned bool
+	// own is set for a resource of the memo's own.
+	own bool
 }
 
 // unitPrices weigh what a plan uses.
@@ -56,12 +58,18 @@ func (f *Formula) Of(name string) *Formula {
 		other.prices.diskByte = 1
 	case memo.Cores:
 		other.prices.cpuOp = 1 / f.workload.opsPerCore
+	case memo.MeanLatency, memo.WorstLatency:
+	default:
+		other.own = true
 	}
 	return other
 }
 
 // Name is what the formula measures: the argument of Of, or "" for the cost.
 func (f *Formula) Name() string { return f.name }
+
+// Own reports whether the formula is of a resource of the memo's own, which only the candidates that name it use.
+func (f *Formula) Own() bool { return f.own }
 
 // Demand returns the demand of the query at a position in the memo.
 func (f *Formula) Demand(query int) Demand { return f.workload.demands[query] }
@@ -99,8 +107,8 @@ func (f *Formula) Standing(c *memo.Candidate) Terms {
 	if use.BuildCPUOps > 0 && !f.workload.deployed[c.ID] {
 		t.Build = use.BuildCPUOps * f.prices.buildOp
 	}
-	if use.Resources != nil && f.name != "" {
-		t.Kept += (*use.Resources)[f.name]
+	if f.own {
+		t.Kept += use.Resources[f.name]
 	}
 	if c.Timing == memo.AtIngestion {
 		*f.term(&t.Work, &t.ProvisionedCores) += f.Work(c)

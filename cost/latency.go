@@ -17,15 +17,19 @@ func Latency(c *memo.Candidate, windowMS int64) float64 {
 // ScanLatency is what covering ms of window adds to a scan's latency.
 func ScanLatency(s *memo.Scan, ms int64) float64 { return s.LatencyMSPerS * seconds(ms) }
 
-// Delay is a query's latency, by rule 5 of docs/formats.md: the sum over the
-// runs that it depends on, and the longest compaction among them.
-type Delay struct{ work, compaction float64 }
+// Delay is the latency of some runs, by rule 5 of docs/formats.md: the sum of their
+// work, and the longest compaction among them.
+type Delay struct{ WorkMS, CompactionMS float64 }
 
-// Add counts one more run.
-func (d *Delay) Add(c *memo.Candidate, windowMS int64) {
-	d.work += Latency(c, windowMS)
-	d.compaction = max(d.compaction, c.CompactionMS)
+// DelayOf is the delay of one run. windowMS matters only to a scan.
+func DelayOf(c *memo.Candidate, windowMS int64) Delay {
+	return Delay{Latency(c, windowMS), c.CompactionMS}
+}
+
+// Plus is the delay of two sets of runs that have none in common.
+func (d Delay) Plus(other Delay) Delay {
+	return Delay{d.WorkMS + other.WorkMS, max(d.CompactionMS, other.CompactionMS)}
 }
 
 // MS is the latency.
-func (d *Delay) MS() float64 { return d.work + d.compaction }
+func (d Delay) MS() float64 { return d.WorkMS + d.CompactionMS }

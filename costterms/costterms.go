@@ -18,11 +18,18 @@ import (
 
 // Add adds to the model's objective what the memo minimizes, and writes its
 // limits. Under cost model 3 that is the memo's objective, and not the cost.
-// Call it once for a model.
+// A second call for one model is an error.
 func Add(ctx context.Context, m *formulation.Model) error {
-	m.LP.AddObjective(measure(ctx, m, m.Space.Checker.Objective))
-	for _, limit := range m.Space.Checker.Limits {
-		withinLimit(ctx, m, limit)
+	m.AddCost(measure(ctx, m, m.Nodes, m.Space.Checker.Objective))
+	limits := m.Space.Checker.Limits
+	counted := make([][]*formulation.Node, len(limits))
+	for _, n := range m.Nodes {
+		for _, k := range m.Space.Checker.LimitsOn(n.Candidate.Candidate) {
+			counted[k] = append(counted[k], n)
+		}
+	}
+	for k, limit := range limits {
+		withinLimit(ctx, m, counted[k], limit)
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -30,35 +37,30 @@ func Add(ctx context.Context, m *formulation.Model) error {
 	return m.LP.Err()
 }
 
-const (
-	// limitScale is the right-hand side of a limit's row. It makes a solver's absolute
-	// tolerance of 1e-6 about the relative one that the rule allows.
-	limitScale = 1024
-	// leastAmount keeps limitScale over an amount finite.
-	leastAmount = 1e-300
-)
+// leastAmount keeps the scale of a limit's row finite.
+const leastAmount = 1e-300
 
 // withinLimit is row 11: a plan uses no more of a resource than its limit.
 //
 //	use × 1024 / limit ≤ 1024
-func withinLimit(ctx context.Context, m *formulation.Model, limit check.Limit) {
+func withinLimit(ctx context.Context, m *formulation.Model, nodes []*formulation.Node, limit check.Limit) {
 	scale := 1.0 // under a limit of 0, no run in the space uses any
 	if limit.Amount > 0 {
-		scale = limitScale / max(limit.Amount, leastAmount)
+		scale = formulation.RowScale / max(limit.Amount, leastAmount)
 	}
-	use := measure(ctx, m, limit.Formula)
-	m.LP.LE("limit["+limit.Formula.Name()+"]", use.Times(scale), lp.Const(scale*limit.Most()))
+	use := measure(ctx, m, nodes, limit.Formula)
+	m.LP.LE("limit["+limit.Formula.Name()+"]", use.Times(scale), lp.Const(scale*m.Loosened(limit.Most())))
 }
 
 // measure is a formula over the model's variables, as [cost.Formula.Measure] is
 // over a plan. It writes only the quantities that have a price.
-func measure(ctx context.Context, m *formulation.Model, f *cost.Formula) (total lp.Expr) {
+func measure(ctx context.Context, m *formulation.Model, nodes []*formulation.Node, f *cost.Formula) (total lp.Expr) {
 	add := func(price float64, quantity func() lp.Expr) {
 		if price > 0 && ctx.Err() == nil {
 			total = total.Plus(quantity().Times(price))
 		}
 	}
-	for _, n := range m.Nodes {
+	for _, n := range nodes {
 		c := n.Candidate
 		add(f.Standing(c.Candidate).Total(), func() lp.Expr { return lp.Sum(n.On()) })
 		add(f.Work(c.Candidate), n.Executions)
@@ -69,6 +71,9 @@ func measure(ctx context.Context, m *formulation.Model, f *cost.Formula) (total 
 		if c.Panes != nil {
 			add(f.Panes(c.Panes, c.Panes.WidthMS), n.Panes)
 		}
+	}
+	if f.Own() {
+		return total
 	}
 	sources := m.Space.Index.Sources
 	for i := range sources {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/formulation"
@@ -15,7 +14,7 @@ import (
 )
 
 // IllegalError is for a solution whose plan is well formed, but breaks a rule. A
-// solver's tolerance can let one past a limit by a hair; [Exclude] cuts it off.
+// solver's tolerance can let one past a limit by a hair; [Cut] cuts it off.
 type IllegalError struct{ Plan *check.Plan }
 
 func (e *IllegalError) Error() string {
@@ -25,6 +24,9 @@ func (e *IllegalError) Error() string {
 // Plan returns the legal plan that an integer solution stands for, checked and
 // costed apart from the model.
 func Plan(m *formulation.Model, x lp.Point) (*check.Plan, error) {
+	if !m.Costed() {
+		return nil, errors.New("the model has no cost and no limits: call costterms.Add before solving it")
+	}
 	if x == nil {
 		return nil, errors.New("there is no point to decode: see the status of the result")
 	}
@@ -70,29 +72,6 @@ func Start(m *formulation.Model, g *plan.Graph) lp.Point {
 			return nil
 		}
 	}
+	m.SetLevels(x)
 	return m.LP.Problem().Complete(x)
-}
-
-// Exclude adds a row against every plan that serves some queries, given as positions
-// in the memo, as this one does. It adds none if the model has no such plan.
-//
-//	Σ p over the plan's n choices ≤ n − 1
-func Exclude(m *formulation.Model, g *plan.Graph, queries []int32) {
-	var picks []lp.Var
-	for i, q := range m.Space.Queries {
-		if !slices.Contains(queries, q.ID) {
-			continue
-		}
-		whole := m.Space.Follow(&q.Graph, g, func(_, e int32) {
-			if pick, ok := m.Pick(i, e); ok {
-				picks = append(picks, pick)
-			}
-		})
-		if !whole {
-			return
-		}
-	}
-	slices.SortFunc(picks, func(a, b lp.Var) int { return a.Index() - b.Index() })
-	picks = slices.Compact(picks)
-	m.LP.LE("excluded", lp.SumOf(picks), lp.Const(len(picks)-1))
 }

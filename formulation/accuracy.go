@@ -29,6 +29,7 @@ func (m *Model) limitError(q *query) {
 		classes := m.classify(q)
 		m.errorShares(q, classes, most)
 		m.errorKinds(q, classes)
+		m.errorBudgets(q, classes, most)
 	}
 }
 
@@ -55,6 +56,25 @@ func (m *Model) errorShares(q *query, classes []*class, most float64) {
 		}
 	}
 	m.LP.LE(name, weighted, lp.Const(1))
+}
+
+// errorBudgets holds what the nodes spend, under an additive model, to each of the query's two budgets.
+//
+//	Σ spends(c) D[q,κ,c] ≤ 1
+func (m *Model) errorBudgets(q *query, classes []*class, most float64) {
+	model, ok := m.Space.Checker.Accuracy.(accuracy.Additive)
+	for budget := 0; ok && budget < 2; budget++ {
+		var spent lp.Expr
+		dearest := 0.0
+		for _, c := range classes {
+			spends := model.Spends(&m.index.Queries[q.ID], c.value)[budget]
+			spent = spent.Plus(lp.SumOf(c.depends).Times(RowScale * spends))
+			dearest = max(dearest, spends)
+		}
+		if dearest*most > 1 {
+			m.LP.LE(m.queryName("error_budget", q), spent, lp.Const(m.Loosened(RowScale)))
+		}
+	}
 }
 
 // errorKinds keeps apart the values that do not mix.

@@ -1,10 +1,14 @@
 package formulation
 
 import (
+	"errors"
 	"iter"
+	"slices"
 
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/plan"
 )
 
 // decisions has a variable, or the zero Var, for each edge of a graph.
@@ -43,4 +47,66 @@ func (m *Model) listDecisions(q *query) {
 		}
 	}
 	m.decisions = append(m.decisions, decisions{&q.Graph, q.picks}, decisions{&q.Graph, on})
+}
+
+// AddCost is for package costterms. It adds the cost to the objective; a second call is a mistake.
+func (m *Model) AddCost(cost lp.Expr) {
+	if m.costed {
+		m.LP.Fail(errors.New("the cost is added twice: call costterms.Add once for a model"))
+	}
+	p := m.LP.Problem()
+	alone := p.Offset == 0 && !slices.ContainsFunc(p.Cost, isNonzero)
+	m.LP.AddObjective(cost)
+	m.costed = true
+	if alone {
+		m.cost = append([]float64{}, m.LP.Problem().Cost...)
+	}
+}
+
+func isNonzero(x float64) bool { return x != 0 }
+
+// Costed reports whether the cost has been added.
+func (m *Model) Costed() bool { return m.costed }
+
+// MinimizesCost reports whether the cost is the whole objective, so that a solver's bound is one on the cost.
+func (m *Model) MinimizesCost() bool {
+	p := m.LP.Problem()
+	return m.cost != nil && !p.Maximize && p.Offset == 0 &&
+		slices.Equal(p.Cost[:len(m.cost)], m.cost) && !slices.ContainsFunc(p.Cost[len(m.cost):], isNonzero)
+}
+
+// Is reports whether a run of a plan is this node.
+func (n *Node) Is(run plan.Run) bool { return n.at.ID == run.Candidate && n.at.Context == run.Context }
+
+// Dependencies is for package decode. It lists D of the query at a position in the memo, or with -1 of all.
+func (n *Node) Dependencies(query int32) (depends []lp.Var) {
+	for _, u := range n.users {
+		if query < 0 || u.query.ID == query {
+			depends = append(depends, u.depends())
+		}
+	}
+	return depends
+}
+
+// Requests is for package decode. It lists the conditions under which some window is asked of the node.
+func (n *Node) Requests() (conditions []lp.Var) {
+	for _, r := range n.requests {
+		conditions = append(conditions, r.when)
+	}
+	return conditions
+}
+
+// ExcludeSum is for package decode. It adds a row against every plan that runs the same of a constraint's candidates as g.
+//
+//	Σ x[c] over those that g lacks + Σ (1 − x[c]) over those that it has ≥ 1
+func (m *Model) ExcludeSum(c check.Constraint, g *plan.Graph) {
+	var differences lp.Expr
+	for _, t := range c.Terms {
+		if slices.ContainsFunc(g.Runs, func(run plan.Run) bool { return run.Candidate == t.Candidate }) {
+			differences = differences.Plus(lp.Not(m.runs(t.Candidate)))
+		} else {
+			differences = differences.Plus(m.runs(t.Candidate))
+		}
+	}
+	m.LP.GE("excluded", differences, lp.Const(1))
 }

@@ -1,8 +1,6 @@
 package formulation
 
 import (
-	"slices"
-
 	"github.com/coplan/coplan/lp"
 )
 
@@ -13,6 +11,8 @@ type flow struct {
 	// along is by edge of the query's Flow, and into by vertex.
 	along []lp.Var
 	into  [][]lp.Var
+	// outputs marks the root's ports.
+	outputs []bool
 	// picked adds up, for each pick and branch, the flows that need the pick.
 	picked multimap[branchPick, lp.Var]
 }
@@ -28,6 +28,10 @@ type branchPick struct {
 func (m *Model) sendFlow(q *query) (copies [][]lp.Var) {
 	g := q.Flow
 	f := flow{Model: m, q: q, along: make([]lp.Var, len(g.To)), into: make([][]lp.Var, len(g.Vertices))}
+	f.outputs = make([]bool, len(g.Vertices))
+	for _, port := range g.Below(g.Root()) {
+		f.outputs[port] = true
+	}
 	copies = make([][]lp.Var, len(q.Vertices))
 	for v := g.Root() - 1; v >= 0; v-- {
 		if g.Vertices[v].Port {
@@ -62,7 +66,7 @@ func (f *flow) conserveFlow(port int32) {
 	g, in := f.q.Flow, f.into[port]
 	s := f.slots[f.Space.Slot(g.Vertices[port])]
 	out := f.along[g.First[port]:g.First[port+1]]
-	output := slices.Contains(g.Below(g.Root()), port)
+	output := f.outputs[port]
 	if len(out) == 1 && len(in) == 1 && !output {
 		out[0] = in[0]
 		return

@@ -11,7 +11,7 @@ import (
 
 // limitLatency writes row 7 for a query that could be too slow.
 func (m *Model) limitLatency(q *query) {
-	limit := m.Space.Checker.LatencyLimit(q.ID)
+	limit := m.Loosened(m.Space.Checker.LatencyLimit(q.ID))
 	if !math.IsInf(limit, 1) && m.slowestPlan(q) > limit {
 		m.latency(q)
 	}
@@ -70,9 +70,12 @@ func (q *query) compactionCliques() []int32 {
 	next := map[[2]int32]int32{} // by the clique that ends, and the input
 	count := int32(0)
 	for v := q.Root(); v >= 0; v-- {
-		if cliques[v] == unreached || cliques[v] == met {
+		if cliques[v] == unreached || cliques[v] == met || q.Cyclic {
 			count++
 			cliques[v] = count
+		}
+		if q.Cyclic {
+			continue
 		}
 		forks := !q.Vertices[v].Port && len(q.Below(v)) > 1
 		compacts := q.nodes[v] != nil && q.nodes[v].Candidate.CompactionMS > 0
@@ -130,7 +133,7 @@ func (n *Node) delays() (fixed, perMS, compaction float64) {
 
 // mostLatency is an upper bound on the query's latency in a legal plan.
 func (m *Model) mostLatency(q *query) float64 {
-	return min(m.slowestPlan(q), m.Space.Checker.LatencyLimit(q.ID))
+	return min(m.slowestPlan(q), m.Loosened(m.Space.Checker.LatencyLimit(q.ID)))
 }
 
 func (m *Model) slowestPlan(q *query) float64 {
@@ -172,6 +175,9 @@ func (q *query) maxSum(weight func(*Node) float64) float64 {
 	}
 	if q.Tree() {
 		return below[q.Root()]
+	}
+	if q.Cyclic {
+		return overSlots
 	}
 	return min(below[q.Root()], overSlots)
 }

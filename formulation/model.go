@@ -23,6 +23,10 @@ type Options struct {
 	// Negligible is a cost. Held memory that can cost at most that much above its
 	// least counts at its least, which saves a big-M row and relaxes the model.
 	Negligible float64
+	// Slack is the share by which the rows of limits, latencies, error budgets and constraints
+	// are loosened. A solver may accept a point that is just past a row, prune by it, and then
+	// drop it; with slack it keeps the point, and decode.Cut can take it out.
+	Slack float64
 }
 
 // Model is the MILP of a space, without its objective and limits. It is not safe
@@ -43,10 +47,13 @@ type Model struct {
 	// scans has the requests for each source's scans, and cliques counts their cliques.
 	scans   map[int32][]request
 	cliques int32
-	// runs has the answers of Runs, and byCandidate the nodes that they are about.
-	runs        map[int32]lp.Var
+	// running has the answers of Runs, and byCandidate the nodes that they are about.
+	running     map[int32]lp.Var
 	byCandidate map[int32][]*Node
 	decisions   []decisions
+	// costed is set by AddCost, and cost is then the whole objective, if it had no other term.
+	costed bool
+	cost   []float64
 }
 
 // query is a query's variables.
@@ -100,20 +107,21 @@ func (u user) depends() lp.Var { return u.query.depends[u.vertex] }
 // leastMS is a lower bound on the query's latency when it depends on the node.
 func (u user) leastMS() float64 { return u.query.LeastMS[u.vertex] }
 
-// Build writes the variables, and rows 1 to 9.
+// Build writes the variables, and every row but 10 and 11.
 func Build(ctx context.Context, space *contexts.Space, opts Options) (*Model, error) {
 	m := &Model{
-		LP:    lp.NewModel("coplan"),
-		Space: space,
-		opts:  opts,
-		index: space.Index,
-		nodes: map[contexts.Vertex]*Node{},
-		slots: map[plan.Slot]*slot{},
-		scans: map[int32][]request{},
-		runs:  map[int32]lp.Var{},
+		LP:      lp.NewModel("coplan"),
+		Space:   space,
+		opts:    opts,
+		index:   space.Index,
+		nodes:   map[contexts.Vertex]*Node{},
+		slots:   map[plan.Slot]*slot{},
+		scans:   map[int32][]request{},
+		running: map[int32]lp.Var{},
 	}
 	marks := map[mark]lp.Var{}
 	each(ctx, space.Queries, m.collect)
+	m.findCycles()
 	each(ctx, m.slotList, m.addPicks)
 	each(ctx, m.queries, m.addDependencies)
 	each(ctx, m.Nodes, m.needsProducer)
@@ -124,13 +132,17 @@ func Build(ctx context.Context, space *contexts.Space, opts Options) (*Model, er
 	each(ctx, m.Nodes, m.minimumQueries)
 	each(ctx, m.Nodes, m.highestShared)
 	each(ctx, m.Nodes, func(n *Node) { m.incompatibleOutputs(n, marks) })
-	each(ctx, space.Checker.Required, m.required)
+	each(ctx, m.slotList, m.noCycle)
+	each(ctx, space.Checker.Constraints, m.constraint)
 	each(ctx, m.queries, m.listDecisions)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	return m, m.LP.Err()
 }
+
+// Loosened is a limit with the slack of the options.
+func (m *Model) Loosened(limit float64) float64 { return limit * (1 + m.opts.Slack) }
 
 // each calls body for the items until ctx ends.
 func each[T any](ctx context.Context, items []T, body func(T)) {
@@ -182,7 +194,7 @@ func (m *Model) node(at contexts.Vertex) *Node {
 }
 
 // slot is the one that the node fills in its own context.
-func (n *Node) slot() plan.Slot { return plan.Slot{Context: n.at.Context, Group: n.Candidate.Group} }
+func (n *Node) slot() plan.Slot { return n.at.Context.Fills(n.model.index, n.at.ID) }
 
 // owner is the shareable node whose context k is, or nil.
 func (m *Model) owner(k plan.ContextID) *Node {

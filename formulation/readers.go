@@ -76,6 +76,12 @@ func (m *Model) allowedOutputs(q *query, at mark, o lp.Var) {
 
 // markOutputs finds o for the nodes that have a rule about one of a query's outputs.
 func (m *Model) markOutputs(q *query, marks map[mark]lp.Var) {
+	hasRule := func(n *Node) bool {
+		return n != nil && (n.Candidate.Readers.AllowedOutputs != nil || n.Candidate.Incompatible != nil)
+	}
+	if !slices.ContainsFunc(q.nodes, hasRule) {
+		return
+	}
 	for i := range m.index.Outputs[q.ID] {
 		output := m.index.Output(q.ID, i)
 		names := func(pair [2]int32) bool { return slices.Contains(pair[:], output) }
@@ -106,7 +112,7 @@ func (m *Model) outputDepends(q *query, i int, wanted func(*Node) bool) []lp.Var
 	}
 	leads := make([]bool, len(q.Vertices))
 	for v := range q.Root() {
-		leads[v] = wanted(q.nodes[v]) || slices.ContainsFunc(q.Below(v), func(to int32) bool { return leads[to] })
+		leads[v] = q.Cyclic || wanted(q.nodes[v]) || slices.ContainsFunc(q.Below(v), func(to int32) bool { return leads[to] })
 	}
 	name := m.name("output_depends", m.index.Queries[q.ID].Outputs[i].ID)
 	port := contexts.Vertex{Context: plan.QueryContext(q.ID), ID: outputs[i], Port: true}
@@ -114,18 +120,24 @@ func (m *Model) outputDepends(q *query, i int, wanted func(*Node) bool) []lp.Var
 	reaches := make([][]lp.Linear, len(q.Vertices))
 	reaches[top] = []lp.Linear{lp.Const(1)}
 	marks := make([]lp.Var, len(q.Vertices))
-	for v := top; v >= 0; v-- {
-		if !leads[v] || reaches[v] == nil {
+	for v := q.Root() - 1; v >= 0; v-- {
+		if !leads[v] || reaches[v] == nil && !q.Cyclic { // round a cycle it may yet be reached
 			continue
 		}
-		marks[v] = m.LP.Epigraph(name, reaches[v]...)
-		m.LP.SetBounds(marks[v], 0, 1)
+		marks[v] = m.LP.Continuous(name, 0, 1)
+		for _, reach := range reaches[v] {
+			m.LP.GE(name, marks[v], reach)
+		}
 		for e := q.First[v]; e < q.First[v+1]; e++ {
 			var through lp.Linear = marks[v]
 			if !unset(q.picks[e]) {
 				through = lp.Sum(marks[v], q.picks[e], lp.Const(-1))
 			}
-			reaches[q.To[e]] = append(reaches[q.To[e]], through)
+			if to := q.To[e]; to > v {
+				m.LP.GE(name, marks[to], through)
+			} else {
+				reaches[to] = append(reaches[to], through)
+			}
 		}
 	}
 	return marks

@@ -30,6 +30,15 @@ func (m *Model) followReads(q *query) {
 		outputs:     map[lp.Var]bool{},
 	}
 	above := make([][]int32, len(q.Vertices)) // a port's readers; a run's edges
+	// On a cycle, a run comes up before some of the ports that read it.
+	for v := int32(0); q.Cyclic && v < q.Root(); v++ {
+		for e := q.First[v]; e < q.First[v+1]; e++ {
+			if q.To[e] > v {
+				r.byEdge[e] = r.read(q.Vertices[v].Context, e)
+				above[q.To[e]] = append(above[q.To[e]], e)
+			}
+		}
+	}
 	for v := q.Root(); v >= 0; v-- {
 		if q.Vertices[v].Port {
 			r.readPort(v, above[v])

@@ -15,11 +15,11 @@ import (
 	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
 	"github.com/coplan/coplan/internal/golden"
-	"github.com/coplan/coplan/internal/oracle"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/mpsfile"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/tests/oracle"
 )
 
 // A file in testdata is named for a row. It has a sentence, "---- memo" with any

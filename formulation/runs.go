@@ -11,18 +11,34 @@ import (
 // a candidate that the space lacks. An unknown id is a mistake, which
 // Model.LP.Err and lp.Solve report.
 //
-// A row over it can make a dominated plan the best: build the space without
-// contexts.Options.DropDominated.
+// So is a space that was built with DropDominated, as a row over Runs can make a dominated plan the best.
 func (m *Model) Runs(candidate string) lp.Linear {
 	position, ok := m.index.Find(candidate)
-	if !ok {
+	switch {
+	case !ok:
 		m.LP.Fail(fmt.Errorf("there is no candidate %q", candidate))
-		return lp.Const(0)
+	case m.Space.Reduced():
+		m.LP.Fail(fmt.Errorf("a row over %q may need what DropDominated left out; build the space without it, or give the memo a constraint", candidate))
+	default:
+		return m.runs(position)
 	}
-	if _, ok := m.runs[position]; !ok {
-		m.runs[position] = m.anyRun(position)
+	return lp.Const(0)
+}
+
+// NameRuns writes x for the shareable candidates, or for all, so that a file's solution shows what runs.
+func (m *Model) NameRuns(all bool) {
+	for candidate, c := range m.index.Candidates {
+		if all || c.Shareable() {
+			m.runs(int32(candidate))
+		}
 	}
-	return m.runs[position]
+}
+
+func (m *Model) runs(candidate int32) lp.Var {
+	if _, ok := m.running[candidate]; !ok {
+		m.running[candidate] = m.anyRun(candidate)
+	}
+	return m.running[candidate]
 }
 
 // anyRun is x for any candidate. A shareable one with several users has it already.
@@ -59,12 +75,4 @@ func (m *Model) nodesOf(candidate int32) []*Node {
 		}
 	}
 	return m.byCandidate[candidate]
-}
-
-// required makes a candidate run.
-//
-//	x[c] ≥ 1
-func (m *Model) required(candidate int32) {
-	id := m.index.Candidates[candidate].ID
-	m.LP.GE(m.name("required", id), m.Runs(id), lp.Const(1))
 }

@@ -14,11 +14,11 @@ import (
 	"github.com/coplan/coplan/costterms"
 	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
-	"github.com/coplan/coplan/internal/memogen"
-	"github.com/coplan/coplan/internal/oracle"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/tests/memogen"
+	"github.com/coplan/coplan/tests/oracle"
 )
 
 var (
@@ -189,7 +189,7 @@ func TestAtMostNViewsAgainstALimit(t *testing.T) {
 	for _, g := range workload.Groups {
 		for i := range g.Candidates {
 			if g.Candidates[i].View() {
-				g.Candidates[i].Usage.Resources = &memo.Resources{"views": 1}
+				g.Candidates[i].Usage.Resources = memo.Resources{"views": 1}
 			}
 		}
 	}

@@ -17,12 +17,18 @@ type slot struct {
 	// is set if there are more.
 	clique    int32
 	contested bool
+
+	// position is in Model.slotList. A slot on a cycle has arcs, and a level: one of some number.
+	position int32
+	arcs     []arc
+	level    lp.Var
+	levels   float64
 }
 
 func (m *Model) slot(at plan.Slot) *slot {
 	s := m.slots[at]
 	if s == nil {
-		s = &slot{at: at, contested: at.Context.Kind() == plan.InRefresh}
+		s = &slot{at: at, position: int32(len(m.slotList)), contested: at.Context.Kind() == plan.InRefresh}
 		m.slots[at] = s
 		m.slotList = append(m.slotList, s)
 	}
@@ -67,9 +73,11 @@ func (m *Model) markContested(q *query) {
 	}
 }
 
-// addPicks gives a slot its variables, if readers that have a choice must agree there.
+// addPicks gives a slot its variables, if readers that have a choice must agree there, or it is on a cycle.
 func (m *Model) addPicks(s *slot) {
-	if len(s.candidates) < 2 || !s.contested {
+	if s.levels > 0 {
+		s.level = m.LP.Continuous(m.slotName("t", nil, s.at), 0, s.levels-1)
+	} else if len(s.candidates) < 2 || !s.contested {
 		return
 	}
 	for _, candidate := range s.candidates {

@@ -47,6 +47,9 @@ func (b *Builder) Minimize(objective string) {
 	b.memo.Objective = objective
 }
 
+// ErrorBudget chooses the rule for accuracy.
+func (b *Builder) ErrorBudget(rule ErrorBudget) { b.memo.ErrorBudget = rule }
+
 // CoreSpeed sets how many CPU operations one core does in a second.
 func (b *Builder) CoreSpeed(opsPerSecond float64) { b.memo.CPUOpsPerCoreSecond = opsPerSecond }
 
@@ -97,6 +100,7 @@ func (b *Builder) Build() (*Memo, error) {
 	m.Queries = slices.Clone(m.Queries)
 	m.Limits = maps.Clone(m.Limits)
 	m.Deployed = slices.Clone(m.Deployed)
+	m.Constraints = slices.Clone(m.Constraints)
 	if err := m.Validate(); err != nil {
 		return nil, err
 	}
@@ -130,7 +134,7 @@ func (g GroupRef) Label(text string) GroupRef {
 }
 
 // Input reads the group: from the named candidates, or with none named, from
-// any that timing allows.
+// any that timing allows. For a list that may come out empty, use [Input.Only].
 func (g GroupRef) Input(from ...string) Input { return Input{Group: g.group().ID, From: from} }
 
 // Last is [GroupRef.Input] over the most recent data, in whole milliseconds.

@@ -35,7 +35,7 @@ func TestBuilder(t *testing.T) {
 
 func TestBuilderSetsTheGoal(t *testing.T) {
 	b := memo.NewBuilder(memo.Prices{})
-	b.Group("g").Add(memo.Candidate{ID: "c", Usage: memo.Usage{Resources: &memo.Resources{"views": 1}}})
+	b.Group("g").Add(memo.Candidate{ID: "c", Usage: memo.Usage{Resources: memo.Resources{"views": 1}}})
 	b.Limit("views", 0)
 	b.Minimize(memo.Cores)
 	b.CoreSpeed(2e9)

@@ -11,8 +11,9 @@ const (
 	maxFileBytes  = 512 << 20
 	maxCandidates = 2_000_000
 	maxQueries    = 100_000
-	// maxDepth is the longest chain of groups.
-	maxDepth = 10_000
+	// maxDepth is the longest chain of groups, where all that share a cycle count as one. With
+	// maxOnCycles, the number of groups that lie on cycles, it bounds the depth of recursion.
+	maxDepth, maxOnCycles = 10_000, 500_000
 	// maxNumber keeps a product of four numbers finite.
 	maxNumber = 1e75
 	// maxMS keeps a sum of times exact in a float64.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/coplan/coplan/internal/jsonfile"
 	"github.com/coplan/coplan/internal/textfile"
 )
 
@@ -59,8 +60,8 @@ func parse(data []byte) (*Memo, *InvalidError) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	if err := m.validate(context.Background()); err != nil {
-		err.Line, err.Column = lineAndColumn(data, locate(data, err.Path))
+	if _, err := m.validate(context.Background()); err != nil {
+		err.Line, err.Column = jsonfile.Place(data, locate(data, err.Path))
 		return nil, err
 	}
 	return m, nil

@@ -14,8 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/coplan/coplan/internal/memogen"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/tests/memogen"
 )
 
 // sample and limited are version 1 files that have every key between them.
@@ -129,7 +129,6 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 		{old: `"allowed_outputs": ["q1.out"`, edit: `"allowed_outputs": ["q9"`, says: `no output "q9"`},
 		{old: `"from": ["kll"]`, edit: `"from": ["scan"]`, says: `"scan" is a candidate of group "samples"`},
 		{old: `"from": []`, edit: `"from": ["ingest"]`, says: `timing forbids a query-time candidate to read "ingest"`},
-		{old: `{"group": "arrivals"}`, edit: `{"group": "p90"}`, says: `cycle: "sketch" -> "p90" -> "sketch"`, other: `"from": ["kll"]`},
 		{old: `, "window": {"width_ms": 900000}`, says: `"window" is missing: "kll"`},
 		{old: `"keep": "always"`, edit: `"keep": "evaluation"`, says: "query time only"},
 		{old: `"keep": "always"`, edit: `"keep": "forever"`, says: "must be one of"},

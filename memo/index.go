@@ -1,6 +1,11 @@
 package memo
 
-import "slices"
+import (
+	"maps"
+	"slices"
+
+	"github.com/coplan/coplan/internal/digraph"
+)
 
 // Index is a valid memo with its ids turned into positions, as the later stages
 // read it. It never changes, and is safe for concurrent use.
@@ -12,6 +17,8 @@ type Index struct {
 	Inputs []IndexedInput
 	// Outputs lists, for each query, its outputs' positions in Inputs.
 	Outputs [][]int32
+	// Cyclic is set if any candidate is on a cycle.
+	Cyclic bool
 
 	candidate   map[string]int32
 	firstOutput []int32
@@ -25,6 +32,8 @@ type IndexedCandidate struct {
 	Source int32
 	// RefreshRun is, for a view, the first view that is refreshed in the same run.
 	RefreshRun int32
+	// OnCycle is set if one of its inputs leads back to its own group.
+	OnCycle bool
 	// In holds the position in Index.Inputs of each input.
 	In []int32
 	// Incompatible are the incompatible outputs, numbered as by Index.Output.
@@ -91,4 +100,32 @@ func (r *Refresh) Reduced() *Refresh {
 		return nil
 	}
 	return &Refresh{WidthMS: r.WidthMS, PhaseMS: r.PhaseMS % r.WidthMS}
+}
+
+// FiniteInputs marks the inputs that some tree of candidates can serve. The others have no producer, or only cycles.
+func (ix *Index) FiniteInputs() []bool {
+	inputs := int32(len(ix.Inputs))
+	below := make([][]int32, len(ix.Inputs), len(ix.Inputs)+len(ix.Candidates))
+	for in := range ix.Inputs {
+		for _, candidate := range ix.Inputs[in].From {
+			below[in] = append(below[in], inputs+candidate)
+		}
+	}
+	for _, c := range ix.Candidates {
+		below = append(below, c.In)
+	}
+	g, finite := digraph.NewAndOr(digraph.Of(below), func(v int32) bool { return v < inputs }), make([]bool, len(below))
+	for _, v := range g.Settle(func(_, _ int32) float64 { return 0 }, make([]float64, len(below))) {
+		finite[v] = true
+	}
+	return finite[:inputs]
+}
+
+// ResourceNames lists the built-in resources and the memo's own, sorted.
+func (ix *Index) ResourceNames() []string {
+	names := Resources{MemoryBytes: 0, DiskBytes: 0, Cores: 0}
+	for _, c := range ix.Candidates {
+		maps.Copy(names, c.Usage.Resources)
+	}
+	return slices.Sorted(maps.Keys(names))
 }

@@ -26,8 +26,12 @@ func NewIndex(ctx context.Context, m *Memo, proven func(g *Group, fact string) b
 	// Both spend their time on a map of all ids, and numbering is safe in any memo.
 	var validation errgroup.Group
 	validation.Go(func() error {
-		if err := m.validate(ctx); err != nil {
+		v, err := m.validate(ctx)
+		if err != nil {
 			return err
+		}
+		if v != nil {
+			x.component = v.component
 		}
 		return ctx.Err()
 	})
@@ -62,10 +66,10 @@ type indexer struct {
 	input map[string]int32
 	// refresh has the first view of each refresh window.
 	refresh map[Refresh]int32
-	// firstCandidate is by group.
-	firstCandidate []int32
-	key            []byte
-	err            error
+	// firstCandidate and component, which is strongly connected, are by group.
+	firstCandidate, component []int32
+	key                       []byte
+	err                       error
 }
 
 func (x *indexer) number(ctx context.Context) {
@@ -98,8 +102,11 @@ func (x *indexer) number(ctx context.Context) {
 func (x *indexer) resolveCandidate(position int32) {
 	c := &x.Candidates[position]
 	for i := range c.Inputs {
-		c.In = append(c.In, x.resolveInput(c.Candidate, &c.Inputs[i]))
+		in := x.resolveInput(c.Candidate, &c.Inputs[i])
+		c.In = append(c.In, in)
+		c.OnCycle = c.OnCycle || x.component[x.Inputs[in].Group] == x.component[c.Group]
 	}
+	x.Cyclic = x.Cyclic || c.OnCycle
 	if c.Scan != nil {
 		c.Source = x.source[c.Scan.Source]
 	}

@@ -1,17 +1,9 @@
 package memo
 
 import (
-	"bytes"
 	"regexp"
 	"strconv"
-	"unicode/utf8"
 )
-
-func lineAndColumn(data []byte, pos int) (line, column int) {
-	before := data[:pos]
-	lineStart := 1 + max(bytes.LastIndexByte(before, '\n'), bytes.LastIndexByte(before, '\r'))
-	return 1 + bytes.Count(before, []byte("\n")), 1 + utf8.RuneCount(before[lineStart:])
-}
 
 // pathStep matches a quoted name, a key or a position.
 var pathStep = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+`)

@@ -54,10 +54,25 @@ type Memo struct {
 	// Deployed lists the KeepAlways candidates whose state is already built.
 	// Any other id is ignored.
 	Deployed []string `json:"deployed,omitempty"`
+	// Constraints hold in every legal plan.
+	Constraints []Constraint `json:"constraints,omitempty"`
+	// ErrorBudget says how the approximate nodes of a query share its accuracy target.
+	ErrorBudget ErrorBudget `json:"error_budget,omitempty" read:"nonzero"`
 
 	Label string          `json:"label,omitempty"`
 	Meta  json.RawMessage `json:"meta,omitempty"`
 }
+
+// ErrorBudget is a rule for accuracy. The zero value is EqualShares.
+type ErrorBudget string
+
+// The rules for accuracy.
+const (
+	// EqualShares holds each of a query's n approximate nodes to an nth of its target.
+	EqualShares ErrorBudget = "equal_shares"
+	// Sum holds the sum of their errors to the target.
+	Sum ErrorBudget = "sum"
+)
 
 // Prices turn usage into cost.
 type Prices struct {
@@ -176,6 +191,13 @@ type Input struct {
 	Needs []string `json:"needs,omitempty"`
 }
 
+// Only returns the input with none but the named candidates allowed to serve it.
+// With an empty list nothing may, so its reader is unusable.
+func (in Input) Only(candidates ...string) Input {
+	in.From = append([]string{}, candidates...)
+	return in
+}
+
 // Window is the data from OffsetMS to OffsetMS + WidthMS before now.
 type Window struct {
 	OffsetMS int64 `json:"offset_ms,omitempty"`
@@ -197,9 +219,8 @@ type Usage struct {
 	// DiskBytes is for KeepAlways only.
 	DiskBytes float64 `json:"disk_bytes,omitempty"`
 	// BuildCPUOps is the work to build the state once. It is for KeepAlways only.
-	BuildCPUOps float64 `json:"build_cpu_ops,omitempty"`
-	// Resources is a pointer so that Usage stays comparable.
-	Resources *Resources `json:"resources,omitempty"`
+	BuildCPUOps float64   `json:"build_cpu_ops,omitempty"`
+	Resources   Resources `json:"resources,omitempty"`
 }
 
 // Resources is how much a node takes of the memo's own resources, such as

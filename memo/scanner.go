@@ -13,11 +13,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/coplan/coplan/internal/jsonfile"
 	"github.com/coplan/coplan/internal/suggest"
 )
 
 // scanner reads JSON strictly. encoding/json would take a key twice, or in any
-// case, and could not say where an unknown one stands.
+// case, and could not say where an unknown one stands. Its successor
+// is as strict, but takes 1.4 times as long on a large memo, and needs a newer Go.
 //
 // The first failure sticks, and ends every loop.
 type scanner struct {
@@ -31,7 +33,7 @@ type scanner struct {
 func (s *scanner) failAt(pos int, err error) {
 	if s.err == nil {
 		s.err = invalid("", err)
-		s.err.Line, s.err.Column = lineAndColumn(s.data, pos)
+		s.err.Line, s.err.Column = jsonfile.Place(s.data, pos)
 	}
 	s.pos = len(s.data)
 }

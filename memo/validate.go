@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/coplan/coplan/internal/digraph"
 	"github.com/coplan/coplan/internal/suggest"
 )
 
@@ -20,7 +20,7 @@ var (
 // Validate returns an [InvalidError] for the first thing wrong with the memo.
 // A valid memo may still have no legal plan.
 func (m *Memo) Validate() error {
-	if err := m.validate(context.Background()); err != nil {
+	if _, err := m.validate(context.Background()); err != nil {
 		return err
 	}
 	return nil
@@ -38,23 +38,24 @@ type validator struct {
 	candidates                        map[string]member
 	// resources has the built-in ones, and those of the candidates checked so far.
 	resources map[string]bool
-	// reads has the group of each input checked so far, and firstRead where each
-	// group's own inputs start in it.
-	reads, firstRead []int
+	// reads has an edge for each input checked so far, from its reader's group to its own.
+	reads digraph.Graph
+	// component has the strongly connected component of each group.
+	component []int32
 	// allowed is the last list of allowed outputs that was checked. Neighbours often repeat it.
 	allowed []string
 }
 
 // validate stops between its checks once ctx has ended.
-func (m *Memo) validate(ctx context.Context) *InvalidError {
+func (m *Memo) validate(ctx context.Context) (*validator, *InvalidError) {
 	if m == nil {
-		return invalid("", errors.New("the memo is nil"))
+		return nil, invalid("", errors.New("the memo is nil"))
 	}
 	candidates := 0
 	for i := range m.Groups {
 		candidates += len(m.Groups[i].Candidates)
 	}
-	v := validator{
+	v := &validator{
 		Memo:       m,
 		sources:    make(map[string]int, len(m.Sources)),
 		groups:     make(map[string]int, len(m.Groups)),
@@ -62,14 +63,14 @@ func (m *Memo) validate(ctx context.Context) *InvalidError {
 		outputs:    make(map[string]int, len(m.Queries)),
 		candidates: make(map[string]member, min(candidates, maxCandidates)),
 		resources:  map[string]bool{MemoryBytes: true, DiskBytes: true, Cores: true},
-		firstRead:  make([]int, len(m.Groups)),
+		reads:      digraph.Graph{First: make([]int32, len(m.Groups)+1)},
 	}
-	for _, check := range []func() *InvalidError{v.header, v.ids, v.members, v.limits, v.objective, v.acyclic} {
+	for _, check := range []func() *InvalidError{v.header, v.ids, v.members, v.limits, v.objective, v.constraints, v.depth} {
 		if err := check(); err != nil || ctx.Err() != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return v, nil
 }
 
 func (v *validator) header() *InvalidError {
@@ -85,6 +86,7 @@ func (v *validator) header() *InvalidError {
 	p := v.Prices
 	return cmp.Or(
 		amount("horizon_s", v.HorizonS),
+		oneOf("error_budget", v.ErrorBudget, EqualShares, Sum),
 		amount("cpu_ops_per_core_second", v.CPUOpsPerCoreSecond),
 		forbid(v.CPUOpsPerCoreSecond > 0 && v.CPUOpsPerCoreSecond < 1/maxNumber, "cpu_ops_per_core_second", "is too near 0"),
 		amounts(pricesKeys, p.CPUOp, p.ScannedByte, p.MemoryByteSecond, p.DiskByteSecond, p.Request,
@@ -156,13 +158,13 @@ func (v *validator) ids() *InvalidError {
 
 func (v *validator) members() *InvalidError {
 	for i := range v.Groups {
-		v.firstRead[i] = len(v.reads)
 		for j := range v.Groups[i].Candidates {
 			c := &v.Groups[i].Candidates[j]
 			if err := v.candidate(c); err != nil {
 				return err.of("candidate", c.ID).under(item("candidates", j)).under(item("groups", i))
 			}
 		}
+		v.reads.First[i+1] = int32(len(v.reads.To))
 	}
 	for i := range v.Queries {
 		if err := v.query(&v.Queries[i]); err != nil {
@@ -172,64 +174,27 @@ func (v *validator) members() *InvalidError {
 	return nil
 }
 
-// acyclic also holds the depth within its limit.
-func (v *validator) acyclic() *InvalidError {
-	const open = -1
-	depth := make([]int, len(v.Groups))
-	var trail []string
-	tooDeep := func(g int) *InvalidError {
-		return invalid(item("groups", g), fmt.Errorf("a chain of more than %d groups, which is the limit", maxDepth))
-	}
-	var visit func(g int) *InvalidError
-	visit = func(g int) *InvalidError {
-		if depth[g] > 0 {
-			return nil
-		}
-		if len(trail) >= maxDepth {
-			return tooDeep(g)
-		}
-		depth[g] = open
-		trail = append(trail, v.Groups[g].ID)
-		below := 0
-		reads := v.reads[v.firstRead[g]:]
-		for i := range v.Groups[g].Candidates {
-			for j := range v.Groups[g].Candidates[i].Inputs {
-				h := reads[0]
-				reads = reads[1:]
-				if depth[h] == open {
-					cycle := trail[slices.Index(trail, v.Groups[h].ID):]
-					err := invalid("group", fmt.Errorf("the groups form a cycle: %s", cycleText(cycle)))
-					return err.under(item("inputs", j)).under(item("candidates", i)).under(item("groups", g))
-				}
-				if err := visit(h); err != nil {
-					return err
-				}
-				below = max(below, depth[h])
+// depth finds the cycles, and holds them and the chains of groups within their limits.
+func (v *validator) depth() *InvalidError {
+	var sizes []int32
+	v.component, sizes = v.reads.Components()
+	depths, onCycles := make([]int32, len(sizes)), 0
+	for _, g := range digraph.Sorted(v.component, sizes) {
+		own := v.component[g]
+		for _, read := range v.reads.Below(g) {
+			if below := v.component[read]; below != own {
+				depths[own] = max(depths[own], depths[below]+1)
 			}
 		}
-		if below >= maxDepth {
-			return tooDeep(g)
+		if sizes[own] > 1 {
+			onCycles++
 		}
-		depth[g] = below + 1
-		trail = trail[:len(trail)-1]
-		return nil
-	}
-	for g := range v.Groups {
-		if err := visit(g); err != nil {
-			return err
+		switch {
+		case depths[own] >= maxDepth:
+			return invalid(item("groups", int(g)), fmt.Errorf("a chain of more than %d groups, which is the limit", maxDepth))
+		case onCycles > maxOnCycles:
+			return invalid(item("groups", int(g)), fmt.Errorf("more than %d groups lie on cycles, which is the limit", maxOnCycles))
 		}
 	}
 	return nil
-}
-
-func cycleText(ids []string) string {
-	const shown = 20
-	var text strings.Builder
-	for _, id := range ids[:min(len(ids), shown)] {
-		fmt.Fprintf(&text, "%q -> ", id)
-	}
-	if len(ids) > shown {
-		fmt.Fprintf(&text, "(%d more) -> ", len(ids)-shown)
-	}
-	return fmt.Sprintf("%s%q", text.String(), ids[0])
 }

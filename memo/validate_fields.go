@@ -159,7 +159,7 @@ func (v *validator) input(reader *Candidate, in *Input) *InvalidError {
 	if err != nil {
 		return err.under("group")
 	}
-	v.reads = append(v.reads, g)
+	v.reads.To = append(v.reads.To, int32(g))
 	group := &v.Groups[g]
 	var windowed *Candidate
 	note := func(c *Candidate) {

@@ -5,21 +5,23 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/coplan/coplan/internal/human"
 )
 
 func isLatency(name string) bool { return name == WorstLatency || name == MeanLatency }
 
 // ownResources checks a candidate's resources, and notes their names.
-func (v *validator) ownResources(resources *Resources) *InvalidError {
-	if resources == nil {
+func (v *validator) ownResources(resources Resources) *InvalidError {
+	if len(resources) == 0 {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(*resources)) {
+	for _, name := range slices.Sorted(maps.Keys(resources)) {
 		reserved := name == MemoryBytes || name == DiskBytes || name == Cores || isLatency(name)
 		err := cmp.Or(
 			forbid(name == "", "", "a resource needs a name"),
 			forbid(reserved, "", "this name is built in, and its amount is worked out from the plan"),
-			amount("", (*resources)[name]))
+			amount("", resources[name]))
 		if err != nil {
 			return err.under(entry(name))
 		}
@@ -59,12 +61,7 @@ func (v *validator) objective() *InvalidError {
 // listing adds the names that would have done to the error for an unknown one.
 func listing(unknown *InvalidError, known map[string]bool) *InvalidError {
 	if unknown != nil {
-		const shown = 12
-		names := slices.Sorted(maps.Keys(known))
-		if len(names) > shown {
-			names = append(names[:shown], "...")
-		}
-		unknown.Err = fmt.Errorf("%w; this memo has %q", unknown.Err, names)
+		unknown.Err = fmt.Errorf("%w; this memo has %s", unknown.Err, human.Quoted(slices.Sorted(maps.Keys(known))))
 	}
 	return unknown
 }

@@ -65,3 +65,12 @@ type Slot struct {
 	Context ContextID
 	Group   int32
 }
+
+// Fills is the slot that a run fills in its own context k. A shareable run has one to
+// itself, with the group -1, since it may read its own group.
+func (k ContextID) Fills(ix *memo.Index, candidate int32) Slot {
+	if k == SharedContext(candidate) {
+		return Slot{k, -1}
+	}
+	return Slot{k, ix.Candidates[candidate].Group}
+}

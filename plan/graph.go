@@ -16,7 +16,7 @@ type Graph struct {
 	Roots []Root
 
 	// reads has the run that each slot reads. A run that is read from another
-	// context also fills its group's slot in its own.
+	// context also fills a slot in its own.
 	reads map[Slot]int32
 }
 
@@ -41,6 +41,17 @@ type Root struct {
 // Chooser says which candidate a slot reads, or -1 if it has none. query is one that reaches the slot.
 type Chooser func(query int32, at Slot) (candidate int32)
 
+// Choices has the candidate that each of some slots reads.
+type Choices map[Slot]int32
+
+// Choose is the choices as a [Chooser].
+func (c Choices) Choose(_ int32, at Slot) int32 {
+	if candidate, ok := c[at]; ok {
+		return candidate
+	}
+	return -1
+}
+
 // Build returns the graph that serves the queries by some choices.
 func Build(ix *memo.Index, queries []int32, choose Chooser) (*Graph, error) {
 	g := &Graph{Index: ix, reads: make(map[Slot]int32, 8*len(queries))}
@@ -61,26 +72,46 @@ func (g *Graph) serve(query int32, k ContextID, inputs []int32, choose Chooser) 
 	for i, input := range inputs {
 		group := g.Index.Inputs[input].Group
 		candidate := choose(query, Slot{k, group})
-		// A candidate of another group could lead back here, without end.
 		if uint(candidate) >= uint(len(g.Index.Candidates)) || g.Index.Candidates[candidate].Group != group {
 			return nil, fmt.Errorf("no candidate of group %q is chosen", g.Index.Groups[group].ID)
 		}
-		home := k.Home(g.Index, candidate)
-		n, ok := g.reads[Slot{home, group}]
-		if !ok || g.Runs[n].Candidate != candidate {
-			below, err := g.serve(query, home, g.Index.Candidates[candidate].In, choose)
-			if err != nil {
-				return nil, err
-			}
-			n = int32(len(g.Runs))
-			g.Runs = append(g.Runs, Run{Candidate: candidate, Inputs: below})
+		n, err := g.run(query, k.Home(g.Index, candidate), candidate, choose)
+		if err == nil {
+			err = g.read(k, input, n)
 		}
-		if err := g.read(k, input, n); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		runs[i] = n
 	}
 	return runs, nil
+}
+
+// unfinished stands in the slot of a run whose inputs are still being served.
+const unfinished = -1
+
+// run returns the run of a candidate in its own context, adding it if it is missing.
+func (g *Graph) run(query int32, home ContextID, candidate int32, choose Chooser) (int32, error) {
+	c, at := &g.Index.Candidates[candidate], home.Fills(g.Index, candidate)
+	n, ok := g.reads[at]
+	switch {
+	case ok && n == unfinished:
+		return 0, fmt.Errorf("a node of group %q depends on itself", g.Index.Groups[c.Group].ID)
+	case ok && g.Runs[n].Candidate == candidate:
+		return n, nil
+	case ok:
+		return 0, g.twoNodes(c.Group)
+	case c.OnCycle:
+		g.reads[at] = unfinished
+		defer delete(g.reads, at)
+	}
+	below, err := g.serve(query, home, c.In, choose)
+	g.Runs = append(g.Runs, Run{Candidate: candidate, Inputs: below})
+	return int32(len(g.Runs)) - 1, err
+}
+
+func (g *Graph) twoNodes(group int32) error {
+	return fmt.Errorf("one context reads two nodes of group %q", g.Index.Groups[group].ID)
 }
 
 // read is rules 1 to 3: it lets run n serve an input in context k, if they allow.
@@ -91,10 +122,10 @@ func (g *Graph) read(k ContextID, input, n int32) error {
 	switch {
 	case !allowed:
 		return fmt.Errorf("%q may not serve its input of group %q", c.ID, g.Index.Groups[in.Group].ID)
-	case c.Shareable() && !g.fill(Slot{home, c.Group}, n):
+	case c.Shareable() && !g.fill(home.Fills(g.Index, run.Candidate), n):
 		return fmt.Errorf("shareable candidate %q runs twice", c.ID)
 	case !g.fill(Slot{k, c.Group}, n), c.Stateless() && !g.fill(Slot{home, c.Group}, n):
-		return fmt.Errorf("one context reads two nodes of group %q", g.Index.Groups[c.Group].ID)
+		return g.twoNodes(c.Group)
 	case run.Context != 0 && run.Context != home:
 		return fmt.Errorf("node %d (%q) is in two contexts", n, c.ID)
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/internal/textfile"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/backends"

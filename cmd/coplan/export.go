@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/internal/atomicfile"
-	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
 	"github.com/coplan/coplan/memo"

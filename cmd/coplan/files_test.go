@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/cmd/cli"
 )
 
 func runWith(ctx context.Context, stdin io.Reader, args string) (code int, output string) {

@@ -67,12 +67,12 @@ func TestFromReadsPlansAsTheyAreSaved(t *testing.T) {
 
 func TestFromRefusesWhatIsNoPlan(t *testing.T) {
 	for content, says := range map[string]string{
-		"":                                   "plan.json:1:1: unexpected end",
-		"{\n \"nodes\": [}":                  "plan.json:2:12: invalid character",
-		"[]":                                 "plan.json: this is no plan",
+		"":                                   "plan.json:1:1: not JSON: unexpected end",
+		"{\n \"nodes\": [}":                  "plan.json:2:12: not JSON: invalid character",
+		"[]":                                 "plan.json:1:1: expected an object, found a list",
 		"{}":                                 "plan.json: this is no plan",
 		`{"format": "coplan-memo/1"}`:        `plan.json: the format is "coplan-memo/1"`,
-		`{"nodes": 7}`:                       "plan.json:1:11: nodes: unexpected number",
+		`{"nodes": 7}`:                       "plan.json:1:11: nodes: expected a list, found a number",
 		`{"nodes": [], "outputs": {"o": 3}}`: `plan.json: outputs["o"] is node 3`,
 	} {
 		code, stdout, stderr := piped(t, "", "select", limitsExample, "--from", save(t, content))

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/report"
-	"github.com/coplan/coplan/internal/report/page"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/internal/textfile"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/report"
+	"github.com/coplan/coplan/report/page"
 )
 
 func selectCommand(fs *flag.FlagSet) cli.Action {

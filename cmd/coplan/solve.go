@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/backends"

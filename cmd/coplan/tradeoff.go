@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/report"
-	"github.com/coplan/coplan/internal/report/page"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/report"
+	"github.com/coplan/coplan/report/page"
 )
 
 func tradeoffCommand(fs *flag.FlagSet) cli.Action {
@@ -65,6 +65,6 @@ func tradeoffCommand(fs *flag.FlagSet) cli.Action {
 		if search.JSON {
 			return cli.WriteJSON(env.Stdout, curve)
 		}
-		return report.Curve(env.Stdout, curve)
+		return report.CurveText(env.Stdout, curve)
 	}
 }

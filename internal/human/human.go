@@ -61,6 +61,15 @@ func Names(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown-1], ", "), len(names)-shown+1)
 }
 
+// Quoted is [Names] for ids, which may hold any character.
+func Quoted(ids []string) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = strconv.Quote(id)
+	}
+	return Names(names)
+}
+
 // Count writes a number with its noun, in the plural given if it is not 1.
 func Count(n int, one, many string) string {
 	if n == 1 {

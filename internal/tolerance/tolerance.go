@@ -9,3 +9,11 @@ const (
 	// it rules out a plan.
 	Rounding = 1e-12
 )
+
+// Gap is (cost − bound) / cost: 0 for a bound that is no lower, and 1 for an infinite cost.
+func Gap(cost, bound float64) float64 {
+	if bound >= cost {
+		return 0
+	}
+	return 1 - bound/cost
+}

@@ -21,10 +21,13 @@ func (s Sets) Find(i int) int {
 	return i
 }
 
+// Join puts i and j in one set.
+func (s Sets) Join(i, j int) { s[s.Find(i)] = s.Find(j) }
+
 // Link puts i in one set with all that have been linked by a key. first holds the first of those.
 func Link[K comparable](s Sets, first map[K]int, key K, i int) {
 	if j, ok := first[key]; ok {
-		s[s.Find(i)] = s.Find(j)
+		s.Join(i, j)
 	} else {
 		first[key] = i
 	}

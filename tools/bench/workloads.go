@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/memogen"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/tests/memogen"
 )
 
 // workload is one row of a table.
@@ -67,7 +67,7 @@ func storingAtMost(results float64, m *memo.Memo) *memo.Memo {
 	for _, g := range m.Groups {
 		for i, c := range g.Candidates {
 			if c.Keep == memo.KeepAlways {
-				g.Candidates[i].Usage.Resources = &memo.Resources{resource: 1}
+				g.Candidates[i].Usage.Resources = memo.Resources{resource: 1}
 			}
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/calibrate"
 	"github.com/coplan/coplan/internal/atomicfile"
-	"github.com/coplan/coplan/internal/cli"
 )
 
 func calibrateCommand(fs *flag.FlagSet) cli.Action {

@@ -1,7 +1,7 @@
 // Command coplan-promql plans PromQL rules, dashboards and workloads together.
 package main
 
-import "github.com/coplan/coplan/internal/cli"
+import "github.com/coplan/coplan/cmd/cli"
 
 var commands = []cli.Command{
 	{

@@ -13,16 +13,16 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/explain"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/frontends/internal/whynot"
 	"github.com/coplan/coplan/internal/atomicfile"
-	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/human"
-	"github.com/coplan/coplan/internal/report/page"
 	"github.com/coplan/coplan/internal/suggest"
+	"github.com/coplan/coplan/report/page"
 )
 
 type planFlags struct {
@@ -80,7 +80,7 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 	}
 	f.priceRules(ctx, start, report, recording.Options{Costs: costs, Select: opts})
 	why, err := whynot.Ask(f.whyNot, report.Selection, func() (*coplan.Selection, error) {
-		opts.Require = f.whyNot
+		opts.RequireAll = []string{f.whyNot}
 		return f.search.Select(ctx, env, time.Now(), m, opts) // with a deadline of its own
 	})
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/internal/golden"
 	_ "github.com/coplan/coplan/internal/testenv" // finds the solvers
 	"github.com/coplan/coplan/memo"

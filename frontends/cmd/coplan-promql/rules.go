@@ -15,10 +15,10 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/atomicfile"
-	"github.com/coplan/coplan/internal/cli"
 )
 
 // rewriteFlags are those that rules and verify have in common.

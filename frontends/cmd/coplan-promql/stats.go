@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/measure"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/atomicfile"
-	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/human"
 )
 

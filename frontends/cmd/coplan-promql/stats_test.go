@@ -17,8 +17,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
-	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/testenv"
 )
 

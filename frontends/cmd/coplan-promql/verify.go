@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/executor"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/frontends/internal/promql/verify"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
-	"github.com/coplan/coplan/internal/cli"
 )
 
 type verifyFlags struct {

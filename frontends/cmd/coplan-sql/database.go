@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
-	"github.com/coplan/coplan/internal/cli"
 )
 
 // cancelWait is how long the server has to stop a statement, once it is told to.

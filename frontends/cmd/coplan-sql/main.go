@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/cmd/cli"
 )
 
 var commands = []cli.Command{

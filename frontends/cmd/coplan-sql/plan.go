@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/whynot"
 	"github.com/coplan/coplan/internal/atomicfile"
-	"github.com/coplan/coplan/internal/cli"
-	"github.com/coplan/coplan/internal/report/page"
 	"github.com/coplan/coplan/internal/suggest"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/report/page"
 )
 
 type planFlags struct {

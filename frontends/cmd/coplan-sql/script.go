@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/script"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/internal/atomicfile"
-	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/human"
 )
 

@@ -16,10 +16,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/pgtest"
 	"github.com/coplan/coplan/frontends/internal/sql/verify"
-	"github.com/coplan/coplan/internal/cli"
 )
 
 // database is a server with its client programs.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/pgstats"
 	"github.com/coplan/coplan/internal/atomicfile"
-	"github.com/coplan/coplan/internal/cli"
 	"github.com/coplan/coplan/internal/human"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/sql/verify"
-	"github.com/coplan/coplan/internal/cli"
 )
 
 // lockTimeout is short, since others queue behind a session that waits for a lock.

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/document"
-	"github.com/coplan/coplan/internal/report/page"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/report/page"
 )
 
 // Format is that of a cost file, which has the prices as one section.

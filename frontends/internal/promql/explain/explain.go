@@ -16,9 +16,9 @@ import (
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/human"
-	"github.com/coplan/coplan/internal/report"
-	"github.com/coplan/coplan/internal/report/page"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/report"
+	"github.com/coplan/coplan/report/page"
 )
 
 // How much is shown unless Report.All is set.

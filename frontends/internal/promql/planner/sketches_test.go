@@ -54,7 +54,7 @@ func TestARatioNeverTakesKLL(t *testing.T) {
 		if op.Kind != planner.Estimate || op.State.Family != planner.KLL {
 			continue
 		}
-		s, err := coplan.Select(t.Context(), c.Memo, coplan.Options{Require: id})
+		s, err := coplan.Select(t.Context(), c.Memo, coplan.Options{RequireAll: []string{id}})
 		if errors.Is(err, coplan.ErrInfeasible) {
 			continue
 		} else if err != nil {
@@ -79,7 +79,7 @@ func TestAWholeResultNeedsALargerSketchThanOneValue(t *testing.T) {
 	}
 	ids := slices.Sorted(maps.Keys(c.Ops))
 	small := ids[slices.IndexFunc(ids, func(id string) bool { return c.Ops[id].Kind == planner.Estimate && c.Ops[id].State.K == 52 })]
-	for _, n := range nodes(c, solve(t, c, coplan.Options{Require: small}), planner.Estimate) {
+	for _, n := range nodes(c, solve(t, c, coplan.Options{RequireAll: []string{small}}), planner.Estimate) {
 		if n.Queries[0] == "q1" && c.Ops[n.Candidate].State.K < 90 {
 			t.Errorf("the whole result is estimated by %s", n.Candidate)
 		}

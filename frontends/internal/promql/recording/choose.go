@@ -173,7 +173,7 @@ func (c *chooser) record(res *result) memo.Input {
 		rule.Usage.CPUOps /= c.every.Seconds()
 	}
 	if c.opts.MaxSeries != nil {
-		rule.Usage.Resources = &memo.Resources{Series: c.prices.series(res.def.root)}
+		rule.Usage.Resources = memo.Resources{Series: c.prices.series(res.def.root)}
 		c.memo.Limit(Series, max(0, *c.opts.MaxSeries-c.series))
 	}
 	return group.Add(rule).Input()

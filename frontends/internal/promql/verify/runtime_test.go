@@ -37,7 +37,7 @@ func selectPlan(t *testing.T, w *workload.Workload, costs workload.Costs, opts p
 	}
 	options := coplan.Options{Gap: 0.05, Realizer: executor.Realizer(catalog)}
 	if require != nil {
-		options.Require = require(catalog)
+		options.RequireAll = []string{require(catalog)}
 	}
 	selection, err := coplan.Select(t.Context(), catalog.Memo, options)
 	if err != nil {

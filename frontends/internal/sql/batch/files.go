@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/internal/textfile"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/human"
-	planreport "github.com/coplan/coplan/internal/report"
+	planreport "github.com/coplan/coplan/report"
 )
 
 // Report is a plan and what it was made from.
@@ -282,5 +282,5 @@ func (p *printer) costs() {
 	} else {
 		p.linef("  planned together   %10s", prices.Money(s.Cost))
 	}
-	p.linef("Status: %s", planreport.Status(s))
+	p.linef("Status: %s", planreport.StatusLine(s))
 }

@@ -238,7 +238,7 @@ func (p *planner) spoolOver(body *group, write work, bytes float64) *group {
 	a := &alt{Operator: Operator{Kind: Spool, Label: "spool " + body.node.label}, work: write, inputs: []*group{body}}
 	a.traits = memo.Candidate{Keep: memo.KeepEvaluation, Usage: memo.Usage{
 		StateBytes: bytes,
-		Resources:  &memo.Resources{Spools: 1, SpoolBytes: bytes},
+		Resources:  memo.Resources{Spools: 1, SpoolBytes: bytes},
 	}}
 	kept.offer(a)
 	return kept

@@ -1,0 +1,41 @@
+package digraph
+
+// Queue is a binary heap of vertices, the least key first. A vertex may be in it more than once.
+// The heap of the standard library would take several times as long, for its interfaces.
+type Queue struct{ items []item }
+
+type item struct {
+	key    float64
+	vertex int32
+}
+
+// Len is the number of vertices in the queue.
+func (q *Queue) Len() int { return len(q.items) }
+
+// Push adds a vertex.
+func (q *Queue) Push(v int32, key float64) {
+	at := len(q.items)
+	q.items = append(q.items, item{})
+	for ; at > 0 && key < q.items[(at-1)/2].key; at = (at - 1) / 2 {
+		q.items[at] = q.items[(at-1)/2]
+	}
+	q.items[at] = item{key, v}
+}
+
+// Pop takes out a vertex of least key.
+func (q *Queue) Pop() (v int32, key float64) {
+	n := len(q.items) - 1
+	top, last, at := q.items[0], q.items[n], 0
+	for child := 1; child < n; child = 2*at + 1 {
+		if child+1 < n && q.items[child+1].key < q.items[child].key {
+			child++
+		}
+		if q.items[child].key >= last.key {
+			break
+		}
+		q.items[at], at = q.items[child], child
+	}
+	q.items[at] = last
+	q.items = q.items[:n]
+	return top.vertex, top.key
+}

@@ -1,0 +1,45 @@
+package coplan
+
+import (
+	"fmt"
+
+	"github.com/coplan/coplan/decode"
+	"github.com/coplan/coplan/formulation"
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/report"
+)
+
+// Start returns a warm start for a finished model of one's own, from a plan of the same memo such as
+// [Select] gives. A solver ignores a start that breaks one's own rows.
+func Start(model *formulation.Model, s *Selection) (lp.Point, error) {
+	if s == nil {
+		return nil, fmt.Errorf("%w: the plan is nil", ErrIllegalPlan)
+	}
+	checked, err := checkPlan(model.Space.Checker, s.Plan())
+	if err != nil {
+		return nil, err
+	}
+	x := decode.Start(model, checked.Graph)
+	if x == nil {
+		return nil, fmt.Errorf("%w: the model's space lacks part of it", ErrIllegalPlan)
+	}
+	return x, nil
+}
+
+// Solved returns the checked plan of a model of one's own, from what lp.Solve made of it. Its bound holds
+// for the plans that meet the model's rows. If the objective has terms of one's own there is
+// none, and under cost model 3 ties are left open: the status is then Feasible.
+func Solved(model *formulation.Model, res *lp.Result) (*Selection, error) {
+	if res != nil && res.Status == lp.Infeasible {
+		return nil, &InfeasibleError{Detail: "none meets the rows of the model"}
+	}
+	if res == nil || !res.HasPoint() {
+		return nil, fmt.Errorf("%w: the result has no point", ErrNoPlan)
+	}
+	checked, err := decode.Plan(model, res.Point)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrIllegalPlan, err)
+	}
+	source := report.Source{Checker: model.Space.Checker, Memo: model.Space.Index.Memo}
+	return source.Solved(model, checked, res), nil
+}

@@ -1,0 +1,276 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan/accuracy"
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/formulation"
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/plan"
+	"github.com/coplan/coplan/search"
+)
+
+const (
+	// largePeakBytes is the peak memory that earns a warning, if nothing holds it down.
+	largePeakBytes = 1e12
+	// usedUp is the share of a limit at which it binds, with no need to ask further.
+	usedUp = 0.99
+)
+
+// Source is the problem that plans are reported against.
+type Source struct {
+	Checker *check.Checker
+	// Memo is the caller's. The checker's also has what From deploys.
+	Memo *memo.Memo
+	// From is the earlier plan, or nil.
+	From *Selection
+}
+
+// Searched reports on the plan of a search, with what that proved and did.
+func (src *Source) Searched(out *search.Outcome, opts search.Options) *Selection {
+	s := src.Describe(out.Plan, out.Solo)
+	s.Pruned, s.Warnings = PrunedOf(out.Pruned), append(s.Warnings, out.Warnings...)
+	s.Search = Report{
+		Solver: out.Solver, Formulation: opts.Formulation, Strategy: opts.Strategy,
+		Work: out.Work, Workers: out.Workers, PlanBy: out.PlanBy, BoundBy: out.BoundBy,
+		Solves: out.Solves, Variables: out.Variables, Rows: out.Rows,
+		BuildMS: out.Build.Seconds() * 1000, SolveMS: out.Solve.Seconds() * 1000, ValidateMS: s.Search.ValidateMS,
+	}
+	if opts.Strategy.Proves() {
+		s.setBound(out.Bound)
+	}
+	switch {
+	case opts.Strategy.Proves() && max(s.Gap(), out.TieGap) <= opts.Gap:
+		s.Status = Optimal
+	case errors.Is(out.Stopped, search.ErrWorkLimit):
+		s.Status = WorkLimit
+	case errors.Is(out.Stopped, context.Canceled):
+		s.Status = Interrupted
+	case out.Stopped != nil:
+		s.Status = DeadlineReached
+	}
+	return s.summed()
+}
+
+// Solved reports on the plan of a model, with what its solver proved.
+func (src *Source) Solved(model *formulation.Model, checked *check.Plan, res *lp.Result) *Selection {
+	s := src.Describe(checked, nil)
+	s.Pruned = PrunedOf(model.Space.Pruned())
+	s.Search.Solves, s.Search.Variables, s.Search.Rows, s.Search.Work = 1, model.LP.NumVars(), model.LP.NumRows(), res.Work
+	if !model.MinimizesCost() {
+		return s
+	}
+	s.setBound(max(0, res.Bound))
+	switch {
+	case res.Status == lp.Optimal && s.Objective == nil && s.Gap() <= max(res.Gap(), 0)+lp.DefaultGap:
+		s.Status = Optimal
+	case res.Status == lp.TimeLimit:
+		s.Status = DeadlineReached
+	case res.Status == lp.Interrupted:
+		s.Status = Interrupted
+	}
+	return s.summed()
+}
+
+// setBound sets the lower bound of what is minimized.
+func (s *Selection) setBound(bound float64) {
+	if s.Objective != nil {
+		s.Objective.LowerBound = min(bound, s.Objective.Value)
+	} else {
+		s.LowerBound = min(bound, s.Cost)
+	}
+}
+
+// summed repeats the status and the bound in the search's report.
+func (s *Selection) summed() *Selection {
+	s.Search.Status, s.Search.LowerBound, s.Search.Gap = s.Status, s.LowerBound, s.Gap()
+	return s
+}
+
+// Describe reports on a legal plan for all of the memo's queries. solo has what
+// is known of each query's cost by itself.
+func (src *Source) Describe(checked *check.Plan, solo map[int32]float64) *Selection {
+	start := time.Now()
+	p, bill := checked.Plan(), checked.Bill
+	s := &Selection{
+		Format:          plan.Format,
+		Status:          Feasible,
+		Cost:            bill.Total(),
+		Nodes:           src.nodes(checked, p),
+		Outputs:         p.Outputs,
+		CostByTerm:      bill.Terms,
+		RequestFees:     bill.RequestFees,
+		Queries:         src.queryReports(checked, solo),
+		RefreshGroups:   checked.RefreshGroups(),
+		Facts:           src.facts(checked.Graph),
+		Pruned:          []Pruned{},
+		PeakMemoryBytes: bill.PeakBytes,
+		Resources:       src.resources(checked),
+		Limits:          src.limitUses(checked),
+		Warnings:        src.warnings(checked),
+	}
+	s.Changes = src.changes(s.Nodes)
+	for _, q := range s.Queries {
+		s.AloneCost += q.AloneCost
+	}
+	if name := src.Checker.Objective.Name(); name != "" {
+		s.Objective = &Objective{Name: name, Value: checked.Objective}
+	}
+	for k, c := range src.Memo.Constraints {
+		s.Constraints = append(s.Constraints, ConstraintValue{c.ID, checked.Sums[k], c.AtLeast, c.AtMost, c.Label})
+	}
+	s.Search.ValidateMS = time.Since(start).Seconds() * 1000
+	return s.summed()
+}
+
+func (src *Source) nodes(checked *check.Plan, p *plan.Plan) []Node {
+	nodes := make([]Node, len(checked.Runs))
+	for n, run := range checked.Runs {
+		c, charge := checked.Candidate(int32(n)), checked.Bill.Nodes[n]
+		node := Node{
+			Node:       p.Nodes[n],
+			Group:      src.Checker.Index.Groups[c.Group].ID,
+			Context:    run.Context.Context(src.Checker.Index),
+			PerSecond:  charge.PerSecond,
+			Cost:       charge.Total(),
+			CostByTerm: charge.Terms,
+			Panes:      charge.PaneCount,
+		}
+		if c.Shareable() {
+			node.Keep = c.Keep
+		}
+		if !c.AtQuery() {
+			node.RefreshWindow = src.Checker.Index.Candidates[run.Context.Of()].Refresh.Reduced()
+		}
+		for _, q := range run.Queries {
+			node.Queries = append(node.Queries, src.Checker.Index.Queries[q].ID)
+		}
+		if c.Windowed() {
+			node.Window = &run.Window
+		}
+		nodes[n] = node
+	}
+	return nodes
+}
+
+func (src *Source) queryReports(checked *check.Plan, solo map[int32]float64) []QueryReport {
+	reports, unlimited := make([]QueryReport, len(checked.Roots)), src.Checker.With(nil, nil)
+	for i, root := range checked.Roots {
+		query := &src.Checker.Index.Queries[root.Query]
+		r := QueryReport{ID: query.ID, LatencyMS: checked.Bill.LatencyMS[root.Query], AloneCost: aloneCost(unlimited, checked, root.Query, solo)}
+		var values []accuracy.Value
+		for _, n := range slices.Sorted(slices.Values(root.Runs)) {
+			r.Cost += checked.Bill.Nodes[n].Total() / float64(len(checked.Runs[n].Queries))
+			if checked.Candidate(n).Error != nil {
+				values = append(values, src.Checker.Value(root.Query, checked.Runs[n].Candidate))
+			}
+		}
+		if values != nil {
+			guarantee := src.Checker.Accuracy.Compose(query, values)
+			r.Accuracy = &guarantee
+		}
+		reports[i] = r
+	}
+	return reports
+}
+
+// aloneCost is a query's cost by itself. Its own part of this plan is one more way
+// for it to stand alone, and the estimate of last resort.
+func aloneCost(unlimited *check.Checker, checked *check.Plan, query int32, solo map[int32]float64) float64 {
+	least, known := solo[query]
+	if !known {
+		least = math.Inf(1)
+	}
+	own, err := unlimited.Plan([]int32{query}, checked.Choice)
+	if err == nil && (own.Err() == nil || math.IsInf(least, 1)) {
+		least = min(least, own.Bill.Total())
+	}
+	return least
+}
+
+func (src *Source) resources(checked *check.Plan) map[string]float64 {
+	use := map[string]float64{}
+	for _, name := range src.Checker.Index.ResourceNames() {
+		use[name] = src.Checker.Cost.Of(name).Measure(checked.Bill)
+	}
+	return use
+}
+
+func (src *Source) warnings(checked *check.Plan) []string {
+	warnings, peakBytes := []string{}, checked.Bill.PeakBytes
+	if checked.Bill.Total() == 0 && !src.Checker.BreaksTies && unpriced(src.Checker) {
+		warnings = append(warnings, "nothing that the candidates use has a price under this cost model, so every plan costs 0; see prices")
+	}
+	limited := slices.ContainsFunc(src.Checker.Limits, func(l check.Limit) bool { return l.Formula.Name() == memo.MemoryBytes })
+	if peakBytes > largePeakBytes && !limited && src.Checker.Index.CostModel != 2 {
+		warnings = append(warnings, fmt.Sprintf("peak memory may reach %.3g TB; the cost prices memory by use, and the memo sets it no limit", peakBytes/1e12))
+	}
+	for _, id := range src.Memo.Deployed {
+		if !src.keptAlways(id) {
+			warnings = append(warnings, fmt.Sprintf("deployed names %q, which is no candidate with keep: always; it is ignored", id))
+		}
+	}
+	return warnings
+}
+
+// unpriced reports whether candidates use something, and none of it costs anything.
+func unpriced(checker *check.Checker) (uses bool) {
+	load := cost.Load{PerSecond: 1, SlowestMS: 1, Window: memo.Window{WidthMS: 1}}
+	for _, c := range checker.Index.Candidates {
+		if load.Retains = nil; c.Scan != nil {
+			load.Retains = &checker.Index.Sources[c.Source]
+		}
+		if checker.Cost.Charge(c.Candidate, load).Total() > 0 {
+			return false
+		}
+		u := &c.Usage
+		uses = uses || c.Windowed() || u.CPUOps+u.ScannedBytes+u.WorkingBytes+u.StateBytes+u.DiskBytes > 0
+	}
+	return uses
+}
+
+func (src *Source) limitUses(checked *check.Plan) (uses []LimitUse) {
+	for k, limit := range src.Checker.Limits {
+		used := checked.Use[k]
+		uses = append(uses, LimitUse{limit.Formula.Name(), limit.Amount, used, used > 0 && used >= usedUp*limit.Amount})
+	}
+	return uses
+}
+
+func (src *Source) facts(g *plan.Graph) []Fact {
+	facts := []Fact{}
+	note := func(node int32, output string, in memo.Input) {
+		for _, fact := range in.Needs {
+			facts = append(facts, Fact{int(node), output, in.Group, fact})
+		}
+	}
+	for n := range int32(len(g.Runs)) {
+		for _, in := range g.Candidate(n).Inputs {
+			note(n, "", in)
+		}
+	}
+	for _, root := range g.Roots {
+		for i, o := range src.Checker.Index.Queries[root.Query].Outputs {
+			note(root.Outputs[i], o.ID, o.Input)
+		}
+	}
+	return facts
+}
+
+// PrunedOf lists what a space left out.
+func PrunedOf(list []contexts.Pruned) []Pruned {
+	all := make([]Pruned, len(list))
+	for i, p := range list {
+		all[i] = Pruned(p)
+	}
+	return all
+}

@@ -1,0 +1,131 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coplan/coplan/internal/work"
+	"github.com/coplan/coplan/search/internal/andor"
+	"github.com/coplan/coplan/search/internal/edgecost"
+	"github.com/coplan/coplan/search/internal/extract"
+	"github.com/coplan/coplan/search/internal/pricing"
+	"github.com/coplan/coplan/search/internal/route"
+)
+
+// graphAnnealer anneals a part as one AND-OR graph. That suits deep parts, and nested ones, where
+// routes that move one query at a time end far from the optimum. With near, it keeps to what
+// the landmarks' LP uses; on a nested part there are simply two, at different heats.
+type graphAnnealer struct{ near bool }
+
+// nested reports whether a part has hundreds of edges for each run of its plan, as where shareable results nest.
+func (p *part) nested() bool { return p.hasRoomFor(nestedWidth) }
+
+// hasRoomFor reports whether a neighbourhood of some width is at most half of a part.
+func (p *part) hasRoomFor(width int) bool { return 2*width*len(p.best.Runs) <= p.edges }
+
+func (a graphAnnealer) share(p *part) float64 {
+	switch {
+	case p.graph != nil && p.mostlyDeep():
+		return when(!a.near || p.used != nil, 4)
+	case p.graph != nil:
+		return when(!a.near, 0.5)
+	case p.ranking == nil || !p.nested():
+		return 0
+	case p.gapAbove(3 * worthRefining):
+		return 8
+	}
+	return 1
+}
+
+func (a graphAnnealer) run(ctx context.Context, j *job) error {
+	if j.part.graph == nil {
+		return a.runNested(ctx, j)
+	}
+	g, random := j.part.graph, j.newRandom()
+	annealer := extract.NewAnnealer(g, 1, random)
+	for effort := min(firstPasses*len(g.To), longestTurn); ctx.Err() == nil; effort = min(2*effort, longestTurn) {
+		if choices := g.Choices(j.best().Graph); a.near && choices != nil {
+			keep := slices.Clone(j.part.used)
+			g.Reach(choices, func(v int32) { keep[v] = true })
+			annealer = extract.NewAnnealer(g.Only(keep), 1, random)
+		}
+		j.offer(annealer.Run(ctx, effort, j.best()))
+		if err := work.Pause(ctx, ticksToRestrict*len(g.To)/4); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// runNested anneals the edges of least reduced cost, in wider and wider neighbourhoods.
+func (a graphAnnealer) runNested(ctx context.Context, j *job) error {
+	random, width, heat := j.newRandom(), nestedWidth, 0
+	if a.near {
+		heat = len(heats) / 2
+	}
+	for round := 0; ; round++ {
+		best := j.best()
+		near, err := j.part.ranking.near(ctx, best, width, true)
+		if err != nil {
+			return err
+		}
+		table, err := edgecost.New(ctx, near)
+		if err != nil {
+			return err
+		}
+		g, err := andor.New(ctx, table)
+		if err != nil {
+			return err
+		}
+		j.offer(extract.NewAnnealer(g, heats[(heat+round)%len(heats)], random).Run(ctx, min(nestedPasses*len(g.To), nestedEffort), best))
+		if round < nestedWidenings && j.part.hasRoomFor(widening*width) {
+			width *= widening
+		}
+	}
+}
+
+// routeAnnealer anneals the routes, in cycles that each start from the best plan.
+type routeAnnealer struct{}
+
+func (routeAnnealer) share(p *part) float64 { return when(p.ranking != nil || p.coasts, 1) }
+
+func (routeAnnealer) run(ctx context.Context, j *job) error {
+	p, random := j.part, j.newRandom()
+	for runs, width := 1, firstAnnealed; ; runs, width = runs+1+runs/2, min(width+width/2, largestMILP) {
+		best, near := j.best(), p.space
+		if p.ranking != nil && p.hasRoomFor(width) {
+			var err error
+			if near, err = p.ranking.near(ctx, best, width, false); err != nil {
+				return err
+			}
+		}
+		planner, err := newPlanner(ctx, near)
+		if err != nil {
+			return err
+		}
+		copy(planner.Prices[:planner.FirstRow()], p.prices)
+		for annealer := planner.NewAnnealer(best, runs, random); !annealer.Done() && ctx.Err() == nil; {
+			j.offer(annealer.Run(ctx, j.best()))
+		}
+	}
+}
+
+// reassigner gives shared scans new windows and readers, by iterated local search.
+type reassigner struct{}
+
+func (reassigner) share(p *part) float64 { return when(p.ranking != nil, 1) }
+
+func (reassigner) run(ctx context.Context, j *job) error {
+	scans := pricing.Scans(j.part.space)
+	if len(scans) == 0 {
+		return nil
+	}
+	planner := route.New(j.part.table)
+	copy(planner.Prices[:planner.FirstRow()], j.part.prices)
+	planner.Priced = scans
+	for search := planner.NewReassigner(j.newRandom()); ctx.Err() == nil; {
+		j.offer(search.Run(ctx, j.best()))
+		_ = work.Pause(ctx, 0) // the loop ends with ctx
+	}
+	return ctx.Err()
+}

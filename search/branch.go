@@ -1,0 +1,98 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/coplan/coplan/search/internal/edgecost"
+	"github.com/coplan/coplan/search/internal/lagrange"
+	"github.com/coplan/coplan/search/internal/pricing"
+	"github.com/coplan/coplan/search/internal/route"
+)
+
+// brancher closes the gap that is due to fractional sharing, by branch and bound on the relaxation. Solvers
+// are slow at that: each LP costs them as much as hundreds of steps. It first makes the relaxation
+// finer, if much of the gap may be due to what edge costs cannot see.
+type brancher struct{}
+
+func (p *part) worthBranching(r *lagrange.Relaxation) bool {
+	return !p.branched && p.gapAbove(worthBranching) && r.Complete() && p.edges <= largestBranched
+}
+
+func (brancher) share(p *part) float64 { return when(p.relaxation != nil, 8) }
+
+func (brancher) run(ctx context.Context, j *job) error {
+	p := j.part
+	defer j.post(func() { p.planner, p.relaxation, p.branched = nil, nil, true })
+	planner := p.planner
+	r, err := j.refine(ctx, p.relaxation, planner)
+	if err != nil || j.closed() {
+		return err
+	}
+	cheapest, surplus := planner.EdgeCost(j.best().Graph)
+	if r.Priced() {
+		cheapest += surplus
+	}
+	if j.cost()-cheapest > j.gap()/10 {
+		return nil // it could not come near the plan's cost
+	}
+	return r.Branch(ctx, cheapest, j.allowance()/2, lagrange.Watcher{
+		Found:     func() { j.guide(ctx, r, planner) },
+		Bound:     j.prove,
+		Cutoff:    j.cost,
+		Threads:   func() int { return j.threads },
+		Support:   func(s lagrange.Support) { j.post(func() { p.addSupport(s) }) },
+		MostBytes: treeBytes,
+	})
+}
+
+// refine returns a relaxation that prices some runs as a whole, and holds some queries to their latency
+// limits, if that is tighter by enough to make up for its slower steps. Otherwise it returns the one given.
+func (j *job) refine(ctx context.Context, coarse *lagrange.Relaxation, planner *route.Planner) (*lagrange.Relaxation, error) {
+	p := j.part
+	if !p.gapAbove(worthRefining) || p.edges <= tinyMILP {
+		return coarse, nil
+	}
+	opts := lagrange.Options{Priced: pricing.Find(p.space), Unfolded: lagrange.LatencyBound(p.space)}
+	if len(opts.Priced)+len(opts.Unfolded) == 0 {
+		return coarse, nil
+	}
+	planner.Priced = opts.Priced
+	j.offer(planner.Improve(ctx, j.best()))
+	table, err := edgecost.NewWithout(ctx, p.space, pricing.Vertices(opts.Priced))
+	if err != nil {
+		return nil, err
+	}
+	opts.Prices, opts.Grain = j.firstPrices(planner), grainShare*j.gap()/float64(len(j.best().Runs))
+	fine, err := lagrange.New(ctx, table, opts)
+	if err == nil {
+		err = j.cool(ctx, fine, planner)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if fine.Bound() > p.ranking.floor && len(opts.Unfolded) == 0 {
+		ranking, err := rank(ctx, fine)
+		if err != nil {
+			return nil, err
+		}
+		j.post(func() { p.ranking = ranking })
+	}
+	if fine.Bound()-coarse.Bound() > worthKeeping*(j.cost()-coarse.Bound()) {
+		return fine, nil
+	}
+	planner.Priced = nil
+	return coarse, nil
+}
+
+// addSupport keeps the most promising supports, each once.
+func (p *part) addSupport(next lagrange.Support) {
+	if k := slices.IndexFunc(p.supports, func(s lagrange.Support) bool { return slices.Equal(s.Idle, next.Idle) }); k >= 0 {
+		p.supports[k].Estimate = min(p.supports[k].Estimate, next.Estimate)
+	} else if len(next.Idle) > 0 {
+		p.supports = append(p.supports, next)
+	}
+	slices.SortStableFunc(p.supports, func(a, b lagrange.Support) int { return cmp.Compare(a.Estimate, b.Estimate) })
+	p.supports = p.supports[:min(len(p.supports), mostSupports)]
+}

@@ -1,0 +1,36 @@
+package lagrange
+
+import "github.com/coplan/coplan/contexts"
+
+const (
+	// A priced run is in a node's support if it has over supportShare of running.
+	supportShare = 0.1
+	// Rounding a run's share is estimated to cost roundingLoss times that share of its standing cost.
+	roundingLoss = 2
+)
+
+// Support is the priced runs that a node of the branching uses. The node is seldom a plan, but a
+// good plan often runs just what it does.
+type Support struct {
+	// Idle lists the priced runs that it leaves out.
+	Idle []contexts.Vertex
+	// Estimate is what a plan of the others may cost.
+	Estimate float64
+}
+
+// support returns that of a node below the dual.
+func (d *dual) support(n *node) Support {
+	s := Support{Estimate: n.bound}
+	shares := make([]float64, len(d.pools))
+	for _, l := range n.pools {
+		p := n.levels[l].pool
+		shares[n.origin[l]] = p.share
+		s.Estimate += roundingLoss * min(p.share, 1-p.share) * p.run.Standing
+	}
+	for l, share := range shares {
+		if share <= supportShare {
+			s.Idle = append(s.Idle, d.levels[l].pool.run.Vertex)
+		}
+	}
+	return s
+}

@@ -1,0 +1,147 @@
+package landmark
+
+import (
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// maxCutEffort keeps one round of landmarks to about a second.
+const maxCutEffort = 150_000_000
+
+// cutter is LM-cut (Helmert and Domshlak, 2009), on what a node has not excluded.
+type cutter struct {
+	*view
+	// By vertex: the cost that no landmark has taken yet, and the dearest path of such
+	// costs that a plan must pay at or below it (h-max).
+	rest, height []float64
+	// stale has a bit for each vertex whose height may have fallen.
+	stale []uint64
+	// lowest is the first word of it that may have one.
+	lowest int32
+	// seen has the last cut that met each vertex.
+	seen      []int
+	cuts      int
+	cut, zone []int32
+}
+
+func newCutter(g *view) *cutter {
+	n := len(g.Vertices)
+	return &cutter{view: g, rest: make([]float64, n), height: make([]float64, n), stale: make([]uint64, n/64+1), seen: make([]int, n)}
+}
+
+// run shares out rest among landmarks, until what is required costs nothing, or
+// maxCutEffort is spent. It starts each from the required port that is highest.
+func (c *cutter) run(ctx context.Context, found func(landmark []int32, amount float64)) {
+	var goals []int32
+	clear(c.stale)
+	c.findHeights(func(v int32) float64 { return c.rest[v] }, c.height)
+	for _, v := range c.live {
+		if c.state[v] == required && c.Vertices[v].Port {
+			goals = append(goals, v)
+		}
+	}
+	for stop := c.Effort + maxCutEffort; c.Effort < stop && c.Charge(ctx, ticksPerEdge); c.update() {
+		c.Effort += len(goals)
+		goals = slices.DeleteFunc(goals, func(v int32) bool { return c.height[v] == 0 })
+		if len(goals) == 0 {
+			return
+		}
+		c.findCut(c.highest(goals))
+		amount := math.Inf(1)
+		for _, v := range c.cut {
+			amount = min(amount, c.rest[v])
+		}
+		for _, v := range c.cut {
+			c.rest[v] -= amount
+			c.markStale(v)
+		}
+		found(c.cut, amount)
+	}
+}
+
+func (c *cutter) markStale(v int32) {
+	c.stale[v/64] |= 1 << (v % 64)
+	c.lowest = min(c.lowest, v/64)
+}
+
+// update brings the heights up to date, the first stale vertex first. They only fall, so it ends on cycles too.
+func (c *cutter) update() {
+	for ; int(c.lowest) < len(c.stale); c.Effort++ {
+		word := &c.stale[c.lowest]
+		if *word == 0 {
+			c.lowest++
+			continue
+		}
+		v := 64*c.lowest + int32(bits.TrailingZeros64(*word))
+		*word &= *word - 1
+		height := c.rest[v] + c.heightBelow(v, c.height)
+		if height >= c.height[v] {
+			continue
+		}
+		c.height[v] = height
+		c.Effort += len(c.Above(v))
+		for _, up := range c.Above(v) {
+			if c.state[up] != excluded {
+				c.markStale(up)
+			}
+		}
+	}
+}
+
+// findCut goes down from top through what costs nothing any more, by all runs of a port
+// and by one input of a run. Where it meets a cost is a landmark.
+func (c *cutter) findCut(top int32) {
+	c.cuts++
+	c.cut, c.zone = c.cut[:0], c.zone[:0]
+	c.visit(top)
+	for next := 0; next < len(c.zone); {
+		v := c.zone[next]
+		next++
+		c.Effort += 1 + len(c.below[v])
+		if c.Vertices[v].Port {
+			for _, run := range c.below[v] {
+				c.visit(run)
+			}
+		} else if !c.needsSeen(v) {
+			c.visit(c.highest(c.below[v]))
+		}
+	}
+	c.cut = slices.DeleteFunc(c.cut, c.needsSeen)
+}
+
+func (c *cutter) visit(v int32) {
+	switch {
+	case c.seen[v] == c.cuts:
+	case c.rest[v] > 0:
+		c.cut = append(c.cut, v)
+	default:
+		c.zone = append(c.zone, v)
+	}
+	c.seen[v] = c.cuts
+}
+
+// needsSeen reports whether every plan with v meets the cut further down.
+func (c *cutter) needsSeen(v int32) bool {
+	if c.Vertices[v].Port {
+		return false
+	}
+	c.Effort += len(c.below[v])
+	for _, to := range c.below[v] {
+		if c.seen[to] == c.cuts {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *cutter) highest(vertices []int32) int32 {
+	highest := vertices[0]
+	for _, v := range vertices[1:] {
+		if c.height[v] > c.height[highest] {
+			highest = v
+		}
+	}
+	return highest
+}

@@ -1,0 +1,91 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/work"
+	"github.com/coplan/coplan/search/internal/lagrange"
+)
+
+// ranking is a space with the reduced cost of each edge.
+type ranking struct {
+	space   *contexts.Space
+	reduced []lagrange.ReducedCosts
+	// floor is the bound that they are above.
+	floor float64
+}
+
+func rank(ctx context.Context, r *lagrange.Relaxation) (*ranking, error) {
+	reduced, err := r.ReducedCosts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &ranking{r.Space, reduced, r.Bound()}, r.Spend(ctx)
+}
+
+// upTo is the cut that leaves a plan, and of each query the edges whose reduced cost is within a limit.
+func (r *ranking) upTo(best *check.Plan, limit func(i int) float64) contexts.Cut {
+	return contexts.Cut{Keep: best.Graph, Drop: func(i int) []bool {
+		drop, most := make([]bool, len(r.reduced[i].ByEdge)), limit(i)
+		for e, reduced := range r.reduced[i].ByEdge {
+			drop[e] = reduced > most
+		}
+		return drop
+	}}
+}
+
+// within returns the space of the plans that may cost less than a plan and some room.
+func (r *ranking) within(ctx context.Context, best *check.Plan, room float64, threads int) (*contexts.Space, error) {
+	cut := r.upTo(best, func(int) float64 { return best.Objective*(1+10*rounding) + room - r.floor })
+	cut.DropDominated, cut.Threads = true, threads
+	return r.space.Restrict(ctx, cut)
+}
+
+// near returns a plan's neighbourhood: the plan, and for each of its runs some number of the edges of
+// least reduced cost. Those scale with a query's rate, so one limit for all leaves the dearest queries
+// the fewest; with each, every query gets as many.
+func (r *ranking) near(ctx context.Context, best *check.Plan, width int, each bool) (*contexts.Space, error) {
+	edges := width * len(best.Runs)
+	limit := func(i int) float64 { return nthLeast(r.choices(i, i+1), edges/len(r.reduced)) }
+	if !each {
+		most := nthLeast(r.choices(0, len(r.reduced)), edges)
+		limit = func(int) float64 { return most }
+	}
+	return restrict(ctx, r.space, r.upTo(best, limit))
+}
+
+// choices lists the reduced costs of some queries' edges out of ports.
+func (r *ranking) choices(first, end int) (reduced []float64) {
+	for i, q := range r.space.Queries[first:end] {
+		for v, vertex := range q.Vertices {
+			if vertex.Port {
+				reduced = append(reduced, r.reduced[first+i].ByEdge[q.First[v]:q.First[v+1]]...)
+			}
+		}
+	}
+	return reduced
+}
+
+// nthLeast is the value that has about n below it. Of very many, it sorts only a sample.
+func nthLeast(values []float64, n int) float64 {
+	const leastBelow = 100
+	stride := max(1, n/leastBelow) | 1
+	sample := values[:0]
+	for k := 0; k < len(values); k += stride {
+		sample = append(sample, values[k])
+	}
+	slices.Sort(sample)
+	return sample[min(n/stride, len(sample)-1)]
+}
+
+// restrict is Space.Restrict, with its work counted.
+func restrict(ctx context.Context, space *contexts.Space, cut contexts.Cut) (*contexts.Space, error) {
+	smaller, err := space.Restrict(ctx, cut)
+	if err != nil {
+		return nil, err
+	}
+	return smaller, work.Spend(ctx, ticksToRestrict*(space.Size()/4+smaller.Size()))
+}

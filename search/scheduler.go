@@ -1,0 +1,292 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/coplan/coplan/internal/par"
+	"github.com/coplan/coplan/internal/work"
+)
+
+// progress is what the scheduler knows of a part.
+type progress struct {
+	// jobs is by worker, and nil for one that has not applied yet.
+	jobs []*job
+	// clock is the pass of the job that last came first.
+	clock float64
+	// spent is the work of its steps, and proving that of the open-ended ones.
+	spent, proving int64
+	// gainedAt is the work at which the gap was last well below lastGap.
+	gainedAt int64
+	lastGap  float64
+	givenUp  bool
+}
+
+// standing is what the scheduler knows of a job. Jobs take turns by stride scheduling: the
+// one of least pass goes next, and a step adds its work to that, divided by the job's weight.
+type standing struct {
+	pass, weight float64
+	// gain and window are running sums, of the logarithm of the gap's fall and of the work.
+	gain, window float64
+	// ownGap is between the part's cost and the job's own bound.
+	ownGap float64
+	worked int64
+	ended  bool
+}
+
+// step is one turn of a job.
+type step struct {
+	*job
+	// lanes is the number of threads that it is scheduled for.
+	lanes int
+	ticks int64
+	took  time.Duration
+}
+
+// schedule runs batches of steps until no part needs work.
+func (s *search) schedule(ctx context.Context) error {
+	defer func() { stopJobs(s.parts...) }()
+	s.limited = work.Left(ctx) < work.Endless
+	for s.sumUp(); s.Enough == nil || !s.Enough(s.cost, s.bound); {
+		if wake, err := s.watchLimits(ctx); wake || err != nil {
+			return err
+		}
+		batch, quantum := s.nextBatch(ctx)
+		if len(batch) == 0 {
+			break
+		}
+		_ = par.For(ctx, s.Threads, len(batch), func(i int) { batch[i].run(ctx, quantum) }) // spend reports ctx's end
+		var ticks int64
+		for i := range batch {
+			ticks += batch[i].ticks
+			if err := s.merge(&batch[i]); err != nil && !errors.Is(err, ctx.Err()) {
+				return err
+			}
+		}
+		s.replaceParts()
+		s.sumUp()
+		if err := s.spend(ctx, ticks); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *search) spend(ctx context.Context, ticks int64) error {
+	s.spent += ticks
+	s.stats.Work += float64(ticks) / work.Unit
+	return work.Spend(ctx, ticks)
+}
+
+// nextBatch gives a step to the first job of each open part at the earliest priority. Lanes
+// that are left go to further jobs, or to a parallel one that is still ahead of those.
+func (s *search) nextBatch(ctx context.Context) (batch []step, quantum int64) {
+	// Until then, the number of threads does not change the result.
+	lanes := firstLanes
+	if s.spent >= work.Unit {
+		lanes = s.Threads
+	}
+	_, timed := ctx.Deadline()
+	waiting := slices.DeleteFunc(s.openParts(), func(p *part) bool { return !timed && !s.limited && s.givesUp(p) })
+	// The largest go first, to end together.
+	slices.SortStableFunc(waiting, func(a, b *part) int { return b.edges - a.edges })
+	quantum = min(max(s.spent/stepsSoFar, shortestStep), longestStep)
+	used := 0
+	for priority := planning; priority <= improving && used < lanes; priority++ {
+		var others []*job
+		waiting = slices.DeleteFunc(waiting, func(p *part) bool {
+			jobs := s.readyJobs(p, priority)
+			if len(jobs) > 0 {
+				batch, others = append(batch, step{job: jobs[0], lanes: 1}), append(others, jobs[1:]...)
+				p.clock = jobs[0].pass
+				used++
+			}
+			return len(jobs) > 0
+		})
+		if len(batch) > 0 && priority < improving {
+			quantum = longestStep
+		}
+		for ; used < lanes && fillLane(&batch, &others, quantum); used++ {
+		}
+	}
+	for i := range batch {
+		batch[i].threads = max(1, s.Threads*batch[i].lanes/used)
+	}
+	return batch, max(shortestStep, min(quantum, work.Left(ctx)/int64(used+1)))
+}
+
+// fillLane gives a lane to whichever job is furthest ahead, and reports whether there was one.
+func fillLane(batch *[]step, others *[]*job, quantum int64) bool {
+	wider, next, least := -1, -1, math.Inf(1)
+	for i, st := range *batch {
+		if lag := st.pass - st.part.clock + float64(quantum)*float64(st.lanes)/st.weight; st.parallel && lag < least {
+			wider, least = i, lag
+		}
+	}
+	for i, j := range *others {
+		if lag := j.pass - j.part.clock; lag < least {
+			next, least = i, lag
+		}
+	}
+	switch {
+	case next >= 0:
+		*batch = append(*batch, step{job: (*others)[next], lanes: 1})
+		*others = slices.Delete(*others, next, next+1)
+	case wider >= 0:
+		(*batch)[wider].lanes++
+	}
+	return max(next, wider) >= 0
+}
+
+// readyJobs returns a part's jobs of some priority that apply now, in the order of their passes.
+// Each weighs its share, times more the more it has lately gained for its work.
+func (s *search) readyJobs(p *part, priority int) (ready []*job) {
+	if p.jobs == nil {
+		p.jobs = make([]*job, len(s.workers))
+	}
+	fastest := math.SmallestNonzeroFloat64
+	for k := range s.workers {
+		e, j := &s.workers[k], p.jobs[k]
+		if e.priority != priority || j != nil && j.ended {
+			continue
+		}
+		share := e.share(p)
+		if share == 0 {
+			continue
+		}
+		if j == nil {
+			j = &job{search: s, entry: e, part: p}
+			j.pass = p.clock + (e.delay+e.perEdge*float64(p.edges))/share
+			p.jobs[k] = j
+		}
+		j.weight, j.pass = share, max(j.pass, p.clock)
+		fastest = max(fastest, j.gain/(j.window+1))
+		ready = append(ready, j)
+	}
+	for _, j := range ready {
+		if j.worked > 0 {
+			j.weight *= leastWeight + (1-leastWeight)*j.gain/(j.window+1)/fastest
+		}
+	}
+	slices.SortStableFunc(ready, func(a, b *job) int { return cmp.Compare(a.pass, b.pass) })
+	return ready
+}
+
+// givesUp is for a search with no limit: it gives a part up if that has stopped gaining, and has no solver left to finish it.
+func (s *search) givesUp(p *part) bool {
+	if p.spent-p.gainedAt < max(p.spent/2, min(patience, patiencePerEdge*int64(p.edges))) || p.best == nil {
+		return false
+	}
+	for k, e := range s.workers {
+		if e.proves && e.share(p) > 0 && (p.jobs[k] == nil || !p.jobs[k].ended) {
+			return false
+		}
+	}
+	p.givenUp = true
+	stopJobs(p)
+	s.stats.warn("no solver could finish a part of the memo, and its gap stopped closing; with a deadline or a work limit, the search would go on until then")
+	return true
+}
+
+func (st *step) run(ctx context.Context, quantum int64) {
+	j, start := st.job, time.Now()
+	if j.task == nil {
+		j.task = work.NewTask(ctx, func(ctx context.Context) error { return j.worker.run(ctx, j) })
+	}
+	st.ticks = ticksPerStep + j.task.Step(quantum*int64(st.lanes))
+	st.took = time.Since(start)
+}
+
+// merge puts the results of a step on the board, and returns its error.
+func (s *search) merge(st *step) error {
+	j, p := st.job, st.part
+	if j.task == nil {
+		return nil // ctx ended before its turn
+	}
+	stats, before := s.stats.worker(j.name), p.gap()
+	if j.found.Better(p.best) {
+		if p.best != nil {
+			stats.CostGain += p.cost() - j.found.Objective
+		}
+		p.best, s.stats.PlanBy = j.found, j.name
+		stats.Plans++
+	}
+	if bound := min(j.proven, p.cost()); bound > p.bound {
+		stats.BoundGain += bound - p.bound
+		p.bound, s.stats.BoundBy = bound, j.name
+	}
+	stats.Steps++
+	stats.Work += float64(st.ticks) / work.Unit
+	s.stats.Build += j.modelling
+	s.stats.Solve += st.took - j.modelling
+	for _, change := range j.posts {
+		change()
+	}
+	j.posts, j.modelling = nil, 0
+	st.account(before)
+	if p.gap() < before && len(s.parts) < loggedParts {
+		s.Logger.Debug(j.name, "edges", p.edges, "cost", p.cost(), "gap", p.gap()/p.cost(), "work", float64(s.spent+st.ticks)/work.Unit)
+	}
+	done, err := j.task.Done()
+	j.ended = done
+	if done && p.closed() { // so that it starts again, if the part's share shrinks
+		p.jobs[slices.Index(p.jobs, j)] = nil
+	}
+	return err
+}
+
+// account brings the standing of a step's job and part up to date. The gap was before.
+func (st *step) account(before float64) {
+	j, p := st.job, st.part
+	gain, floor := 0.0, p.share*p.cost()/2
+	if gap := max(p.gap(), floor); gap < before && !math.IsInf(before, 1) {
+		gain = math.Log(before / max(gap, rounding*before))
+	}
+	// A bound that is still below the part's counts too, the more the nearer it is.
+	own := p.cost() - j.proven
+	if j.proven > 0 && own > p.gap() && own < j.ownGap {
+		gain += math.Log(j.ownGap/own) * math.Pow(p.gap()/own, 2)
+	}
+	if j.proven > 0 {
+		j.ownGap = own
+	}
+	j.worked += st.ticks
+	kept := math.Exp(-float64(st.ticks) / (gainMemory * float64(j.worked)))
+	j.gain, j.window = kept*j.gain+gain, kept*j.window+float64(st.ticks)
+	j.pass += float64(st.ticks) / j.weight
+	if p.spent += st.ticks; j.priority == improving {
+		p.proving += st.ticks
+	}
+	if !(p.gap() >= (1-leastProgress)*p.lastGap) || p.lastGap == 0 {
+		p.gainedAt, p.lastGap = p.spent, p.gap()
+	}
+}
+
+// replaceParts puts successors in the places of their parts, and frees what a part holds once it is closed for good.
+func (s *search) replaceParts() {
+	var successors []*part
+	s.parts = slices.DeleteFunc(s.parts, func(p *part) bool {
+		if p.successors != nil || p.jobs != nil && p.best != nil && !p.gapAbove(s.Gap/2) && !s.keepTies {
+			stopJobs(p)
+			p.findings = findings{}
+		}
+		successors = append(successors, p.successors...)
+		return p.successors != nil
+	})
+	s.parts = append(s.parts, successors...)
+}
+
+func stopJobs(parts ...*part) {
+	for _, p := range parts {
+		for _, j := range p.jobs {
+			if j != nil && j.task != nil {
+				j.task.Stop()
+			}
+		}
+		p.jobs = nil
+	}
+}

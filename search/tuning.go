@@ -1,0 +1,155 @@
+package search
+
+// Tolerances.
+const (
+	// rounding is the relative error that a sum of costs may have.
+	rounding = 1e-12
+	// agreement is how far two ways to cost one plan may differ, as a share. No smaller gap can be proven.
+	agreement = 1e-9
+	// gapMargin keeps the sum of the parts' allowances, as rounded, within the gap that was asked for.
+	gapMargin = 1e-6
+	// solverNoise is the share by which an honest solver's bound may pass its own plan's cost.
+	solverNoise = 1e-5
+	// rowSlack loosens a MILP's limits. It is well above the solvers' tolerances, so that a plan just past
+	// a limit is plainly within the row; and not round, so that few plans are just past the row.
+	rowSlack = 1.37e-5
+)
+
+// Work is counted in ticks, each about a nanosecond. These were measured on the benchmarks' memos.
+const (
+	// Building a space, restricting one and writing its MILP take so many ticks for each edge.
+	ticksToExpand, ticksToRestrict, ticksToModel = 300, 100, 1500
+	// ticksToCheck is for each run of a plan, and ticksPerStep is what the scheduler adds to any step.
+	ticksToCheck, ticksPerStep = 1500, 5000
+)
+
+// The scheduler.
+const (
+	// A step lasts 1/stepsSoFar of the work so far, so that little is wasted once a part is closed. Below
+	// shortestStep, switching costs too much; above longestStep, workers hear of each other too late.
+	stepsSoFar, shortestStep, longestStep = 16, 500_000, 40_000_000
+	// firstLanes is the number of threads that the first unit of work is scheduled for, however many there are.
+	firstLanes = 2
+	// A worker that gains nothing keeps leastWeight of its share: a proof shows no gain until it is nearly done.
+	leastWeight = 0.25
+	// A job's gains fade over gainMemory of its work so far, as finds get rarer with time.
+	gainMemory = 0.3
+	// With no limit, a part that no solver can finish is given up once its gap has closed by under
+	// leastProgress in patience ticks, or for a small part patiencePerEdge for each edge.
+	leastProgress, patience, patiencePerEdge = 0.01, 5_000_000_000, 100_000
+	// loggedParts keeps a search of very many parts from logging each.
+	loggedParts = 1000
+)
+
+// Limits are left out until a plan breaks them.
+const (
+	// A plan may stay over a limit for limitPatience ticks, in case a better one is within it.
+	limitPatience = 1_000_000_000
+	// After lazyRounds searches all limits are added, so that they cannot come one at a time.
+	lazyRounds = 2
+	// mostFrugal bounds the limits whose least use is searched for, where no plan is found within them.
+	mostFrugal = 4
+)
+
+// The relaxation.
+const (
+	// The temperature starts at firstHeat times a query's mean cost. After each run of
+	// stepsPerRun steps comes a guided plan.
+	firstHeat, stepsPerRun, maxRuns = 0.05, 12, 40
+	// The bound has stalled once a run gains, and the temperature could still hide, less than stalled times the gap.
+	stalled = 0.04
+	// A limit's first price makes all of it cost between leastWorth and mostWorth of the plan.
+	leastWorth, mostWorth = 0.01, 0.5
+	// Edges are fixed again once no more than worthFixing of the gap is left.
+	worthFixing = 0.8
+	// A part starts afresh if no more than worthAnother of its edges are left, or worthCooling
+	// of its gap: the relaxation then cools further before it stalls.
+	worthAnother, worthCooling = 0.8, 0.4
+	// Starting afresh loses the open-ended work done. Past cheapToLose times the rest, the part must shrink by more.
+	cheapToLose = 4
+	// A query is deep if its flow has more than shallowBranches, or had to leave some out.
+	shallowBranches = 8
+	// A deep part is relaxed only after relaxDeepAfter ticks for each edge: its landmarks are usually better.
+	relaxDeepAfter = 20_000
+)
+
+// Branching.
+const (
+	// A smaller relative gap than worthBranching is left to edge fixing and the solver.
+	worthBranching = 0.003
+	// Past largestBranched edges a node takes seconds.
+	largestBranched = 500_000
+	// A finer relaxation is tried if the relative gap is over worthRefining and the
+	// part has over tinyMILP edges. Solvers are quicker at the rest.
+	worthRefining, tinyMILP = 0.01, 300
+	// Its levels may lose about grainShare of the gap to rounding.
+	grainShare = 0.05
+	// Its steps are slower, so it is branched on only if it closes worthKeeping of the gap.
+	worthKeeping = 0.1
+	// treeBytes bounds the open nodes of one tree, and mostSupports the supports that wait.
+	treeBytes, mostSupports = 150 << 20, 16
+	// A partly deep part gets landmarks only for a relative gap over worthExtracting.
+	worthExtracting = 0.005
+)
+
+// MILPs.
+const (
+	// A part of up to smallMILP edges goes to the solver as it is, and so does one of up to
+	// modestMILP whose relative gap is below worthPolishing. Past largestMILP a solver would need gigabytes.
+	smallMILP, modestMILP, largestMILP = 5000, 30_000, 250_000
+	worthPolishing                     = 1e-4
+	// Of a gap, the solver gets solverShare, and held memory that is left out heldShare.
+	solverShare, heldShare = 0.8, 0.1
+	// One step counts for up to latencyRange times the slowest query that is known to matter.
+	latencyRange = 100
+	// maxCuts bounds the solves of one model, where each lets a plan past a limit or a cost.
+	maxCuts = 50
+	// lp.Solve starts again, at a finer scale, once it has a plan over rescaled times
+	// below its start. Bounds that low are not to be trusted while it runs.
+	rescaled = 1000
+	// A solver starts again from another worker's plan, if that closes worthRestarting of its gap.
+	worthRestarting = 0.3
+	// A solver that cannot pause gets firstNodes, and then nodeGrowth times as many each time.
+	firstNodes, nodeGrowth = 500, 8
+	// Under cost model 3 the objective may take objectiveShare of the work and time, once it has a plan.
+	objectiveShare = 0.8
+	// referenceEffort bounds the greedy sharing of a whole model's warm start, in passes over the space.
+	referenceEffort = 200
+	// maxPlans is the most plans that are enumerated.
+	maxPlans = 2_000_000
+)
+
+// Neighbourhoods.
+const (
+	// The first to be polished has firstWidth edges for each run of the plan, and each is wider than the last by widening.
+	firstWidth, widening = 2, 3
+	// A piece of one may take polishTicks for each edge. A wider one would be slower still.
+	polishTicks = 200_000
+	// One of some queries frees firstFreed at first. That grows by growth if a third of its work
+	// was enough, and shrinks by it if all was not.
+	firstFreed, growth = 30, 1.2
+	// Its MILP has nearTicks, and nearTicksPerRun more for each run of the plan, to reach a relative gap of nearGap.
+	nearTicks, nearTicksPerRun, nearGap = 40_000_000, 100_000, 1e-4
+	// A descent from a support lasts descentTicks.
+	descentTicks = 250_000_000
+	// A part of under leastQueries has no neighbourhood much easier than itself.
+	leastQueries = 20
+)
+
+// Annealing.
+const (
+	// Routes are first annealed over firstAnnealed edges for each run of the plan. Each cycle is half as long and half as wide again.
+	firstAnnealed = 12
+	// A part is nested if half of it has room for nestedWidth edges for each run. Its neighbourhoods
+	// grow from that by widening, nestedWidenings times.
+	nestedWidth, nestedWidenings = 100, 2
+	// Each edge of one is looked at nestedPasses times, up to nestedEffort in all.
+	nestedPasses, nestedEffort = 3000, 60_000_000
+	// The set-based greedy may take greedyTicks for each edge.
+	greedyTicks = 5000
+	// A deep part's first turn looks at each edge firstPasses times. Each is twice as long as the last, up to longestTurn edges.
+	firstPasses, longestTurn = 10, 5_000_000
+)
+
+// heats are those at which the annealers of a nested part take turns: a few runs can cost many times the mean.
+var heats = []float64{0.6, 1.2, 1.8, 2.4}
