@@ -2,12 +2,13 @@
 package main
 
 import (
-	"github.com/coplan/coplan/internal/cli"
+	"github.com/coplan/coplan/cmd/cli"
 )
 
 var commands = []cli.Command{
 	{Name: "select", Args: "MEMO", Summary: "Select the cheapest plan for a memo (- reads standard input).", Setup: selectCommand},
 	{Name: "tradeoff", Args: "MEMO RESOURCE", Summary: "Show the best plan at each amount of a resource.", Setup: tradeoffCommand},
+	{Name: "extract", Args: "EGRAPH", Summary: "Extract the cheapest term from an e-graph (- reads standard input).", Setup: extractCommand},
 	{Name: "export", Args: "MEMO -o FILE", Summary: "Write the memo's exact MILP as FILE.mps or FILE.lp.", Setup: exportCommand},
 	{Name: "solve", Args: "FILE.mps", Summary: "Solve an MPS file, and check the answer.", Setup: solveCommand},
 	{Name: "compare", Args: "MEMO|FILE.mps", Summary: "Solve on every solver present; exit 1 if they disagree.", Setup: compareCommand},

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"time"
+	"unicode"
+
+	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/cmd/cli"
+	"github.com/coplan/coplan/egraph"
+	"github.com/coplan/coplan/internal/human"
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/report"
+)
+
+func extractCommand(fs *flag.FlagSet) cli.Action {
+	search := cli.SearchFlags(fs, lp.DefaultGap, time.Minute)
+	fs.Lookup("json").Usage = "print the node of each class as JSON, and nothing else"
+	var roots []string
+	fs.Func("root", "extract this `class`, and not the file's roots; may be repeated", addTo(&roots))
+	return func(ctx context.Context, env cli.Env, args []string) error {
+		if len(args) != 1 {
+			return cli.Usagef("expected one e-graph file, but got %d arguments", len(args))
+		}
+		opts, err := search.Options()
+		if err != nil {
+			return err
+		}
+		ctx, cancel := search.Within(ctx, time.Now())
+		defer cancel()
+		g, err := cli.Read(ctx, args[0], func() (*egraph.Graph, error) { return readEGraph(env, args[0]) })
+		if err != nil {
+			return err
+		}
+		if roots != nil {
+			g.Roots = roots
+		}
+		var greedy *egraph.Extraction
+		if !search.JSON {
+			greedy = extractGreedily(ctx, g)
+		}
+		erase := cli.ShowProgress(env, &opts)
+		e, err := egraph.Extract(ctx, g, opts)
+		erase()
+		if errors.Is(err, egraph.ErrInvalid) {
+			err = cli.BadInput(err)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		s := &coplan.Selection{Status: e.Status, Cost: e.Cost, LowerBound: e.LowerBound, Search: e.Search}
+		if err := search.ShowWorkers(env, s); err != nil {
+			return err
+		}
+		if search.JSON {
+			return cli.WriteJSON(env.Stdout, e)
+		}
+		return printExtraction(env.Stdout, g, e, greedy, report.StatusLine(s))
+	}
+}
+
+func readEGraph(env cli.Env, path string) (*egraph.Graph, error) {
+	in := env.Stdin
+	if path != "-" {
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, cli.BadInput(err)
+		}
+		defer f.Close() //nolint:errcheck // only read
+		in = f
+	}
+	g, err := egraph.Read(in)
+	switch {
+	case err == nil:
+		return g, nil
+	case unicode.IsDigit(rune(err.Error()[0])): // a line and column
+		return nil, cli.Usagef("%s:%w", path, err)
+	}
+	return nil, cli.Usagef("%s: %w", path, err)
+}
+
+// extractGreedily is for comparison only, so it gets a small share of the time, and is nil if it fails.
+func extractGreedily(ctx context.Context, g *egraph.Graph) *egraph.Extraction {
+	const greedyWork, timeShare = 2, 4
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/timeShare)
+		defer cancel()
+	}
+	greedy, _ := egraph.Extract(ctx, g, coplan.Options{Strategy: coplan.SetGreedy, Work: greedyWork})
+	return greedy
+}
+
+func printExtraction(w io.Writer, g *egraph.Graph, e, greedy *egraph.Extraction, status string) error {
+	text := fmt.Sprintf("Chosen   %d of %s; --json lists them\nCost     %.10g\n", len(e.Choices), human.Count(len(g.Nodes), "node", "nodes"), e.Cost)
+	if greedy != nil {
+		text += fmt.Sprintf("Greedy   %.10g; this saves %s\n", greedy.Cost, human.Percent(greedy.Cost-e.Cost, greedy.Cost))
+	}
+	for _, warning := range e.Warnings {
+		text += "Warning  " + human.Plain(warning) + "\n"
+	}
+	_, err := io.WriteString(w, text+"Status   "+status+"\n")
+	return err
+}
