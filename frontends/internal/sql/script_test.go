@@ -283,3 +283,12 @@ func TestWithheldValuesMakeNoPlanBolder(t *testing.T) {
 		}
 	}
 }
+
+func TestARepeatedSubqueryIsWrittenOnce(t *testing.T) {
+	const cond = "s.quantity + t.id > (SELECT avg(cost) FROM products)"
+	const query = "SELECT stddev(amount) FROM sales s JOIN stores t ON t.id = s.store WHERE " + cond + " AND " + cond + ";"
+	_, sql := scriptOf(t, planned(t, shop(t, query+query)))
+	if rewritten, _, _ := strings.Cut(sql, "\n\\else"); strings.Count(rewritten, "avg(") != 1 {
+		t.Error(sql)
+	}
+}

@@ -20,7 +20,8 @@ func (s *Step) InWrittenOrder() *Step {
 		return s
 	}
 	conds := slices.DeleteFunc(slices.Clone(j.rel.Where), func(c *rel.Expr) bool {
-		return j.Reads(c).Len() <= 1 && !j.Dependent(j.Reads(c)) // The leaves have these.
+		repeated := c.Has(rel.Nested) && !slices.ContainsFunc(j.Preds, func(p rel.Pred) bool { return p.Expr == c })
+		return repeated || j.Reads(c).Len() <= 1 && !j.Dependent(j.Reads(c)) // The plan has only the first, and the leaves have these.
 	})
 	top := leaves[0]
 	for i, leaf := range j.Leaves[1:] {
