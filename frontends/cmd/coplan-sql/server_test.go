@@ -226,6 +226,12 @@ func TestNoTableCopiesTOAST(t *testing.T) {
 			t.Error(out)
 		}
 	}
+	// These statistics hide the TOAST, so the script copies it, and verify must show that.
+	queries := write(t, "q.sql", strings.ReplaceAll(fmt.Sprintf(query+query+query, "body", 2, "body", 3, "body", 4), "ab", "a"))
+	got := verified(t, "verify", queries, "--postgres", db.URL, "--stats", write(t, "s.json", `{"tables": {"mail": {"rows": 1e6}}}`))
+	if len(got.Spools) != 1 || got.Script.Buffers < 2*got.Original.Buffers {
+		t.Errorf("%+v", got)
+	}
 }
 
 func TestStatistics(t *testing.T) {

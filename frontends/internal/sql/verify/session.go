@@ -87,7 +87,14 @@ func (s *session) query(ctx context.Context, q *space.Query, sql string) (*outco
 func (s *session) setUp(ctx context.Context, stmt script.Statement) error {
 	last := len(s.report.Spools) - 1
 	if stmt.Spool != "" && (last < 0 || s.report.Spools[last].Name != stmt.Spool) {
+		// EXPLAIN misses the TOAST that is read to store the rows, and this count misses parallel workers.
+		const fetched = `SELECT sum(pg_catalog.pg_stat_get_xact_blocks_fetched(oid))::float8 FROM pg_catalog.pg_class
+			WHERE relpersistence <> 't' AND relnamespace <> 'pg_catalog'::regnamespace`
+		var before, after float64
+		errBefore := s.conn.QueryRow(ctx, fetched).Scan(&before)
 		work, err := s.explain(ctx, stmt.SQL)
+		err = cmp.Or(errBefore, err, s.conn.QueryRow(ctx, fetched).Scan(&after))
+		work.Buffers = max(work.Buffers, after-before)
 		s.report.Spools = append(s.report.Spools, Spool{Name: stmt.Spool, Readers: stmt.Readers, Work: work})
 		return err
 	}
@@ -95,7 +102,7 @@ func (s *session) setUp(ctx context.Context, stmt script.Statement) error {
 	if err := s.exec(ctx, stmt.SQL); err != nil || stmt.Spool == "" {
 		return err
 	}
-	// EXPLAIN counts neither the pages that are written and analyzed, nor the TOAST that is read to fill them.
+	// EXPLAIN does not count the pages that are written, and read again by ANALYZE.
 	const size = `SELECT reltuples::int8, pg_catalog.pg_table_size(oid) / pg_catalog.current_setting('block_size')::int
 		FROM pg_catalog.pg_class WHERE oid = $1::text::regclass`
 	spool, took := &s.report.Spools[last], time.Since(start)
