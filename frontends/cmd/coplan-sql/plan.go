@@ -53,7 +53,7 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 		return err
 	}
 	why, err := whynot.Ask(f.whyNot, r.Selection, func() (*coplan.Selection, error) {
-		p.opts.Require = f.whyNot
+		p.opts.RequireAll = []string{f.whyNot}
 		return f.search.Select(ctx, env, time.Now(), p.space.Memo, p.opts) // with a deadline of its own
 	})
 	if err != nil {
