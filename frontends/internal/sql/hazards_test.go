@@ -68,7 +68,7 @@ func checkHazards(t *testing.T, conn *pgx.Conn, c *catalog.Catalog, queries stri
 	in := input(queries, "", "")
 	in.Catalog = c
 	s, _ := sameRows(t, conn, in, 8, 0, map[space.Kind]int{})
-	parts, _ := scriptOf(t, withJoinsFree(solve(t, s, 1e-3)))
+	parts, _ := scriptOf(t, withJoinsFree(solve(t, s, 0)))
 
 	parsed, err := syntax.Parse("", queries)
 	if err != nil {
@@ -109,7 +109,7 @@ func TestARollUpFitsInATable(t *testing.T) {
 		queries.WriteString(" FROM meter GROUP BY site;\n")
 	}
 	s := build(t, input(queries.String(), schema, `{"tables": {"meter": {"rows": 1e7}}}`), defaults())
-	want, best := originals(t, conn, s), solve(t, s, 0.01)
+	want, best := originals(t, conn, s), solve(t, s, 0)
 	if len(steps(best, space.Rollup)) == 0 {
 		t.Error("not even a few of them share a roll-up")
 	}
