@@ -18,7 +18,7 @@
 //
 // Solve scales the objective and the rows, because solvers are silently wrong on
 // very small numbers, and checks every point against the model before returning
-// it. Bounds and claims of infeasibility are the back end's word.
+// it. The built-in solver then tries to refute what the back end claims.
 //
 // To edit a model and solve it again from the last basis, see [Session].
 // [SolveLazy], [SolveLexicographic] and [FindConflict] work on any back end.

@@ -7,8 +7,9 @@ import (
 )
 
 // The helpers lower logic to plain rows, which take the helper's name. A
-// condition is a Linear that is 0 or 1 in every integer solution. The results
-// are continuous: the rows make them whole, so a solver need not branch on them.
+// condition is a Linear that is 0 or 1 in every integer solution, or a sum of
+// such variables, which holds if any of them does. The results are continuous:
+// the rows make them whole, so a solver need not branch on them.
 //
 // A condition that plainly is none is a mistake, and so is widening a bound
 // that a helper has used: see [Model.SetBounds].
@@ -35,7 +36,8 @@ func (m *Model) Epigraph(name string, xs ...Linear) Var {
 	return top
 }
 
-// Demand asks for a level while a condition holds.
+// Demand asks for a level while a condition holds. A sum is kept within 1, which
+// gives the tightest rows: conditions that may hold together need a demand each.
 type Demand struct {
 	When  Linear
 	Level float64
@@ -92,7 +94,7 @@ func (ts Thresholds) Cost(cost func(level float64) float64) Expr {
 //
 //	y ≥ Σ x − (n − 1)
 func (m *Model) AndAtLeast(name string, conditions ...Linear) Var {
-	m.checkConditions(name, conditions...)
+	conditions = m.conditions(name, conditions)
 	y := m.Continuous(name, 0, 1)
 	m.GE(name, y, Sum(conditions...).Minus(Const(len(conditions)-1)))
 	return y
@@ -100,6 +102,7 @@ func (m *Model) AndAtLeast(name string, conditions ...Linear) Var {
 
 // And returns a variable that is 1 exactly when all the conditions hold.
 func (m *Model) And(name string, conditions ...Linear) Var {
+	conditions = m.conditions(name, conditions)
 	y := m.AndAtLeast(name, conditions...)
 	for _, x := range conditions {
 		m.LE(name, y, x)
@@ -109,7 +112,7 @@ func (m *Model) And(name string, conditions ...Linear) Var {
 
 // Or returns a variable that is 1 exactly when any of the conditions holds.
 func (m *Model) Or(name string, conditions ...Linear) Var {
-	m.checkConditions(name, conditions...)
+	conditions = m.conditions(name, conditions)
 	y := m.Continuous(name, 0, 1)
 	for _, x := range conditions {
 		m.GE(name, y, x)
@@ -118,7 +121,8 @@ func (m *Model) Or(name string, conditions ...Linear) Var {
 	return y
 }
 
-// Implies adds the row that b holds whenever a does.
+// Implies adds the row a ≤ b, so that b holds whenever a does. With a sum as a,
+// that also keeps the sum within b.
 func (m *Model) Implies(name string, a, b Linear) Row {
 	m.checkConditions(name, a)
 	return m.LE(name, a, b)
@@ -129,7 +133,7 @@ func (m *Model) Implies(name string, a, b Linear) Row {
 //
 //	y ≥ x − upper × (1 − condition),  y ≥ lower × condition
 func (m *Model) ProductAtLeast(name string, condition, x Linear) Var {
-	m.checkConditions(name, condition)
+	condition = m.condition(name, condition)
 	lower, upper := m.pinnedBounds(x)
 	if !finite(lower) || !finite(upper) {
 		m.fail(ErrInvalidModel, "product", name, fmt.Sprintf("needs finite bounds, has [%g, %g]", lower, upper))
@@ -146,6 +150,7 @@ func (m *Model) ProductAtLeast(name string, condition, x Linear) Var {
 // Product returns a variable equal to x while the condition holds, else 0.
 // The big-M comes from the bounds of x, which must be finite.
 func (m *Model) Product(name string, condition, x Linear) Var {
+	condition = m.condition(name, condition)
 	y := m.ProductAtLeast(name, condition, x)
 	lower, upper := m.Bounds(x)
 	m.LE(name, y, Sum(x, Const(-lower)).plus(lower, condition))

@@ -10,7 +10,7 @@ func Not(condition Linear) Expr { return Sum(Const(1)).Minus(condition) }
 //
 //	a − b ≤ M × (1 − condition)
 func (m *Model) Indicator(name string, condition, a, b Linear) Row {
-	m.checkConditions(name, condition)
+	condition = m.condition(name, condition)
 	excess := Sum(a).Minus(b)
 	_, bigM := m.pinnedBounds(excess)
 	if !finite(bigM) {

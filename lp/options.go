@@ -14,7 +14,7 @@ import (
 const DefaultGap = 1e-6
 
 // ErrBadParam is wrapped when a back end does not know a name in
-// [Options.Params], or refuses its value.
+// [Options.Params], refuses its value, or would solve another problem under it.
 var ErrBadParam = errors.New("bad solver option")
 
 // Options steer one solve. The deadline comes with the context.
@@ -89,6 +89,9 @@ type Features struct {
 	// Names says that it shows names to people, as an exporter does. Builders of
 	// large models spell out full names only for such a back end.
 	Names bool
+	// Trusted says that [Solve] is to take its word, and confirm nothing. The
+	// built-in solver has it, since that is what confirms the others.
+	Trusted bool
 	// These say that it honours the options of the same names.
 	NodeLimit, Seed, Log, Params, Checkpoint bool
 }

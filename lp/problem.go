@@ -1,6 +1,10 @@
 package lp
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/coplan/coplan/lp/internal/sparse"
+)
 
 // Problem is a model as flat arrays: what back ends and file writers read.
 // They must not change it.
@@ -37,16 +41,10 @@ func (p *Problem) NumRows() int { return len(p.RowLower) }
 func (p *Problem) IsMIP() bool { return slices.Contains(p.Integer, true) }
 
 // Row returns the variables and coefficients of row i.
-func (p *Problem) Row(i int) ([]int32, []float64) {
-	a, b := p.RowStart[i], p.RowStart[i+1]
-	return p.Index[a:b], p.Value[a:b]
-}
+func (p *Problem) Row(i int) ([]int32, []float64) { return p.flat().Row(i) }
 
 // Objective is the objective's value at x.
-func (p *Problem) Objective(x Point) float64 {
-	total := p.Offset
-	for j, c := range p.Cost {
-		total += c * x[j]
-	}
-	return total
-}
+func (p *Problem) Objective(x Point) float64 { return p.flat().Objective(x) }
+
+// flat is p as the built-in solver's parts take it.
+func (p *Problem) flat() *sparse.Problem { return (*sparse.Problem)(p) }

@@ -3,6 +3,7 @@ package lp
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // note is what the helpers know of a variable.
@@ -46,6 +47,36 @@ func (m *Model) hasLooseBounds(x Linear) bool {
 	var one [1]Term
 	terms, _ := split(x, &one)
 	return len(terms) > 1 || len(terms) == 1 && m.owns(terms[0].Var) && m.noteOf(terms[0].Var).loose
+}
+
+// condition checks x, and returns it in a form that is 0 or 1. A sum of
+// conditions stands for any of them, and 1 minus such a sum for none: taken as it
+// is, a helper's rows would forbid two of them to hold.
+func (m *Model) condition(name string, x Linear) Linear {
+	m.checkConditions(name, x)
+	sum, ok := x.(Expr)
+	if !ok || len(sum.terms) < 2 || sum.constant != 0 && sum.constant != 1 {
+		return x
+	}
+	var parts []Linear
+	for _, t := range sum.terms {
+		if lower, upper := m.Bounds(t.Var); t.Coef != 1-2*sum.constant || lower < 0 || upper > 1 {
+			return x
+		}
+		parts = append(parts, t.Var)
+	}
+	if sum.constant == 1 {
+		return Not(m.Or(name, parts...))
+	}
+	return m.Or(name, parts...)
+}
+
+func (m *Model) conditions(name string, xs []Linear) []Linear {
+	xs = slices.Clone(xs)
+	for k, x := range xs {
+		xs[k] = m.condition(name, x)
+	}
+	return xs
 }
 
 // checkConditions records a mistake if a condition plainly takes other values

@@ -1,6 +1,7 @@
 package lp
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -17,6 +18,10 @@ const (
 	coarseObjective = 1 << 8
 	// solverNoise is the absolute error of a solver's bound, once scaled.
 	solverNoise = 1e-6
+	// dualTolerance is the gain for each unit of a variable that a solver may overlook.
+	dualTolerance = 1e-7
+	// wideRange is a distance between bounds over which such a gain can add up.
+	wideRange = 1e4
 	// hugeGain is a scaled cost that a solver cannot be trusted to pay.
 	hugeGain = 1 << 30
 )
@@ -28,7 +33,8 @@ const (
 // good is a feasible point, or nil. Without one the largest cost is brought
 // near 1e6. With one, what that point costs is, so that a huge cost that no
 // good solution pays cannot set the scale; and integer variables that alone
-// would cost more than the point are fixed at 0.
+// would cost more than the point are fixed at 0. Large amounts raise the scale,
+// since a solver's tolerance is for each unit.
 //
 // The result shares with p the arrays that stay the same.
 func (p *Problem) Scaled(good Point) *Problem {
@@ -38,23 +44,24 @@ func (p *Problem) Scaled(good Point) *Problem {
 		s.Maximize = false
 		s.multiply(-1)
 	}
-	size := 0.0
+	size, target := 0.0, float64(scaleTarget)
 	if good != nil {
-		size = s.magnitude(good)
+		size, target = cmp.Or(s.magnitude(good), s.largestGain(good)), max(target, s.amount(good))
 		s.Upper = slices.Clone(s.Upper)
 		s.dropDearerThan(good)
 	}
-	largest := 0.0
-	for _, c := range s.Cost {
+	largest, leastWide := 0.0, Inf
+	for j, c := range s.Cost {
 		if c = math.Abs(c); c > largest {
 			largest = c
 		}
+		if c > 0 && c < leastWide && s.Upper[j]-s.Lower[j] > wideRange {
+			leastWide = c
+		}
 	}
-	if size == 0 {
-		size = largest
-	}
-	if size > 0 {
-		exponent := min(math.Log2(scaleTarget)-math.Log2(size), math.Log2(costCeiling)-math.Log2(max(largest, math.Abs(s.Offset))))
+	if size = cmp.Or(size, largest); size > 0 {
+		exponent := max(math.Log2(target)-math.Log2(size), min(0, -math.Log2(leastWide)))
+		exponent = min(exponent, math.Log2(costCeiling)-math.Log2(max(largest, math.Abs(s.Offset))))
 		s.multiply(math.Ldexp(1, int(math.Floor(max(-1000, min(exponent, 1000))))))
 	}
 	return &s
@@ -83,17 +90,33 @@ func (p *Problem) magnitude(x Point) float64 {
 	return total
 }
 
-// dropDearerThan fixes at 0 each integer variable whose first unit costs more
-// than good does above the least that the bounds allow.
-func (p *Problem) dropDearerThan(good Point) {
+// amount is Σ |x| over the variables that have a cost.
+func (p *Problem) amount(x Point) float64 {
+	total := 0.0
+	for j, c := range p.Cost {
+		if c != 0 {
+			total += math.Abs(x[j])
+		}
+	}
+	return total
+}
+
+// room is what x costs above the least that the bounds allow.
+func (p *Problem) room(x Point) float64 {
 	room := 0.0
 	for j, c := range p.Cost {
 		if c > 0 {
-			room += c * (good[j] - p.Lower[j])
+			room += c * (x[j] - p.Lower[j])
 		} else if c < 0 {
-			room += c * (good[j] - p.Upper[j])
+			room += c * (x[j] - p.Upper[j])
 		}
 	}
+	return room
+}
+
+// dropDearerThan fixes at 0 each integer variable whose first unit costs more than good has room for.
+func (p *Problem) dropDearerThan(good Point) {
+	room := p.room(good)
 	for j, c := range p.Cost {
 		if p.Integer[j] && p.Lower[j] == 0 && good[j] == 0 && c > 0 && c > 2*room {
 			p.Upper[j], p.Cost[j] = 0, 0
@@ -101,11 +124,22 @@ func (p *Problem) dropDearerThan(good Point) {
 	}
 }
 
+// affordable returns the upper bounds, lowered to what no point as good as x can pass.
+func (p *Problem) affordable(x Point) []float64 {
+	upper, room := slices.Clone(p.Upper), p.room(x)
+	for j, c := range p.Cost {
+		if c > 0 && finite(room) {
+			upper[j] = min(upper[j], math.Ceil(p.Lower[j]+room/c)+1)
+		}
+	}
+	return upper
+}
+
 // coarse reports whether x is so cheap, at this scale, that the solver could
 // not have told it from a better point.
 func (p *Problem) coarse(x Point) bool {
 	size := p.magnitude(x)
-	return size < coarseObjective && (size > 0 || p.largestGain(x) > 0)
+	return size < max(coarseObjective, p.amount(x)/4) && (size > 0 || p.largestGain(x) > 0)
 }
 
 // largestGain is the largest cost that could make the objective negative by a
@@ -122,11 +156,11 @@ func (p *Problem) largestGain(x Point) float64 {
 
 // doubtIfCoarse weakens the bound of a result that no scale made fine enough.
 func (p *Problem) doubtIfCoarse(r *Result, gap float64) {
-	if !r.HasPoint() {
+	if !r.HasPoint() || !p.coarse(r.Point) {
 		return
 	}
-	if size := p.magnitude(r.Point); size > 0 && size < coarseObjective && solverNoise > gap*size {
-		if r.Bound -= solverNoise; r.Status == Optimal {
+	if size, noise := p.magnitude(r.Point), solverNoise+dualTolerance*p.amount(r.Point); size > 0 && noise > gap*size {
+		if r.Bound -= noise; r.Status == Optimal {
 			r.Status = Inexact
 		}
 	}

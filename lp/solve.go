@@ -17,8 +17,9 @@ var errNoSolver = errors.New("lp.Solve needs a model and a solver")
 //
 // A returned point satisfies the model (see [Problem.Check]), its integer
 // variables are exactly whole, and its objective is computed here. The status
-// is Optimal only if that objective is within the gap of the bound. When ctx
-// ends, Solve returns the best point and bound so far, and no error.
+// is Optimal only if that objective is within the gap of the bound, and the
+// claim has withstood its duals or a short search by the built-in solver. When
+// ctx ends, Solve returns the best point and bound so far, and no error.
 func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result, error) {
 	switch {
 	case m == nil || missing(solver):
@@ -35,31 +36,52 @@ func Solve(ctx context.Context, m *Model, solver Solver, opts Options) (*Result,
 	p := m.problemFor(opts)
 	opts.Start = feasibleStart(p, opts)
 
-	scaled := p.Scaled(opts.Start)
-	if opts.Start != nil && scaled.largestGain(opts.Start) > hugeGain {
+	j := newJob(ctx, p, solver, opts)
+	res, err := j.solve(p)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", solver.Name(), err)
+	}
+	if status := j.stopStatus(); j.refused || status != Unknown && res.Status == Inexact {
+		res.Status, res.Duals, res.ReducedCosts = status, nil, nil
+	}
+	res.Work, res.Corrected, res.model = j.work, j.refuted, m.lineage
+	return res, nil
+}
+
+// solve answers in the units of p.
+func (j *job) solve(p *Problem) (*Result, error) {
+	start := j.opts.Start
+	scaled := p.Scaled(start)
+	if start != nil && scaled.largestGain(start) > hugeGain {
 		scaled = p.Scaled(nil)
 	}
-	j := newJob(ctx, p, solver, opts)
-	res, err := j.solveScaled(scaled, opts.Start)
+	res, err := j.attempt(scaled, j.options(scaled, start))
 	// The optimum may turn out far below what set the scale: then look again.
-	for err == nil && res.Status == Optimal && scaled.coarse(res.Point) {
+	for err == nil && res.isSearched() && scaled.coarse(res.Point) {
 		finer := p.Scaled(res.Point)
 		if math.Abs(finer.Scale) <= math.Abs(scaled.Scale) {
 			break
 		}
 		scaled = finer
-		res, err = j.solveScaled(scaled, res.Point)
+		res, err = j.attempt(scaled, j.options(scaled, res.Point))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", solver.Name(), err)
+		return nil, err
 	}
-	scaled.doubtIfCoarse(res, opts.Gap)
+	if res.isSearched() && (res.Status == Inexact || j.refuted && j.features.Duals && !p.IsMIP()) {
+		res = j.retry(scaled, res)
+	}
+	if res.Status == Inexact {
+		res = j.confirm(scaled, j.options(scaled, start), res, thorough)
+	}
+	scaled.doubtIfCoarse(res, j.opts.Gap)
 	res.unscale(p, scaled.Scale)
-	if j.refused {
-		res.Status, res.Duals, res.ReducedCosts = j.stopStatus(), nil, nil
-	}
-	res.Work, res.model = j.work, m.lineage
 	return res, nil
+}
+
+// isSearched reports whether the point is the best that a whole search found.
+func (r *Result) isSearched() bool {
+	return r.HasPoint() && (r.Status == Optimal || r.Status == Inexact)
 }
 
 func feasibleStart(p *Problem, opts Options) Point {
@@ -81,20 +103,50 @@ func feasibleStart(p *Problem, opts Options) Point {
 	return x
 }
 
-func (j *job) solveScaled(p *Problem, start Point) (*Result, error) {
+// attempt runs the back end once on a scaled problem, and checks its answer.
+func (j *job) attempt(p *Problem, opts Options) (*Result, error) {
 	if res := solveTrivial(p); res != nil {
 		return res, nil
 	}
-	opts := j.opts
-	opts.Start, opts.AbsGap = start, opts.AbsGap*math.Abs(p.Scale)
 	if status := j.stopStatus(); status != Unknown {
 		return j.verify(p, opts, &Result{Status: status, Bound: -Inf})
 	}
 	res, err := j.run(p, j.listening(p, opts))
+	if err == nil {
+		res, err = j.verify(p, opts, res)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return j.verify(p, opts, res)
+	return j.confirm(p, opts, res, brief), nil
+}
+
+// retry gives the back end an easier form of p, for which it has left res unproven.
+// A linear program gets larger costs, beside which the dual tolerance matters less.
+// An integer program gets bounds, from which presolve can shrink a big-M.
+func (j *job) retry(p *Problem, res *Result) *Result {
+	easier := *p
+	if !p.IsMIP() {
+		easier.Cost = slices.Clone(p.Cost)
+		easier.multiply(powerOfTwoBelow(max(1, min(1<<16, costCeiling/spanOf(p.Cost).Max))))
+	} else if easier.Upper = p.affordable(res.Point); j.refuted || j.features.Trusted || slices.Equal(easier.Upper, p.Upper) {
+		return res
+	}
+	opts := j.options(&easier, res.Point)
+	opts.NoPresolve = opts.NoPresolve || !p.IsMIP()
+	again, err := j.attempt(&easier, opts)
+	switch {
+	case err != nil: // the first answer is still good
+	case again.Status == Optimal || again.Status == Unbounded:
+		again.unscale(p, easier.Scale/p.Scale)
+		return again
+	case res.Status == Inexact:
+		res.keepBetter(p, again.Point)
+		if j.refuted {
+			res.Bound = again.Bound * p.Scale / easier.Scale
+		}
+	}
+	return res
 }
 
 // solveTrivial answers the models that back ends get wrong or refuse.

@@ -12,10 +12,12 @@ import (
 	"github.com/coplan/coplan/lp"
 )
 
-// canned is a back end that gives whatever answer the test needs.
+// canned is a back end that gives whatever answer the test needs, and is taken at its word.
 type canned func(p *lp.Problem, opts lp.Options) *lp.Result
 
 func (canned) Name() string { return "canned" }
+
+func (canned) Features() lp.Features { return lp.Features{Trusted: true} }
 
 func (c canned) Solve(_ context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
 	return c(p, opts), nil

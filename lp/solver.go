@@ -68,7 +68,8 @@ const (
 	Interrupted
 	// OtherLimit: the back end met a limit of its own, such as nodes or memory.
 	OtherLimit
-	// Inexact: the search ended, but its tolerances left the gap open.
+	// Inexact: the search ended, but its tolerances left the gap open, or its
+	// answer is in doubt. The point and the bound hold.
 	Inexact
 )
 
@@ -83,6 +84,9 @@ func (s Status) String() string {
 	}
 	return statusNames[s]
 }
+
+// isFinal reports whether the search came to its end.
+func (s Status) isFinal() bool { return s >= Optimal && s <= InfeasibleOrUnbounded || s == Inexact }
 
 // StopStatus is the status of a solve that stops for its context: Interrupted
 // if that was cancelled, else TimeLimit.
@@ -109,6 +113,9 @@ type Result struct {
 	// Work is the effort of the solve. It is counted and never timed, so it is the
 	// same every time; 1 is roughly a second of one core.
 	Work float64
+	// Corrected says that [Solve] found the back end's own answer to be wrong.
+	// This one is the built-in solver's, and may lack duals.
+	Corrected bool
 
 	// model is set by Solve, to tell the variables and rows of other models.
 	model lineage
@@ -116,6 +123,13 @@ type Result struct {
 
 // HasPoint reports whether there is a feasible point.
 func (r *Result) HasPoint() bool { return r.Point != nil }
+
+// keepBetter makes x the point, if it is one and costs less in the minimization p.
+func (r *Result) keepBetter(p *Problem, x Point) {
+	if x != nil && (!r.HasPoint() || p.Objective(x) < r.Objective) {
+		r.Point, r.Objective = x, p.Objective(x)
+	}
+}
 
 // Value evaluates x at the point. It is NaN if there is none, or if x has a
 // variable of another model. [Point.Value] goes by position alone.

@@ -8,16 +8,14 @@ import (
 
 // verify turns a back end's answer into one that keeps the promises of Solve.
 func (j *job) verify(p *Problem, opts Options, got *Result) (*Result, error) {
-	if err := checkClaims(p, opts.Start, got); err != nil {
+	if err := checkClaims(p, got); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadSolution, err)
 	}
 	res := &Result{Status: got.Status, Bound: got.Bound}
 	if got.HasPoint() {
-		res.Point = j.wholePoint(p, got.Point)
+		res.keepBetter(p, j.wholePoint(p, got.Point))
 	}
-	if opts.Start != nil && (!res.HasPoint() || p.Objective(opts.Start) < p.Objective(res.Point)) {
-		res.Point = opts.Start
-	}
+	res.keepBetter(p, opts.Start)
 	switch res.Status {
 	case Infeasible:
 		res.Bound = Inf
@@ -27,17 +25,27 @@ func (j *job) verify(p *Problem, opts Options, got *Result) (*Result, error) {
 			res.Status = Unbounded
 		}
 	}
-	if res.HasPoint() {
-		res.Objective = p.Objective(res.Point)
-		if res.Bound > res.Objective+p.noise(res.Point, tolerance) {
+	if res.HasPoint() && res.Bound > res.Objective+p.noise(res.Point, tolerance) {
+		if j.features.Trusted {
 			return nil, fmt.Errorf("%w: its bound %g is beaten by a feasible point of %g", ErrBadSolution, res.Bound/p.Scale, res.Objective/p.Scale)
 		}
+		j.refute("a known point beats its bound")
+		if res.Bound = -Inf; res.Status == Infeasible {
+			res.Status = Inexact
+		}
+	}
+	if res.HasPoint() {
 		res.Bound = min(res.Bound, res.Objective)
+	}
+	priced := res.Status == Optimal && res.HasPoint() && !p.IsMIP()
+	if priced && j.features.Duals {
+		if gap := p.dualGap(res.Point, got.Duals); gap > p.noise(res.Point, 1e-9) {
+			res.Bound = min(res.Bound, res.Objective-gap)
+		}
 	}
 	if res.Status == Optimal && !p.proven(res, opts) {
 		res.Status = Inexact
-	}
-	if res.Status == Optimal && !p.IsMIP() {
+	} else if priced {
 		res.Duals, res.ReducedCosts = slices.Clone(got.Duals), slices.Clone(got.ReducedCosts)
 	}
 	return res, nil
@@ -54,7 +62,7 @@ func (p *Problem) proven(r *Result, opts Options) bool {
 }
 
 // checkClaims catches an answer that contradicts the model or itself.
-func checkClaims(p *Problem, start Point, r *Result) error {
+func checkClaims(p *Problem, r *Result) error {
 	switch {
 	case r == nil:
 		return fmt.Errorf("no result and no error for model %q", p.Name)
@@ -62,7 +70,7 @@ func checkClaims(p *Problem, start Point, r *Result) error {
 		return fmt.Errorf("its bound is %g", r.Bound)
 	case r.Status == Optimal && !r.HasPoint():
 		return fmt.Errorf("%v without a point", r.Status)
-	case r.Status == Infeasible && (start != nil || r.HasPoint()):
+	case r.Status == Infeasible && r.HasPoint():
 		return fmt.Errorf("%v, but there is a point", r.Status)
 	case r.Duals != nil && len(r.Duals) != p.NumRows():
 		return fmt.Errorf("%d duals for %d rows", len(r.Duals), p.NumRows())
@@ -75,8 +83,8 @@ func checkClaims(p *Problem, start Point, r *Result) error {
 	if err := p.check(r.Point, tolerance); err != nil {
 		return err
 	}
-	if value := p.Objective(r.Point); !(math.Abs(value-r.Objective) <= p.noise(r.Point, tolerance)) {
-		return fmt.Errorf("it reports objective %g for a point of %g", r.Objective/p.Scale, value/p.Scale)
+	if value := p.Objective(r.Point); !(max(math.Abs(value-r.Objective), r.Bound-value) <= p.noise(r.Point, tolerance)) {
+		return fmt.Errorf("it reports objective %g and bound %g for a point of %g", r.Objective/p.Scale, r.Bound/p.Scale, value/p.Scale)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/coplan/coplan/lp/highs"
 	"github.com/coplan/coplan/lp/isolate"
 	"github.com/coplan/coplan/lp/lpsolve"
+	"github.com/coplan/coplan/lp/scip"
 )
 
 // Backend is a solver and what was found of it on this machine.
@@ -45,7 +46,7 @@ func Isolate() {
 // solvers returns the back ends, best first. None after the built-in one is
 // ever the default.
 func solvers() []lp.Solver {
-	return []lp.Solver{highs.New(), cbc.New(), builtin.New(), lpsolve.New()}
+	return []lp.Solver{highs.New(), cbc.New(), builtin.New(), scip.New(), lpsolve.New()}
 }
 
 func probe(s lp.Solver) Backend {

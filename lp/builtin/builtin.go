@@ -15,10 +15,10 @@ package builtin
 import (
 	"context"
 	"log/slog"
-	"slices"
 
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/internal/simplex"
+	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
 )
 
@@ -35,7 +35,7 @@ func (solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Re
 
 // Features implements [lp.Describer].
 func (solver) Features() lp.Features {
-	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true, Checkpoint: true}
+	return lp.Features{Duals: true, NodeLimit: true, Seed: true, Log: true, Checkpoint: true, Trusted: true}
 }
 
 // Open implements [lp.Opener].
@@ -56,14 +56,12 @@ func solve(ctx context.Context, p *lp.Problem, opts lp.Options, kept *session) *
 		opts.Logger = slog.New(slog.NewTextHandler(opts.Log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}
 	r := newRun(ctx, opts)
-	open := *p
-	open.Lower, open.Upper = opened(p.Lower, -1), opened(p.Upper, 1)
-	open.RowLower, open.RowUpper = opened(p.RowLower, -1), opened(p.RowUpper, 1)
+	open := (*lp.Problem)(flat(p).Opened())
 	var res *lp.Result
 	if p.IsMIP() {
-		res = r.solveInteger(&open)
+		res = r.solveInteger(open)
 	} else {
-		res = r.solveLinear(&open, kept)
+		res = r.solveLinear(open, kept)
 	}
 	res.Work = r.meter.Seconds()
 	return res
@@ -107,14 +105,4 @@ func isWide(p *lp.Problem) bool {
 	return sizes.Max > wide*sizes.Min
 }
 
-// opened takes lower (sign -1) or upper (sign 1) bounds from 1e20 on as
-// infinite, as other solvers do and as people who write 1e30 mean.
-func opened(bounds []float64, sign float64) []float64 {
-	bounds = slices.Clone(bounds)
-	for k, b := range bounds {
-		if sign*b >= 1e20 {
-			bounds[k] = sign * lp.Inf
-		}
-	}
-	return bounds
-}
+func flat(p *lp.Problem) *sparse.Problem { return (*sparse.Problem)(p) }

@@ -50,7 +50,7 @@ func (r *run) solveInteger(p *lp.Problem) *lp.Result {
 		Gap: opts.Gap, AbsGap: opts.AbsGap, Nodes: opts.NodeLimit, Seed: opts.Seed, NoPresolve: opts.NoPresolve,
 		Incumbent: t.res.Objective, Guide: opts.Start, Offer: t.offer, Bound: t.raise, Logger: opts.Logger,
 	}
-	out := search.Solve(r.meter, p, how)
+	out := search.Solve(r.meter, flat(p), how)
 	if out.Complete && !t.res.HasPoint() && isWide(p) {
 		out = r.recheck(t, how, out)
 	}
@@ -84,13 +84,13 @@ func (r *run) recheck(t *tracker, how search.Options, first search.Outcome) sear
 	t.res.Bound = -lp.Inf
 	brief := how
 	brief.Nodes = recheckNodes + first.Nodes
-	out := search.Solve(r.meter, t.p, brief)
+	out := search.Solve(r.meter, flat(t.p), brief)
 	switch {
 	case r.meter.Stopped() || t.res.HasPoint() && out.Complete:
 		return out
 	case t.res.HasPoint():
 		how.Incumbent, how.Guide = t.res.Objective, t.res.Point
-		return search.Solve(r.meter, t.p, how)
+		return search.Solve(r.meter, flat(t.p), how)
 	}
 	return first
 }
@@ -101,7 +101,7 @@ func (r *run) unboundedIfFeasible(p *lp.Problem) lp.Status {
 	free := *p
 	free.Cost, free.Offset = make([]float64, p.NumVars()), 0
 	t := &tracker{p: &free, tell: func(*lp.Result, lp.Point) {}, res: lp.Result{Objective: lp.Inf}}
-	out := search.Solve(r.meter, &free, search.Options{Incumbent: lp.Inf, Offer: t.offer, Nodes: feasibilityNodes})
+	out := search.Solve(r.meter, flat(&free), search.Options{Incumbent: lp.Inf, Offer: t.offer, Nodes: feasibilityNodes})
 	switch {
 	case t.res.HasPoint():
 		return lp.Unbounded

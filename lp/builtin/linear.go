@@ -39,11 +39,11 @@ func isSuspect(p *lp.Problem, res *lp.Result, opts lp.Options) bool {
 }
 
 func (r *run) solvePresolved(p *lp.Problem) *lp.Result {
-	reduction := presolve.Reduce(r.meter, p)
+	reduction := presolve.Reduce(r.meter, flat(p))
 	if reduction.Problem == nil {
 		return &lp.Result{Status: lp.Infeasible, Bound: lp.Inf}
 	}
-	res := r.solveBySimplex(reduction.Problem, nil)
+	res := r.solveBySimplex((*lp.Problem)(reduction.Problem), nil)
 	if res.Status == lp.Optimal {
 		res.Point = reduction.Point(res.Point)
 		res.Duals, res.ReducedCosts = reduction.Duals(res.Duals, res.ReducedCosts)
@@ -55,7 +55,7 @@ func (r *run) solveBySimplex(p *lp.Problem, kept *session) *lp.Result {
 	if r.meter.Stopped() {
 		return &lp.Result{Status: r.stopStatus(), Bound: -lp.Inf}
 	}
-	s, limits := simplex.New(r.meter, p), simplex.Limits{Cutoff: lp.Inf}
+	s, limits := simplex.New(r.meter, flat(p)), simplex.Limits{Cutoff: lp.Inf}
 	s.Seed(r.opts.Seed)
 	if kept != nil {
 		if kept.last != nil {

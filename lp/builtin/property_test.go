@@ -11,6 +11,7 @@ import (
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/internal/simplex"
+	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
 )
 
@@ -100,7 +101,7 @@ func enumerate(t *testing.T, p *lp.Problem) float64 {
 	best, x := lp.Inf, make(lp.Point, p.NumVars())
 	var relaxed *simplex.Solver
 	if slices.Contains(p.Integer, false) {
-		relaxed = simplex.New(work.NewMeter(t.Context(), nil), p)
+		relaxed = simplex.New(work.NewMeter(t.Context(), nil), (*sparse.Problem)(p))
 	}
 	var try func(j int)
 	try = func(j int) {

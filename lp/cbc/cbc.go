@@ -1,85 +1,48 @@
-// Package cbc solves with the cbc program of COIN-OR (2.10), as a child process.
-//
-// The program is the one that COPLAN_CBC names, else cbc on PATH. Each solve
-// uses a temporary folder, and leaves neither it nor a process behind. When the
-// context ends, CBC is asked to stop, and is killed if it does not: after half
-// a second at a deadline, after two if cancelled.
+// Package cbc solves with the cbc program of COIN-OR (2.10), as package program
+// runs it. That is the one that COPLAN_CBC names, else cbc on PATH.
 package cbc
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
-	"sync"
-	"time"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/installed"
+	"github.com/coplan/coplan/lp/program"
 )
-
-const advice = "install it with `apt-get install coinor-cbc`, `brew install cbc` or " +
-	"`conda install -c conda-forge coin-or-cbc`, and put cbc on PATH or its path in COPLAN_CBC"
-
-// answerTime is how long CBC may take over a question that needs no solving.
-const answerTime = 20 * time.Second
 
 // wideSpread is a ratio of coefficients from which a model counts as badly scaled.
 const wideSpread = 1e4
 
 // Solver is the CBC back end.
-type Solver struct {
-	once             sync.Once
-	program, version string
-	err              error
-}
+type Solver struct{ cbc installed.Program }
+
+var greeting = regexp.MustCompile(`CBC MILP Solver\s+Version: *(\S+)`)
 
 // New returns the back end. It looks for the program at the first use.
-func New() *Solver { return new(Solver) }
+func New() *Solver {
+	return &Solver{installed.Program{
+		Name: "cbc", Env: "COPLAN_CBC", Title: "CBC", Greeting: greeting, Arg: "-quit",
+		Advice: "install it with `apt-get install coinor-cbc`, `brew install cbc` or `conda install -c conda-forge coin-or-cbc`",
+	}}
+}
 
 // Name is "cbc".
 func (*Solver) Name() string { return "cbc" }
 
 // Version finds the program and returns its version. The error wraps
 // [lp.ErrUnavailable] and says how to install it.
-func (s *Solver) Version() (string, error) {
-	s.once.Do(func() {
-		if s.program, s.version, s.err = find(); s.err != nil {
-			s.err = fmt.Errorf("%w: CBC: %w; %s", lp.ErrUnavailable, s.err, advice)
-		}
-	})
-	return s.version, s.err
-}
-
-var versionLine = regexp.MustCompile(`CBC MILP Solver\s+Version: *(\S+)`)
-
-func find() (program, version string, err error) {
-	if program, err = exec.LookPath(cmp.Or(os.Getenv("COPLAN_CBC"), "cbc")); err != nil {
-		return "", "", err
-	}
-	if program, err = filepath.Abs(program); err != nil {
-		return "", "", err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), answerTime)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program, "-quit")
-	cmd.WaitDelay = time.Second
-	out, err := cmd.Output()
-	if match := versionLine.FindSubmatch(out); match != nil {
-		return program, string(match[1]), nil
-	}
-	return "", "", fmt.Errorf("%s: %w", program, cmp.Or(err, errors.New("it does not answer as CBC")))
-}
+func (s *Solver) Version() (string, error) { return s.cbc.Version() }
 
 // Solve implements [lp.Solver]; call it through [lp.Solve].
 func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
 	if _, err := s.Version(); err != nil {
 		return nil, err
 	}
-	if err := checkParams(ctx, s.program, opts.Params); err != nil {
+	if err := s.checkParams(opts.Params); err != nil {
 		return nil, err
 	}
 	res, err := s.attempt(ctx, p, opts)
@@ -89,11 +52,15 @@ func (s *Solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp
 	// CBC calls some unbounded models infeasible. Without an objective it cannot.
 	blind := *p
 	blind.Cost, blind.Offset = make([]float64, p.NumVars()), 0
+	work := res.Work
 	res, err = s.attempt(ctx, &blind, lp.Options{Gap: opts.Gap, Threads: opts.Threads, NodeLimit: opts.NodeLimit})
 	if err != nil || res.Status == lp.Infeasible {
 		return res, err
 	}
-	return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf}, nil
+	if !res.HasPoint() { // it ran into a limit
+		return &lp.Result{Status: res.Status, Bound: -lp.Inf, Work: work + res.Work}, nil
+	}
+	return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf, Work: work + res.Work}, nil
 }
 
 // Features implements [lp.Describer]. Params are the options that `cbc -?` lists.
@@ -105,21 +72,27 @@ func (*Solver) Features() lp.Features {
 // fails: with it CBC can spoil its point, and without it crash on an infeasible model.
 func (s *Solver) attempt(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
 	preprocess := !opts.NoPresolve && s.preprocessesSafely(p)
-	res, err := solve(ctx, s.program, p, opts, preprocess)
+	res, err := s.run(ctx, p, opts, preprocess)
 	crash := new(exec.ExitError)
 	crashed := errors.As(err, &crash)
 	spoilt := err == nil && p.IsMIP() && res.HasPoint() && p.Check(res.Point) != nil
 	if preprocess && spoilt || !preprocess && crashed {
-		return solve(ctx, s.program, p, opts, !preprocess)
+		return s.run(ctx, p, opts, !preprocess)
 	}
 	return res, err
+}
+
+func (s *Solver) run(ctx context.Context, p *lp.Problem, opts lp.Options, preprocess bool) (*lp.Result, error) {
+	c := &run{preprocess: preprocess}
+	return program.New(program.Spec{Name: s.Name(), Command: s.cbc.Path, Args: c.arguments, Line: c.line, Read: c.read}).Solve(ctx, p, opts)
 }
 
 // preprocessesSafely is false where preprocessing cuts off optima: in older
 // releases, and on badly scaled models.
 func (s *Solver) preprocessesSafely(p *lp.Problem) bool {
 	var patch int
-	_, err := fmt.Sscanf(s.version, "2.10.%d", &patch)
+	version, _ := s.Version() // Solve has seen to the error
+	_, err := fmt.Sscanf(version, "2.10.%d", &patch)
 	old := err == nil && patch < 13
 	sizes := p.Stats().Coefficients
 	return !old && sizes.Max <= wideSpread*sizes.Min

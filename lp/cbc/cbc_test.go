@@ -121,3 +121,12 @@ func TestMissingProgramSaysHowToInstall(t *testing.T) {
 		t.Fatalf("got %v, want ErrUnavailable with advice", err)
 	}
 }
+
+func TestOptionThatChangesTheProblemIsRefused(t *testing.T) {
+	for name, value := range map[string]string{"direction": "maximize", "DIRECTION": "zero", "cuto": "-1"} {
+		_, err := lp.Solve(t.Context(), oneBinary(), testenv.Solver(t, "cbc"), lp.Options{Params: map[string]string{name: value}})
+		if !errors.Is(err, lp.ErrBadParam) || !strings.Contains(err.Error(), "change the problem") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

@@ -2,14 +2,12 @@ package cbc
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"maps"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
 
 	"github.com/coplan/coplan/lp"
 )
@@ -18,6 +16,8 @@ var (
 	paramName = regexp.MustCompile(`^[A-Za-z]\w*$`)
 	// takesValue matches how CBC describes an option, as against an action such as "export".
 	takesValue = regexp.MustCompile(`Range of values is|Possible options for`)
+	// changeTheProblem are the options under which CBC answers for another model.
+	changeTheProblem = strings.Fields("direction cutoff increment objectivescale reallyobjectivescale rhsscale tightenfactor fixondj")
 	// refusal matches CBC's complaints about a value, after which it goes on regardless.
 	refusal = regexp.MustCompile(
 		`(?m)^.*(?:No match for|is illegal for|valid range is|Possible options for|ossible completions).*$`)
@@ -33,29 +33,25 @@ func paramArguments(params map[string]string) []string {
 }
 
 // checkParams asks CBC about each option, since in a solve it would only warn.
-func checkParams(ctx context.Context, program string, params map[string]string) error {
-	// A solve whose time is short still owes its caller the truth about its options.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerTime)
-	defer cancel()
-	ask := func(args ...string) ([]byte, error) {
-		cmd := exec.CommandContext(ctx, program, append(args, "-quit")...)
-		cmd.WaitDelay = time.Second
-		return cmd.Output()
-	}
+func (s *Solver) checkParams(params map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		value := params[name]
 		_, notNumber := strconv.ParseFloat(value, 64)
 		if !paramName.MatchString(name) || notNumber != nil && !paramName.MatchString(value) {
 			return fmt.Errorf("%w %q: it must be a word, and its value %q a word or a number", lp.ErrBadParam, name, value)
 		}
-		help, err := ask("-" + name + "??")
+		// CBC takes any case, and the start of a name.
+		if slices.ContainsFunc(changeTheProblem, func(full string) bool { return strings.HasPrefix(full, strings.ToLower(name)) }) {
+			return fmt.Errorf("%w %q: it would change the problem", lp.ErrBadParam, name)
+		}
+		help, err := s.cbc.Ask("-"+name+"??", "-quit")
 		if err != nil {
 			return err
 		}
 		if !takesValue.Match(help) {
 			return fmt.Errorf("%w %q: CBC has no such option", lp.ErrBadParam, name)
 		}
-		answer, err := ask("-"+name, value)
+		answer, err := s.cbc.Ask("-"+name, value, "-quit")
 		if err != nil {
 			return err
 		}

@@ -1,77 +1,73 @@
 package cbc
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/work"
+	"github.com/coplan/coplan/lp/program"
 )
 
-func (r *run) result(ctx context.Context) (*lp.Result, error) {
-	text, err := os.ReadFile(filepath.Join(r.dir, statusFile))
+func (c *run) read(r *program.Run) error {
+	p, opts, res := r.Problem, r.Options, &r.Result
+	rates := work.Rates{Start: 16e6, Entry: 750, Step: 13e3, StepEntry: 0.4}
+	if p.IsMIP() {
+		rates = work.Rates{Start: 16e6, Entry: 50e3, Step: 40e3, StepEntry: 48}
+	}
+	res.Work = rates.Seconds(p.NumVars()+p.NumRows()+len(p.Value), c.steps)
+	text, err := os.ReadFile(r.Path(statusFile))
 	if err != nil {
-		return nil, errors.New("it wrote no solution") // and exits with 0 all the same
+		return errors.New("it wrote no solution") // and exits with 0 all the same
 	}
 	status, _, _ := strings.Cut(string(text), "\n")
-	res := &lp.Result{Bound: r.log.bound}
 	switch says := func(prefix string) bool { return strings.HasPrefix(status, prefix) }; {
-	case r.cut:
-		// Cut short, CBC may take an unfinished LP for an infeasible one and
-		// claim a proof, so its status counts for nothing.
-		res.Status = lp.StopStatus(ctx)
 	case says("Optimal"):
 		res.Status = lp.Optimal
 	case says("Infeasible"), says("Integer infeasible"):
-		return &lp.Result{Status: lp.Infeasible, Bound: lp.Inf}, nil
-	case says("Unbounded") && r.p.IsMIP(): // it has looked only at the relaxation
-		return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf}, nil
+		res.Status = lp.Infeasible
+		return nil
+	case says("Unbounded") && p.IsMIP(): // it has looked only at the relaxation
+		res.Status = lp.InfeasibleOrUnbounded
+		return nil
 	case says("Unbounded"):
-		return &lp.Result{Status: lp.Unbounded, Bound: -lp.Inf}, nil
+		res.Status = lp.Unbounded
+		return nil
 	case says("Stopped on time"):
 		res.Status = lp.TimeLimit
 	case says("Stopped"):
 		res.Status = lp.OtherLimit
 	default:
-		return nil, fmt.Errorf("it ended with the status %q", status)
+		return fmt.Errorf("it ended with the status %q", status)
 	}
-	if err := r.readValues(res); err != nil {
-		return nil, err
+	if err := readValues(r); err != nil || res.Status != lp.Optimal {
+		return err
 	}
-	res.Objective = r.p.Objective(res.Point)
-	onGap := r.log.onGap || strings.Contains(status, "within gap")
-	switch {
-	case res.Status != lp.Optimal:
-		res.Duals, res.ReducedCosts = nil, nil
-		if r.p.Check(res.Point) != nil { // without an incumbent it writes the relaxation
-			res.Point = nil
-		}
-	case onGap && len(r.opts.Params) > 0: // they may have set another gap
-	case onGap:
-		res.Bound = max(res.Bound, res.Objective-max(r.opts.Gap*math.Abs(res.Objective), r.opts.AbsGap))
-	default:
-		res.Bound = res.Objective
+	switch objective := p.Objective(res.Point); {
+	case !c.onGap && !strings.Contains(status, "within gap"):
+		res.Bound = objective
+	case len(opts.Params) == 0:
+		res.Bound = max(res.Bound, objective-max(opts.Gap*math.Abs(objective), opts.AbsGap))
+	case res.Bound == -lp.Inf: // they may have set another gap
+		res.Status = lp.Inexact
 	}
-	if res.HasPoint() {
-		res.Bound = min(res.Bound, res.Objective)
-	}
-	return res, nil
+	return nil
 }
 
 // readValues reads the counts of rows and columns, then the objective, the row
 // activities, row duals, column values and reduced costs.
-func (r *run) readValues(res *lp.Result) error {
-	data, err := os.ReadFile(filepath.Join(r.dir, valuesFile))
+func readValues(r *program.Run) error {
+	res := &r.Result
+	data, err := os.ReadFile(r.Path(valuesFile))
 	if err != nil || len(data) < 16 {
 		return errors.New("it wrote no values")
 	}
 	rows, cols := int(binary.NativeEndian.Uint32(data)), int(binary.NativeEndian.Uint32(data[4:]))
-	n := r.p.NumVars()
+	n := r.Problem.NumVars()
 	if len(data) != 16*(1+rows+cols) || cols != n && cols != n+1 { // the constant is one more
 		return fmt.Errorf("its %d bytes of values for %d rows and %d columns do not fit the model", len(data), rows, cols)
 	}
@@ -80,8 +76,8 @@ func (r *run) readValues(res *lp.Result) error {
 		return err
 	}
 	res.Point = values[2*rows:][:n:n]
-	if !r.p.IsMIP() {
-		res.Duals, res.ReducedCosts = withFreeRows(r.p, values[rows:2*rows]), values[2*rows+cols:][:n]
+	if !r.Problem.IsMIP() {
+		res.Duals, res.ReducedCosts = withFreeRows(r.Problem, values[rows:2*rows]), values[2*rows+cols:][:n]
 	}
 	return nil
 }

@@ -16,6 +16,9 @@ const (
 
 	solutionFeasible = 2
 
+	modelPresolveError         = 3
+	modelSolveError            = 4
+	modelPostsolveError        = 5
 	modelOptimal               = 7
 	modelInfeasible            = 8
 	modelUnboundedOrInfeasible = 9

@@ -88,21 +88,3 @@ func (s *Solver) Deafen(hanging chan<- struct{}, release <-chan struct{}, freed 
 	}
 	return nil
 }
-
-// ForbidInFirstRun fixes a variable at 0 in the first run alone, as a false cut
-// might. It returns the count of runs.
-func (s *Solver) ForbidInFirstRun(j int32) (*int, error) {
-	c, err := s.load()
-	if err != nil {
-		return nil, err
-	}
-	run, runs := c.run, 0
-	c.run = func(h instance) int32 {
-		runs++
-		if runs == 1 {
-			c.setColBounds(h, j, j, []float64{0}, []float64{0})
-		}
-		return run(h)
-	}
-	return &runs, nil
-}

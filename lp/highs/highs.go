@@ -5,9 +5,7 @@
 // COPLAN_HIGHS_LIB, else beside a highs program on PATH, in CONDA_PREFIX, or on
 // the loader's path. The build tag nodlopen leaves the loader out.
 //
-// A claim of infeasibility, or of an optimum of a small integer program, is
-// confirmed under other settings. Setting "presolve" in [lp.Options.Params]
-// asks for one run instead. Package isolate runs HiGHS in a process of its own.
+// Package isolate runs HiGHS in a process of its own.
 //
 // HiGHS cannot be interrupted in presolve or in the root LP of a MIP. If it
 // does not answer an ended context within 150 ms, Solve returns the best point

@@ -89,3 +89,32 @@ func TestDeafRunIsLeftBehindWithItsBestPoint(t *testing.T) {
 	close(release)
 	<-freed
 }
+
+// HiGHS 1.15.1 proves 27.997 with presolve, and without it leaks to 23.7.
+func TestFalseOptimumIsCorrected(t *testing.T) {
+	m, _ := lptest.Planted(15496)
+	for _, noPresolve := range []bool{false, true} {
+		res, err := lp.Solve(t.Context(), m, testenv.Solver(t, "highs"), lp.Options{NoPresolve: noPresolve})
+		if want := 1856.0 / 75; err != nil || math.Abs(res.Objective-want) > 1e-5 || res.Bound > want+1e-5 {
+			t.Errorf("got %+v, %v; want %v", res, err, want)
+		}
+	}
+}
+
+func TestHugeIntegerBoundThatBindsIsKept(t *testing.T) {
+	m := lp.NewModel("huge")
+	x, y := m.Integer("x", 0, 1e11), m.Integer("y", 0, lp.Inf)
+	m.LE("third", y.Times(3), x)
+	m.Maximize(y)
+	res, err := lp.Solve(t.Context(), m, testenv.Solver(t, "highs"), lp.Options{})
+	if want := math.Floor(1e11 / 3); err != nil || res.Status != lp.Optimal || res.Objective > want || res.Bound < want {
+		t.Errorf("got %+v, %v; want %v", res, err, want)
+	}
+}
+
+func TestOptionThatChangesTheProblemIsRefused(t *testing.T) {
+	_, err := lp.Solve(t.Context(), knapsack(), testenv.Solver(t, "highs"), lp.Options{Params: map[string]string{"solve_relaxation": "true"}})
+	if !errors.Is(err, lp.ErrBadParam) {
+		t.Errorf("got %v", err)
+	}
+}

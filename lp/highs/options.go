@@ -17,6 +17,12 @@ const (
 	forcingRows = 1 << 6
 )
 
+// changeTheProblem are the options under which HiGHS answers for another model.
+var changeTheProblem = []string{
+	"solve_relaxation", "objective_bound", "infinite_cost", "infinite_bound", "small_matrix_value",
+	"user_bound_scale", "user_cost_scale", "user_objective_scale",
+}
+
 // configure sets the options. A release that lacks one of ours refuses it, to no harm.
 func (r *run) configure(h instance) error {
 	c, opts := r.c, r.opts
@@ -35,10 +41,6 @@ func (r *run) configure(h instance) error {
 	if opts.NodeLimit > 0 {
 		c.setInt(h, "mip_max_nodes", int32(opts.NodeLimit))
 	}
-	if r.tolerance > 0 {
-		c.setDouble(h, "mip_feasibility_tolerance", r.tolerance)
-		c.setDouble(h, "primal_feasibility_tolerance", r.tolerance)
-	}
 	c.setInt(h, "presolve_rule_off", forcingRows)
 	if opts.NoPresolve {
 		c.setString(h, "presolve", "off")
@@ -56,6 +58,9 @@ func (r *run) configure(h instance) error {
 }
 
 func (c *capi) setParam(h instance, name, value string) error {
+	if slices.Contains(changeTheProblem, name) {
+		return fmt.Errorf("%w %q: it would change the problem", lp.ErrBadParam, name)
+	}
 	var kind int32
 	if c.optionType(h, name, &kind) == callError {
 		return fmt.Errorf("%w %q: HiGHS has no such option", lp.ErrBadParam, name)

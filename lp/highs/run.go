@@ -26,8 +26,8 @@ type run struct {
 	p    *lp.Problem // may be read only until loaded is closed
 	opts lp.Options
 	mip  bool
-	// tolerance, if not 0, replaces the feasibility tolerances.
-	tolerance float64
+	// earlierWork is that of the runs before it in the same solve.
+	earlierWork float64
 	// session, if set, has the HiGHS instance of an earlier solve.
 	session              *session
 	cols, rows, nonzeros int
@@ -203,7 +203,8 @@ func (r *run) result(h instance) (*lp.Result, error) {
 		}
 	case modelIterationLimit, modelSolutionLimit, modelMemoryLimit, modelObjectiveBound, modelObjectiveTarget:
 		res.Status = lp.OtherLimit
-	case modelUnknown:
+	case modelUnknown, modelPresolveError, modelSolveError, modelPostsolveError: // rounding has defeated it
+		res.Status = lp.Inexact
 		return res, nil
 	default:
 		return nil, fmt.Errorf("the run failed with model status %d", status)
@@ -251,5 +252,5 @@ func (r *run) effort(iterations, nodes int64) float64 {
 	if r.mip {
 		rates = work.Rates{Start: 1.2e6, Entry: 2400, Step: 80e3, StepEntry: 5}
 	}
-	return rates.Seconds(r.cols+r.rows+r.nonzeros, iterations+nodes)
+	return r.earlierWork + rates.Seconds(r.cols+r.rows+r.nonzeros, iterations+nodes)
 }

@@ -33,10 +33,10 @@ func (r *resolver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*
 	if err != nil || !run.finished {
 		r.Close()
 	}
-	if err == nil && (isStopped(res) || res.Status == lp.Optimal && p.Check(res.Point) == nil) {
+	if err == nil && (!res.HasPoint() && res.Status != lp.Inexact || p.Check(res.Point) == nil) {
 		return res, nil
 	}
-	return solve(ctx, c, p, opts) // any other answer wants confirming
+	return r.solver.Solve(ctx, p, opts) // an old basis can magnify rounding errors
 }
 
 func (r *resolver) Close() {

@@ -44,6 +44,7 @@ type capi struct {
 	putLog        func(h instance, callback, data uintptr)
 	nodes         func(instance) int64
 	iterations    func(instance) int64
+	depth         func(instance) int32
 	params        map[string]setter
 
 	setRowMode   func(h instance, on bool) bool
@@ -99,6 +100,7 @@ func bind(lib *dynlib.Library) (*capi, error) {
 	dynlib.Bind(lib, &c.putLog, "put_logfunc")
 	dynlib.Bind(lib, &c.nodes, "get_total_nodes")
 	dynlib.Bind(lib, &c.iterations, "get_total_iter")
+	dynlib.Bind(lib, &c.depth, "get_max_level")
 	c.params = bindParams(lib)
 	return c, lib.Err()
 }

@@ -1,8 +1,6 @@
 // Package lpsolve solves with lp_solve 5.5, through its shared library and
 // without cgo. It suits small models: lp_solve has no cuts, runs on one thread,
-// and gives no bound and no progress until its search is complete. Its branch
-// and bound misses the optimum of a few random integer programs in a thousand,
-// so cross-check what matters.
+// and gives no bound and no progress until its search is complete.
 //
 // The library is loaded at the first use: from the path in COPLAN_LPSOLVE_LIB,
 // else beside an lp_solve program on PATH, in CONDA_PREFIX, on the loader's

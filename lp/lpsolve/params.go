@@ -15,7 +15,7 @@ import (
 // The options by name are lp_solve's functions set_NAME.
 var (
 	wholeParams = []string{
-		"anti_degen", "bb_depthlimit", "bb_rule", "improve", "maxpivot", "pivoting", "scaling", "simplextype",
+		"anti_degen", "bb_rule", "improve", "maxpivot", "pivoting", "scaling", "simplextype",
 	}
 	realParams = []string{"epsb", "epsd", "epsel", "epsint", "epsperturb", "epspivot", "scalelimit"}
 )

@@ -1,6 +1,7 @@
 package lpsolve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,12 +16,13 @@ import (
 
 // run is one solve.
 type run struct {
-	c       *capi
-	h       instance
-	ctx     context.Context
-	p       *lp.Problem
-	opts    lp.Options
-	aborted bool
+	c    *capi
+	h    instance
+	ctx  context.Context
+	p    *lp.Problem
+	opts lp.Options
+	// stop is why the run was aborted, or Unknown.
+	stop lp.Status
 }
 
 var (
@@ -33,13 +35,21 @@ var (
 	errRefused = errors.New("the model was refused")
 )
 
+// endlessDive is a depth that shows lp_solve to be stepping through a wide integer variable, one value at a time.
+const endlessDive = 500
+
 // shouldAbort is called at every simplex iteration.
 func shouldAbort(_ instance, id uintptr) uintptr {
-	r := runs.Get(id)
-	if r == nil || r.ctx.Err() == nil && (r.opts.NodeLimit == 0 || r.c.nodes(r.h) < int64(r.opts.NodeLimit)) {
+	switch r := runs.Get(id); {
+	case r.ctx.Err() != nil:
+		r.stop = lp.StopStatus(r.ctx)
+	case r.opts.NodeLimit > 0 && r.c.nodes(r.h) >= int64(r.opts.NodeLimit):
+		r.stop = lp.OtherLimit
+	case int(r.c.depth(r.h)) > endlessDive+2*r.p.NumVars():
+		r.stop = lp.Inexact
+	default:
 		return 0
 	}
-	r.aborted = true
 	return 1
 }
 
@@ -65,7 +75,7 @@ func (r *run) solve() (*lp.Result, error) {
 	}
 	id := runs.Add(r)
 	defer runs.Remove(id)
-	if r.ctx.Done() != nil || r.opts.NodeLimit > 0 {
+	if r.ctx.Done() != nil || r.p.IsMIP() {
 		c.putAbort(r.h, callback(), id)
 	}
 	if r.opts.Log != nil {
@@ -87,9 +97,7 @@ func (r *run) configure() {
 		c.setPresolve(h, wantDuals, 0)
 		return
 	}
-	if !hasFreeInteger(r.p) {
-		c.setDepthLimit(h, 0) // past a limit it drops nodes and still says optimal
-	}
+	c.setDepthLimit(h, 0) // past a limit it drops nodes and still says optimal
 	if start := r.opts.Start; start != nil {
 		// It takes no point, only a value to beat. The margin lets it find that point again.
 		value := r.p.Objective(start) - r.p.Offset
@@ -100,18 +108,6 @@ func (r *run) configure() {
 	// It reports no bound, so it must search to the end whatever gap is asked for.
 	c.setGap(h, false, 1e-11)
 	c.setGap(h, true, 1e-11)
-}
-
-// hasFreeInteger reports whether lp_solve will write an integer as the
-// difference of two, on which only its depth limit ends the branching.
-func hasFreeInteger(p *lp.Problem) bool {
-	const splitFrom = 1e6
-	for j, integer := range p.Integer {
-		if integer && p.Lower[j] <= -splitFrom && p.Upper[j] >= splitFrom {
-			return true
-		}
-	}
-	return false
 }
 
 func (r *run) loadRows() bool {
@@ -166,11 +162,8 @@ func (r *run) result(status int32) (*lp.Result, error) {
 		res.Objective = r.p.Objective(res.Point)
 	}
 	switch {
-	case r.aborted || status == suboptimal:
-		res.Status = lp.OtherLimit
-		if r.ctx.Err() != nil {
-			res.Status = lp.StopStatus(r.ctx)
-		}
+	case r.stop != lp.Unknown || status == suboptimal:
+		res.Status = cmp.Or(r.stop, lp.OtherLimit)
 		if r.p.Check(res.Point) != nil {
 			res.Point = nil
 		}

@@ -25,6 +25,12 @@ var helpers = []helper{
 	{"or", true,
 		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.Or("y", a, b, c) },
 		func(a, b, c, _ float64) float64 { return max(a, b, c) }},
+	{"or_of_a_sum", true,
+		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.Or("y", a.Plus(b), c) },
+		func(a, b, c, _ float64) float64 { return max(a, b, c) }},
+	{"product_of_a_sum", true,
+		func(m *lp.Model, a, b, _, x lp.Var) lp.Linear { return m.Product("y", lp.Not(a.Plus(b)), x) },
+		func(a, b, _, x float64) float64 { return (1 - max(a, b)) * x }},
 	{"implies", false,
 		func(m *lp.Model, a, _, _, _ lp.Var) lp.Linear {
 			y := m.Binary("y")

@@ -56,7 +56,7 @@ func checks() []check {
 		{"progress", progress},
 		{"concurrent", concurrentSolves},
 		{"problem_unchanged", problemUnchanged},
-	}, optionChecks(), workChecks(), toolkitChecks())
+	}, trapChecks(), optionChecks(), workChecks(), toolkitChecks())
 }
 
 // Run runs each check as a subtest. Those named in skip, such as
@@ -108,6 +108,8 @@ func expect(m *lp.Model, solver lp.Solver, opts lp.Options, optimum float64) (*l
 	res, err := solve(m, solver, opts)
 	switch {
 	case err != nil:
+	case res.Corrected:
+		err = errors.New("its answer was wrong, and lp.Solve had to correct it")
 	case math.IsNaN(optimum):
 		// With every variable bounded, the vaguer status is as good as a proof.
 		if res.Status != lp.Infeasible && res.Status != lp.InfeasibleOrUnbounded {
@@ -163,7 +165,11 @@ type liar struct {
 
 func (liar) Name() string { return "liar" }
 
-func (l liar) Features() lp.Features { return lp.FeaturesOf(l.honest) }
+func (l liar) Features() lp.Features {
+	features := lp.FeaturesOf(l.honest)
+	features.Trusted = true // or lp.Solve would correct the lie
+	return features
+}
 
 func (l liar) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
 	if l.honest == nil || l.lie == nil {

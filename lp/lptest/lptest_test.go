@@ -1,6 +1,7 @@
 package lptest_test
 
 import (
+	"context"
 	"errors"
 	"math"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/lptest"
 )
 
@@ -29,9 +31,14 @@ func TestLiesAreCaught(t *testing.T) {
 		{"bound past the point", true, "known/", func(_ *lp.Problem, r *lp.Result) { r.Bound += 1e5 }},
 		{"NaN bound", true, "known/", func(_ *lp.Problem, r *lp.Result) { r.Bound = math.NaN() }},
 		{"always infeasible", false, "known/", func(_ *lp.Problem, r *lp.Result) { *r = lp.Result{Status: lp.Infeasible} }},
-		{"negated duals", false, "duals/", func(_ *lp.Problem, r *lp.Result) {
+		{"negated duals", false, "known/", func(_ *lp.Problem, r *lp.Result) {
 			for i := range r.Duals {
 				r.Duals[i] *= -1
+			}
+		}},
+		{"negated reduced costs", false, "duals/", func(_ *lp.Problem, r *lp.Result) {
+			for j := range r.ReducedCosts {
+				r.ReducedCosts[j] *= -1
 			}
 		}},
 		{"optimal at the deadline", false, "limit", func(_ *lp.Problem, r *lp.Result) {
@@ -50,5 +57,27 @@ func TestLiesAreCaught(t *testing.T) {
 				t.Errorf("got %v; want a failure in %q, by lp.Solve: %v", err, tc.check, tc.bySolve)
 			}
 		})
+	}
+}
+
+// plain has no features, and so no duals; if it is careless, it also finds nothing feasible.
+type plain struct{ careless bool }
+
+func (plain) Name() string { return "plain" }
+
+func (s plain) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
+	if s.careless {
+		return &lp.Result{Status: lp.Infeasible, Bound: lp.Inf}, nil
+	}
+	res, err := builtin.New().Solve(ctx, p, opts)
+	res.Duals, res.ReducedCosts = nil, nil
+	return res, err
+}
+
+func TestBackEndWithoutFeaturesPasses(t *testing.T) { lptest.Run(t, plain{}) }
+
+func TestCorrectionsDoNotHideAWrongBackEnd(t *testing.T) {
+	if err := lptest.Check(plain{careless: true}); err == nil || !strings.Contains(err.Error(), "correct") {
+		t.Errorf("got %v", err)
 	}
 }

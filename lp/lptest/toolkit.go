@@ -15,6 +15,7 @@ func toolkitChecks() []check {
 	return []check{
 		{"session/changes", sessionFollowsChanges},
 		{"session/other_models", sessionTakesOtherModels},
+		{"session/after_cancel", sessionOutlivesACancel},
 		{"lazy", lazyRows},
 		{"lexicographic", lexicographic},
 		{"conflict", conflict},
@@ -88,6 +89,19 @@ func sessionTakesOtherModels(solver lp.Solver) error {
 		}
 		return matchesBruteForce(randomIP(seed), session)
 	})
+}
+
+// sessionOutlivesACancel hands the back end a cancelled solve, which lp.Solve would not, and then the same one afresh.
+func sessionOutlivesACancel(solver lp.Solver) error {
+	m := randomLP(rand.New(rand.NewPCG(2, 1)))
+	session := lp.Open(solver)
+	defer session.Close()
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	if _, err := session.Solve(ctx, m.Problem().Scaled(nil), lp.Options{Gap: lp.DefaultGap, Threads: 1, NoPresolve: true}); err != nil {
+		return err
+	}
+	return sameAsFresh(m, session, solver)
 }
 
 // lazyRows keeps all the rows of a model back, and gives out one broken row at a time.

@@ -12,7 +12,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
 )
@@ -39,7 +38,7 @@ type Tableau interface {
 // Separator finds cuts for one problem. Its variables are the columns and then
 // the activities of the rows, so that each row is an equation.
 type Separator struct {
-	p            *lp.Problem
+	p            *sparse.Problem
 	n            int32
 	cols         sparse.Matrix
 	below, above [][]variableBound // by column
@@ -61,7 +60,7 @@ type cut struct {
 }
 
 // New prepares to separate for p.
-func New(p *lp.Problem) *Separator {
+func New(p *sparse.Problem) *Separator {
 	rows := sparse.Matrix{Start: p.RowStart, Index: p.Index, Value: p.Value}
 	n := p.NumVars()
 	s := &Separator{p: p, n: int32(n), cols: rows.Transpose(n), moved: sparse.NewVector(n), result: sparse.NewVector(n)}

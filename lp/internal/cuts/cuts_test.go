@@ -1,10 +1,11 @@
-package cuts
+package cuts_test
 
 import (
 	"math/rand/v2"
 	"testing"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/cuts"
 	"github.com/coplan/coplan/lp/internal/simplex"
 	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
@@ -13,7 +14,7 @@ import (
 const integers = 5
 
 // randomProblem has integer variables first, then continuous ones with variable bounds.
-func randomProblem(r *rand.Rand) *lp.Problem {
+func randomProblem(r *rand.Rand) *sparse.Problem {
 	m := lp.NewModel("cuts")
 	var vars []lp.Var
 	for range integers {
@@ -35,11 +36,11 @@ func randomProblem(r *rand.Rand) *lp.Problem {
 	for _, v := range vars {
 		m.AddObjective(v.Times(r.Float64() - 0.8))
 	}
-	return m.Problem()
+	return (*sparse.Problem)(m.Problem())
 }
 
 // greatest maximizes a cut's activity over the problem, by trying every integer value.
-func greatest(t *testing.T, p *lp.Problem, cut sparse.Row) float64 {
+func greatest(t *testing.T, p *sparse.Problem, cut sparse.Row) float64 {
 	q := *p
 	q.Cost = make([]float64, p.NumVars())
 	for k, j := range cut.Index {
@@ -66,7 +67,7 @@ func TestCutsRemoveTheRelaxedPointAndNoIntegerOne(t *testing.T) {
 	checked := 0
 	for trial := range uint64(300) {
 		p := randomProblem(rand.New(rand.NewPCG(1, trial)))
-		solver, separator, x := simplex.New(work.NewMeter(t.Context(), nil), p), New(p), make([]float64, p.NumVars())
+		solver, separator, x := simplex.New(work.NewMeter(t.Context(), nil), p), cuts.New(p), make([]float64, p.NumVars())
 		var all []sparse.Row
 		for round := 0; round < 3 && solver.Solve(simplex.Limits{Cutoff: lp.Inf}) == simplex.Optimal; round++ {
 			solver.Values(x)

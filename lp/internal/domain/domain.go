@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
 )
@@ -35,7 +34,7 @@ type Domain struct {
 	Work int
 
 	meter  *work.Meter
-	p      *lp.Problem
+	p      *sparse.Problem
 	cols   sparse.Matrix
 	trail  []Change // the old bounds
 	queue  []int32  // rows to look at
@@ -44,7 +43,7 @@ type Domain struct {
 }
 
 // New returns the whole box of p.
-func New(meter *work.Meter, p *lp.Problem) *Domain {
+func New(meter *work.Meter, p *sparse.Problem) *Domain {
 	rows := sparse.Matrix{Start: p.RowStart, Index: p.Index, Value: p.Value}
 	return &Domain{
 		Lower: slices.Clone(p.Lower), Upper: slices.Clone(p.Upper),

@@ -3,7 +3,7 @@ package presolve
 import (
 	"math"
 
-	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/sparse"
 )
 
 // An entry with the value 0 has been removed.
@@ -22,7 +22,7 @@ type matrix struct {
 	colLargest []float64
 }
 
-func newMatrix(p *lp.Problem) matrix {
+func newMatrix(p *sparse.Problem) matrix {
 	a := matrix{
 		entries: make([]entry, 0, len(p.Index)+len(p.Index)/4),
 		rowSize: make([]int32, p.NumRows()), colSize: make([]int32, p.NumVars()),

@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
 )
 
@@ -28,9 +28,9 @@ var inf = math.Inf(1)
 // Reduction is a reduced problem and the way back from it.
 type Reduction struct {
 	// Problem has only empty names. It is nil if the original is infeasible.
-	Problem *lp.Problem
+	Problem *sparse.Problem
 
-	original   *lp.Problem
+	original   *sparse.Problem
 	cols, rows []int32 // the original numbers of what is left
 	history    history
 }
@@ -56,7 +56,7 @@ type reducer struct {
 }
 
 // Keep is the reduction that changes nothing.
-func Keep(p *lp.Problem) *Reduction {
+func Keep(p *sparse.Problem) *Reduction {
 	all := func(n int) []int32 {
 		places := make([]int32, n)
 		for k := range places {
@@ -68,9 +68,9 @@ func Keep(p *lp.Problem) *Reduction {
 }
 
 // Reduce presolves a minimization. If the meter stops, it returns what it has reached.
-func Reduce(meter *work.Meter, p *lp.Problem) *Reduction {
+func Reduce(meter *work.Meter, p *sparse.Problem) *Reduction {
 	r := newReducer(p)
-	meter.Add(p.NumVars()+p.NumRows()+len(p.Index), work.Allocate)
+	meter.Add(p.Entries(), work.Allocate)
 	for round := range maxRounds {
 		if !r.sweep(meter, round) {
 			break
@@ -83,10 +83,10 @@ func Reduce(meter *work.Meter, p *lp.Problem) *Reduction {
 	return r.result(p)
 }
 
-func newReducer(p *lp.Problem) *reducer {
+func newReducer(p *sparse.Problem) *reducer {
 	n, m := p.NumVars(), p.NumRows()
 	r := &reducer{
-		matrix: newMatrix(p), offset: p.Offset, integer: slices.Clone(p.Integer), mip: p.IsMIP(),
+		matrix: newMatrix(p), offset: p.Offset, integer: slices.Clone(p.Integer), mip: slices.Contains(p.Integer, true),
 		cost: slices.Clone(p.Cost), lower: slices.Clone(p.Lower), upper: slices.Clone(p.Upper),
 		rowLower: slices.Clone(p.RowLower), rowUpper: slices.Clone(p.RowUpper),
 		rowErr: make([]float64, m), colErr: make([]float64, n),
@@ -129,8 +129,8 @@ func (r *reducer) sweep(meter *work.Meter, round int) bool {
 	return r.changes > 0 && !r.infeasible && !meter.Stopped()
 }
 
-func (r *reducer) result(original *lp.Problem) *Reduction {
-	p := &lp.Problem{Name: original.Name, Scale: original.Scale, Offset: r.offset, RowStart: []int32{0}}
+func (r *reducer) result(original *sparse.Problem) *Reduction {
+	p := &sparse.Problem{Name: original.Name, Scale: original.Scale, Offset: r.offset, RowStart: []int32{0}}
 	out := &Reduction{Problem: p, original: original, history: r.history}
 	place := make([]int32, len(r.cost))
 	for j, gone := range r.colGone {

@@ -4,18 +4,17 @@ import (
 	"math"
 	"slices"
 
-	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
 )
 
 const (
 	// feasibilityTolerance is how far a point may be outside a row. Behind a large
-	// coefficient even that can buy much, so the search asks for strictTolerance
+	// coefficient even that can buy much, so the search asks for StrictTolerance
 	// until a node has failed to meet it.
 	feasibilityTolerance = 1e-6
-	strictTolerance      = 1e-8
-	// termError is what a row is allowed beyond that, as a share of its terms.
-	termError = 1e-14
+	// StrictTolerance is how far a point that holds exactly may be outside a row.
+	StrictTolerance = 1e-8
 )
 
 // cutoff is the bound above which a node is of no interest.
@@ -57,7 +56,7 @@ func (s *search) roundUp(bound float64) float64 {
 
 // objectiveStep is the greatest common divisor of the costs, if only integer
 // variables have costs and it is not too small to be of use.
-func objectiveStep(p *lp.Problem) float64 {
+func objectiveStep(p *sparse.Problem) float64 {
 	step, largest := 0.0, 0.0
 	for j, c := range p.Cost {
 		if c == 0 {
@@ -97,22 +96,8 @@ func (s *search) offer(x []float64) bool {
 
 // brokenRow returns the first row that x violates, or -1.
 func (s *search) brokenRow(x []float64) int {
-	p := s.p
-	s.meter.Add(len(p.Index)+len(x), work.Visit)
-	for i := range p.NumRows() {
-		index, value := p.Row(i)
-		sum, size := 0.0, 0.0
-		for k, j := range index {
-			term := value[k] * x[j]
-			sum += term
-			size += math.Abs(term)
-		}
-		slack := s.tolerance + termError*size
-		if sum < p.RowLower[i]-slack || sum > p.RowUpper[i]+slack {
-			return i
-		}
-	}
-	return -1
+	s.meter.Add(len(s.p.Index)+len(x), work.Visit)
+	return s.p.BrokenRow(x, s.tolerance)
 }
 
 func (s *search) report(bound float64) {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/internal/domain"
 	"github.com/coplan/coplan/lp/internal/simplex"
 	"github.com/coplan/coplan/lp/internal/sparse"
@@ -173,7 +172,7 @@ func (s *search) remaining() Options {
 }
 
 // boxed is the problem with its integer variables in the current box.
-func (s *search) boxed() *lp.Problem {
+func (s *search) boxed() *sparse.Problem {
 	p := *s.p
 	p.Lower, p.Upper = slices.Clone(p.Lower), slices.Clone(p.Upper)
 	for _, j := range s.integers {
@@ -183,7 +182,7 @@ func (s *search) boxed() *lp.Problem {
 }
 
 // solveWithin runs a search on a restriction of the problem, and takes its points.
-func (s *search) solveWithin(p *lp.Problem, opts Options) Outcome {
+func (s *search) solveWithin(p *sparse.Problem, opts Options) Outcome {
 	opts.Incumbent, opts.Guide, opts.Offer = s.incumbent, s.guide, s.offer
 	out := Solve(s.meter, p, opts)
 	s.subNodes += out.Nodes

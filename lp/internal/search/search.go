@@ -12,10 +12,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/internal/domain"
 	"github.com/coplan/coplan/lp/internal/presolve"
 	"github.com/coplan/coplan/lp/internal/simplex"
+	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
 )
 
@@ -73,7 +73,7 @@ type Outcome struct {
 // search is the state of branch and bound on a presolved problem.
 type search struct {
 	meter    *work.Meter
-	p        *lp.Problem
+	p        *sparse.Problem
 	opts     Options
 	integers []int32
 	switched []int32 // see behindBigM
@@ -101,7 +101,7 @@ type search struct {
 }
 
 // Solve searches a minimization with whole bounds on its integer variables.
-func Solve(meter *work.Meter, p *lp.Problem, opts Options) Outcome {
+func Solve(meter *work.Meter, p *sparse.Problem, opts Options) Outcome {
 	var reduction *presolve.Reduction
 	if opts.NoPresolve {
 		reduction = presolve.Keep(p)
@@ -125,11 +125,11 @@ func Solve(meter *work.Meter, p *lp.Problem, opts Options) Outcome {
 	return out
 }
 
-func newSearch(meter *work.Meter, p *lp.Problem, opts Options) *search {
+func newSearch(meter *work.Meter, p *sparse.Problem, opts Options) *search {
 	s := &search{
 		meter: meter, p: p, opts: opts, lp: simplex.New(meter, p), box: domain.New(meter, p), x: make([]float64, p.NumVars()),
 		incumbent: opts.Incumbent, step: objectiveStep(p), floor: inf, costs: newPseudocosts(p.NumVars()),
-		switched: behindBigM(p), tolerance: strictTolerance,
+		switched: behindBigM(p), tolerance: StrictTolerance,
 	}
 	s.lp.Seed(opts.Seed)
 	for j, integer := range p.Integer {
@@ -143,7 +143,7 @@ func newSearch(meter *work.Meter, p *lp.Problem, opts Options) *search {
 // behindBigM lists the continuous variables that share a row with a far larger
 // coefficient of an integer one. Such a row hardly holds them within the simplex
 // method's tolerance, so the relaxation takes their bounds from the box.
-func behindBigM(p *lp.Problem) (list []int32) {
+func behindBigM(p *sparse.Problem) (list []int32) {
 	const far = 1e5
 	for i := range p.NumRows() {
 		index, value := p.Row(i)

@@ -3,7 +3,6 @@ package simplex
 import (
 	"math"
 
-	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
 )
@@ -25,7 +24,7 @@ func powerOfTwo(x float64) float64 {
 }
 
 // columnScales brings the geometric means of the rows and columns near 1.
-func columnScales(p *lp.Problem) []float64 {
+func columnScales(p *sparse.Problem) []float64 {
 	n := p.NumVars()
 	scale, least, most := make([]float64, n), make([]float64, n), make([]float64, n)
 	for j := range scale {

@@ -15,7 +15,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/internal/lu"
 	"github.com/coplan/coplan/lp/internal/sparse"
 	"github.com/coplan/coplan/lp/internal/work"
@@ -120,7 +119,7 @@ type iterate struct {
 }
 
 // New prepares the relaxation of a minimization, with the slack basis.
-func New(meter *work.Meter, p *lp.Problem) *Solver {
+func New(meter *work.Meter, p *sparse.Problem) *Solver {
 	s := &Solver{meter: meter, n: p.NumVars(), offset: p.Offset, random: 0x9E3779B97F4A7C15}
 	s.rows.Reset()
 	s.rows.Index, s.rows.Value = slices.Grow(s.rows.Index, len(p.Index)), slices.Grow(s.rows.Value, len(p.Index))

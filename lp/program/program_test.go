@@ -1,0 +1,81 @@
+package program_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/lptest"
+	"github.com/coplan/coplan/lp/program"
+)
+
+func TestExampleConforms(t *testing.T) {
+	testenv.Program(t, "glpsol")
+	lptest.Run(t, glpk, "known/many_digits", "known/unbounded_mip") // GLPK 5.0 aborts on one, and leaves the other undefined
+}
+
+// script is a back end whose program is a shell script that writes the file out.
+func script(t *testing.T, text string) program.Spec {
+	return program.Spec{
+		Name: "script", Command: testenv.Program(t, "sh"), Features: lp.Features{Trusted: true},
+		Args: func(*program.Run) ([]string, error) { return []string{"-c", text}, nil },
+		Read: func(r *program.Run) error {
+			out, err := os.ReadFile(r.Path("out"))
+			r.Result.Status = lp.Optimal
+			return errors.Join(err, r.ReadPoint(string(out)))
+		},
+	}
+}
+
+func gate(bigM float64) *lp.Model {
+	m := lp.NewModel("gate")
+	open, flow := m.Binary("open"), m.Continuous("flow", 5, lp.Inf)
+	m.Continuous("unused", 0, 1)
+	m.LE("gate", flow, open.Times(bigM))
+	m.Minimize(open.Plus(flow))
+	return m
+}
+
+const answer = `printf 'values\nx#1 5\nx#0 1 more\nduals\nx#0 7\n' >out`
+
+func TestPointIsReadByName(t *testing.T) {
+	res, err := lp.Solve(t.Context(), gate(10), program.New(script(t, answer)), lp.Options{})
+	if err != nil || res.Status != lp.Optimal || !slices.Equal(res.Point, lp.Point{1, 5, 0}) || res.Bound != 6 {
+		t.Errorf("got %+v, %v", res, err)
+	}
+}
+
+func TestBoundBehindABigMDoesNotCount(t *testing.T) {
+	res, err := lp.Solve(t.Context(), gate(1e9), program.New(script(t, answer)), lp.Options{})
+	if err != nil || res.Status != lp.Inexact || res.Objective != 6 || res.Bound != -lp.Inf {
+		t.Errorf("got %+v, %v", res, err)
+	}
+}
+
+func TestFailuresNameTheirCause(t *testing.T) {
+	missing := script(t, "")
+	missing.Command = "no such program"
+	for want, spec := range map[string]program.Spec{
+		"the value of x#0":     script(t, "echo 'x#0 one' >out"),
+		"no licence":           script(t, "printf 'no licence'; exit 1"),
+		"solver not available": missing,
+		"needs Args and Read":  {},
+	} {
+		if _, err := lp.Solve(t.Context(), gate(10), program.New(spec), lp.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestErrorFromALineEndsTheRun(t *testing.T) {
+	spec := script(t, "echo started; sleep 600")
+	spec.Line = func(*program.Run, string) error { return context.Canceled }
+	if _, err := lp.Solve(t.Context(), gate(10), program.New(spec), lp.Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
