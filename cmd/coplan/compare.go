@@ -16,6 +16,7 @@ import (
 	"github.com/coplan/coplan/internal/textfile"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/backends"
+	"github.com/coplan/coplan/lp/mpsfile"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -43,7 +44,7 @@ type comparison struct {
 	solvers []lp.Solver
 	missing []string
 	p       *lp.Problem
-	// scale turns a memo's objective back into its cost; it is 1 for an MPS file.
+	// scale turns a memo's objective back into its cost; it is 1 for an MPS or LP file.
 	scale float64
 }
 
@@ -68,7 +69,7 @@ func (c *comparison) choose(names string) error {
 	return nil
 }
 
-// read tells a memo from an MPS file by its content.
+// read tells a memo from an MPS or LP file by its content.
 func (c *comparison) read(ctx context.Context, r io.Reader, name string, formulation coplan.Formulation) error {
 	text, err := textfile.NewReader(r)
 	if err != nil {
@@ -78,8 +79,8 @@ func (c *comparison) read(ctx context.Context, r io.Reader, name string, formula
 	head, _ := in.Peek(in.Size()) // a failure comes again when the rest is read
 	if head = bytes.TrimSpace(head); !bytes.HasPrefix(head, []byte("{")) && !strings.Contains(strings.ToLower(name), ".json") {
 		c.scale = 1
-		c.p, err = readMPS(in, name)
-		return err
+		c.p, err = mpsfile.Read(in)
+		return cli.BadInput(err)
 	}
 	m, err := memo.Read(in)
 	if err != nil {
@@ -112,6 +113,7 @@ func (c *comparison) run(ctx context.Context, stdout io.Writer) error {
 		attempts, answers = append(attempts, a), append(answers, line)
 		fmt.Fprintf(table, tableLine, line.Solver, line.Status,
 			orDash(line.Objective, 10), orDash(line.Bound, 10), orDash(line.Gap, 3), fmt.Sprintf("%.3f s", line.Seconds))
+		fmt.Fprint(table, a.correction())
 	}
 	if len(c.missing) > 0 {
 		fmt.Fprintf(table, "\nNot installed: %s (see coplan solvers).\n", strings.Join(c.missing, ", "))

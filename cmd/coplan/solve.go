@@ -118,19 +118,28 @@ type answerJSON struct {
 	Bound     *float64 `json:"bound"`
 	Gap       *float64 `json:"gap"`
 	Seconds   float64  `json:"seconds"`
+	Corrected bool     `json:"corrected,omitempty"`
 	Error     string   `json:"error,omitempty"`
 }
 
 // answer is a with its numbers divided by scale.
 func (a attempt) answer(scale float64) answerJSON {
 	answer := answerJSON{
-		Solver: a.solver, Status: a.Status.String(), Seconds: a.took.Seconds(),
+		Solver: a.solver, Status: a.Status.String(), Seconds: a.took.Seconds(), Corrected: a.Corrected,
 		Objective: ifFinite(a.Objective / scale), Bound: ifFinite(a.Bound / scale), Gap: ifFinite(a.Gap()),
 	}
 	if a.err != nil {
 		answer.Status, answer.Error = "error", a.err.Error()
 	}
 	return answer
+}
+
+// correction is a line that says that the answer is not the solver's own, or "".
+func (a attempt) correction() string {
+	if !a.Corrected {
+		return ""
+	}
+	return fmt.Sprintf("corrected  the answer of %s was wrong, and the built-in solver went on from it\n", a.solver)
 }
 
 func ifFinite(x float64) *float64 {
@@ -167,14 +176,6 @@ func withInput(env cli.Env, args []string, read func(io.Reader) error) error {
 	return nil
 }
 
-func readMPS(r io.Reader, name string) (*lp.Problem, error) {
-	p, err := mpsfile.Read(r)
-	if err != nil && strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".lp") {
-		err = fmt.Errorf("%w (the LP format is written, but only MPS is read)", err)
-	}
-	return p, cli.BadInput(err)
-}
-
 func solveCommand(fs *flag.FlagSet) cli.Action {
 	flags := newSolveFlags(fs)
 	name := fs.String("solver", "auto", "the back end: auto, "+strings.Join(backends.Names(), ", "))
@@ -191,8 +192,8 @@ func solveCommand(fs *flag.FlagSet) cli.Action {
 		}
 		var p *lp.Problem
 		if err := withInput(env, args, func(r io.Reader) (err error) {
-			p, err = readMPS(r, args[0])
-			return err
+			p, err = mpsfile.Read(r)
+			return cli.BadInput(err)
 		}); err != nil {
 			return err
 		}
@@ -244,6 +245,7 @@ func writeSolution(out io.Writer, p *lp.Problem, a attempt, c *conflict) error {
 	w, answer := bufio.NewWriter(out), a.answer(1)
 	fmt.Fprintf(w, "%v\n\nstatus     %s (%s, %.3f s)\n", p.Stats(), answer.Status, a.solver, answer.Seconds)
 	fmt.Fprintf(w, "objective  %s\nbound      %s\ngap        %s\n", orDash(answer.Objective, 12), orDash(answer.Bound, 12), orDash(answer.Gap, 3))
+	fmt.Fprint(w, a.correction())
 	if a.HasPoint() && p.Scale != 1 {
 		fmt.Fprintf(w, "unscaled   %.12g (the objective divided by the file's scale, %g)\n", a.Objective/p.Scale, p.Scale)
 	}

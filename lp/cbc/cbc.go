@@ -83,7 +83,7 @@ func (s *Solver) attempt(ctx context.Context, p *lp.Problem, opts lp.Options) (*
 }
 
 func (s *Solver) run(ctx context.Context, p *lp.Problem, opts lp.Options, preprocess bool) (*lp.Result, error) {
-	c := &run{preprocess: preprocess}
+	c := &run{preprocess: preprocess, doubtful: hasBigM(p)}
 	return program.New(program.Spec{Name: s.Name(), Command: s.cbc.Path, Args: c.arguments, Line: c.line, Read: c.read}).Solve(ctx, p, opts)
 }
 
@@ -101,6 +101,27 @@ func (s *Solver) preprocessesSafely(p *lp.Problem) bool {
 func mayBeUnbounded(p *lp.Problem) bool {
 	for j, c := range p.Cost {
 		if c > 0 && p.Lower[j] == -lp.Inf || c < 0 && p.Upper[j] == lp.Inf {
+			return true
+		}
+	}
+	return false
+}
+
+// hasBigM reports whether an integer variable switches a wide one by a coefficient
+// so large that CBC proves false bounds.
+func hasBigM(p *lp.Problem) bool {
+	const big = 2e6
+	for i := range p.NumRows() {
+		index, value := p.Row(i)
+		switching, switched := 0.0, lp.Inf
+		for k, j := range index {
+			if size := max(value[k], -value[k]); p.Upper[j]-p.Lower[j] > 1 {
+				switched = min(switched, size)
+			} else if p.Integer[j] {
+				switching = max(switching, size)
+			}
+		}
+		if switching >= big*switched {
 			return true
 		}
 	}

@@ -130,3 +130,19 @@ func TestOptionThatChangesTheProblemIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// trusted keeps lp.Solve from going on where CBC stops.
+type trusted struct{ lp.Solver }
+
+func (trusted) Features() lp.Features { return lp.Features{Trusted: true} }
+
+func TestBoundBehindABigMDoesNotCount(t *testing.T) {
+	m := lp.NewModel("gate")
+	open, flow := m.Binary("open"), m.Continuous("flow", 5, lp.Inf)
+	m.LE("gate", flow, open.Times(1e7))
+	m.Minimize(open.Plus(flow))
+	res, err := lp.Solve(t.Context(), m, trusted{testenv.Solver(t, "cbc")}, lp.Options{})
+	if err != nil || res.Status != lp.Inexact || res.Objective != 6 || res.Bound != -lp.Inf {
+		t.Errorf("got %+v, %v", res, err)
+	}
+}

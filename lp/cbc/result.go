@@ -26,6 +26,8 @@ func (c *run) read(r *program.Run) error {
 	}
 	status, _, _ := strings.Cut(string(text), "\n")
 	switch says := func(prefix string) bool { return strings.HasPrefix(status, prefix) }; {
+	case c.doubtful && (says("Optimal") || strings.Contains(status, "nfeasible")):
+		res.Status = lp.Inexact
 	case says("Optimal"):
 		res.Status = lp.Optimal
 	case says("Infeasible"), says("Integer infeasible"):

@@ -22,6 +22,8 @@ const (
 // run is what one run of CBC keeps beside its result.
 type run struct {
 	preprocess bool
+	// doubtful says that its bounds do not count, so that only the built-in solver can prove anything.
+	doubtful bool
 	// onGap says that the search ended at the allowed gap, and not at none.
 	onGap bool
 	// steps counts the iterations and nodes.
@@ -76,7 +78,7 @@ var (
 // line reads CBC's output, the only place where it gives its bound.
 func (c *run) line(r *program.Run, line string) error {
 	c.onGap = c.onGap || strings.HasPrefix(line, "Cbc0011I")
-	if x, ok := numberIn(boundLine, line); ok {
+	if x, ok := numberIn(boundLine, line); ok && !c.doubtful {
 		r.Result.Bound = x - 1e-7*math.Abs(x) // it was rounded to eight digits
 	} else if x, ok := numberIn(objectiveLine, line); ok {
 		r.Result.Objective = min(r.Result.Objective, x)

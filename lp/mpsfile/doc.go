@@ -1,7 +1,7 @@
 // Package mpsfile moves models and solutions between package lp and files.
 //
 // [Write] makes MPS that HiGHS, CBC, SCIP, glpsol and lp_solve all read alike,
-// and [Read] takes fixed or free MPS. [WriteLP] makes CPLEX LP text for people.
+// and [WriteLP] makes CPLEX LP text for people. [Read] takes either format.
 // [ReadSolution] brings back what a solver's program found, and [Exporter] is a
 // back end that saves each model it is given.
 //

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/sparse"
 )
 
 // finish makes the problem at ENDATA.
@@ -33,7 +34,8 @@ func (b *builder) finish() (*lp.Problem, *ParseError) {
 			p.RowLower[row.at], p.RowUpper[row.at] = row.bounds()
 		}
 	}
-	p.RowStart, p.Index, p.Value = transpose(p.NumRows(), append(b.start, int32(len(b.index))), b.index, b.value)
+	rows := (&sparse.Matrix{Start: append(b.start, int32(len(b.index))), Index: b.index, Value: b.value}).Transpose(p.NumRows())
+	p.RowStart, p.Index, p.Value = rows.Start, rows.Index, rows.Value
 	b.undoWrite(&p)
 	return &p, nil
 }

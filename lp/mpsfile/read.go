@@ -25,10 +25,11 @@ type ParseError struct {
 
 func (e *ParseError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
 
-// Read reads up to 1 GiB of fixed or free MPS, gzipped or not. A fault in it
-// is a [*ParseError]. Solve the result as [lp.Problem.Model].
+// Read reads up to 1 GiB of fixed or free MPS or of the CPLEX LP format, gzipped
+// or not, and tells them by their content. A fault in it is a [*ParseError].
+// Solve the result as [lp.Problem.Model].
 //
-// An integer column that BOUNDS does not name is binary, a right-hand side on
+// In MPS, an integer column that BOUNDS does not name is binary, a right-hand side on
 // the objective is the negated constant, and 1e30 is infinite. Of several sets
 // in RHS, RANGES or BOUNDS, the first counts. Where readers disagree further, as
 // on a repeated entry, the file is refused. Crossed bounds are kept: such a model
@@ -37,6 +38,9 @@ func Read(r io.Reader) (*lp.Problem, error) {
 	text, err := readText(r)
 	if err != nil {
 		return nil, err
+	}
+	if _, ok := lpSense(newTokens(text).text); ok || strings.HasPrefix(strings.TrimSpace(text), `\`) {
+		return parseLP(text)
 	}
 	p, fault := parse(text, splitFree)
 	if fault == nil {

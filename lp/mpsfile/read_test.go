@@ -126,7 +126,7 @@ func TestReadNamesTheLineAndTheCause(t *testing.T) {
 	for want, text := range map[string]string{
 		`line 1: .*no model`:                      "",
 		`line 1: .*not a section`:                 `{"queries":[]}`,
-		`line 1: .*should begin`:                  "min: 3 x;\n",
+		`line 1: .*should begin`:                  "3 x;\n",
 		`line 4: OBJSENSE is "UP"`:                edit(" MAX", " UP"),
 		`line 7: row type "X"`:                    edit(" L cap", " X cap"),
 		`line 8: row "cap" is declared twice`:     edit(" G need", " G cap"),

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/lp/internal/sparse"
 )
 
 // Comments that let [Read] undo what [Write] does for other readers' sake.
@@ -75,7 +76,8 @@ func (o *output) rowSection() {
 
 func (o *output) columnSection(sign float64) {
 	p := o.p
-	start, row, value := transpose(p.NumVars(), p.RowStart, p.Index, p.Value)
+	columns := (&sparse.Matrix{Start: p.RowStart, Index: p.Index, Value: p.Value}).Transpose(p.NumVars())
+	start, row, value := columns.Start, columns.Index, columns.Value
 	integer := false
 	mark := func(now bool) {
 		if now && !integer {
@@ -99,26 +101,6 @@ func (o *output) columnSection(sign float64) {
 	if o.hasConstant() {
 		o.valueLine(sign*p.Offset, " "+constantColumn+" "+objectiveRow+" ")
 	}
-}
-
-// transpose turns a compressed sparse matrix, whose indexes are below n, the
-// other way round.
-func transpose(n int, start, index []int32, value []float64) (tStart, tIndex []int32, tValue []float64) {
-	tStart, tIndex, tValue = make([]int32, n+2), make([]int32, len(index)), make([]float64, len(value))
-	for _, j := range index {
-		tStart[j+2]++
-	}
-	for j := range n {
-		tStart[j+2] += tStart[j+1]
-	}
-	for i := range len(start) - 1 {
-		for k := start[i]; k < start[i+1]; k++ {
-			next := &tStart[index[k]+1]
-			tIndex[*next], tValue[*next] = int32(i), value[k]
-			*next++
-		}
-	}
-	return tStart[:n+1], tIndex, tValue
 }
 
 func (o *output) rhsSections() {

@@ -10,6 +10,8 @@ import (
 // lineWidth is where a long sum is wrapped.
 const lineWidth = 100
 
+const lpScaleComment = `\ objective scale: `
+
 // WriteLP writes p in the CPLEX LP format, with the names of [VarNames].
 //
 // A row with two different bounds becomes two rows, the second with the suffix
@@ -21,7 +23,7 @@ func WriteLP(w io.Writer, p *lp.Problem) error {
 		return err
 	}
 	o.line(`\ `, title(p))
-	o.valueLine(o.scale(), `\ objective scale: `)
+	o.valueLine(o.scale(), lpScaleComment)
 	o.lpObjective()
 	o.line("Subject To")
 	for i := range o.rows {

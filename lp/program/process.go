@@ -23,9 +23,7 @@ const (
 type process struct {
 	spec *Spec
 	run  *Run
-	// doubtful says that the program's bounds do not count.
-	doubtful bool
-	kill     context.CancelFunc
+	kill context.CancelFunc
 
 	partial []byte
 	tail    []string
@@ -67,9 +65,6 @@ func (c *process) finish(res *lp.Result) {
 	if len(res.Point) == p.NumVars()+1 { // the column of the constant
 		res.Point = res.Point[:p.NumVars()]
 	}
-	if c.doubtful && (res.Status == lp.Optimal || res.Status == lp.Infeasible) {
-		res.Status = lp.Inexact
-	}
 	if res.Status != lp.Optimal && p.Check(res.Point) != nil { // without an incumbent, some write the relaxation
 		res.Point = nil
 	}
@@ -78,9 +73,6 @@ func (c *process) finish(res *lp.Result) {
 		if res.Status == lp.Optimal && res.Bound == -lp.Inf || res.Bound > res.Objective {
 			res.Bound = res.Objective
 		}
-	}
-	if c.doubtful {
-		res.Bound = -lp.Inf
 	}
 }
 
@@ -145,7 +137,7 @@ func (c *process) line(text []byte) {
 			c.kill()
 		}
 	}
-	if report := c.run.Options.Progress; report != nil && !c.doubtful && (res.Objective != objective || res.Bound != bound) {
+	if report := c.run.Options.Progress; report != nil && (res.Objective != objective || res.Bound != bound) {
 		report(lp.Progress{Objective: res.Objective, Bound: min(res.Bound, res.Objective), Work: res.Work})
 	}
 }

@@ -108,7 +108,7 @@ func (s *solver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (res
 	if err := r.writeModel(); err != nil {
 		return nil, err
 	}
-	child := &process{spec: &s.spec, run: r, doubtful: hasBigM(p)}
+	child := &process{spec: &s.spec, run: r}
 	return child.solve(ctx, path)
 }
 
@@ -122,25 +122,4 @@ func (r *Run) writeModel() error {
 		return err
 	}
 	return errors.Join(mpsfile.Write(f, &p), f.Close())
-}
-
-// hasBigM reports whether an integer variable switches a wide one by a coefficient
-// so large that programs such as CBC prove false bounds more often than not.
-func hasBigM(p *lp.Problem) bool {
-	const big = 5e6
-	for i := range p.NumRows() {
-		index, value := p.Row(i)
-		switching, switched := 0.0, lp.Inf
-		for k, j := range index {
-			if size := max(value[k], -value[k]); p.Upper[j]-p.Lower[j] > 1 {
-				switched = min(switched, size)
-			} else if p.Integer[j] {
-				switching = max(switching, size)
-			}
-		}
-		if switching > big*switched {
-			return true
-		}
-	}
-	return false
 }
