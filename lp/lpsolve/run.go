@@ -173,6 +173,8 @@ func (r *run) result(status int32) (*lp.Result, error) {
 		res.Status = lp.InfeasibleOrUnbounded
 	case status == unbounded, slices.ContainsFunc(res.Point, func(x float64) bool { return math.Abs(x) >= infinity }):
 		res.Status, res.Point = lp.Unbounded, nil // a variable in no row goes to 1e30, as "optimal"
+	case status == optimal && r.p.Check(res.Point) != nil:
+		res.Status, res.Point = lp.Inexact, nil
 	case status == optimal:
 		res.Status, res.Bound = lp.Optimal, res.Objective
 		r.readDuals(res)

@@ -56,7 +56,7 @@ func checks() []check {
 		{"progress", progress},
 		{"concurrent", concurrentSolves},
 		{"problem_unchanged", problemUnchanged},
-	}, trapChecks(), optionChecks(), workChecks(), toolkitChecks())
+	}, numericChecks(), optionChecks(), workChecks(), toolkitChecks())
 }
 
 // Run runs each check as a subtest. Those named in skip, such as

@@ -43,8 +43,8 @@ func TestPlanted(t *testing.T) {
 				if err != nil {
 					t.Error(err)
 					outcomes["wrong"]++
-				} else {
-					outcomes[res.Status.String()]++
+				} else if outcomes[res.Status.String()]++; res.Corrected {
+					outcomes["corrected"]++
 				}
 			}
 			t.Log(outcomes)

@@ -1,6 +1,7 @@
 package lptest
 
 import (
+	"cmp"
 	"flag"
 	"testing"
 
@@ -13,14 +14,9 @@ var trapModels = flag.Uint64("traps", 0, "how many models of each trap every bac
 
 func TestTraps(t *testing.T) {
 	for _, name := range backends.Names() {
-		count := *trapModels
-		if count == 0 {
-			count = map[string]uint64{"builtin": 200, "highs": 40}[name] // the conformance suite gives the others a few
-		}
+		count := cmp.Or(*trapModels, map[string]uint64{"builtin": 200, "highs": 30, "lpsolve": 30}[name], 4)
 		for _, trap := range traps {
-			if count > 0 {
-				t.Run(name+"/"+trap.name, func(t *testing.T) { springMany(t, trap, testenv.Solver(t, name), count) })
-			}
+			t.Run(name+"/"+trap.name, func(t *testing.T) { springMany(t, trap, testenv.Solver(t, name), count) })
 		}
 	}
 }

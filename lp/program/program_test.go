@@ -16,8 +16,8 @@ import (
 
 func TestExampleConforms(t *testing.T) {
 	testenv.Program(t, "glpsol")
-	// GLPK 5.0 aborts on the first, leaves the second undefined, and breaks the rows of the others.
-	lptest.Run(t, glpk, "known/many_digits", "known/unbounded_mip", "numerics/big_m_lots", "numerics/big_m_jobs")
+	// GLPK 5.0 aborts on the first, leaves the second undefined, and breaks the rows of the third.
+	lptest.Run(t, glpk, "known/many_digits", "known/unbounded_mip", "numerics/big_m")
 }
 
 // script is a back end whose program is a shell script that writes the file out.

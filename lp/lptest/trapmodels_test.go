@@ -2,7 +2,6 @@ package lptest
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -163,7 +162,7 @@ func pad(rng *rand.Rand, m *lp.Model, cost float64) lp.Point {
 }
 
 // spring solves one model of the trap: every other one from a warm start, and
-// a few with padding. An answer that is not optimal is no error if it is true.
+// a few with padding.
 func (t trap) spring(solver lp.Solver, seed uint64) (*lp.Result, error) {
 	rng, m := rand.New(rand.NewPCG(seed, 7)), lp.NewModel(t.name)
 	optimum, start := t.draw(rng, m)
@@ -173,26 +172,5 @@ func (t trap) spring(solver lp.Solver, seed uint64) (*lp.Result, error) {
 	if seed%2 == 0 {
 		start = nil
 	}
-	res, err := solve(m, solver, lp.Options{Start: start})
-	switch {
-	case err != nil:
-	case res.Status != lp.Optimal && res.Status != lp.Inexact,
-		res.Status == lp.Optimal && !near(res.Objective, optimum, unit(m)),
-		res.Bound > optimum && !near(res.Bound, optimum, unit(m)):
-		err = fmt.Errorf("status %v, objective %v and bound %v; the optimum is %v", res.Status, res.Objective, res.Bound, optimum)
-	}
-	return res, err
-}
-
-func trapChecks() []check {
-	var all []check
-	for _, t := range traps {
-		all = append(all, check{"numerics/" + t.name, func(solver lp.Solver) error {
-			return each(8, func(seed uint64) error {
-				_, err := t.spring(solver, seed)
-				return err
-			})
-		}})
-	}
-	return all
+	return tellsTheTruth(m, solver, start, optimum)
 }
