@@ -8,9 +8,13 @@ import (
 	"github.com/coplan/coplan/lp"
 )
 
-// huge is the size from which a finite bound of an integer variable can hang
-// HiGHS 1.15: its reduced-cost fixing counts up to the bound in 32 bits.
-const huge = 1 << 30
+const (
+	// huge is the size from which a finite bound of an integer variable can hang
+	// HiGHS 1.15: its reduced-cost fixing counts up to the bound in 32 bits.
+	huge = 1 << 30
+	// large is a size from which presolve can make a huge bound of an integer's.
+	large = 1 << 24
+)
 
 // solve runs HiGHS on p, or if p has huge bounds on relaxations that have none.
 // Their bounds hold for p, and so does their optimum if it is feasible.
@@ -38,11 +42,11 @@ func solve(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) (*lp.Re
 
 // withoutHugeBounds returns nil if no integer variable can get a huge bound: its
 // own, or by presolve another's or a row's. Otherwise it returns p without those
-// bounds and rows, and p with the variables that they limit continuous.
+// bounds and rows, and for when they bind, p with the hugest variables continuous.
 func withoutHugeBounds(p *lp.Problem) []*lp.Problem {
 	wide := false
 	for j, integer := range p.Integer {
-		wide = wide || integer && max(-p.Lower[j], p.Upper[j]) >= huge
+		wide = wide || integer && max(-p.Lower[j], p.Upper[j]) >= large
 	}
 	if !wide {
 		return nil
@@ -52,8 +56,9 @@ func withoutHugeBounds(p *lp.Problem) []*lp.Problem {
 	open.RowLower, open.RowUpper = slices.Clone(p.RowLower), slices.Clone(p.RowUpper)
 	continuous.Integer = slices.Clone(p.Integer)
 	drop := func(j int, l limit) {
-		if math.Abs(l.bound) >= huge && !math.IsInf(l.bound, 0) {
-			*l.side, continuous.Integer[j], dropped = l.none, false, true
+		if size := math.Abs(l.bound); size < lp.Inf && (size >= huge || size >= large && p.Integer[j]) {
+			*l.side, dropped = l.none, true
+			continuous.Integer[j] = continuous.Integer[j] && size < huge
 		}
 	}
 	for j := range p.Integer {
@@ -61,7 +66,7 @@ func withoutHugeBounds(p *lp.Problem) []*lp.Problem {
 		drop(j, limit{p.Upper[j], lp.Inf, &open.Upper[j]})
 	}
 	for way, limits := range rowLimits(&open) {
-		if !slices.ContainsFunc(limits, func(l limit) bool { return math.Abs(l.bound) < huge }) {
+		if !slices.ContainsFunc(limits, func(l limit) bool { return math.Abs(l.bound) < large }) {
 			for _, l := range limits {
 				drop(int(way.variable), l)
 			}

@@ -121,7 +121,7 @@ func largeBounds(rng *rand.Rand, m *lp.Model) (float64, lp.Point) {
 	}
 	optimum, _ := bruteForce(m)
 	for j := range planted {
-		upper := []float64{1e9, math.MaxInt32, math.MaxInt32, math.MaxUint32, 1e11, math.MaxInt64}[rng.IntN(6)]
+		upper := []float64{1e8, 1e9, math.MaxInt32, math.MaxUint32, 1e11, math.MaxInt64}[rng.IntN(6)]
 		if m.SetBounds(m.Var(j), 0, upper); rng.IntN(4) == 0 {
 			m.SetBounds(m.Var(j), 0, lp.Inf)
 			m.LE("bound", m.Var(j), lp.Const(upper))
