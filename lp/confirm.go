@@ -18,7 +18,7 @@ type effort struct{ fixed, share float64 }
 
 var (
 	// brief is spent on every claim, and thorough on one that is in doubt.
-	brief, thorough = effort{0.02, 0.1}, effort{2, 0.5}
+	brief, thorough = effort{0.01, 0.1}, effort{2, 0.5}
 )
 
 const (
@@ -26,6 +26,8 @@ const (
 	workPerEntry = 2e-6
 	// leastPerBlock keeps many blocks from dividing the effort into useless parts.
 	leastPerBlock = 0.005
+	// recheckNodes limits the second search of a block that seemed to have no point.
+	recheckNodes = 1000
 )
 
 // confirm returns the claim if it stands, and else the best that is known.
@@ -34,6 +36,7 @@ func (j *job) confirm(p *Problem, opts Options, claim *Result, e effort) *Result
 	if j.features.Trusted || !claim.Status.isFinal() || claim.HasPoint() && j.features.Duals && !p.IsMIP() {
 		return claim
 	}
+	before := j.work
 	own := j.search(p, opts, claim.Point, e.fixed+e.share*j.work)
 	switch {
 	case own.HasPoint() && own.Objective < claim.Bound-p.noise(own.Point, 1e-7):
@@ -45,8 +48,10 @@ func (j *job) confirm(p *Problem, opts Options, claim *Result, e effort) *Result
 		j.refute("the built-in solver has a bound")
 	case claim.Status == Inexact:
 		own.Bound = max(own.Bound, claim.Bound)
-	case j.stopStatus() == Unknown:
+	case j.stopStatus() == Unknown || !j.refused && j.work-before >= e.fixed:
 		return claim
+	default: // there was no time to confirm it
+		own.Bound = max(own.Bound, j.heard.Bound*p.Scale)
 	}
 	own.keepBetter(p, claim.Point)
 	switch {
@@ -76,6 +81,9 @@ func (j *job) search(p *Problem, opts Options, x Point, budget float64) *Result 
 	res := &Result{Status: Inexact, Bound: p.Offset}
 	found := slices.Repeat(Point{math.NaN()}, p.NumVars())
 	for k, b := range blocks {
+		if j.stopStatus() != Unknown {
+			return &Result{Status: Inexact, Bound: -Inf}
+		}
 		free := workPerEntry * float64(b.Entries())
 		allowed := free + min(budget, max(budget/float64(len(blocks)-k), leastPerBlock))
 		var meter *work.Meter
@@ -120,5 +128,11 @@ func searchBlock(meter *work.Meter, b *sparse.Block, how search.Options, x, foun
 		return holds
 	}
 	bound := search.Solve(meter, &b.Problem, how).Bound
+	if bound == Inf && best == Inf { // presolve and cuts can magnify rounding errors
+		how.NoPresolve, how.NoCuts, how.Nodes = true, true, recheckNodes
+		if again := search.Solve(meter, &b.Problem, how).Bound; best < Inf {
+			bound = again
+		}
+	}
 	return min(bound, best)
 }

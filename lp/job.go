@@ -80,13 +80,14 @@ func (j *job) listening(p *Problem, opts Options) Options {
 
 // hear puts a report in the model's own units, and drops a bad point or a doubtful bound.
 func (j *job) hear(p *Problem, now Progress) {
-	if now.Point != nil && p.Check(now.Point) == nil {
-		now.Point = p.rounded(now.Point)
+	var err error
+	if now.Point != nil {
+		now.Point, err = p.checked(now.Point)
 	}
-	if now.Point != nil && p.Check(now.Point) != nil || !(now.Objective < j.heard.Objective*p.Scale) {
-		now.Point = nil
-	} else {
+	if err == nil && now.Objective < j.heard.Objective*p.Scale {
 		j.heard.Objective = now.Objective / p.Scale
+	} else {
+		now.Point = nil
 	}
 	if now.Point != nil {
 		j.coarse = p.coarse(now.Point)

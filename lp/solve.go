@@ -88,17 +88,9 @@ func feasibleStart(p *Problem, opts Options) Point {
 	if opts.Start == nil {
 		return nil
 	}
-	x := p.Complete(opts.Start)
-	err := p.Check(x)
-	if err == nil {
-		x = p.rounded(x)
-		err = p.Check(x)
-	}
-	if err != nil {
-		if opts.Logger != nil {
-			opts.Logger.Debug("ignoring an infeasible warm start", "model", p.Name, "cause", err)
-		}
-		return nil
+	x, err := p.checked(p.Complete(opts.Start))
+	if err != nil && opts.Logger != nil {
+		opts.Logger.Debug("ignoring an infeasible warm start", "model", p.Name, "cause", err)
 	}
 	return x
 }
@@ -165,6 +157,20 @@ func solveTrivial(p *Problem) *Result {
 		return &Result{Status: Optimal, Point: Point{}, Objective: p.Offset, Bound: p.Offset, Duals: make([]float64, p.NumRows())}
 	}
 	return nil
+}
+
+// checked returns x rounded, if it passes the check both before and after.
+func (p *Problem) checked(x Point) (Point, error) {
+	if err := p.Check(x); err != nil {
+		return nil, err
+	}
+	whole := p.rounded(x)
+	if !slices.Equal(whole, x) {
+		if err := p.Check(whole); err != nil {
+			return nil, err
+		}
+	}
+	return whole, nil
 }
 
 // rounded returns x with whole integer variables.

@@ -13,6 +13,7 @@ func TestSolvePassesABackEndItsOwnOptions(t *testing.T) {
 	for _, tc := range []struct{ solver, good, badValue, inLog string }{
 		{"highs", "mip_heuristic_effort=0.3", "mip_heuristic_effort=much", "HiGHS"},
 		{"cbc", "cuts=off", "cuts=perhaps", "-cuts off"},
+		{"scip", "lp/presolving=FALSE", "lp/presolving=perhaps", "SCIP Status"},
 		{"lpsolve", "scaling=4", "scaling=some", "Optimal"},
 	} {
 		t.Run(tc.solver, func(t *testing.T) {

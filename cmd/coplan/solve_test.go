@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -55,6 +56,8 @@ BOUNDS
 ENDATA
 `
 
+const smallLP = "max\n gain: 3 x + 7\nst\n cap: 2 x <= 5\ngeneral x\nend\n"
+
 func TestSolveCommandJSON(t *testing.T) {
 	type answer struct {
 		Status           string
@@ -87,6 +90,9 @@ func TestSolverCommandsText(t *testing.T) {
 		{"solve -", smallMPS, 0, `(?s)status +optimal.*objective +13\n.*x +2\n`},
 		{"solve -", "* objective scale: 4\n" + smallMPS, 0, `unscaled +3.25 `},
 		{"solve -", strings.Replace(smallMPS, "cap 2", "cup 2", 1), 2, `-: line 7: row "cup"`},
+		{"solve -", smallLP, 0, `(?s)status +optimal.*objective +13\n.*x +2\n`},
+		{"solve -", strings.Replace(smallLP, "2 x", "2 * x", 1), 2, `-: line 4: .*found "\*"`},
+		{"compare - --solvers builtin", smallLP, 0, `builtin +optimal +13 `},
 		{"solve missing.mps", "", 2, `missing.mps`},
 		{"solve", "", 2, `expected one file`},
 		{"solve - --solver gurobi", smallMPS, 2, `unknown solver "gurobi".*highs`},
@@ -94,7 +100,7 @@ func TestSolverCommandsText(t *testing.T) {
 		{"compare -", smallMPS, 0, `(?s)solver +status +objective +bound +gap +time\n.*builtin +optimal +13 `},
 		{"compare -", `{"format": 1}`, 2, `format`},
 		{"compare - --solvers builtin,x", smallMPS, 2, `unknown solver "x"`},
-		{"solvers", "", 0, `(?s)highs .*cbc .*builtin .*lpsolve `},
+		{"solvers", "", 0, `(?s)highs .*cbc .*builtin .*scip .*lpsolve `},
 	} {
 		code, stdout, stderr := piped(t, tc.stdin, strings.Fields(tc.args)...)
 		if code != tc.code || !regexp.MustCompile(tc.want).MatchString(stdout+stderr) {
@@ -110,6 +116,28 @@ func TestSolversFallsBackToBuiltin(t *testing.T) {
 	for _, s := range pipedJSON[[]solverJSON](t, "", "solvers") {
 		if s.Default != (s.Name == "builtin") || s.Available == strings.Contains(s.Advice, "install") {
 			t.Errorf("got %+v", s)
+		}
+	}
+}
+
+// careless says that no model is feasible.
+type careless struct{}
+
+func (careless) Name() string { return "careless" }
+
+func (careless) Solve(context.Context, *lp.Problem, lp.Options) (*lp.Result, error) {
+	return &lp.Result{Status: lp.Infeasible}, nil
+}
+
+func TestCompareSaysWhoseAnswerWasCorrected(t *testing.T) {
+	for asJSON, want := range map[bool]string{false: `optimal +13 .*\ncorrected +the answer of careless`, true: `"corrected": ?true`} {
+		c := comparison{flags: &solveFlags{json: asJSON}, solvers: []lp.Solver{careless{}}}
+		var out bytes.Buffer
+		if err := c.read(t.Context(), strings.NewReader(smallMPS), "-", ""); err != nil {
+			t.Fatal(err)
+		}
+		if err := c.run(t.Context(), &out); err != nil || !regexp.MustCompile(want).Match(out.Bytes()) {
+			t.Errorf("got %v, want %s in\n%s", err, want, &out)
 		}
 	}
 }

@@ -5,6 +5,7 @@ package highs_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -146,6 +147,28 @@ func BenchmarkHandOver(b *testing.B) {
 				_, err := lp.Solve(b.Context(), largeModel(name), raw, lp.Options{})
 				return err
 			}, func(raw *highs.Raw) error { return raw.Pass(largeArrays()) })
+		})
+	}
+}
+
+var files = flag.String("files", "", "a glob of MPS files for BenchmarkFiles")
+
+// BenchmarkFiles reads and solves each file, against HiGHS alone. The target is a ratio of 1.3 over MIPLIB.
+func BenchmarkFiles(b *testing.B) {
+	paths, err := filepath.Glob(*files)
+	if err != nil || *files != "" && len(paths) == 0 {
+		b.Fatalf("-files %q matches nothing (%v)", *files, err)
+	}
+	solver := testenv.Solver(b, "highs")
+	for _, path := range paths {
+		b.Run(filepath.Base(path), func(b *testing.B) {
+			race(b, nil, func(*highs.Raw) error {
+				p, err := mpsfile.ReadFile(path)
+				if err == nil {
+					_, err = lp.Solve(b.Context(), p.Model(), solver, lp.Options{})
+				}
+				return err
+			}, func(raw *highs.Raw) error { return errors.Join(raw.Read(path), raw.Run()) })
 		})
 	}
 }

@@ -44,6 +44,11 @@ func failed(statuses ...int32) error {
 func (r *Raw) Read(path string) error  { return failed(r.read(r.h, path)) }
 func (r *Raw) Write(path string) error { return failed(r.write(r.h, path)) }
 
+// Run solves as the highs program would, but to our gap and on one thread.
+func (r *Raw) Run() error {
+	return failed(r.c.setInt(r.h, "threads", 1), r.c.setDouble(r.h, "mip_rel_gap", lp.DefaultGap), r.c.run(r.h))
+}
+
 // Pass hands over the arrays of p, but for its names and Integer.
 func (r *Raw) Pass(p *lp.Problem, integrality []int32) error {
 	return errors.Join(r.PassLinear(p), failed(r.c.setIntegrality(r.h, 0, int32(p.NumVars()-1), integrality)))

@@ -65,7 +65,7 @@ var (
 		"optimal solution found": lp.Optimal, "gap limit reached": lp.Optimal, "infeasible": lp.Infeasible,
 		"unbounded": lp.Unbounded, "infeasible or unbounded": lp.InfeasibleOrUnbounded, "time limit reached": lp.TimeLimit,
 	}
-	rates = work.Rates{Start: 20e6, Entry: 20e3, Step: 100e3, StepEntry: 10}
+	rates = work.Rates{Start: 35e6, Entry: 10e3, Step: 180e3, StepEntry: 8}
 )
 
 func arguments(r *program.Run) ([]string, error) {

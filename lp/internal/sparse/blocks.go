@@ -14,19 +14,25 @@ type Block struct {
 	Vars []int32
 }
 
-// Blocks splits p, smallest first. The offset and the empty rows are left out.
+// Blocks splits p, smallest first. The variables that are in no row make one
+// block. The offset and the empty rows are left out.
 func (p *Problem) Blocks() []*Block {
 	sets := unionfind.New(p.NumVars())
+	inRow := make([]bool, p.NumVars())
 	for i := range p.NumRows() {
 		index, _ := p.Row(i)
 		for _, j := range index {
-			sets[sets.Find(int(j))] = sets.Find(int(index[0]))
+			sets[sets.Find(int(j))], inRow[j] = sets.Find(int(index[0])), true
 		}
 	}
+	firstAlone := slices.Index(inRow, false)
 	var blocks []*Block
 	bySet, place := make([]*Block, p.NumVars()), make([]int32, p.NumVars())
 	for j := range place {
 		set := sets.Find(j)
+		if !inRow[j] {
+			set = firstAlone
+		}
 		if bySet[set] == nil {
 			bySet[set] = &Block{Problem: Problem{Scale: p.Scale, RowStart: []int32{0}}}
 			blocks = append(blocks, bySet[set])

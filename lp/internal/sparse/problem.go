@@ -68,9 +68,13 @@ func (p *Problem) BrokenRow(x []float64, tolerance float64) int {
 // other solvers do and as people who write 1e30 mean.
 func (p *Problem) Opened() *Problem {
 	opened := func(bounds []float64, sign float64) []float64 {
+		isFar := func(b float64) bool { return sign*b >= 1e20 && sign*b < math.Inf(1) }
+		if !slices.ContainsFunc(bounds, isFar) {
+			return bounds
+		}
 		bounds = slices.Clone(bounds)
 		for k, b := range bounds {
-			if sign*b >= 1e20 {
+			if isFar(b) {
 				bounds[k] = sign * math.Inf(1)
 			}
 		}
