@@ -74,11 +74,12 @@ func (j *job) confirm(p *Problem, opts Options, claim *Result, e effort) *Result
 func (j *job) search(p *Problem, opts Options, x Point, budget float64) *Result {
 	scaled, _ := p.scaledRows()
 	blocks := scaled.flat().Opened().Blocks()
+	blocks[0].Offset = p.Offset
 	how := search.Options{AbsGap: opts.AbsGap / float64(len(blocks))}
-	if len(blocks) == 1 && p.Offset == 0 {
+	if len(blocks) == 1 { // the relative gaps of several blocks need not add up
 		how.Gap = opts.Gap
 	}
-	res := &Result{Status: Inexact, Bound: p.Offset}
+	res := &Result{Status: Inexact}
 	found := slices.Repeat(Point{math.NaN()}, p.NumVars())
 	for k, b := range blocks {
 		if j.stopStatus() != Unknown {

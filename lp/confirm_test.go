@@ -146,3 +146,19 @@ func TestGoalsWithLargeAmounts(t *testing.T) {
 		t.Errorf("got %+v, %v", results, err)
 	}
 }
+
+func TestCheckpointOfALazySolveGetsOnlyGoodPoints(t *testing.T) {
+	m := lp.NewModel("lazy")
+	_, poor := splitMarket(m)
+	var last lp.Progress
+	res, err := lp.SolveLazy(t.Context(), m, builtin.New(), lp.Options{Start: poor, Checkpoint: func(now lp.Progress) bool {
+		if now.Work <= last.Work || now.Objective != m.Problem().Objective(poor) || (now.Point != nil) != (last.Work == 0) {
+			t.Errorf("%+v follows %+v; only the start is known to be good", now, last)
+		}
+		last = now
+		return now.Work < 0.01
+	}}, func(lp.Point) {})
+	if err != nil || res.Status != lp.OtherLimit || res.Work < 0.01 {
+		t.Errorf("got %+v, %v", res, err)
+	}
+}

@@ -93,15 +93,23 @@ func sessionTakesOtherModels(solver lp.Solver) error {
 
 // sessionOutlivesACancel hands the back end a cancelled solve, which lp.Solve would not, and then the same one afresh.
 func sessionOutlivesACancel(solver lp.Solver) error {
-	m := randomLP(rand.New(rand.NewPCG(2, 1)))
+	m, _ := hard()
+	for j := range m.NumVars() {
+		m.SetInteger(m.Var(j), false)
+	}
 	session := lp.Open(solver)
 	defer session.Close()
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	if _, err := session.Solve(ctx, m.Problem().Scaled(nil), lp.Options{Gap: lp.DefaultGap, Threads: 1, NoPresolve: true}); err != nil {
+	if _, err := session.Solve(ctx, m.Problem().Scaled(nil), lp.Options{Gap: lp.DefaultGap, Threads: 1}); err != nil {
 		return err
 	}
-	return sameAsFresh(m, session, solver)
+	// With no deadline, nothing makes a back end look at its flag for stopping again.
+	res, err := lp.Solve(context.Background(), m, session, lp.Options{})
+	if err == nil && (res.Status != lp.Optimal || !near(res.Objective, hardOptimum, 1)) {
+		err = fmt.Errorf("status %v at %v, want %v", res.Status, res.Objective, hardOptimum)
+	}
+	return err
 }
 
 // lazyRows keeps all the rows of a model back, and gives out one broken row at a time.

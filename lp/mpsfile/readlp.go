@@ -18,6 +18,9 @@ var lpSections = map[string]string{
 	"semi": "semi-continuous variables", "semis": "semi-continuous variables", "sos": "special ordered sets",
 }
 
+// lpHeadingEnds are the tokens that may follow the first of a heading.
+var lpHeadingEnds = map[string][]string{"subject": {"to"}, "such": {"that"}, "semi": {"-", "continuous"}}
+
 // lpSense returns whether the word begins an objective, and whether that is maximized.
 func lpSense(word string) (maximize, ok bool) {
 	switch word = strings.ToLower(word); word {
@@ -123,8 +126,10 @@ func (r *lpReader) sections() {
 		case heading != "":
 			section = heading
 			r.next()
-			for !r.first && strings.Contains(" to that - continuous ", " "+strings.ToLower(r.text)+" ") && (r.text != "-" || section != "rows") {
-				r.next() // the rest of the heading
+			for _, rest := range lpHeadingEnds[strings.ToLower(word)] {
+				if !r.first && strings.EqualFold(r.text, rest) {
+					r.next()
+				}
 			}
 		case section == "rows":
 			r.row()

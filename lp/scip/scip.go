@@ -72,6 +72,7 @@ func arguments(r *program.Run) ([]string, error) {
 	opts := r.Options
 	var settings, start bytes.Buffer
 	fmt.Fprintf(&settings, "limits/gap = %v\nlimits/absgap = %v\nrandomization/randomseedshift = %d\n", opts.Gap, opts.AbsGap, opts.Seed)
+	fmt.Fprintln(&settings, "numerics/dualfeastol = 1e-6") // beside costs near 1e6, rounding alone fails its default
 	if r.Seconds > 0 {
 		fmt.Fprintln(&settings, "limits/time =", r.Seconds)
 	}
