@@ -143,12 +143,12 @@ func fillLane(batch *[]step, others *[]*job, quantum int64) bool {
 }
 
 // readyJobs returns a part's jobs of some priority that apply now, in the order of their passes.
-// Each weighs its share, times more the more it has lately gained for its work.
+// Each weighs its share, times more for its promise: what it would gain, at its recent rate, if
+// the part's work were doubled and all went to it.
 func (s *search) readyJobs(p *part, priority int) (ready []*job) {
 	if p.jobs == nil {
 		p.jobs = make([]*job, len(s.workers))
 	}
-	fastest := math.SmallestNonzeroFloat64
 	for k := range s.workers {
 		e, j := &s.workers[k], p.jobs[k]
 		if e.priority != priority || j != nil && j.ended {
@@ -163,14 +163,9 @@ func (s *search) readyJobs(p *part, priority int) (ready []*job) {
 			j.pass = p.clock + (e.delay+e.perEdge*float64(p.edges))/share
 			p.jobs[k] = j
 		}
-		j.weight, j.pass = share, max(j.pass, p.clock)
-		fastest = max(fastest, j.gain/(j.window+1))
+		promise := j.gain / (j.window + 1) * float64(p.spent)
+		j.weight, j.pass = share*min(1+promise/fairGain, mostWeight), max(j.pass, p.clock)
 		ready = append(ready, j)
-	}
-	for _, j := range ready {
-		if j.worked > 0 {
-			j.weight *= leastWeight + (1-leastWeight)*j.gain/(j.window+1)/fastest
-		}
 	}
 	slices.SortStableFunc(ready, func(a, b *job) int { return cmp.Compare(a.pass, b.pass) })
 	return ready

@@ -30,8 +30,9 @@ const (
 	stepsSoFar, shortestStep, longestStep = 16, 500_000, 40_000_000
 	// firstLanes is the number of threads that the first unit of work is scheduled for, however many there are.
 	firstLanes = 2
-	// A worker that gains nothing keeps leastWeight of its share: a proof shows no gain until it is nearly done.
-	leastWeight = 0.25
+	// A job that promises to close the gap by a factor of e^fairGain has twice the weight of one that gains
+	// nothing, and none has over mostWeight times as much: a proof shows no gain until it is nearly done.
+	fairGain, mostWeight = 0.1, 8
 	// A job's gains fade over gainMemory of its work so far, as finds get rarer with time.
 	gainMemory = 0.3
 	// With no limit, a part that no solver can finish is given up once its gap has closed by under
