@@ -89,7 +89,7 @@ func excess(value, best float64) string {
 	case best == 0:
 		return "-"
 	case value >= 10*best:
-		return "×" + digits(value/best)
+		return "×" + human.Digits(value/best)
 	}
 	return "+" + human.Percent(value-best, best)
 }

@@ -1,13 +1,12 @@
 package report
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -62,23 +61,11 @@ func Resources(s *Selection) (list []Resource) {
 func Amount(name string, amount float64) string {
 	switch {
 	case name == memo.WorstLatency || name == memo.MeanLatency:
-		return digits(amount) + " ms"
+		return human.Digits(amount) + " ms"
 	case !strings.HasSuffix(name, "_bytes"):
-		return digits(amount)
+		return human.Digits(amount)
 	}
-	units := []string{"B", "kB", "MB", "GB", "TB", "PB"}
-	for len(units) > 1 && amount >= 999.95 {
-		amount, units = amount/1000, units[1:]
-	}
-	return digits(amount) + " " + units[0]
-}
-
-// digits leaves a count whole.
-func digits(x float64) string {
-	if x >= 1000 && x < 1e9 {
-		return strconv.FormatFloat(x, 'f', 0, 64)
-	}
-	return fmt.Sprintf("%.4g", x)
+	return human.Bytes(amount)
 }
 
 // ChangeList is the candidates to build, to keep or to drop.

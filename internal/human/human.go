@@ -52,13 +52,38 @@ func Percent(part, whole float64) string {
 	return fmt.Sprintf("%.3g%%", 100*part/whole)
 }
 
+// Digits writes a number to four digits, but leaves a count whole.
+func Digits(x float64) string {
+	if x >= 1000 && x < 1e9 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return fmt.Sprintf("%.4g", x)
+}
+
+// Bytes writes a size in decimal units.
+func Bytes(n float64) string {
+	units := []string{"B", "kB", "MB", "GB", "TB", "PB"}
+	for len(units) > 1 && n >= 999.95 {
+		n, units = n/1000, units[1:]
+	}
+	return Digits(n) + " " + units[0]
+}
+
+// First keeps some number of items, and ends the list with a count of the rest, if there are any.
+func First(n int, items []string) []string {
+	if len(items) <= n {
+		return items
+	}
+	return append(items[:n:n], fmt.Sprintf("and %d more", len(items)-n))
+}
+
 // Names joins the first few names, and counts the rest.
 func Names(names []string) string {
-	const shown = 6
-	if len(names) <= shown {
+	const shown = 5
+	if len(names) <= shown+1 {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown-1], ", "), len(names)-shown+1)
+	return strings.Join(names[:shown], ", ") + " " + First(shown, names)[shown]
 }
 
 // Quoted is [Names] for ids, which may hold any character.
