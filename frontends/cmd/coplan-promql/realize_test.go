@@ -143,7 +143,7 @@ func TestASecondRunKeepsTheFirstOnesRules(t *testing.T) {
 	run := func(metric string) {
 		board := tempInput(t, `{"refresh": "30s", "panels": [{"targets": [{"expr": "sum(rate(`+metric+`[5m]))"}]}]}`)
 		realize(t, 0, "", "rules", board, "--dashboards", "-o", out)
-		rules := tempInput(t, "groups: [{name: g, rules: [{record: a, expr: 'sum(rate("+metric+"[3d]))'}]}]")
+		rules := tempInput(t, "groups: [{name: g, rules: [{record: a, expr: 'sum(rate("+metric+"_total[3d]))'}]}]")
 		realize(t, 0, "", "rules", rules, "--long-windows", "1d", "-o", out)
 	}
 	for _, metric := range []string{"first", "second", "second"} {
@@ -165,7 +165,7 @@ func TestOutputHasItsInputsPermissions(t *testing.T) {
 		t.Skip("files have no such permissions here")
 	}
 	for _, mode := range []os.FileMode{0o600, 0o640, 0o664} {
-		out, path := t.TempDir(), tempInput(t, "groups: [{name: g, rules: [{record: a, expr: 'sum(rate(x[3d]))'}]}]")
+		out, path := t.TempDir(), tempInput(t, "groups: [{name: g, rules: [{record: a, expr: 'sum(rate(x_total[3d]))'}]}]")
 		if err := os.Chmod(path, mode); err != nil {
 			t.Fatal(err)
 		}

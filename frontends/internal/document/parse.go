@@ -12,33 +12,18 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/coplan/coplan/internal/jsonfile"
 )
 
 // Parse reads YAML or JSON into one kind of tree, which knows its lines.
 func Parse(path string, text []byte) ([]Value, error) {
-	for rest, line := text, 1; !utf8.Valid(text); line++ {
-		var head []byte
-		if head, rest, _ = bytes.Cut(rest, []byte("\n")); !utf8.Valid(head) {
-			return nil, &Error{File: path, Line: line, Err: errors.New("the text is not UTF-8; save it as UTF-8")}
-		}
-	}
-	var nodes []*yaml.Node
-	var fault *Error
-	if jsonStart.Match(text) {
-		// YAML's flow style starts like JSON, and takes comments and trailing commas.
-		if nodes, fault = parseJSON(text); fault != nil && !jsonComment.Match(text) {
-			if flow, failed := parseYAML(text); failed == nil {
-				nodes, fault = flow, nil
-			}
-		}
-	} else {
-		nodes, fault = parseYAML(text)
-	}
+	f := &file{path: path, budget: 1_000_000 + len(text)}
+	nodes, fault := f.parse(text)
 	if fault != nil {
 		fault.File = path
 		return nil, fault
 	}
-	f := &file{path: path, budget: 1_000_000 + len(text)}
 	documents := make([]Value, len(nodes))
 	for i, node := range nodes {
 		documents[i] = Value{file: f, key: "the document"}.at(node)
@@ -46,8 +31,48 @@ func Parse(path string, text []byte) ([]Value, error) {
 	return documents, nil
 }
 
+func (f *file) parse(text []byte) ([]*yaml.Node, *Error) {
+	if !utf8.Valid(text) {
+		valid := 0
+		for line := range bytes.Lines(text) {
+			if !utf8.Valid(line) {
+				break
+			}
+			valid += len(line)
+		}
+		return nil, faultAt(text, valid, "the text is not UTF-8; save it as UTF-8")
+	} else if !jsonStart.Match(text) {
+		return parseYAML(text)
+	}
+	nodes, fault := f.parseJSON(text)
+	if fault != nil {
+		nodes, fault = f.parseJSON(stringOrLastComma.ReplaceAllFunc(text, blankComma))
+	}
+	// YAML's flow style starts like JSON.
+	if fault != nil && !jsonComment.Match(text) {
+		if flow, failed := parseYAML(text); failed == nil {
+			return flow, nil
+		}
+	}
+	return nodes, fault
+}
+
+func faultAt(text []byte, offset int, message string) *Error {
+	line, _ := jsonfile.Place(text, offset)
+	return &Error{Line: line, Err: errors.New(message)}
+}
+
+// blankComma puts a space for a trailing comma, which keeps all else in its place.
+func blankComma(match []byte) []byte {
+	if match[0] == ',' {
+		return append([]byte(" "), match[1:]...)
+	}
+	return match
+}
+
 var (
-	jsonStart = regexp.MustCompile(`^\s*(\[|\{[^{]|\{$)`)
+	stringOrLastComma = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|,\s*[\]}]`)
+	jsonStart         = regexp.MustCompile(`^\s*(\[|\{[^{]|\{$)`)
 	// YAML would read these comments as part of a key.
 	jsonComment = regexp.MustCompile(`(?m)(^|[\s,{\[])(//|/\*)`)
 	yamlLine    = regexp.MustCompile(`^yaml: line (\d+): `)
@@ -75,7 +100,8 @@ func yamlError(text []byte, message string) *Error {
 	}
 	message = "bad YAML: " + strings.TrimPrefix(message, "yaml: ")
 	if at := tabIndent.FindIndex(text); at != nil {
-		message += fmt.Sprintf(" (line %d is indented with a tab, which YAML forbids)", 1+bytes.Count(text[:at[0]], []byte("\n")))
+		indented, _ := jsonfile.Place(text, at[0])
+		message += fmt.Sprintf(" (line %d is indented with a tab, which YAML forbids)", indented)
 		return &Error{Line: line, Err: errors.New(message)}
 	}
 	for _, cause := range [][2]string{
@@ -93,24 +119,26 @@ func yamlError(text []byte, message string) *Error {
 }
 
 // parseJSON exists because not all JSON is YAML: tabs and some escapes are not.
-func parseJSON(text []byte) ([]*yaml.Node, *Error) {
+func (f *file) parseJSON(text []byte) ([]*yaml.Node, *Error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	root := &yaml.Node{}
-	open, line, counted := []*yaml.Node{root}, 1, int64(0)
+	open, line := []*yaml.Node{root}, 1
+	f.places = map[*yaml.Node]Span{}
 	for {
+		from := int(decoder.InputOffset())
 		token, err := decoder.Token()
-		line += bytes.Count(text[counted:decoder.InputOffset()], []byte("\n"))
-		counted = decoder.InputOffset()
+		to := int(decoder.InputOffset())
+		line += bytes.Count(text[from:to], []byte("\n")) // Asking jsonfile for each would take quadratic time.
 		switch {
 		case errors.Is(err, io.EOF) && len(open) == 1:
 			return root.Content, nil
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-			return nil, &Error{Line: line, Err: errors.New("bad JSON: the file ends too early")}
-		case err != nil && bytes.HasPrefix(bytes.TrimLeft(text[counted:], ", \t\r\n"), []byte("/")):
-			return nil, &Error{Line: line, Err: errors.New("bad JSON: JSON has no comments")}
+			return nil, faultAt(text, to, "bad JSON: the file ends too early")
+		case err != nil && bytes.HasPrefix(bytes.TrimLeft(text[to:], ", \t\r\n"), []byte("/")):
+			return nil, faultAt(text, to, "bad JSON: JSON has no comments")
 		case err != nil:
-			return nil, &Error{Line: line, Err: fmt.Errorf("bad JSON: %w", err)}
+			return nil, faultAt(text, to, "bad JSON: "+err.Error())
 		case token == json.Delim('}'), token == json.Delim(']'):
 			open = open[:len(open)-1]
 			continue
@@ -119,6 +147,8 @@ func parseJSON(text []byte) ([]*yaml.Node, *Error) {
 		parent.Content = append(parent.Content, node)
 		if node.Kind != yaml.ScalarNode {
 			open = append(open, node)
+		} else if keys := parent.Content; len(keys) > 1 && keys[len(keys)-2].Value == "expr" && text[to-1] == '"' {
+			f.places[node] = Span{from + bytes.IndexByte(text[from:], '"'), to}
 		}
 	}
 }

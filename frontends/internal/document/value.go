@@ -20,7 +20,12 @@ type file struct {
 	err  error
 	// budget bounds the nodes visited, since aliases can multiply them without end.
 	budget int
+	// places has the expressions of a JSON file, which may be edited.
+	places map[*yaml.Node]Span
 }
+
+// Span is the bytes from From up to To.
+type Span struct{ From, To int }
 
 // Value is a place in a document. Reading one that is absent gives the zero
 // value; reading one of the wrong type also records a fault.
@@ -78,6 +83,9 @@ func (v Value) Walk(key string, visit func(key string, v Value) bool) {
 
 // Line is that of the value, or of its parent if it is absent.
 func (v Value) Line() int { return v.near }
+
+// Place is that of a JSON string under the key "expr", with its quotes, and zero for any other value.
+func (v Value) Place() Span { return v.file.places[v.node] }
 
 // Absent reports whether the value is missing or null.
 func (v Value) Absent() bool { return v.node == nil || v.node.ShortTag() == "!!null" }

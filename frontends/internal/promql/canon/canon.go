@@ -3,6 +3,7 @@ package canon
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -78,6 +79,16 @@ func Any(node parser.Node, test func(parser.Node) bool) bool {
 		}
 	}
 	return false
+}
+
+// Nodes yields the nodes of one type in a tree, each before those within it.
+func Nodes[T parser.Node](root parser.Node) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		Any(root, func(node parser.Node) bool {
+			found, ok := node.(T)
+			return ok && !yield(found)
+		})
+	}
 }
 
 type copier struct {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,8 @@ type Server struct {
 	timeout time.Duration
 	// name is the address without its user and query, which may hold a token.
 	name string
+	// secrets hides those in what the server says.
+	secrets *strings.Replacer
 }
 
 // Client says how to make each request.
@@ -78,7 +81,20 @@ func NewServer(address string, c Client) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{api: v1.NewAPI(client), timeout: c.Timeout, name: u.Scheme + "://" + u.Host + u.Path}, nil
+	return &Server{api: v1.NewAPI(client), timeout: c.Timeout, name: u.Scheme + "://" + u.Host + u.Path, secrets: secretsOf(u)}, nil
+}
+
+func secretsOf(u *url.URL) *strings.Replacer {
+	const shortest = 4 // Hiding a value such as "1" would only garble a message.
+	password, _ := u.User.Password()
+	values := slices.Concat(slices.Collect(maps.Values(u.Query()))...)
+	var pairs []string
+	for _, secret := range append(values, u.RawQuery, password, u.User.Username()) {
+		if len(secret) >= shortest {
+			pairs = append(pairs, secret, "…", url.QueryEscape(secret), "…")
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // transport adds the user's headers, waits when told to, and bounds the size of an answer.
@@ -147,12 +163,12 @@ func query[T model.Value](ctx context.Context, s *Server, expr string) (result T
 	} else if failed, ok := errors.AsType[*url.Error](err); ok {
 		return result, failed.Err // The rest is the whole URL.
 	} else if err != nil {
-		return result, err
+		return result, errors.New(s.secrets.Replace(err.Error()))
 	}
 	for _, warning := range warnings {
 		// The engine's own remarks are about the expression. Any other may mean that data is missing.
 		if !strings.HasPrefix(warning, "PromQL ") {
-			return result, fmt.Errorf("the answer may be partial: the server warns %q", warning)
+			return result, fmt.Errorf("the answer may be partial: the server warns %q", s.secrets.Replace(warning))
 		}
 	}
 	result, ok := value.(T)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -19,11 +20,18 @@ type bystander struct {
 }
 
 func (w *rewriter) watchQuery(q *workload.Query) {
-	if !q.Passing {
-		eachRead(q.Expr, surroundings{drawn: true}, func(selector workload.Selector, around surroundings) {
-			w.bystanders = append(w.bystanders, bystander{selector.Known(), around, fmt.Sprintf("%s (%s)", q.Title(), q.Origin)})
-		})
+	if q.Passing {
+		return
 	}
+	place := fmt.Sprintf("%s (%s)", q.Title(), q.Origin)
+	eachRead(q.Expr, surroundings{drawn: true}, func(selector workload.Selector, around surroundings) {
+		w.bystanders = append(w.bystanders, bystander{selector.Known(), around, place})
+		if selector.Metric() == "" && q.Kind == workload.Panel { // A viewer may pick other values than those saved.
+			for _, written := range selectorsIn(q.Text) {
+				w.bystanders = append(w.bystanders, bystander{written, surroundings{}, place})
+			}
+		}
+	})
 }
 
 var ranking = regexp.MustCompile(`(?i)(top|bottom|limit)k|limit_ratio`)
@@ -68,8 +76,21 @@ func selectorsIn(text string) (all []workload.Selector) {
 	}
 	for i, selector := range all {
 		if selector.Metric() == "" { // A variable in a name still makes one name.
-			all[i] = selector.Known()
+			all[i] = withAnyValues(selector)
 		}
 	}
 	return all
+}
+
+// withAnyValues widens a selector to all that it could be, whatever its variables are.
+func withAnyValues(selector workload.Selector) workload.Selector {
+	for i, m := range selector {
+		pattern := strings.ReplaceAll(m.Value, workload.Placeholder, ".*")
+		if m.Name == model.MetricNameLabel && m.Type == labels.MatchRegexp && pattern != m.Value {
+			if wider, err := labels.NewMatcher(m.Type, m.Name, pattern); err == nil {
+				selector[i] = wider
+			}
+		}
+	}
+	return selector.Known()
 }

@@ -1,6 +1,10 @@
 package recording
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -25,9 +29,14 @@ var placesOfSelectors = map[string]string{
 	"a panel that is invalid":    board("", expr("count(Q")),
 	"a v2 dashboard": `{apiVersion: dashboard.grafana.app/v2beta1, kind: Dashboard, spec: {elements: {p: {spec: {data: {spec: {queries: [
 		{spec: {query: {group: prometheus, spec: {expr: "count(Q offset $o)"}}}}]}}}}}}}`,
-	"a Perses panel":    `{kind: Dashboard, spec: {panels: {p: {spec: {queries: [{spec: {plugin: {spec: {query: "count(Q)"}}}}]}}}}}`,
-	"a Perses variable": `{kind: Dashboard, spec: {panels: {}, variables: [{spec: {plugin: {spec: {matchers: ["Q"]}}}}]}}`,
-	"an alias":          `{texts: [&q "count(Q)"], query: *q}`,
+	"a Perses panel":             `{kind: Dashboard, spec: {panels: {p: {spec: {queries: [{spec: {plugin: {spec: {query: "count(Q)"}}}}]}}}}}`,
+	"a Perses variable":          `{kind: Dashboard, spec: {panels: {}, variables: [{spec: {plugin: {spec: {matchers: ["Q"]}}}}]}}`,
+	"a source named Temporal":    board("", expr("count(Q)")+`, "hide": true, "datasource": "Temporal"`),
+	"or after Loki's metrics":    board("", expr("count(Q)")+`, "datasource": "Loki metrics"`),
+	"an object of Temporal":      `{apiVersion: temporal.io/v1, kind: Scaler, spec: {query: "count(Q)"}}`,
+	"a row of logs":              configMap(`{"panels": [{"datasource": "loki", "panels": [{"targets": [{"expr": "count(Q)"}]}]}]}`),
+	"a template that is skipped": "{{- if .on }}\nquery: count(Q)\n{{- end }}",
+	"an alias":                   `{texts: [&q "count(Q)"], query: *q}`,
 }
 
 func rewriteBeside(t *testing.T, rules, other string) *Result {
@@ -49,6 +58,26 @@ func TestEverySelectorInTheInputsCounts(t *testing.T) {
 			if noted := strings.Contains(fmt.Sprint(res.Notes), "would select new series"); (res.Rewritten == 0) != blocks || noted != blocks {
 				t.Errorf("%s, with %s: %d rewritten, and the notes %q", name, selector, res.Rewritten, res.Notes)
 			}
+		}
+	}
+}
+
+func TestSelectorsCountInAGzippedDashboard(t *testing.T) {
+	var zipped bytes.Buffer
+	z := gzip.NewWriter(&zipped)
+	if _, err := z.Write([]byte(board("", expr(`count({job="j"})`)))); errors.Join(err, z.Close()) != nil {
+		t.Fatal(err)
+	}
+	if res := rewriteBeside(t, "A: S > 1\nB: S > 2", configMap(base64.StdEncoding.EncodeToString(zipped.Bytes()))); res.Rewritten > 0 {
+		t.Errorf("got\n%s", listing(res, res.Files))
+	}
+}
+
+func TestAPanelsSelectorCountsWithAnyValueOfItsVariables(t *testing.T) {
+	const saved = `"templating": {"list": [{"name": "v", "current": {"value": "node"}}]},`
+	for selector, want := range map[string]int{`{__name__=~"$v.*"}`: 0, `{__name__=~"${v}_bytes_.*"}`: 2, `{__name__="$v"}`: 2} {
+		if res := rewriteBeside(t, "A: S > 1\nB: S > 2", board(saved, expr(selector))); res.Rewritten != want {
+			t.Errorf("%s: %d rewritten, and the notes %q", selector, res.Rewritten, res.Notes)
 		}
 	}
 }

@@ -27,22 +27,17 @@ type Dashboard struct {
 	panels []*panel
 }
 
-// readDashboard finds the places of these queries in a dashboard's JSON.
+// readDashboard makes panels of these queries, and finds what keeps any from being rewritten.
 func (w *rewriter) readDashboard(f workload.File, queries []*workload.Query, sources []string, sizes *estimate.Estimator) *Dashboard {
 	d := &Dashboard{Path: f.Path, Text: f.Text}
-	places := map[string][2]int{}
-	if json.Valid(f.Text) {
-		findExprs(json.NewDecoder(bytes.NewReader(f.Text)), f.Text, "0", places)
-	}
 	for _, q := range queries {
 		if q.Kind != workload.Panel {
 			continue
 		}
-		place, found := places[q.Target.Pointer]
-		p := &panel{query: q, from: place[0], to: place[1]}
+		p := &panel{query: q, from: q.Target.Place.From, to: q.Target.Place.To}
 		switch {
-		case !found:
-			p.obstacle = "only a dashboard in strict JSON can be rewritten"
+		case p.to == 0:
+			p.obstacle = "only a dashboard in JSON can be rewritten"
 		case w.opts.EvaluationInterval >= workload.DefaultLookback:
 			p.obstacle = "at this evaluation interval, a recorded series would be absent between its samples"
 		case len(w.opts.DataSources) == 0 && len(sources) > 1:
@@ -66,26 +61,6 @@ func (w *rewriter) readDashboard(f workload.File, queries []*workload.Query, sou
 	}
 	slices.SortStableFunc(d.panels, func(a, b *panel) int { return a.from - b.from })
 	return d
-}
-
-// findExprs reads a value of valid JSON, and notes where each "expr" string lies, by its pointer.
-func findExprs(decoder *json.Decoder, text []byte, pointer string, places map[string][2]int) {
-	start := int(decoder.InputOffset())
-	token, _ := decoder.Token()
-	if _, ok := token.(string); ok && strings.HasSuffix(pointer, "/expr") {
-		places[pointer] = [2]int{start + bytes.IndexByte(text[start:], '"'), int(decoder.InputOffset())}
-	}
-	if _, nested := token.(json.Delim); !nested {
-		return
-	}
-	for i := 0; decoder.More(); i++ {
-		var key json.Token = i
-		if token == json.Delim('{') {
-			key, _ = decoder.Token()
-		}
-		findExprs(decoder, text, fmt.Sprint(pointer, "/", key), places)
-	}
-	_, _ = decoder.Token() // The closing bracket.
 }
 
 // dataSources lists those that panels read. Dashboards that each leave the choice

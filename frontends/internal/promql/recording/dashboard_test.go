@@ -200,3 +200,18 @@ func TestCompareSaysWhyAnOptionWouldSaveNothing(t *testing.T) {
 		t.Errorf("got the notes %q, and %v", res.Notes, err)
 	}
 }
+
+func TestADashboardIsRewrittenHoweverItWasSaved(t *testing.T) {
+	clean := board(`"note": ",]",`, expr(shared))
+	want := string(rewriteText(t, clean, Options{Dashboards: true}).Dashboards[0].Text)
+	for name, save := range map[string]*strings.Replacer{
+		"trailing commas": strings.NewReplacer(`"}]}]}`, "\",},\n\t],}, ],}"),
+		"a repeated key":  strings.NewReplacer(`"title": "D"`, `"title": "C", "title": "D"`),
+		"odd rows":        strings.NewReplacer(`"refresh"`, `"rows": {}, "refresh"`),
+	} {
+		got := string(rewriteText(t, save.Replace(clean), Options{Dashboards: true}).Dashboards[0].Text)
+		if got != save.Replace(want) || got == want || want == clean {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}

@@ -14,7 +14,7 @@
 //  4. emit.go turns the plan into edits.
 //
 // Rounds repeat until one changes nothing, so a second run has nothing to do.
-// Before them, upgrade.go undoes the first release's reads. rollout.go stages long
+// Before them, upgrade.go makes the first release's reads safe. rollout.go stages long
 // windows, and compare.go prices the other options.
 // docs/rules.md says why the results stay the same.
 package recording

@@ -22,6 +22,8 @@ type option struct {
 	results []*result
 	// reassociates is set if it adds the same numbers in another order.
 	reassociates bool
+	// widens is set if it depends on more series than its rule selects.
+	widens bool
 	// window is set if it is approximate.
 	window *Window
 	work   estimate.Work
@@ -48,6 +50,7 @@ func (s *scope) offer() {
 		s.offerToDefinitions()
 	}
 	s.withdrawUnsafe()
+	s.widenOnce()
 }
 
 func (s *scope) sites() (all []*site) {
@@ -103,7 +106,8 @@ func (s *scope) derive(at *site, res *result) *option {
 		}
 	}
 	if s.reach != fromDashboards {
-		if len(extra) > 0 && s.muchWider(res.view, at) {
+		o.widens = len(extra) > 0 && !at.reader.selectsAll(res.view)
+		if o.widens && s.muchWider(res.view, at.view) {
 			at.reader.leave("a result that selects more series could fail where it does not; --stats may show that they are few")
 			return nil
 		} else if s.stampOf(res, at.reader) == nil {
@@ -111,11 +115,12 @@ func (s *scope) derive(at *site, res *result) *option {
 		}
 		o.results = append(o.results, res.stamp)
 	}
+	series := res.sinceStamp(res.selector(extra))
 	if rollUp == 0 {
-		o.text = at.fitted(res.stripped(res.current(extra)))
+		o.text = at.fitted(res.stripped(series))
 		return o
 	}
-	o.text = at.view.kept.Aggregate(rollUp, res.current(extra)).String()
+	o.text = at.view.kept.Aggregate(rollUp, series).String()
 	// A label that is matched to one value leaves nothing to add up.
 	fixed := slices.DeleteFunc(slices.Clone(at.view.filter),
 		func(m *labels.Matcher) bool { return m.Type != labels.MatchEqual })
@@ -126,14 +131,33 @@ func (s *scope) derive(at *site, res *result) *option {
 // maxWidening is how many times its own series a rule may come to depend on.
 const maxWidening = 2
 
-// muchWider reports whether a view could exceed a server's limits where the site's
-// rule does not. It cannot if the rule selects as much elsewhere. Guessed sizes prove nothing.
-func (s *scope) muchWider(wide *view, at *site) bool {
-	asWide := func(own *site) bool {
-		return own.view != nil && own.view.family == wide.family && wide.selector().Within(own.view.selector())
+// selectsAll reports whether the reader itself reads all that a view does.
+func (rd *reader) selectsAll(v *view) bool {
+	return slices.ContainsFunc(rd.all, func(own *site) bool {
+		return own.view != nil && own.view.family == v.family && v.selector().Within(own.view.selector())
+	})
+}
+
+// muchWider reports whether one view could exceed a server's limits where the
+// other does not. Guessed sizes prove nothing.
+func (s *scope) muchWider(wide, narrow *view) bool {
+	most, least := s.opts.facts.About(wide.selector()).Series, s.opts.facts.Within(narrow.selector()).Series
+	return most == 0 || most > maxWidening*least
+}
+
+// widenOnce keeps widenings from multiplying along a chain of rules: a result
+// that may be read by a narrower rule reads nothing wider itself.
+func (s *scope) widenOnce() {
+	for _, at := range slices.Backward(s.sites()) {
+		if res := at.reader.defines; res != nil && (!res.exists || s.reliedOn[res.name]) {
+			at.options = slices.DeleteFunc(at.options, func(o *option) bool { return o.widens })
+		}
+		for _, o := range at.options {
+			if o.widens {
+				s.reliedOn[o.results[0].name] = true
+			}
+		}
 	}
-	most, least := s.opts.facts.About(wide.selector()).Series, s.opts.facts.Within(at.view.selector()).Series
-	return !slices.ContainsFunc(at.reader.all, asWide) && (most == 0 || most > maxWidening*least)
 }
 
 // addOption keeps an option that costs less than the site itself.

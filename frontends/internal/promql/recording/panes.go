@@ -37,6 +37,7 @@ type Window struct {
 // paneRule records a window's panes. Past is its expression for a backfill.
 type paneRule struct {
 	rulefile.Recording
+	expr parser.Expr
 	past string
 }
 
@@ -272,7 +273,7 @@ func (s *scope) paneResult(l sliding, function string, w *Window) *result {
 	} else if res = s.propose(e, rd); res == nil {
 		return nil
 	}
-	rule := paneRule{rulefile.Recording{Record: res.name, Expr: e.String()}, e.String()}
+	rule := paneRule{rulefile.Recording{Record: res.name, Expr: e.String()}, e, e.String()}
 	if combiners[function] == parser.SUM {
 		// A backfill writes no staleness markers, so the last pane of a series would count twice. A zero ends it.
 		rule.past = fmt.Sprintf("%s or %s > bool Inf", e, l.over(function, width, s.every))

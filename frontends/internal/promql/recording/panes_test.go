@@ -14,14 +14,14 @@ import (
 
 func TestLongWindowsRollOutWindowByWindow(t *testing.T) {
 	opts := Options{LongWindows: 12 * time.Hour}
-	res := rewriteText(t, group("", "a: sum(rate(x[1d]))\nb: sum(rate(x[12h]))\nc: sum(rate(y[6h]))"), opts)
+	res := rewriteText(t, group("", "a: sum(rate(x_total[1d]))\nb: sum(rate(x_total[12h]))\nc: sum(rate(y[6h]))"), opts)
 	const (
-		pane, short = "NEW: sum(rate(x[5m]))\n", "\nc: sum(rate(y[6h]))"
+		pane, short = "NEW: sum(rate(x_total[5m]))\n", "\nc: sum(rate(y[6h]))"
 		half        = "b: (sum_over_time((NEW == NEW)[11h59m59s999ms:5m]) / 144)"
 	)
 	want := []string{
-		pane + "a: sum(rate(x[1d]))\nb: sum(rate(x[12h]))" + short,
-		pane + "a: sum(rate(x[1d]))\n" + half + short,
+		pane + "a: sum(rate(x_total[1d]))\nb: sum(rate(x_total[12h]))" + short,
+		pane + "a: sum(rate(x_total[1d]))\n" + half + short,
 		pane + "a: (sum_over_time((NEW == NEW)[23h59m59s999ms:5m]) / 288)\n" + half + short,
 	}
 	var got []string
@@ -101,7 +101,13 @@ func TestAPaneIsWidenedOnlyIfTheNarrowestDoesNotPay(t *testing.T) {
 func TestNoBackfillIsOfferedThatWouldWriteNothing(t *testing.T) {
 	const long = "a: sum(rate(x[4w]))"
 	for text, want := range map[string]string{
-		group("", long): "",
+		group("", long): "native histograms",
+		group("", long) + facts("x: {type: counter}"):                             "",
+		group("", "a: sum(rate(x_total[4w]))"):                                    "",
+		group("", "a: max_over_time(x[4w])"):                                      "",
+		group("", "a: sum(rate(x[5m]))\nb: sum_over_time(a[4w])"):                 "native histograms",
+		group("", "a: sum(rate(x_total[5m]))\nb: sum_over_time(a[4w])"):           "",
+		group("", "a: histogram_count(rate(x[5m]))\nb: sum_over_time(a[4w])"):     "",
 		group("", "a: histogram_quantile(0.9, sum by (le) (rate(x_bucket[4w])))"): "",
 		group("", long) + facts("x: {type: native_histogram}"):                    "native histograms",
 		group("", "a: histogram_count(sum(rate(x[4w])))"):                         "native histograms",

@@ -40,9 +40,8 @@ func (s *scope) stampOf(res *result, by *reader) *result {
 	return res.stamp
 }
 
-// current is the result's series that match a filter, without those older than its stamp.
-func (res *result) current(filter []*labels.Matcher) parser.Expr {
-	series := res.selector(filter)
+// sinceStamp is the selected series of a result, without those older than its stamp.
+func (res *result) sinceStamp(series *parser.VectorSelector) parser.Expr {
 	if res.stamp == nil {
 		return series
 	}
@@ -54,7 +53,7 @@ func (res *result) stampTime() parser.Expr {
 	return call("scalar", &parser.VectorSelector{Name: res.stamp.name})
 }
 
-// withoutStamp is the selector of a read that [result.current] wrote, and any other expression without its parentheses.
+// withoutStamp is the selector of a read that [result.sinceStamp] wrote, and any other expression without its parentheses.
 func withoutStamp(e parser.Expr) parser.Expr {
 	if b, ok := canon.Bare(e).(*parser.BinaryExpr); ok && b.Op == parser.LUNLESS {
 		if v, ok := b.LHS.(*parser.VectorSelector); ok && strings.HasPrefix(b.RHS.String(), "timestamp("+v.String()+") < ") {

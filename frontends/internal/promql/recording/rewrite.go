@@ -100,7 +100,7 @@ func Rewrite(ctx context.Context, load *workload.Workload, opts Options) (*Resul
 	res := &Result{Options: w.opts, Original: slices.Clone(w.files), OriginalDashboards: slices.Clone(w.dashboards),
 		load: load}
 	w.baseline = slices.Clone(w.files)
-	if err := w.inlineBareReads(); err != nil {
+	if err := w.upgrade(); err != nil {
 		return nil, err
 	}
 	if err := w.settle(ctx); err != nil {
@@ -220,6 +220,11 @@ func (w *rewriter) rewrite(ctx context.Context, reach reach) (changed bool, err 
 	if err != nil {
 		return false, err
 	}
+	return w.commit(scopes)
+}
+
+// commit edits the files as the scopes' plans say.
+func (w *rewriter) commit(scopes []*scope) (changed bool, err error) {
 	e := &edits{panels: map[*panel]string{}, added: map[string]bool{}}
 	e.Exprs = map[*rulefile.Rule]string{}
 	e.Before = map[*rulefile.Rule][]rulefile.Recording{}

@@ -374,3 +374,17 @@ func TestAFileThatCannotBeEditedIsLeft(t *testing.T) {
 		t.Errorf("got the notes %q and\n%s", res.Notes, got)
 	}
 }
+
+func TestWideningsDoNotMultiplyAlongAChain(t *testing.T) {
+	var rules, sizes []string
+	for i, filter := range []string{``, `a="1"`, `a="1",b="1"`, `a="1",b="1",c="1"`} {
+		rules = append(rules, fmt.Sprintf("r%d: max by (a, b, c) (rate(x{%s}[1h]))", i, filter))
+		sizes = append(sizes, fmt.Sprintf("'x{%s}': {series: %d}", filter, 8000>>i))
+	}
+	for first, want := range map[int]string{0: `r1: <r0{a="1"}> r3: <r2{c="1"}>`, 1: `r3: <r2{c="1"}>`} {
+		res := rewriteText(t, group("", strings.Join(rules[first:], "\n"))+facts(strings.Join(sizes, ",")), Options{})
+		if got := regexp.MustCompile(`r\d: <.*`).FindAllString(listing(res, res.Files), -1); strings.Join(got, " ") != want {
+			t.Errorf("from r%d on:\n%s", first, listing(res, res.Files))
+		}
+	}
+}

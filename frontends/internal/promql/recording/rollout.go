@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,7 +16,6 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -50,7 +50,7 @@ func isRollout(path string, all []workload.File) bool {
 
 // planRollout adds the steps by which windows go live as their panes fill.
 func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
-	rules, past := rulefile.Rules(w.baseline), map[string]string{}
+	rules, past := rulefile.Rules(w.baseline), map[string]paneRule{}
 	panes := rulefile.Changes{Before: map[*rulefile.Rule][]rulefile.Recording{}}
 	// Windows that reach equally far back go live together.
 	byReach := map[time.Duration]time.Duration{}
@@ -61,8 +61,8 @@ func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
 			}
 			reach := window.Offset + window.Width
 			byReach[reach] = max(byReach[reach], window.warmUp())
-			if reader := rules[window.Position]; past[pane.Record] == "" {
-				past[pane.Record] = pane.past
+			if reader := rules[window.Position]; past[pane.Record].expr == nil {
+				past[pane.Record] = pane
 				panes.Before[reader] = append(panes.Before[reader], pane.Recording)
 			}
 		}
@@ -99,51 +99,65 @@ func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
 const promtoolBlock = 2 * time.Hour
 
 // backfillObstacle says why promtool would not write the right past for a reader's pane, or is "".
-func (w *rewriter) backfillObstacle(reader *rulefile.Rule, pane rulefile.Recording, histograms map[string]bool) string {
-	selector := selectorsIn(pane.Expr)[0]
-	name := selector.Metric()
-	switch kind := w.opts.facts.About(selector).Type; {
-	case w.opts.EnforcedLabel != "":
+func (r *round) backfillObstacle(reader *rulefile.Rule, pane parser.Expr) string {
+	switch histogram := r.possibleHistogram(pane, map[string]bool{}); {
+	case r.opts.EnforcedLabel != "":
 		return "would not confine them to their namespace"
-	case reader.Group.Every(w.opts.EvaluationInterval) > promtoolBlock:
+	case reader.Group.Every(r.opts.EvaluationInterval) > promtoolBlock:
 		return "stops early for a group that runs so seldom"
-	case kind == "native_histogram", kind == "" && !strings.Contains(name, "_bucket") && (histograms[name] || histograms[reader.Record]):
-		return "writes nothing for native histograms, such as " + name
+	case histogram != "":
+		return fmt.Sprintf("writes nothing for native histograms, which %s may have; --stats gives its type", histogram)
 	}
 	return ""
 }
 
-// histogramNames are those that some rule reads under a function of histograms.
-func histogramNames(rules []*rulefile.Rule) map[string]bool {
-	names := map[string]bool{}
-	for _, rule := range rules {
-		canon.Any(rule.AST, func(node parser.Node) bool {
-			if call, ok := node.(*parser.Call); ok && strings.HasPrefix(call.Func.Name, "histogram_") {
-				for _, selector := range workload.Selectors(call) {
-					names[selector.Metric()] = true
-				}
-			}
-			return false
-		})
+var (
+	// floatName matches the series of counters, of classic histograms and summaries, and of Prometheus itself.
+	floatName = regexp.MustCompile(`_(total|count|sum|bucket)$|^(up|ALERTS)$`)
+	// floatOperation matches those that give floats whatever they are given.
+	floatOperation = regexp.MustCompile(`^(histogram_|count|group|min|max|quantile|absent|present)`)
+)
+
+// possibleHistogram is a selector from which native histograms may reach the
+// result, or "". Recorded names are followed to their rules, each once.
+func (r *round) possibleHistogram(node parser.Node, followed map[string]bool) (found string) {
+	sources := parser.Children(node)
+	if v, ok := node.(*parser.VectorSelector); ok {
+		selector := workload.NewSelector(v.LabelMatchers)
+		name, kind := selector.Metric(), r.opts.facts.About(selector).Type
+		switch {
+		case kind == "native_histogram", kind == "" && len(r.writers[name]) == 0 && !floatName.MatchString(name):
+			return selector.String()
+		case kind != "" || followed[name] || name == "ALERTS":
+			return ""
+		}
+		followed[name] = true
+		for _, writer := range r.writers[name] {
+			sources = append(sources, r.rules[writer].root)
+		}
+	} else if floatOperation.MatchString(operation(node)) {
+		return ""
 	}
-	return names
+	for _, source := range sources {
+		found = cmp.Or(found, r.possibleHistogram(source, followed))
+	}
+	return found
 }
 
 // backfill writes the panes as a plain rule file that any promtool reads, with a group for each interval.
 // One that lacked a pane would be of no use, so then there is none.
-func (w *rewriter) backfill(readers []*rulefile.Rule, panes rulefile.Changes, past map[string]string) ([]byte, error) {
+func (w *rewriter) backfill(readers []*rulefile.Rule, panes rulefile.Changes, past map[string]paneRule) ([]byte, error) {
 	var file rulefmt.RuleGroups
-	histograms := histogramNames(readers)
 	for _, reader := range readers {
 		every := model.Duration(reader.Group.Every(w.opts.EvaluationInterval))
 		for _, pane := range panes.Before[reader] {
-			if obstacle := w.backfillObstacle(reader, pane, histograms); obstacle != "" {
+			if obstacle := w.last[withinGroups].backfillObstacle(reader, past[pane.Record].expr); obstacle != "" {
 				w.note("there is no file to backfill the panes from, since promtool %s", obstacle)
 				return nil, nil
 			} else if reader.Group.Operator {
 				w.note("do not backfill if prometheus-operator enforces a namespace label: promtool does not")
 			}
-			rule := rulefmt.Rule{Record: pane.Record, Expr: past[pane.Record], Labels: reader.Group.Labels}
+			rule := rulefmt.Rule{Record: pane.Record, Expr: past[pane.Record].past, Labels: reader.Group.Labels}
 			file.Groups = joined(file.Groups,
 				rulefmt.RuleGroup{Name: "coplan-panes-" + every.String(), Interval: every, Rules: []rulefmt.Rule{rule}})
 		}

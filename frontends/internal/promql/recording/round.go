@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -39,12 +42,14 @@ type round struct {
 	// fragile and ordered hold the names that are read in such surroundings, summed
 	// those added up in fragile ones, and crossed those read from outside their group.
 	fragile, ordered, summed, crossed map[string]bool
+	// reliedOn holds the names that a rule may read in place of a narrower query.
+	reliedOn map[string]bool
 }
 
 func (w *rewriter) newRound(reach reach) *round {
 	r := &round{
 		rewriter: w, reach: reach, prices: newEstimator(w.opts, w.files), writers: map[string][]int{},
-		taken: map[string]bool{}, crossed: map[string]bool{},
+		taken: map[string]bool{}, crossed: map[string]bool{}, reliedOn: map[string]bool{},
 		fragile: map[string]bool{}, ordered: map[string]bool{}, summed: map[string]bool{},
 	}
 	for _, rule := range rulefile.Rules(w.files) {
@@ -99,6 +104,11 @@ func (r *round) written(selector workload.Selector) (names []string) {
 }
 
 func (r *round) noteReads(rd *reader) {
+	for e := range canon.Nodes[*parser.BinaryExpr](rd.root) {
+		if v, stamped := withoutStamp(e).(*parser.VectorSelector); stamped && len(v.LabelMatchers) > 1 {
+			r.reliedOn[memstore.Name(v.LabelMatchers)] = true
+		}
+	}
 	rule := rd.rule
 	place := fmt.Sprintf("%s (%s:%d)", rule.Name(), rule.Group.File.Path, rule.Line)
 	for i, selector := range slices.Concat(rd.hidden, workload.Selectors(rd.root)) {

@@ -41,6 +41,15 @@ func TestTheFirstReleasesReadersAreMadeSafe(t *testing.T) {
 		},
 		{name: "another group, unasked", text: named("", "OLD: S") + other("A: OLD > 1"), want: "OLD: S\nA: OLD > 1"},
 		{name: "panes", text: named("", "OLD: S\na: max_over_time(OLD[1d:1h]) or OLD"), want: "OLD: S\na: max_over_time(OLD[1d:1h]) or OLD"},
+		{
+			name: "its reads of a person's rules",
+			text: named("", "OLD: S\nA: OLD > 1\na: max(y) | labels: {k: v}\nB: a{k=\"v\"} > 1\nC: a > 1\nD: absent(a{k=\"v\"})"),
+			want: "OLD: S\nA: <OLD> > 1\na: max(y)\nB: <a{k=\"v\"}> > 1\nC: a > 1\nD: absent(a{k=\"v\"})",
+		},
+		{
+			name: "and in another group", text: named("", "OLD: S\nA: OLD > 1") + other("a: max(y)\nB: a > 1\nC: OLD > 2"),
+			want: "OLD: S\nA: <OLD> > 1\na: max(y)\nB: <a> > 1\nC: OLD > 2",
+		},
 		{name: "a person's own rule", text: named("", "a: S\nB: a > 1"), want: "a: S\nB: a > 1"},
 	} {
 		res := rewriteText(t, c.text, c.opts)

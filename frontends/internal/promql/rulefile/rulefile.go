@@ -3,7 +3,6 @@
 package rulefile
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -30,8 +29,9 @@ type File struct {
 	// Invalid is set if some expression does not parse.
 	Invalid bool
 
-	source    source
-	bom, crlf bool
+	source source
+	// mark is the byte order mark, if any, and lineEnd what stands for "\n" in the file.
+	mark, lineEnd string
 }
 
 // Group is a rule group.
@@ -98,12 +98,14 @@ func (g *Group) Every(standard time.Duration) time.Duration {
 
 // Parse reads UTF-8 text. Documents that hold no rule groups are left alone.
 func Parse(path string, text []byte) (*File, error) {
-	f := &File{Path: path}
-	plain, bom := strings.CutPrefix(string(text), byteOrderMark)
-	f.bom = bom
-	if n := strings.Count(plain, "\r\n"); n > 0 && 2*n >= strings.Count(plain, "\n") {
-		f.crlf, plain = true, strings.ReplaceAll(plain, "\r\n", "\n")
+	plain := strings.TrimPrefix(string(text), byteOrderMark)
+	f := &File{Path: path, mark: string(text[:len(text)-len(plain)]), lineEnd: "\n"}
+	if feeds := strings.Count(plain, "\n"); feeds == 0 && strings.Contains(plain, "\r") {
+		f.lineEnd = "\r"
+	} else if feeds > 0 && 2*strings.Count(plain, "\r\n") >= feeds {
+		f.lineEnd = "\r\n"
 	}
+	plain = strings.ReplaceAll(plain, f.lineEnd, "\n")
 	f.source = newSource(plain)
 
 	lists := 0
@@ -130,14 +132,7 @@ func Parse(path string, text []byte) (*File, error) {
 func (f *File) Bytes() []byte { return f.encode(f.source.text) }
 
 func (f *File) encode(text string) []byte {
-	out := []byte(text)
-	if f.crlf {
-		out = bytes.ReplaceAll(out, []byte("\n"), []byte("\r\n"))
-	}
-	if f.bom {
-		out = append([]byte(byteOrderMark), out...)
-	}
-	return out
+	return []byte(f.mark + strings.ReplaceAll(text, "\n", f.lineEnd))
 }
 
 // nothing stands for an expression that does not parse.

@@ -57,6 +57,7 @@ const head = "# top\n---\ngroups:\n- name: g\n  rules:\n  "
 func TestEditsKeepEverythingElse(t *testing.T) {
 	savedAs := map[string]func(string) string{
 		"clean":   func(s string) string { return s },
+		"old Mac": func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"windows": func(s string) string { return byteOrderMark + strings.ReplaceAll(s, "\n", "\r\n") },
 	}
 	for _, c := range edits {

@@ -132,7 +132,8 @@ func ask(t *testing.T, address, query string, at time.Time) model.Vector {
 
 func TestBackfilledPanesServeAtOnceOnARealServer(t *testing.T) {
 	program, tool, dir := testenv.Program(t, "prometheus"), testenv.Program(t, "promtool"), t.TempDir()
-	res := fromPanes(t, strings.ReplaceAll(longWindows("1m"), "sum(sum_over_time(copy1m[6h]))", "count_over_time(brief[6h])"))
+	res := fromPanes(t, strings.ReplaceAll(longWindows("1m"), "sum(sum_over_time(copy1m[6h]))", "count_over_time(brief[6h])")+
+		"---\n{format: coplan-stats/1, data: {y: {type: gauge}}}")
 	// promtool leaves the last 3 hours to the server's own rules.
 	at := time.Now().Add(-3*time.Hour - 5*time.Minute)
 	start := at.Add(-res.WarmUp)

@@ -36,16 +36,16 @@ type board struct {
 	hazard string
 }
 
-func (l *loader) dashboard(doc document.Object, at Origin, pointer string) {
+func (l *loader) dashboard(doc document.Object, at Origin) {
 	l.enter(&at, doc.Get("title").Scalar())
 	b := &board{loader: l, at: at, vars: map[string]variable{}, sources: map[string]string{}}
-	b.readVariables(doc.Lenient().Object())
+	b.readVariables(doc)
 	b.refresh = interval(doc.Get("refresh").Scalar())
 	if b.refresh == 0 {
 		b.refresh = assumedRefresh
 		l.assume("%s has no refresh interval: it is loaded every %v", at.File, model.Duration(assumedRefresh))
 	}
-	times := doc.Get("time").Lenient().Object()
+	times := doc.Get("time").Object()
 	from, okFrom := ago(times.Get("from").Scalar(), false)
 	to, okTo := ago(cmp.Or(times.Get("to").Scalar(), "now"), true)
 	b.timeRange = from - to
@@ -53,25 +53,20 @@ func (l *loader) dashboard(doc document.Object, at Origin, pointer string) {
 		b.timeRange = assumedTimeRange
 		l.assume("%s has no time range relative to now: it shows %v", at.File, model.Duration(assumedTimeRange))
 	}
-	b.panels(doc, pointer)
+	b.panels(doc)
 }
 
-func (b *board) panels(parent document.Object, pointer string) {
+func (b *board) panels(parent document.Object) {
 	for _, key := range []string{"rows", "panels"} {
-		for i, item := range parent.Get(key).List() {
-			if !item.IsObject() {
-				continue
-			}
-			panel, below := item.Lenient().Object(), fmt.Sprint(pointer, "/", key, "/", i)
-			b.panel(panel, below)
-			if panel.Get("panels").IsList() {
-				b.panels(panel, below)
-			}
+		for _, item := range parent.Get(key).List() {
+			panel := item.Object()
+			b.panel(panel)
+			b.panels(panel)
 		}
 	}
 }
 
-func (b *board) panel(panel document.Object, pointer string) {
+func (b *board) panel(panel document.Object) {
 	title := cmp.Or(panel.Get("title").Scalar(), "untitled panel")
 	targets := panel.Get("targets").List()
 	if len(targets) == 0 && panel.Has("libraryPanel") {
@@ -93,7 +88,7 @@ func (b *board) panel(panel document.Object, pointer string) {
 		case target.Get("hide").Scalar() == "true":
 			b.note("skipped %s:%d: %q is hidden, and is not planned", b.at.File, item.Line(), name)
 		default:
-			b.target(name, panel, target, fmt.Sprint(pointer, "/targets/", i, "/expr"))
+			b.target(name, panel, target)
 		}
 	}
 	if repeat := panel.Get("repeat").Scalar(); repeat != "" {
@@ -104,6 +99,8 @@ func (b *board) panel(panel document.Object, pointer string) {
 var (
 	speaksPromQL = regexp.MustCompile(`(?i)prometheus|mimir|thanos|cortex|victoriametrics-(metrics-)?datasource`)
 	otherSource  = regexp.MustCompile(`(?i)loki|influx|graphite|elastic|tempo|cloudwatch|postgres|mysql`)
+	// aboutMetrics matches names such as "Loki metrics" and "Temporal", which only look like another type's.
+	aboutMetrics = regexp.MustCompile(`(?i)prom|metric|tempor`)
 )
 
 // sourceType is the type of a data source, or "" if the reference does not tell.
@@ -120,10 +117,13 @@ func (b *board) sourceType(v document.Value) string {
 		return kind
 	}
 	// Old dashboards give only the name that someone chose.
-	return strings.ToLower(cmp.Or(speaksPromQL.FindString(name), otherSource.FindString(name)))
+	if kind := speaksPromQL.FindString(name); kind != "" || aboutMetrics.MatchString(name) {
+		return strings.ToLower(kind)
+	}
+	return strings.ToLower(otherSource.FindString(name))
 }
 
-func (b *board) target(name string, panel, target document.Object, pointer string) {
+func (b *board) target(name string, panel, target document.Object) {
 	setting := func(o document.Object, key string) time.Duration {
 		return interval(b.expand(o.Get(key).Scalar(), nil, 0))
 	}
@@ -149,7 +149,7 @@ func (b *board) target(name string, panel, target document.Object, pointer strin
 	q := &Query{Name: name, Kind: Panel, Origin: b.at, Accuracy: b.Accuracy,
 		Schedule: Schedule{Every: b.refresh, Clock: b.clock(b.at)}}
 	q.Target = &Target{
-		Pointer:     pointer,
+		Place:       target.Get("expr").Place(),
 		DataSource:  dataSource(panel, target),
 		Hazard:      cmp.Or(b.hazard, hazardOf(panel, target)),
 		MinInterval: least,

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -144,6 +143,9 @@ func (l *loader) readFound(path string, hasExtension bool) error {
 		(!hasExtension || l.file.Text != nil && !ourWords.Match(l.file.Text))
 	if errors.Is(err, errUnknown) || errors.Is(err, errLanguage) || stranger {
 		l.note("skipped %v", err)
+		if !errors.Is(err, errUnknown) { // Reading stopped at the fault.
+			l.findInFile(l.file.Text, Origin{File: path, Line: 1}, 0)
+		}
 		return nil
 	}
 	return err
@@ -178,7 +180,7 @@ func (l *loader) parse(path string, text []byte) error {
 	for i, doc := range documents {
 		switch {
 		case doc.Absent():
-		case l.document(doc, &Origin{File: path, Document: i}, strconv.Itoa(i)):
+		case l.document(doc, &Origin{File: path, Document: i}):
 			known = true
 		default:
 			unknown = append(unknown, doc)
@@ -203,17 +205,21 @@ func (l *loader) parse(path string, text []byte) error {
 }
 
 // document reads one document, and reports whether it is of a known kind.
-// The pointer leads to it, as in [Target].
-func (l *loader) document(doc document.Value, at *Origin, pointer string) bool {
+func (l *loader) document(doc document.Value, at *Origin) bool {
 	if !doc.IsObject() {
 		return false
 	}
-	o := doc.Object()
+	o := doc.Lenient().Object() // Grafana takes any JSON.
+	// Perses keeps its panels in a mapping.
+	isDashboard := o.Has("panels") && !o.Get("panels").IsObject() || o.Get("rows").IsList()
+	if !isDashboard {
+		o = doc.Object()
+	}
 	switch kind := o.Get("kind").Scalar(); {
 	case strings.HasSuffix(kind, "List") && o.Has("items"):
 		known := false
-		for i, item := range o.Get("items").List() {
-			known = l.document(item, at, fmt.Sprint(pointer, "/items/", i)) || known
+		for _, item := range o.Get("items").List() {
+			known = l.document(item, at) || known
 		}
 		return known
 	case kind == "PrometheusRule":
@@ -227,13 +233,13 @@ func (l *loader) document(doc document.Value, at *Origin, pointer string) bool {
 		l.ruleGroups(o.Get("groups"), at)
 	case o.Has("query_workload"):
 		l.asap(o, *at)
-	case o.Has("panels") && !o.Get("panels").IsObject() || o.Has("rows"): // Perses keeps its panels in a mapping.
-		l.dashboard(o, *at, pointer)
+	case isDashboard:
+		l.dashboard(o, *at)
 		at.GroupIndex++
 	case o.Get("dashboard").IsObject():
-		return l.document(o.Get("dashboard"), at, pointer+"/dashboard")
+		return l.document(o.Get("dashboard"), at)
 	case kind == "Dashboard":
-		return l.document(o.Get("spec"), at, pointer+"/spec")
+		return l.document(o.Get("spec"), at)
 	case o.Has("queries") || o.Get("format").Scalar() == workloadFormat:
 		l.native(o, *at)
 	case o.Get("format").Scalar() == statsFormat:

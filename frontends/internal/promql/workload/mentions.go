@@ -1,10 +1,14 @@
 package workload
 
 import (
+	"bytes"
+	"encoding/base64"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/coplan/coplan/frontends/internal/document"
+	"github.com/coplan/coplan/internal/textfile"
 )
 
 // Mention is text in an input that is not planned, but may read or write series.
@@ -20,7 +24,7 @@ var (
 	queryKey   = regexp.MustCompile(queryWords + `$`)
 	holdsQuery = regexp.MustCompile(queryWords + `["']?\s*:`)
 	// selectsOtherData matches the systems whose selectors only look like PromQL's.
-	selectsOtherData = regexp.MustCompile(`(?i)loki|tempo`)
+	selectsOtherData = regexp.MustCompile(`(?i)loki|tempo([^r]|$)`)
 )
 
 // maxEmbedding is how deep files may lie within files, as a dashboard does in a ConfigMap.
@@ -38,18 +42,9 @@ func (l *loader) findMentions(doc document.Value, at Origin, depth int) {
 		case text == "" || l.accounted[text]:
 		case key == "record":
 			l.w.Mentions = append(l.w.Mentions, Mention{Origin: at, Record: text})
-		case depth < maxEmbedding && strings.Contains(text, ":") && holdsQuery.MatchString(text) && !queryKey.MatchString(key):
-			embedded, err := document.Parse(at.File, []byte(text))
-			for _, doc := range embedded {
-				l.findMentions(doc, at, depth+1)
-			}
-			if err != nil { // It may be a template.
-				for line := range strings.Lines(text) {
-					l.w.Mentions = append(l.w.Mentions, Mention{Origin: at, Query: line})
-				}
-			}
 		case queryKey.MatchString(key):
 			l.w.Mentions = append(l.w.Mentions, Mention{Origin: at, Query: text})
+		case l.findInFile(unpacked(text), at, depth):
 		case strings.Contains(text, "{{") && strings.Contains(text, "query"):
 			l.w.Mentions = append(l.w.Mentions, Mention{Origin: at, Template: text})
 		}
@@ -57,10 +52,41 @@ func (l *loader) findMentions(doc document.Value, at Origin, depth int) {
 	})
 }
 
+// findInFile reports whether a text may be a file with queries, and finds them whether or not it parses.
+func (l *loader) findInFile(text []byte, at Origin, depth int) bool {
+	if depth >= maxEmbedding || !bytes.Contains(text, []byte(":")) || !holdsQuery.Match(text) || !utf8.Valid(text) {
+		return false
+	}
+	documents, err := document.Parse(at.File, text)
+	for _, doc := range documents {
+		l.findMentions(doc, at, depth+1)
+	}
+	if err != nil { // It may be a template.
+		for line := range strings.Lines(string(text)) {
+			l.w.Mentions = append(l.w.Mentions, Mention{Origin: at, Query: line})
+		}
+	}
+	return true
+}
+
+// maxUnpacked is far more than fits in a Kubernetes object.
+const maxUnpacked = 64 << 20
+
+// unpacked is the file that a text holds: gzipped and in base64, as large dashboards are kept, or plain.
+func unpacked(text string) []byte {
+	if strings.HasPrefix(text, "H4sI") {
+		if plain, err := textfile.ReadAll(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text)), maxUnpacked); err == nil {
+			return plain
+		}
+	}
+	return []byte(text)
+}
+
 // accountsFor reports whether an object is a query that is planned, or is about logs or traces.
+// The panels of a row have data sources of their own.
 func (l *loader) accountsFor(o document.Object) bool {
 	var b board
 	kinds := b.sourceType(o.Get("datasource")) + b.sourceType(o.Get("datasourceUid")) +
 		o.Get("apiVersion").Scalar() + o.Get("kind").Scalar() + o.Get("group").Scalar()
-	return l.accounted[o.Get("expr").Scalar()] || selectsOtherData.MatchString(kinds)
+	return l.accounted[o.Get("expr").Scalar()] || selectsOtherData.MatchString(kinds) && !o.Has("panels")
 }

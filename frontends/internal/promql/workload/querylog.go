@@ -53,10 +53,30 @@ func parseLogEntry(line []byte) (e logEntry, ok bool) {
 	return e, err == nil && e.Params.Query != "" && !e.Time.IsZero()
 }
 
+// isQueryLog looks at two lines, since the first of a log's tail may be cut.
 func isQueryLog(text []byte) bool {
-	first, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))
-	_, ok := parseLogEntry(first)
-	return ok
+	lines := logLines(bytes.NewReader(bytes.TrimSpace(text)))
+	for i := 0; i < 2 && lines.Scan(); i++ {
+		if _, ok := parseLogEntry(lines.Bytes()); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// logLines scans lines that end in LF, CRLF or CR.
+func logLines(r io.Reader) *bufio.Scanner {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(nil, maxLogLine)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		size, line, err := bufio.ScanLines(data, atEOF)
+		// A CR at the end of what has been read may be the start of a CRLF.
+		if i := bytes.IndexByte(data[:max(0, cmp.Or(size, len(data))-2)], '\r'); i >= 0 {
+			return i + 1, data[:i], nil
+		}
+		return size, line, err
+	})
+	return scanner
 }
 
 // period is the time from one event to another.
@@ -122,8 +142,7 @@ func (l *loader) openQueryLog(ctx context.Context, path string) error {
 }
 
 func (l *loader) readQueryLog(ctx context.Context, path string, r io.Reader) error {
-	scanner := bufio.NewScanner(r)
-	scanner.Buffer(nil, maxLogLine)
+	scanner := logLines(r)
 	var line, good, bad int
 	for scanner.Scan() && ctx.Err() == nil {
 		line++

@@ -123,3 +123,20 @@ func FuzzQueryLog(f *testing.F) {
 		}
 	})
 }
+
+func TestALogIsReadHoweverItWasSaved(t *testing.T) {
+	clean := strings.Repeat(tenMinutes(), 20)
+	want := summary(load(t, clean, workload.Options{}))
+	for name, text := range map[string]string{
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"no last line end": strings.TrimSpace(clean),
+	} {
+		if diff := cmp.Diff(want, summary(load(t, text, workload.Options{}))); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+	if tail := load(t, clean[10:], workload.Options{}); len(tail.Queries) != len(want) {
+		t.Errorf("with the first line cut: %q", summary(tail))
+	}
+}

@@ -99,8 +99,8 @@ func (q *Query) IsRule() bool { return q.Kind == Recording || q.Kind == Alerting
 
 // Target is what a dashboard says of a query beside its text.
 type Target struct {
-	// Pointer leads to the expression: the document's index, then keys and indexes, with "/" between.
-	Pointer string
+	// Place is that of the expression's string in the file's text, or zero if that is not JSON.
+	Place document.Span
 	// DataSource is a uid, a name, a $variable, or "default".
 	DataSource string
 	// Hazard names a setting under which Grafana may do more than run the text, or is "".
