@@ -10,7 +10,6 @@ import (
 
 	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/calibrate"
-	"github.com/coplan/coplan/internal/atomicfile"
 )
 
 func calibrateCommand(fs *flag.FlagSet) cli.Action {
@@ -29,14 +28,10 @@ func calibrateCommand(fs *flag.FlagSet) cli.Action {
 		if err != nil {
 			return err
 		}
-		write := func(w io.Writer) error {
+		return save(env, *path, func(w io.Writer) error {
 			fmt.Fprintf(w, "# Nanoseconds of CPU, measured by coplan-promql calibrate with %s on %s/%s.\n",
 				runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return costs.Write(w)
-		}
-		if *path == "" {
-			return write(env.Stdout)
-		}
-		return atomicfile.Write(*path, write)
+		})
 	}
 }

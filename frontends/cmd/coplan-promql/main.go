@@ -1,7 +1,12 @@
 // Command coplan-promql plans PromQL rules, dashboards and workloads together.
 package main
 
-import "github.com/coplan/coplan/cmd/cli"
+import (
+	"io"
+
+	"github.com/coplan/coplan/cmd/cli"
+	"github.com/coplan/coplan/internal/atomicfile"
+)
 
 var commands = []cli.Command{
 	{
@@ -27,3 +32,20 @@ var commands = []cli.Command{
 }
 
 func main() { cli.Main("coplan-promql", commands) }
+
+// save writes to a file, or to standard output if the path is "".
+func save(env cli.Env, path string, write func(io.Writer) error) error {
+	if path == "" {
+		return write(env.Stdout)
+	}
+	return atomicfile.Write(path, write)
+}
+
+// show prints a report, as JSON if that was asked for.
+func show(env cli.Env, search *cli.Search, report interface{ Write(io.Writer) }) error {
+	if search.JSON {
+		return cli.WriteJSON(env.Stdout, report)
+	}
+	report.Write(env.Stdout)
+	return nil
+}

@@ -25,26 +25,52 @@ import (
 	"github.com/coplan/coplan/report/page"
 )
 
-type planFlags struct {
-	input                                  workload.Flags
-	search                                 *cli.Search
-	goal                                   *cli.Goal
+// memoFlags shape the memo, for plan and for verify's runtime.
+type memoFlags struct {
 	rawRetained, ingestionState, keptState bool
 	lookback                               time.Duration
-	all, candidates                        bool
-	memoPath, htmlPath, whyNot             string
+	goal                                   *cli.Goal
+}
+
+func (f *memoFlags) register(fs *flag.FlagSet, prefix string) {
+	fs.BoolVar(&f.rawRetained, "raw-retained", true, prefix+"raw samples are stored, and queries can scan them")
+	fs.BoolVar(&f.ingestionState, "ingestion-state", true, prefix+"state can be built as data arrives")
+	fs.BoolVar(&f.keptState, "kept-state", true, prefix+"state can be kept from one evaluation to the next")
+}
+
+func (f *memoFlags) build(ctx context.Context, w *workload.Workload, costs workload.Costs) (*planner.Catalog, error) {
+	c, err := planner.Build(ctx, w, costs, planner.Options{
+		NoRawData: !f.rawRetained, NoIngestion: !f.ingestionState, NoKeptState: !f.keptState, Lookback: f.lookback,
+	})
+	switch {
+	case errors.Is(err, planner.ErrNoData):
+		return nil, fmt.Errorf("%w: %w", coplan.ErrInfeasible, err)
+	case errors.Is(err, planner.ErrTooLarge):
+		return nil, cli.BadInput(err)
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return nil, fmt.Errorf("%w in time: %w", coplan.ErrNoPlan, err)
+	case err != nil:
+		return nil, err
+	}
+	return c, cli.BadInput(f.goal.Apply(c.Memo))
+}
+
+type planFlags struct {
+	input                      inputFlags
+	memo                       memoFlags
+	search                     *cli.Search
+	all, candidates            bool
+	memoPath, htmlPath, whyNot string
 }
 
 func planCommand(fs *flag.FlagSet) cli.Action {
-	f := &planFlags{search: cli.SearchFlags(fs, 1e-3, 30*time.Second), goal: cli.GoalFlags(fs)}
-	f.input.Register(fs)
-	f.input.RegisterCosts(fs)
-	f.input.RegisterTargets(fs)
-	fs.BoolVar(&f.rawRetained, "raw-retained", true, "raw samples are stored, and queries can scan them")
-	fs.BoolVar(&f.ingestionState, "ingestion-state", true, "state can be built as data arrives")
-	fs.BoolVar(&f.keptState, "kept-state", true, "state can be kept from one evaluation to the next")
+	f := &planFlags{search: cli.SearchFlags(fs, 1e-3, 30*time.Second), memo: memoFlags{goal: cli.GoalFlags(fs)}}
+	f.input.register(fs)
+	f.input.registerCosts(fs)
+	f.input.registerTargets(fs)
+	f.memo.register(fs, "")
 	fs.Func("lookback-delta", "how long an instant selector looks back, as a `duration` (default 5m)",
-		workload.PositiveDuration(&f.lookback))
+		positiveDuration(&f.memo.lookback))
 	fs.BoolVar(&f.all, "all", false, "show every query, shared result and assumption in full")
 	fs.BoolVar(&f.candidates, "candidates", false, "also list every candidate, with the id that --why-not takes")
 	fs.StringVar(&f.memoPath, "emit-memo", "", "also write the memo to this `file`")
@@ -60,7 +86,7 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 	if err != nil {
 		return err
 	}
-	report, costs, err := f.build(ctx, args)
+	report, err := f.build(ctx, args)
 	if err != nil {
 		return err
 	}
@@ -78,7 +104,7 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 	if report.Selection, err = f.search.Select(ctx, env, start, m, opts); err != nil {
 		return err
 	}
-	f.priceRules(ctx, start, report, recording.Options{Costs: costs, Select: opts})
+	f.priceRules(ctx, start, report, opts)
 	why, err := whynot.Ask(f.whyNot, report.Selection, func() (*coplan.Selection, error) {
 		opts.RequireAll = []string{f.whyNot}
 		return f.search.Select(ctx, env, time.Now(), m, opts) // with a deadline of its own
@@ -94,81 +120,51 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 	if err != nil || f.htmlPath == "" {
 		return err
 	}
+	var notes []string
+	for _, text := range report.Assumptions() {
+		notes = append(notes, "assumed: "+text)
+	}
 	return page.WriteFile(f.htmlPath, m, report.Selection, page.Options{
 		Dollars: true, AsWritten: report.AsWritten, Table: recording.Cells(report.Options),
-		Notes: slices.Concat(prefixed("assumed: ", report.Assumptions()), report.Workload.Skipped()),
+		Notes: append(notes, report.Workload.Skipped()...),
 	})
 }
 
 // build reads the input and makes the memo.
-func (f *planFlags) build(ctx context.Context, args []string) (*explain.Report, workload.Costs, error) {
-	w, costs, err := loadWorkload(ctx, &f.input, args, f.memoPath, f.htmlPath)
+func (f *planFlags) build(ctx context.Context, args []string) (*explain.Report, error) {
+	w, err := f.input.load(ctx, args, f.memoPath, f.htmlPath)
 	if err != nil {
-		return nil, costs, err
+		return nil, err
 	}
-	if f.search.Deadline > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, f.search.Deadline)
-		defer cancel()
+	ctx, cancel := f.search.Within(ctx, time.Now())
+	defer cancel()
+	c, err := f.memo.build(ctx, w, f.input.costs)
+	if err != nil {
+		return nil, err
 	}
-	c, err := planner.Build(ctx, w, costs, planner.Options{
-		NoRawData: !f.rawRetained, NoIngestion: !f.ingestionState, NoKeptState: !f.keptState, Lookback: f.lookback,
-	})
-	switch {
-	case errors.Is(err, planner.ErrNoData):
-		return nil, costs, fmt.Errorf("%w: %w", coplan.ErrInfeasible, err)
-	case errors.Is(err, planner.ErrTooLarge):
-		return nil, costs, cli.BadInput(err)
-	case err != nil && ctx.Err() != nil:
-		return nil, costs, fmt.Errorf("%w in time: %w", coplan.ErrNoPlan, err)
-	case err != nil:
-		return nil, costs, err
-	case f.whyNot != "" && c.Ops[f.whyNot] == nil:
-		return nil, costs, cli.Usagef("there is no candidate %q%s; --candidates lists them", f.whyNot,
+	if f.whyNot != "" && c.Ops[f.whyNot] == nil {
+		return nil, cli.Usagef("there is no candidate %q%s; --candidates lists them", f.whyNot,
 			suggest.Hint(f.whyNot, slices.Sorted(maps.Keys(c.Ops))))
-	}
-	if err := f.goal.Apply(c.Memo); err != nil {
-		return nil, costs, cli.BadInput(err)
 	}
 	c.Memo.Label = human.Count(len(w.Files), "file", "files")
 	if len(w.Files) == 1 {
 		c.Memo.Label = filepath.Base(w.Files[0].Path)
 	}
 	c.Memo.Label = human.Count(len(w.Queries), "query", "queries") + " of " + c.Memo.Label
-	return &explain.Report{Workload: w, Catalog: c, PriceList: costs.PriceList, All: f.all}, costs, nil
-}
-
-// loadWorkload reads the files that args name, none of which may be an output.
-func loadWorkload(ctx context.Context, input *workload.Flags, args []string, outputs ...string) (*workload.Workload, workload.Costs, error) {
-	if len(args)+len(input.QueryLogs) == 0 {
-		return nil, workload.Costs{}, cli.Usagef("name at least one rule file, dashboard, workload or folder")
-	}
-	w, costs, err := input.Load(ctx, args)
-	switch {
-	case ctx.Err() != nil:
-		return nil, costs, ctx.Err()
-	case errors.As(err, new(workload.InvalidError)) && !input.SkipInvalid:
-		return nil, costs, cli.Usagef("%w\n--skip-invalid goes on without such expressions", err)
-	case err != nil:
-		return nil, costs, cli.BadInput(err)
-	}
-	return w, costs, cli.CheckOutputs(input.Paths(w), outputs...)
+	return &explain.Report{Workload: w, Catalog: c, PriceList: f.input.costs.PriceList, All: f.all}, nil
 }
 
 // priceRules adds what could be deployed on stock Prometheus, in the time that is
 // left. That is only a remark beside the plan, so a failure is one too.
-func (f *planFlags) priceRules(ctx context.Context, start time.Time, report *explain.Report, opts recording.Options) {
-	if !f.rawRetained {
+func (f *planFlags) priceRules(ctx context.Context, start time.Time, report *explain.Report, search coplan.Options) {
+	if !f.memo.rawRetained {
 		return
-	}
-	if f.search.Deadline > 0 {
-		opts.Deadline = start.Add(f.search.Deadline)
 	}
 	ctx, cancel := f.search.Within(ctx, start)
 	defer cancel()
-	w := report.Workload
-	opts.EvaluationInterval = f.input.EvaluationInterval
-	opts.Select.Strategy, opts.Select.Formulation = coplan.Exact, coplan.Flow
+	search.Strategy, search.Formulation = coplan.Exact, coplan.Flow
+	w, opts := report.Workload, recording.Options{Costs: f.input.costs, EvaluationInterval: f.input.EvaluationInterval, Select: search}
+	opts.Deadline, _ = ctx.Deadline()
 	result, err := recording.Rewrite(ctx, w, opts)
 	if err = cmp.Or(ctx.Err(), err); err == nil {
 		known := len(result.Notes)
@@ -197,11 +193,4 @@ func writePlanJSON(w io.Writer, report explain.Report, why *whynot.Answer) error
 		WhyNot      *whynot.Answer     `json:"why_not,omitempty"`
 	}{report.Selection, report.AsWritten, report.Rules, report.Options, report.Assumptions(),
 		report.Workload.Skipped(), why})
-}
-
-func prefixed(prefix string, lines []string) []string {
-	for i := range lines {
-		lines[i] = prefix + lines[i]
-	}
-	return lines
 }

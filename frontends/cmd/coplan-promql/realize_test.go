@@ -177,3 +177,12 @@ func TestOutputHasItsInputsPermissions(t *testing.T) {
 		}
 	}
 }
+
+func TestTheRuntimeVerifiesAPlanUnderEitherErrorBudget(t *testing.T) {
+	path := tempInput(t, `{data: {x: {series: 10, sample_interval: 100ms, non_negative: true}}, queries: [
+		{expr: "quantile_over_time(0.9, x[5m]) / quantile_over_time(0.5, y[5m])", interval: 10s, max_error: 0.05}]}`)
+	for _, budget := range []string{"equal_shares", "sum"} {
+		realize(t, 0, "1 approximate, 0 not exercised, 0 wrong", "verify", path, "--error-budget", budget, "--evaluations", "2", "--work", "1", "--seed", "2")
+	}
+	realize(t, 2, "add --runtime", "verify", exampleDir+"rules.yaml", "--error-budget", "sum")
+}

@@ -23,7 +23,7 @@ import (
 
 // rewriteFlags are those that rules and verify have in common.
 type rewriteFlags struct {
-	input   workload.Flags
+	input   inputFlags
 	search  *cli.Search
 	options recording.Options
 	limits  cli.Limits
@@ -32,31 +32,28 @@ type rewriteFlags struct {
 func (f *rewriteFlags) register(fs *flag.FlagSet) {
 	f.search = cli.SearchFlags(fs, 1e-6, time.Minute)
 	fs.Lookup("json").Usage = "print the report as JSON, and nothing else"
-	f.input.Register(fs)
-	f.input.RegisterCosts(fs)
+	f.input.register(fs)
+	f.input.registerCosts(fs)
 	fs.BoolVar(&f.options.MergeGroups, "merge-groups", false,
 		"merge groups with one interval that would share a result; moved rules run at another phase")
 	fs.Func("max-staleness", "let groups with one interval, at most this `duration`, read each other's results, which are up to one interval old",
-		workload.PositiveDuration(&f.options.Staleness))
+		positiveDuration(&f.options.Staleness))
 	fs.BoolVar(&f.options.Dashboards, "dashboards", false,
 		"rewrite dashboards to read recorded series, which are up to one interval old and have no past")
 	fs.Func("fixed-window", "with --dashboards, let this `duration`, such as 5m, replace $__rate_interval and $__interval",
-		workload.PositiveDuration(&f.options.FixedWindow))
+		positiveDuration(&f.options.FixedWindow))
 	fs.Func("data-source", "with --dashboards, the `uid` or $variable of a data source that has the rules; may be repeated",
-		func(name string) error {
-			f.options.DataSources = append(f.options.DataSources, name)
-			return nil
-		})
+		repeated(&f.options.DataSources))
 	fs.StringVar(&f.options.EnforcedLabel, "enforced-namespace-label", "",
 		"the `label` that prometheus-operator enforces on rules")
 	fs.Var(&f.limits, "limit", "the most series that new rules may write, as `series=N`")
 	fs.Func("long-windows", "compute windows of at least this `duration`, such as 1d, from recorded panes; approximate, and needs a warm-up",
-		workload.PositiveDuration(&f.options.LongWindows))
+		positiveDuration(&f.options.LongWindows))
 }
 
-func (f *rewriteFlags) rewrite(ctx context.Context, w *workload.Workload, costs workload.Costs) (res *recording.Result, err error) {
+func (f *rewriteFlags) rewrite(ctx context.Context, w *workload.Workload) (res *recording.Result, err error) {
 	opts := f.options
-	opts.Costs, opts.EvaluationInterval = costs, f.input.EvaluationInterval
+	opts.Costs, opts.EvaluationInterval = f.input.costs, f.input.EvaluationInterval
 	if !opts.Dashboards && (opts.FixedWindow > 0 || len(opts.DataSources) > 0) {
 		return nil, cli.Usagef("--fixed-window and --data-source need --dashboards")
 	}
@@ -124,11 +121,11 @@ func (f *rulesFlags) run(ctx context.Context, env cli.Env, args []string) error 
 			return err
 		}
 	}
-	w, costs, err := loadWorkload(ctx, &f.input, args)
+	w, err := f.input.load(ctx, args)
 	if err != nil {
 		return err
 	}
-	res, err := f.rewrite(ctx, w, costs)
+	res, err := f.rewrite(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -144,11 +141,7 @@ func (f *rulesFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	}
 	summary := res.Summarize(f.dir, written)
 	summary.Options = choices
-	if f.search.JSON {
-		err = cli.WriteJSON(env.Stdout, summary)
-	} else {
-		summary.Write(env.Stdout)
-	}
+	err = show(env, f.search, summary)
 	if err == nil && f.check != nil && summary.Saving > *f.check {
 		return fmt.Errorf("%.1f%% of the cost could be saved, which is more than %.4g%%", 100*summary.Saving, 100**f.check)
 	}

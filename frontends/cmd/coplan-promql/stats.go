@@ -13,12 +13,11 @@ import (
 	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/measure"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
-	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/human"
 )
 
 type statsFlags struct {
-	input           workload.Flags
+	input           inputFlags
 	address, output string
 	httpConfig      string
 	headers         []string
@@ -28,17 +27,15 @@ type statsFlags struct {
 
 func statsCommand(fs *flag.FlagSet) cli.Action {
 	f := &statsFlags{timeout: 30 * time.Second}
-	f.input.Register(fs)
+	f.input.register(fs)
 	fs.StringVar(&f.address, "prometheus", "", "`URL` of the server, with user:password@ if it wants them (required)")
 	fs.StringVar(&f.output, "o", "", "write the facts to this `file`, not to standard output")
 	fs.StringVar(&f.httpConfig, "http-config", "",
 		"`file` of TLS settings and credentials, as for promtool --http.config.file")
 	fs.IntVar(&f.concurrency, "concurrency", 4, "most requests at a time")
-	fs.Func("timeout", "`time` allowed for each request (default 30s)", workload.PositiveDuration(&f.timeout))
-	fs.Func("header", "send this `header`, as 'Name: value'; may be repeated", func(text string) error {
-		f.headers = append(f.headers, text) // checked later, where a token is not echoed
-		return nil
-	})
+	fs.Func("timeout", "`time` allowed for each request (default 30s)", positiveDuration(&f.timeout))
+	// A header is checked later, where a token in it is not echoed.
+	fs.Func("header", "send this `header`, as 'Name: value'; may be repeated", repeated(&f.headers))
 	return f.run
 }
 
@@ -68,7 +65,7 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	if err := cli.CheckOutputs([]string{f.httpConfig}, f.output); err != nil {
 		return err
 	}
-	w, _, err := loadWorkload(ctx, &f.input, args, f.output)
+	w, err := f.input.load(ctx, args, f.output)
 	if err != nil {
 		return err
 	}
@@ -79,16 +76,10 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	if err != nil {
 		return err
 	}
-	write := func(out io.Writer) error { return workload.WriteStats(out, result.Stats) }
-	switch {
-	case len(result.Stats) == 0 && len(result.Failures) > 0:
+	if len(result.Stats) == 0 && len(result.Failures) > 0 {
 		return fmt.Errorf("nothing could be measured:\n%w", errors.Join(result.Failures...))
-	case f.output == "":
-		err = write(env.Stdout)
-	default:
-		err = atomicfile.Write(f.output, write)
 	}
-	if err != nil {
+	if err := save(env, f.output, func(out io.Writer) error { return workload.WriteStats(out, result.Stats) }); err != nil {
 		return err
 	}
 	empty := 0

@@ -9,32 +9,34 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/executor"
-	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/frontends/internal/promql/verify"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 type verifyFlags struct {
 	rewriteFlags
-	data                                            verify.Options
-	tsdb                                            string
-	runtime, rawRetained, ingestionState, keptState bool
+	memo    memoFlags
+	data    verify.Options
+	tsdb    string
+	runtime bool
 }
 
 func verifyCommand(fs *flag.FlagSet) cli.Action {
 	f := &verifyFlags{}
 	f.register(fs)
-	f.input.RegisterTargets(fs)
+	f.input.registerTargets(fs)
 	fs.BoolVar(&f.runtime, "runtime", false,
 		"run the whole plan in the reference runtime; the default where there is no rule file")
-	fs.BoolVar(&f.rawRetained, "raw-retained", true, "for the runtime: raw samples are stored, and queries can scan them")
-	fs.BoolVar(&f.ingestionState, "ingestion-state", true, "for the runtime: state can be built as data arrives")
-	fs.BoolVar(&f.keptState, "kept-state", true, "for the runtime: state can be kept from one evaluation to the next")
+	f.memo.register(fs, "for the runtime: ")
+	// Of the goal's flags, only this one bears on a plan's answers.
+	goal := flag.NewFlagSet("", flag.ContinueOnError)
+	f.memo.goal = cli.GoalFlags(goal)
+	budget := goal.Lookup("error-budget")
+	fs.Var(budget.Value, budget.Name, "for the runtime: "+budget.Usage)
 	fs.StringVar(&f.tsdb, "tsdb", "", "use the newest data in this Prometheus data `folder`, read-only, in place of generated data")
-	fs.Func("history", "the most data before the first evaluation, as a `duration` (default 3d; 6h for rules with no long window)", workload.PositiveDuration(&f.data.History))
+	fs.Func("history", "the most data before the first evaluation, as a `duration` (default 3d; 6h for rules with no long window)", positiveDuration(&f.data.History))
 	fs.IntVar(&f.data.Evaluations, "evaluations", verify.DefaultEvaluations, "how many intervals to compare")
 	return f.run
 }
@@ -43,7 +45,7 @@ func (f *verifyFlags) run(ctx context.Context, env cli.Env, args []string) (err 
 	if f.data.Evaluations < 1 || f.data.Evaluations > verify.MaxEvaluations {
 		return cli.Usagef("--evaluations must be from 1 to %d", verify.MaxEvaluations)
 	}
-	w, costs, err := loadWorkload(ctx, &f.input, args)
+	w, err := f.input.load(ctx, args)
 	if err != nil {
 		return err
 	}
@@ -58,36 +60,32 @@ func (f *verifyFlags) run(ctx context.Context, env cli.Env, args []string) (err 
 	if f.runtime || !f.options.Dashboards && !slices.ContainsFunc(w.Queries, (*workload.Query).IsRule) {
 		realize = f.plan
 	}
-	report, err := realize(ctx, env, w, costs)
+	report, err := realize(ctx, env, w)
 	if errors.Is(err, verify.ErrNoData) {
 		return cli.BadInput(err)
 	} else if err != nil {
 		return err
 	}
-	if f.search.JSON {
-		err = cli.WriteJSON(env.Stdout, report)
-	} else {
-		report.Write(env.Stdout)
-	}
+	err = show(env, f.search, report)
 	if wrong := report.Count(verify.Wrong); err == nil && wrong > 0 {
 		return fmt.Errorf("%d of %d answers are wrong", wrong, len(report.Checks))
 	}
 	return err
 }
 
-func (f *verifyFlags) rules(ctx context.Context, _ cli.Env, w *workload.Workload, costs workload.Costs) (*verify.Report, error) {
+func (f *verifyFlags) rules(ctx context.Context, _ cli.Env, w *workload.Workload) (*verify.Report, error) {
 	approximate := slices.ContainsFunc(w.Queries, func(q *workload.Query) bool { return q.IsRule() && q.Accuracy != nil })
-	if approximate || f.input.AssumeAligned || !f.rawRetained || !f.ingestionState || !f.keptState {
+	if approximate || f.memo.goal.ErrorBudget != "" || f.input.AssumeAligned || !f.memo.rawRetained || !f.memo.ingestionState || !f.memo.keptState {
 		return nil, cli.Usagef("stock Prometheus has no sketches, shared clock or state of its own; add --runtime to verify such a plan")
 	}
-	res, err := f.rewrite(ctx, w, costs)
+	res, err := f.rewrite(ctx, w)
 	if err != nil {
 		return nil, err
 	}
 	return verify.Rules(ctx, res, f.data)
 }
 
-func (f *verifyFlags) plan(ctx context.Context, env cli.Env, w *workload.Workload, costs workload.Costs) (*verify.Report, error) {
+func (f *verifyFlags) plan(ctx context.Context, env cli.Env, w *workload.Workload) (*verify.Report, error) {
 	if !reflect.ValueOf(f.options).IsZero() || len(f.limits) > 0 {
 		return nil, cli.Usagef("the options of the rules command are for rewritten rule files, not for the runtime")
 	}
@@ -97,14 +95,7 @@ func (f *verifyFlags) plan(ctx context.Context, env cli.Env, w *workload.Workloa
 		return nil, err
 	}
 	p := verify.Plan{Workload: w, EvaluationInterval: f.input.EvaluationInterval}
-	p.Catalog, err = planner.Build(ctx, w, costs,
-		planner.Options{NoRawData: !f.rawRetained, NoIngestion: !f.ingestionState, NoKeptState: !f.keptState})
-	switch {
-	case errors.Is(err, planner.ErrNoData):
-		return nil, fmt.Errorf("%w: %w", coplan.ErrInfeasible, err)
-	case errors.Is(err, planner.ErrTooLarge):
-		return nil, cli.BadInput(err)
-	case err != nil:
+	if p.Catalog, err = f.memo.build(ctx, w, f.input.costs); err != nil {
 		return nil, err
 	}
 	opts.Realizer = executor.Realizer(p.Catalog)

@@ -4,12 +4,9 @@ package prices
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/document"
 	"github.com/coplan/coplan/memo"
@@ -22,15 +19,6 @@ const Format = "coplan-costs/1"
 // DefaultName is the price list used where none is named.
 const DefaultName = "aws-fargate-us-east-1"
 
-// builtIn are on-demand prices per vCPU-second and GiB-second. Reading a byte
-// counts as a tenth of a nanosecond, and a task's own disk is free.
-var builtIn = map[string]memo.Prices{
-	DefaultName: {
-		CPUOp: 1.1244e-14, ScannedByte: 1.1244e-15, MemoryByteSecond: 1.235e-6 / (1 << 30),
-		ProvisionedCoreSecond: 1.1244e-5, ProvisionedMemoryByteSecond: 1.235e-6 / (1 << 30),
-	},
-}
-
 // List is a price list.
 type List struct {
 	// PriceList names Prices: a built-in list or a file.
@@ -39,10 +27,14 @@ type List struct {
 	Prices memo.Prices
 }
 
-// Default returns the list called [DefaultName].
-func Default() List { return List{DefaultName, builtIn[DefaultName]} }
-
-func names() []string { return slices.Sorted(maps.Keys(builtIn)) }
+// Default returns the list called [DefaultName]: on-demand prices per vCPU-second and GiB-second.
+// Reading a byte counts as a tenth of a nanosecond, and a task's own disk is free.
+func Default() List {
+	return List{DefaultName, memo.Prices{
+		CPUOp: 1.1244e-14, ScannedByte: 1.1244e-15, MemoryByteSecond: 1.235e-6 / (1 << 30),
+		ProvisionedCoreSecond: 1.1244e-5, ProvisionedMemoryByteSecond: 1.235e-6 / (1 << 30),
+	}}
+}
 
 // Read takes the "prices" section of a cost file: a list's name, or the prices to change.
 func (l *List) Read(v document.Value) {
@@ -59,22 +51,21 @@ func (l *List) Read(v document.Value) {
 			"provisioned_memory_byte_second": &l.Prices.ProvisionedMemoryByteSecond,
 			"provisioned_core_second":        &l.Prices.ProvisionedCoreSecond,
 		}.Read(v.Object())
-	case !v.Absent():
-		l.PriceList = v.OneOf(names()...)
-		l.Prices = builtIn[l.PriceList]
+	case v.OneOf(DefaultName) == DefaultName:
+		*l = Default()
 	}
 }
 
 // SetPrices takes the prices of a built-in list, or of a file: a cost file, or
 // its "prices" section alone.
 func (l *List) SetPrices(nameOrPath string) error {
-	if prices, ok := builtIn[nameOrPath]; ok {
-		*l = List{nameOrPath, prices}
+	if nameOrPath == DefaultName {
+		*l = Default()
 		return nil
 	}
 	doc, err := document.ReadOne(nameOrPath)
 	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%w; the built-in price lists are: %s", err, strings.Join(names(), ", "))
+		return fmt.Errorf("%w; the built-in price lists are: %s", err, DefaultName)
 	} else if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package canon
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -49,46 +48,6 @@ func Reselect(expr parser.Expr, matchers func(workload.Selector) workload.Select
 		other.LabelMatchers = matchers(workload.NewSelector(v.LabelMatchers))
 		return Form(&other, 0, 0)
 	})
-}
-
-// Bare strips outer parentheses.
-func Bare(expr parser.Expr) parser.Expr {
-	for {
-		paren, ok := expr.(*parser.ParenExpr)
-		if !ok {
-			return expr
-		}
-		expr = paren.Expr
-	}
-}
-
-// Fills reports whether the operator makes up values for series with no match.
-func Fills(e *parser.BinaryExpr) bool {
-	m := e.VectorMatching
-	return m != nil && (m.FillValues.LHS != nil || m.FillValues.RHS != nil)
-}
-
-// Any reports whether some node of the tree passes the test.
-func Any(node parser.Node, test func(parser.Node) bool) bool {
-	if test(node) {
-		return true
-	}
-	for child := range parser.ChildrenIter(node) {
-		if Any(child, test) {
-			return true
-		}
-	}
-	return false
-}
-
-// Nodes yields the nodes of one type in a tree, each before those within it.
-func Nodes[T parser.Node](root parser.Node) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		Any(root, func(node parser.Node) bool {
-			found, ok := node.(T)
-			return ok && !yield(found)
-		})
-	}
 }
 
 type copier struct {

@@ -64,14 +64,14 @@ type Estimator struct {
 	shapes  map[parser.Expr]Shape
 	// following holds the rules being estimated, which may read themselves.
 	following map[*workload.Query]bool
-	guesses   guesses
+	guesses   [guessKinds]map[string]bool
 }
 
 // New returns an estimator for the workload's expressions.
 func New(w *workload.Workload) *Estimator {
 	e := &Estimator{
 		facts: &w.Facts, writers: map[string][]*workload.Query{}, series: map[string]Series{},
-		shapes: map[parser.Expr]Shape{}, following: map[*workload.Query]bool{}, guesses: newGuesses(),
+		shapes: map[parser.Expr]Shape{}, following: map[*workload.Query]bool{},
 	}
 	for _, q := range w.Queries {
 		e.Define(q)
@@ -111,13 +111,13 @@ func (e *Estimator) Series(selector workload.Selector) Series {
 		s.Shape = e.widen(s.Shape, part, part.Selector.Beyond(selector))
 		interval = part.SampleInterval
 	default:
-		e.guesses.series[name] = true
+		e.Assume(seriesCount, name)
 		s.Rows = guessedSeries
 		s.Shape = e.narrow(s.Shape, selector)
 	}
 	s.Interval = cmp.Or(known.SampleInterval, interval)
 	if s.Interval == 0 {
-		e.guesses.intervals[name] = true
+		e.Assume(sampleInterval, name)
 		s.Interval = e.scrapeInterval()
 	}
 	e.series[key] = s
@@ -166,9 +166,7 @@ func (e *Estimator) narrow(s Shape, matchers workload.Selector) Shape {
 		if m.Name == model.MetricNameLabel || m.Type == labels.MatchRegexp && m.Value == ".*" {
 			continue
 		}
-		negated, listed := m.Type == labels.MatchNotEqual ||
-			m.Type == labels.MatchNotRegexp, float64(len(workload.Values(m)))
-		share, n := guessedMatch, counts[m.Name]
+		share, n, listed := guessedMatch, counts[m.Name], float64(len(workload.Values(m)))
 		switch {
 		case n == 1 || n == 0 && s.closed:
 			share = 1
@@ -176,10 +174,11 @@ func (e *Estimator) narrow(s Shape, matchers workload.Selector) Shape {
 			share = min(1, listed/n)
 		case n > 0 && m.Type == labels.MatchNotEqual:
 			share = 1 - 1/n
-		case negated:
-			share, e.guesses.matchers[m.Name] = guessedNegatedMatch, true
+		case m.Type == labels.MatchNotEqual, m.Type == labels.MatchNotRegexp:
+			share = guessedNegatedMatch
+			fallthrough
 		default:
-			e.guesses.matchers[m.Name] = true
+			e.Assume(matcherShare, m.Name)
 		}
 		s.Rows = rows(s.Rows * share)
 		if n > 0 {
@@ -198,7 +197,7 @@ func (e *Estimator) widen(s Shape, part workload.Stats, matchers workload.Select
 	maps.Copy(counts, part.Labels)
 	s.Rows = part.Series
 	for _, m := range matchers {
-		e.guesses.matchers[m.Name] = true
+		e.Assume(matcherShare, m.Name)
 		s.Rows = rows(s.Rows / guessedMatch)
 		counts[m.Name] = rows(counts[m.Name]) / guessedMatch
 	}
@@ -240,7 +239,8 @@ func (e *Estimator) values(s Shape, label string) float64 {
 	case n == 0 && s.closed:
 		n = 1
 	case n == 0:
-		n, e.guesses.labels[label] = guessedLabelValues, true
+		n = guessedLabelValues
+		e.Assume(labelValues, label)
 	}
 	return min(n, s.Rows)
 }

@@ -5,31 +5,43 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/prometheus/common/model"
+	"github.com/coplan/coplan/internal/human"
 )
 
-// guesses holds the metrics and labels for which a fact was missing.
-type guesses struct{ series, intervals, labels, matchers map[string]bool }
+// Guess is a kind of assumption about a metric or label for which a fact was missing.
+type Guess int
 
-func newGuesses() guesses {
-	return guesses{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
+// The guesses, in the order in which they are told.
+const (
+	seriesCount Guess = iota
+	sampleInterval
+	labelValues
+	matcherShare
+	FloatSamples
+	OneSign
+	guessKinds
+)
+
+// Assume notes a guess about a name.
+func (e *Estimator) Assume(g Guess, name string) {
+	if e.guesses[g] == nil {
+		e.guesses[g] = map[string]bool{}
+	}
+	e.guesses[g][name] = true
 }
 
 // Assumptions says what has been guessed so far. List writes the names in a sentence.
-func (e *Estimator) Assumptions(list func(names []string) string) []string {
-	var all []string
-	for _, guess := range []struct {
-		what  string
-		names map[string]bool
-	}{
-		{fmt.Sprintf("%d series of", guessedSeries), e.guesses.series},
-		{fmt.Sprintf("a sample every %v of", model.Duration(e.scrapeInterval())), e.guesses.intervals},
-		{fmt.Sprintf("%d values of the label", guessedLabelValues), e.guesses.labels},
-		{fmt.Sprintf("%.0f%% of series (if negated, %.0f%%) pass a matcher on", 100*guessedMatch,
-			100*guessedNegatedMatch), e.guesses.matchers},
+func (e *Estimator) Assumptions(list func(names []string) string) (all []string) {
+	for g, what := range [guessKinds]string{
+		seriesCount:    fmt.Sprintf("%d series of", guessedSeries),
+		sampleInterval: "a sample every " + human.Span(e.scrapeInterval().Milliseconds()) + " of",
+		labelValues:    fmt.Sprintf("%d values of the label", guessedLabelValues),
+		matcherShare:   fmt.Sprintf("%.0f%% of series (if negated, %.0f%%) pass a matcher on", 100*guessedMatch, 100*guessedNegatedMatch),
+		FloatSamples:   "float samples, not native histograms, in",
+		OneSign:        "no quantile falls between a negative and a positive value of",
 	} {
-		if len(guess.names) > 0 {
-			all = append(all, guess.what+" "+list(slices.Sorted(maps.Keys(guess.names))))
+		if names := slices.Sorted(maps.Keys(e.guesses[g])); len(names) > 0 {
+			all = append(all, what+" "+list(names))
 		}
 	}
 	return all

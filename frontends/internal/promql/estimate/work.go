@@ -74,10 +74,8 @@ func (m Model) Of(expr parser.Expr) Work {
 		w = w.Plus(step, m.samples(e)/m.rows(e))
 		w.Open = step.Open
 	default:
-		for child := range parser.ChildrenIter(expr) {
-			if operand, ok := child.(parser.Expr); ok {
-				w = w.Plus(m.Of(operand), 1)
-			}
+		for operand := range canon.Operands(expr) {
+			w = w.Plus(m.Of(operand), 1)
 		}
 	}
 	return w

@@ -28,7 +28,7 @@ func (n *node) reads() ([]planner.Kind, error) {
 	case planner.Buffer:
 		return []planner.Kind{planner.Ingest}, nil
 	case planner.Panes:
-		if n.candidate.View() {
+		if n.Candidate.View() {
 			return []planner.Kind{planner.Ingest}, nil
 		}
 		return givesSamples, nil
@@ -47,7 +47,7 @@ func (n *node) reads() ([]planner.Kind, error) {
 
 // compile checks that the node can run on what its inputs give, and prepares it.
 func (n *node) compile(planned coplan.Node) error {
-	if n.Op == nil || n.candidate == nil {
+	if n.Op == nil {
 		return errors.New("it is not in the catalog")
 	}
 	allowed, err := n.reads()
@@ -77,8 +77,8 @@ func (n *node) compile(planned coplan.Node) error {
 	if planned.Window != nil {
 		n.window = *planned.Window
 	}
-	if n.candidate.Panes != nil {
-		n.retention = planned.Panes * n.candidate.Panes.WidthMS
+	if n.Candidate.Panes != nil {
+		n.retention = planned.Panes * n.Candidate.Panes.WidthMS
 	}
 	if n.Kind == planner.Evaluate || n.Kind == planner.RollUp {
 		n.text = n.Template(func(i int) parser.Expr { return Argument(i, n.Args[i].Type()) }).String()

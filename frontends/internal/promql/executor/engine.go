@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
@@ -102,6 +103,7 @@ func (a arguments) Select(ctx context.Context, sorted bool, hints *storage.Selec
 func (p *pass) evaluateNode(ctx context.Context, n *node, emit func(row) bool) error {
 	var vectors []promql.Vector
 	var sources []storage.Queryable
+	readsStorage := false
 	for i, in := range n.inputs {
 		switch {
 		case len(n.Args) > 0:
@@ -114,8 +116,7 @@ func (p *pass) evaluateNode(ctx context.Context, n *node, emit func(row) bool) e
 		case slices.Contains(n.inputs[:i], in):
 		case in.Kind == planner.Scan && in.Pinned:
 			// Only the engine knows where its window lies.
-			in.runs++
-			sources = append(sources, p.data)
+			sources, readsStorage = append(sources, p.data), true
 		default:
 			source, err := queryable(p.read(ctx, in))
 			if err != nil {
@@ -134,7 +135,7 @@ func (p *pass) evaluateNode(ctx context.Context, n *node, emit func(row) bool) e
 	}
 	defer q.Close()
 	result := q.Exec(ctx)
-	if slices.ContainsFunc(n.inputs, func(in *node) bool { return in.Kind == planner.Scan && in.Pinned }) {
+	if readsStorage {
 		p.samples += q.Stats().Samples.TotalSamples
 	}
 	emitValue(result.Value, emit)
@@ -142,13 +143,7 @@ func (p *pass) evaluateNode(ctx context.Context, n *node, emit func(row) bool) e
 }
 
 func queryable(samples rows) (storage.Queryable, error) {
-	var all []row
-	for r, err := range samples {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, r)
-	}
+	all, err := collect(samples)
 	return storage.QueryableFunc(func(mint, maxt int64) (storage.Querier, error) {
 		return memstore.Selector(func(matchers []*labels.Matcher) (found []storage.Series) {
 			for _, r := range all {
@@ -158,7 +153,7 @@ func queryable(samples rows) (storage.Queryable, error) {
 			}
 			return found
 		}), nil
-	}), nil
+	}), err
 }
 
 // emitValue copies what the engine gave, since it reuses the memory.
@@ -202,14 +197,11 @@ func PinEnds(text string, start, end time.Time) string {
 			*which, *timestamp = 0, new(t.UnixMilli())
 		}
 	}
-	parser.Inspect(e, func(n parser.Node, _ []parser.Node) error {
-		switch n := n.(type) {
-		case *parser.VectorSelector:
-			pin(&n.StartOrEnd, &n.Timestamp)
-		case *parser.SubqueryExpr:
-			pin(&n.StartOrEnd, &n.Timestamp)
-		}
-		return nil
-	})
+	for v := range canon.Nodes[*parser.VectorSelector](e) {
+		pin(&v.StartOrEnd, &v.Timestamp)
+	}
+	for s := range canon.Nodes[*parser.SubqueryExpr](e) {
+		pin(&s.StartOrEnd, &s.Timestamp)
+	}
 	return e.String()
 }

@@ -26,8 +26,8 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-// DefaultSpoolBytes is the memory for shared results, where the options give none.
-const DefaultSpoolBytes = 64 << 20
+// spoolBytes is the memory for all shared results at once.
+const spoolBytes = 64 << 20
 
 // Options steer a runtime.
 type Options struct {
@@ -35,10 +35,6 @@ type Options struct {
 	Start time.Time
 	// EvaluationInterval is the step of a subquery that names none; 0 means a minute.
 	EvaluationInterval time.Duration
-	// SpoolBytes is the memory for all shared results at once. The rest goes to
-	// files in SpoolDir, or in the system's temporary folder if that is "".
-	SpoolBytes int64
-	SpoolDir   string
 	// Estimated, if set, hears each result that comes from a sketch.
 	Estimated func(node int, at time.Time, result promql.Vector)
 }
@@ -62,9 +58,8 @@ type Runtime struct {
 // node is a node of the plan, with its state.
 type node struct {
 	*planner.Op
-	id        int
-	candidate *memo.Candidate
-	inputs    []*node
+	id     int
+	inputs []*node
 	// window is that of a scan; retention is how long a chain or buffer keeps its data.
 	window    memo.Window
 	retention int64
@@ -75,7 +70,6 @@ type node struct {
 	filled int64
 	panes  []pane
 	buffer map[string]row
-	runs   int64
 }
 
 // New realizes a plan of the catalog's memo. An error means that it cannot be built.
@@ -83,17 +77,10 @@ func New(c *planner.Catalog, s *coplan.Selection, data storage.Queryable, opts O
 	r := &Runtime{
 		opts: opts, data: data, queries: c.Memo.Queries, now: math.MinInt64,
 		engine: memstore.NewEngine(cmp.Or(opts.EvaluationInterval, workload.DefaultEvaluationInterval)),
-		budget: &spool.Budget{Limit: cmp.Or(opts.SpoolBytes, DefaultSpoolBytes), Dir: opts.SpoolDir},
-	}
-	candidates := map[string]*memo.Candidate{}
-	for _, g := range c.Memo.Groups {
-		for i := range g.Candidates {
-			candidates[g.Candidates[i].ID] = &g.Candidates[i]
-		}
+		budget: &spool.Budget{Limit: spoolBytes},
 	}
 	for _, planned := range s.Nodes {
-		n := &node{Op: c.Ops[planned.Candidate], id: planned.ID, candidate: candidates[planned.Candidate],
-			filled: math.MinInt64}
+		n := &node{Op: c.Ops[planned.Candidate], id: planned.ID, filled: math.MinInt64, buffer: map[string]row{}}
 		for _, input := range planned.Inputs {
 			n.inputs = append(n.inputs, r.nodes[input])
 		}
@@ -136,7 +123,7 @@ type Answer struct {
 // Run brings the views up to a time, and then evaluates these queries, given by
 // their place in the memo, together. The time must suit each one's schedule.
 func (r *Runtime) Run(ctx context.Context, at time.Time, queries []int) ([]Answer, error) {
-	if err := r.Advance(ctx, at); err != nil {
+	if err := r.advance(ctx, at); err != nil {
 		return nil, err
 	}
 	due := map[int64][]int{}
@@ -166,21 +153,5 @@ func Steps(s memo.Schedule, at time.Time) []time.Time {
 	return steps
 }
 
-// Stats counts a runtime's work so far.
-type Stats struct {
-	// Samples were read from storage. A shared node's count once.
-	Samples int64
-	// Runs and Panes are by node: how often it ran, and how many panes it holds now.
-	Runs, Panes []int64
-	// SpoolPeak is the most bytes of shared results in memory at once.
-	SpoolPeak, Spilled int64
-}
-
-// Stats returns the counts.
-func (r *Runtime) Stats() Stats {
-	s := Stats{Samples: r.samples, SpoolPeak: r.budget.Peak, Spilled: r.budget.Spilled}
-	for _, n := range r.nodes {
-		s.Runs, s.Panes = append(s.Runs, n.runs), append(s.Panes, int64(len(n.panes)))
-	}
-	return s
-}
+// Samples is how many have been read from storage. A shared node's count once.
+func (r *Runtime) Samples() int64 { return r.samples }

@@ -3,17 +3,25 @@ package executor
 import (
 	"context"
 	"errors"
+	"maps"
+	"math"
 	"os"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/prometheus/model/histogram"
+	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/storage"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/spool"
+	"github.com/coplan/coplan/frontends/internal/promql/summary"
 	"github.com/coplan/coplan/frontends/internal/promql/synth"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	_ "github.com/coplan/coplan/internal/testenv" // Finds the solvers.
@@ -41,7 +49,7 @@ type fixture struct {
 	selection *coplan.Selection
 }
 
-func realize(t *testing.T, queries string, deployment planner.Options, opts Options) fixture {
+func realize(t *testing.T, queries string, deployment planner.Options) fixture {
 	t.Helper()
 	w, err := workload.Parse("w.yaml", []byte("queries:\n"+queries+"data:\n  data: {series: 1000, sample_interval: 10ms, non_negative: true}\n"), workload.Options{})
 	if err != nil {
@@ -56,7 +64,7 @@ func realize(t *testing.T, queries string, deployment planner.Options, opts Opti
 	}
 	schema := synth.Analyze([]synth.Query{{Expr: w.Queries[0].Expr}}, 2)
 	f.store = &countingStore{Queryable: synth.Data{Schema: schema, Interval: 1000, From: start.UnixMilli(), To: start.Add(2 * time.Minute).UnixMilli()}}
-	if f.Runtime, err = New(f.catalog, f.selection, f.store, opts); err != nil {
+	if f.Runtime, err = New(f.catalog, f.selection, f.store, Options{}); err != nil {
 		t.Fatal(err)
 	}
 	return f
@@ -76,17 +84,12 @@ func (f fixture) run(t *testing.T, at time.Time, queries ...int) (all []string) 
 	return all
 }
 
-// stored is every state of every chain, as bytes.
-func (f fixture) stored(t *testing.T) map[planner.Family][]byte {
-	all := map[planner.Family][]byte{}
+// chains is the panes of each family of state.
+func (f fixture) chains() map[planner.Family][]pane {
+	all := map[planner.Family][]pane{}
 	for _, n := range f.nodes {
-		for _, p := range n.panes {
-			for _, e := range p.entries {
-				var err error
-				if all[n.State.Family], err = (row{labels: e.labels, state: e.state}).encode(all[n.State.Family]); err != nil {
-					t.Fatal(err)
-				}
-			}
+		if len(n.panes) > 0 {
+			all[n.State.Family] = n.panes
 		}
 	}
 	return all
@@ -101,8 +104,8 @@ const (
 var viewsOnly = planner.Options{NoKeptState: true}
 
 func TestChainsOfOneWidthShareOneReadPerPane(t *testing.T) {
-	together := realize(t, byKLL+byDDSketch, viewsOnly, Options{})
-	first, second := realize(t, byKLL, viewsOnly, Options{}), realize(t, byDDSketch, viewsOnly, Options{})
+	together := realize(t, byKLL+byDDSketch, viewsOnly)
+	first, second := realize(t, byKLL, viewsOnly), realize(t, byDDSketch, viewsOnly)
 	for i := range 13 {
 		at := start.Add(time.Duration(i) * 10 * time.Second)
 		together.store.reads, first.store.reads, second.store.reads = 0, 0, 0
@@ -113,17 +116,18 @@ func TestChainsOfOneWidthShareOneReadPerPane(t *testing.T) {
 			t.Fatalf("%d reads together, %d and %d apart", together.store.reads, first.store.reads, second.store.reads)
 		}
 	}
-	want := map[planner.Family][]byte{planner.KLL: first.stored(t)[planner.KLL], planner.DDSketch: second.stored(t)[planner.DDSketch]}
-	if !cmp.Equal(want, together.stored(t)) {
+	got, want := together.chains(), first.chains()
+	maps.Copy(want, second.chains())
+	if !reflect.DeepEqual(want, got) {
 		t.Error("the states differ from those of separate runs")
 	}
-	if panes := slices.DeleteFunc(together.Stats().Panes, func(n int64) bool { return n == 0 }); !cmp.Equal(slices.Sorted(slices.Values(panes)), []int64{6, 30}) {
-		t.Errorf("the chains hold %v panes, for windows of 6 and 30", panes)
+	if short, long := len(got[planner.KLL]), len(got[planner.DDSketch]); short != 6 || long != 30 {
+		t.Errorf("the chains hold %d and %d panes, for windows of 6 and 30", short, long)
 	}
 }
 
 func TestChainsOfTwoWidthsReadApart(t *testing.T) {
-	f := realize(t, byKLL+byDDSketchSlowly, viewsOnly, Options{})
+	f := realize(t, byKLL+byDDSketchSlowly, viewsOnly)
 	if len(f.groups) != 2 {
 		t.Fatalf("got %d refresh groups", len(f.groups))
 	}
@@ -138,18 +142,16 @@ const twoReaders = "- {expr: 'max(deriv(data[5m])) / min(deriv(data[5m]))'}\n- {
 
 func TestASharedNodeRunsOnceInBoundedMemory(t *testing.T) {
 	dir := t.TempDir()
-	roomy, tight := realize(t, twoReaders, planner.Options{}, Options{}), realize(t, twoReaders, planner.Options{}, Options{SpoolBytes: 300, SpoolDir: dir})
+	t.Setenv("TMPDIR", dir)
+	roomy, tight := realize(t, twoReaders, planner.Options{}), realize(t, twoReaders, planner.Options{})
+	tight.budget.Limit = 300
 	if diff := cmp.Diff(roomy.run(t, start, 0, 1, 2), tight.run(t, start, 0, 1, 2)); diff != "" {
 		t.Error(diff)
 	}
-	stats := tight.Stats()
-	if slices.Min(stats.Runs) != 1 || slices.Max(stats.Runs) != 1 || stats.SpoolPeak > 300 || stats.Spilled == 0 || roomy.Stats().Spilled > 0 {
-		t.Errorf("%+v", stats)
-	}
 	// Ten series exist by then, with a sample a second.
 	scans := slices.DeleteFunc(slices.Clone(tight.nodes), func(n *node) bool { return n.Kind != planner.Scan })
-	if len(scans) > 2 || tight.store.reads != len(scans) || stats.Samples != int64(len(scans))*10*300 {
-		t.Errorf("%d scans made %d reads of %d samples", len(scans), tight.store.reads, stats.Samples)
+	if len(scans) > 2 || tight.store.reads != len(scans) || tight.Samples() != int64(len(scans))*10*300 {
+		t.Errorf("%d scans made %d reads of %d samples", len(scans), tight.store.reads, tight.Samples())
 	}
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("%d spool files are left", len(left))
@@ -158,20 +160,20 @@ func TestASharedNodeRunsOnceInBoundedMemory(t *testing.T) {
 
 func TestKeptPanesCatchUpAfterAPause(t *testing.T) {
 	const query = "- {expr: 'count_over_time(data[5m])', interval: 10s}\n"
-	kept, plain := realize(t, query, planner.Options{NoIngestion: true}, Options{}), realize(t, query, planner.Options{NoIngestion: true, NoKeptState: true}, Options{})
+	kept, plain := realize(t, query, planner.Options{NoIngestion: true}), realize(t, query, planner.Options{NoIngestion: true, NoKeptState: true})
 	for _, seconds := range []time.Duration{0, 10, 20, 70, 3000} {
 		at := start.Add(seconds * time.Second)
 		if diff := cmp.Diff(plain.run(t, at, 0), kept.run(t, at, 0)); diff != "" {
 			t.Errorf("after %d s:\n%s", seconds, diff)
 		}
 	}
-	if slices.Max(kept.Stats().Panes) != 30 || kept.Stats().Samples >= plain.Stats().Samples {
-		t.Errorf("%+v", kept.Stats())
+	if panes := len(kept.chains()[planner.Count]); panes != 30 || kept.Samples() >= plain.Samples() {
+		t.Errorf("%d panes, from %d samples against %d", panes, kept.Samples(), plain.Samples())
 	}
 }
 
 func TestWhatCannotBeAnsweredIsAnError(t *testing.T) {
-	f := realize(t, byDDSketch, viewsOnly, Options{})
+	f := realize(t, byDDSketch, viewsOnly)
 	if answers, err := f.Run(t.Context(), start.Add(time.Second), []int{0}); err != nil || answers[0].Err == nil {
 		t.Errorf("off the schedule: %v, %v", answers, err)
 	}
@@ -190,5 +192,33 @@ func TestWhatCannotBeAnsweredIsAnError(t *testing.T) {
 	f.catalog.Ops[f.selection.Nodes[len(f.nodes)-1].Candidate].State.Alpha *= 2
 	if _, err := New(f.catalog, f.selection, nil, Options{}); err == nil {
 		t.Error("accepted a reader of another size of sketch")
+	}
+}
+
+func TestASpoolGivesBackWhatItTook(t *testing.T) {
+	sketch, err := summary.New(planner.State{Family: planner.KLL, Size: planner.Size{K: 8}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := &histogram.FloatHistogram{Count: 3, Sum: 5, PositiveSpans: []histogram.Span{{Offset: -1, Length: 2}}, PositiveBuckets: []float64{1, 2}}
+	a, b := labels.FromStrings("k", "a"), labels.FromStrings("k", "b")
+	for _, want := range [][]row{
+		{{labels: a, points: []memstore.Point{{T: -1, F: 0.1}, {T: 2, H: h}}}, valueRow(b, 3, math.Inf(1))},
+		{{labels: a, points: []memstore.Point{}, state: sketch}},
+	} {
+		s := fill(&spool.Budget{}, produce(func(emit func(row) bool) error {
+			for _, r := range want {
+				emit(r)
+			}
+			return nil
+		}))
+		for range 2 {
+			if got, err := collect(produce(s.replay)); err != nil || !reflect.DeepEqual(want, got) {
+				t.Errorf("got %v, want %v (%v)", got, want, err)
+			}
+		}
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
 	}
 }

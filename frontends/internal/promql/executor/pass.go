@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"github.com/prometheus/prometheus/promql"
 
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
-	"github.com/coplan/coplan/frontends/internal/promql/spool"
 )
 
 // pass is one run of some nodes: an evaluation at one instant, or one refresh.
@@ -23,18 +21,18 @@ type pass struct {
 	start map[*node]int64
 	// readers counts the reads that each node may get.
 	readers map[*node]int
-	spools  map[*node]*spool.Spool
+	spools  map[*node]*spooled
 }
 
 func (r *Runtime) newPass(since, at int64) *pass {
 	return &pass{Runtime: r, since: since, at: at, start: map[*node]int64{}, readers: map[*node]int{},
-		spools: map[*node]*spool.Spool{}}
+		spools: map[*node]*spooled{}}
 }
 
 // expect notes a read of the node, and on the first, its own reads.
 func (p *pass) expect(n *node, start int64) {
 	p.readers[n]++
-	if p.readers[n] > 1 || n.candidate.View() {
+	if p.readers[n] > 1 || n.Candidate.View() {
 		return
 	}
 	p.start[n] = start
@@ -80,37 +78,12 @@ func (p *pass) read(ctx context.Context, n *node) rows {
 		if p.spools[n] == nil {
 			p.spools[n] = fill(p.budget, p.run(ctx, n))
 		}
-		return replay(p.spools[n], n.State, emit)
-	})
-}
-
-func replay(s *spool.Spool, spec planner.State, emit func(row) bool) error {
-	var garbled error
-	err := s.Read(func(record []byte) bool {
-		var r row
-		r, garbled = decodeRow(record, spec)
-		return garbled == nil && emit(r)
-	})
-	return cmp.Or(err, garbled)
-}
-
-func fill(budget *spool.Budget, result rows) *spool.Spool {
-	var record []byte
-	return budget.Fill(func(yield func([]byte, error) bool) {
-		result(func(r row, err error) bool {
-			if err == nil {
-				record, err = r.encode(record[:0])
-			}
-			return yield(record, err)
-		})
+		return p.spools[n].replay(emit)
 	})
 }
 
 func (p *pass) run(ctx context.Context, n *node) rows {
 	return produce(func(emit func(row) bool) error {
-		if n.Kind != planner.Buffer {
-			n.runs++
-		}
 		switch n.Kind {
 		case planner.Scan:
 			return p.scan(ctx, n.Selector, p.at-n.window.FarMS(), p.at-n.window.OffsetMS, n.Latest, emit)

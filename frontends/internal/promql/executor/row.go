@@ -1,14 +1,19 @@
 package executor
 
 import (
+	"cmp"
+	"encoding/binary"
 	"iter"
+	"math"
 
 	"github.com/prometheus/prometheus/model/histogram"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql"
+	"github.com/prometheus/prometheus/tsdb/encoding"
+	"github.com/prometheus/prometheus/tsdb/record"
 
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
-	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/frontends/internal/promql/spool"
 	"github.com/coplan/coplan/frontends/internal/promql/summary"
 )
 
@@ -40,6 +45,16 @@ func valueRow(ls labels.Labels, t int64, f float64) row {
 	return row{labels: ls, points: []memstore.Point{{T: t, F: f}}}
 }
 
+func collect(result rows) (all []row, err error) {
+	for r, err := range result {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, r)
+	}
+	return all, nil
+}
+
 func vectorOf(result rows) (vector promql.Vector, err error) {
 	for r, err := range result {
 		if err != nil {
@@ -52,74 +67,70 @@ func vectorOf(result rows) (vector promql.Vector, err error) {
 	return vector, nil
 }
 
-// encode appends the row as a record for a spool.
-func (r row) encode(to []byte) ([]byte, error) {
-	to = summary.AppendLabels(to, r.labels)
-	if r.state != nil {
-		return r.state.Encode(summary.AppendInt(summary.AppendInt(to, 0), 1))
-	}
-	to = summary.AppendInt(to, int64(len(r.points)))
-	histograms := int64(0)
+// spooled is a result that several nodes read.
+type spooled struct {
+	*spool.Spool
+	// sketches has one for each row, or none. They were built in memory, and stay there.
+	sketches []summary.State
+}
+
+func fill(budget *spool.Budget, result rows) *spooled {
+	s := &spooled{}
+	var to encoding.Encbuf
+	s.Spool = budget.Fill(func(yield func([]byte, error) bool) {
+		result(func(r row, err error) bool {
+			if r.state != nil {
+				s.sketches = append(s.sketches, r.state)
+			}
+			to.Reset()
+			r.encode(&to)
+			return yield(to.Get(), err)
+		})
+	})
+	return s
+}
+
+func (s *spooled) replay(emit func(row) bool) error {
+	decoder, sketches := record.NewDecoder(nil, nil), s.sketches
+	var from encoding.Decbuf
+	err := s.Read(func(data []byte) bool {
+		from.B = data
+		r := row{labels: decoder.DecodeLabels(&from), points: decodePoints(&from)}
+		if len(sketches) > 0 {
+			r.state, sketches = sketches[0], sketches[1:]
+		}
+		return from.Err() == nil && emit(r)
+	})
+	return cmp.Or(err, from.Err())
+}
+
+// The kinds of sample in a record.
+const floatSample, histogramSample = 0, 1
+
+func (r row) encode(to *encoding.Encbuf) {
+	record.EncodeLabels(to, r.labels)
+	to.PutUvarint(len(r.points))
 	for _, p := range r.points {
-		to = summary.AppendFloats(summary.AppendInt(to, p.T), p.F)
-		if p.H != nil {
-			histograms++
+		to.B = binary.BigEndian.AppendUint64(to.B, uint64(p.T))
+		if p.H == nil {
+			to.B = binary.BigEndian.AppendUint64(append(to.B, floatSample), math.Float64bits(p.F))
+		} else {
+			to.PutByte(histogramSample)
+			record.EncodeFloatHistogram(to, p.H)
 		}
 	}
-	to = summary.AppendInt(summary.AppendInt(to, 0), histograms)
-	for i, p := range r.points {
-		if p.H != nil {
-			to = appendHistogram(summary.AppendInt(to, int64(i)), p.H)
-		}
-	}
-	return to, nil
 }
 
-func decodeRow(record []byte, spec planner.State) (r row, err error) {
-	d := summary.NewDecoder(record)
-	r.labels, r.points = d.Labels(), make([]memstore.Point, d.Len())
-	for i := range r.points {
-		r.points[i] = memstore.Point{T: d.Int(), F: d.Float()}
-	}
-	if hasState := d.Int() != 0; hasState {
-		r.state, err = summary.Decode(spec, d)
-		return r, err
-	}
-	for range d.Len() {
-		if i, h := d.Int(), decodeHistogram(d); i >= 0 && i < int64(len(r.points)) {
-			r.points[i].H = h
+func decodePoints(from *encoding.Decbuf) []memstore.Point {
+	points := make([]memstore.Point, min(from.Uvarint(), from.Len()))
+	for i := range points {
+		p := &points[i]
+		if p.T = from.Be64int64(); from.Byte() == floatSample {
+			p.F = from.Be64Float64()
+		} else {
+			p.H = new(histogram.FloatHistogram)
+			record.DecodeFloatHistogram(from, p.H)
 		}
 	}
-	return r, d.Err()
-}
-
-func appendHistogram(to []byte, h *histogram.FloatHistogram) []byte {
-	to = summary.AppendInt(summary.AppendInt(to, int64(h.CounterResetHint)), int64(h.Schema))
-	to = summary.AppendFloats(to, h.ZeroThreshold, h.ZeroCount, h.Count, h.Sum)
-	for _, spans := range [][]histogram.Span{h.PositiveSpans, h.NegativeSpans} {
-		to = summary.AppendInt(to, int64(len(spans)))
-		for _, s := range spans {
-			to = summary.AppendInt(summary.AppendInt(to, int64(s.Offset)), int64(s.Length))
-		}
-	}
-	for _, values := range [][]float64{h.PositiveBuckets, h.NegativeBuckets, h.CustomValues} {
-		to = summary.AppendFloats(summary.AppendInt(to, int64(len(values))), values...)
-	}
-	return to
-}
-
-func decodeHistogram(d *summary.Decoder) *histogram.FloatHistogram {
-	h := &histogram.FloatHistogram{CounterResetHint: histogram.CounterResetHint(d.Int()), Schema: int32(d.Int())}
-	h.ZeroThreshold, h.ZeroCount, h.Count, h.Sum = d.Float(), d.Float(), d.Float(), d.Float()
-	for _, spans := range []*[]histogram.Span{&h.PositiveSpans, &h.NegativeSpans} {
-		for range d.Len() {
-			*spans = append(*spans, histogram.Span{Offset: int32(d.Int()), Length: uint32(d.Int())})
-		}
-	}
-	for _, values := range []*[]float64{&h.PositiveBuckets, &h.NegativeBuckets, &h.CustomValues} {
-		for range d.Len() {
-			*values = append(*values, d.Float())
-		}
-	}
-	return h
+	return points
 }

@@ -17,13 +17,13 @@ import (
 
 // Spool writes the series to a spool and reads them back.
 func Spool(series []labels.Labels, samples []memstore.Point) error {
-	s := fill(&spool.Budget{Limit: DefaultSpoolBytes}, produce(func(emit func(row) bool) error {
+	s := fill(&spool.Budget{Limit: spoolBytes}, produce(func(emit func(row) bool) error {
 		for _, ls := range series {
 			emit(row{labels: ls, points: samples})
 		}
 		return nil
 	}))
-	return errors.Join(replay(s, planner.State{}, func(row) bool { return true }), s.Close())
+	return errors.Join(s.replay(func(row) bool { return true }), s.Close())
 }
 
 func tabulate(spec planner.State, series []labels.Labels, samples []memstore.Point) (*table, error) {

@@ -1,9 +1,11 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -19,9 +21,9 @@ type pane struct {
 	entries []entry
 }
 
-// Advance builds the views up to a time, group by group. The first call fills
+// advance builds the views up to a time, group by group. The first call fills
 // them as far back as they are kept.
-func (r *Runtime) Advance(ctx context.Context, to time.Time) error {
+func (r *Runtime) advance(ctx context.Context, to time.Time) error {
 	now := to.UnixMilli()
 	if now < r.now {
 		return fmt.Errorf("time went back from %v to %v", time.UnixMilli(r.now), to)
@@ -90,7 +92,6 @@ func (r *Runtime) refreshOnce(ctx context.Context, views []*node, since, end int
 // absorb adds the samples of (since, end] to a chain or buffer, and drops what
 // has passed its retention.
 func (n *node) absorb(samples rows, since, end int64) error {
-	n.runs++
 	if n.Kind == planner.Buffer {
 		return n.keep(samples, end)
 	}
@@ -120,7 +121,7 @@ func (n *node) absorb(samples rows, since, end int64) error {
 
 // paneIndex is that of the first pane that ends after t.
 func (n *node) paneIndex(t int64) int {
-	i, _ := slices.BinarySearchFunc(n.panes, t+1, func(p pane, t int64) int { return int(min(max(p.end-t, -1), 1)) })
+	i, _ := slices.BinarySearchFunc(n.panes, t+1, func(p pane, t int64) int { return cmp.Compare(p.end, t) })
 	return i
 }
 
@@ -130,10 +131,10 @@ func (p *pass) panesOf(ctx context.Context, chain *node, from, to int64) ([]pane
 	if chain.edge(to) != to {
 		return nil, fmt.Errorf("%v is off the query's schedule: no pane ends there", time.UnixMilli(p.at).UTC())
 	}
-	if since := p.missingSince(chain, p.at); !chain.candidate.View() && since < p.at {
+	if since := p.missingSince(chain, p.at); !chain.Candidate.View() && since < p.at {
 		samples := p.read(ctx, chain.inputs[0])
 		// Its input reaches back one interval. After a start or a pause, that is not enough.
-		if since < p.at-chain.candidate.Inputs[0].Window.FarMS() {
+		if since < p.at-chain.Candidate.Inputs[0].Window.FarMS() {
 			samples = produce(func(emit func(row) bool) error { return p.scan(ctx, chain.Selector, since, p.at, false, emit) })
 		}
 		if err := chain.absorb(samples, since, p.at); err != nil {
@@ -147,15 +148,9 @@ func (p *pass) panesOf(ctx context.Context, chain *node, from, to int64) ([]pane
 }
 
 func (n *node) keep(samples rows, end int64) error {
-	var arrived []row
-	for r, err := range samples {
-		if err != nil {
-			return err
-		}
-		arrived = append(arrived, r)
-	}
-	if n.buffer == nil {
-		n.buffer = map[string]row{}
+	arrived, err := collect(samples)
+	if err != nil {
+		return err
 	}
 	for _, r := range arrived {
 		key := string(r.labels.Bytes(nil))
@@ -174,12 +169,8 @@ func (n *node) keep(samples rows, end int64) error {
 }
 
 func (n *node) emitBuffer(emit func(row) bool) {
-	all := make([]row, 0, len(n.buffer))
-	for _, r := range n.buffer {
-		all = append(all, r)
-	}
-	slices.SortFunc(all, func(a, b row) int { return labels.Compare(a.labels, b.labels) })
-	for _, r := range all {
+	byLabels := func(a, b row) int { return labels.Compare(a.labels, b.labels) }
+	for _, r := range slices.SortedFunc(maps.Values(n.buffer), byLabels) {
 		emit(r)
 	}
 }

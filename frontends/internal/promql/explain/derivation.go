@@ -59,29 +59,24 @@ func (t *tracer) visit(ids ...int) {
 	}
 }
 
-func (t *tracer) op(id int) *planner.Op { return t.Catalog.Ops[t.Selection.Nodes[id].Candidate] }
-
-func (t *tracer) label(id int) string { return t.short(t.groups[t.Selection.Nodes[id].Group].Label) }
+func (t *tracer) label(id int) string { return t.short(t.op(id).Group.Label) }
 
 // elsewhere reports whether the node is a result shared with other queries.
 func (t *tracer) elsewhere(id int) bool {
-	n := &t.Selection.Nodes[id]
-	return id != t.self && (t.numbers[id] > 0 || len(n.Queries) > 1 && t.candidates[n.Candidate].Shareable())
+	return id != t.self && (t.numbers[id] > 0 || len(t.Selection.Nodes[id].Queries) > 1 && t.op(id).Candidate.Shareable())
 }
 
 func (t *tracer) asWritten(id int) bool {
-	n := &t.Selection.Nodes[id]
-	if t.op(id).Kind == planner.Scan {
+	op := t.op(id)
+	if op.Kind == planner.Scan {
 		return !t.elsewhere(id) && t.readers[id] == 1
 	}
-	plain := t.groups[n.Group].Candidates[0]
-	return !t.elsewhere(id) && t.op(id).Kind == planner.Evaluate && t.candidates[n.Candidate].Label == plain.Label
+	return !t.elsewhere(id) && op.Kind == planner.Evaluate && op.Candidate.Label == op.Group.Candidates[0].Label
 }
 
 // steps is the node's own step, then those that feed it.
 func (t *tracer) steps(id int) string {
-	n := &t.Selection.Nodes[id]
-	c := t.candidates[n.Candidate]
+	n, c := &t.Selection.Nodes[id], t.op(id).Candidate
 	text := c.Label
 	switch {
 	case t.elsewhere(id) && t.numbers[id] > 0:
@@ -94,7 +89,7 @@ func (t *tracer) steps(id int) string {
 		return "scan " + span(n.Window)
 	case c.Panes != nil:
 		text += fmt.Sprintf(" (%s, %s)", human.Count(int(n.Panes), "pane", "panes"),
-			bytes(float64(n.Panes)*c.Panes.BytesPerPane))
+			human.Bytes(float64(n.Panes)*c.Panes.BytesPerPane))
 	}
 	var inputs []string
 	for _, in := range n.Inputs {

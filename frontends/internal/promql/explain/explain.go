@@ -50,22 +50,15 @@ type Change struct {
 	After  float64 `json:"cost_per_second_after"`
 }
 
-type amount struct {
-	name string
-	cost float64
-}
-
 // Assumptions lists all that was guessed.
 func (r *Report) Assumptions() []string {
-	return slices.Concat(r.Catalog.Assumptions(r.names), r.Workload.Assumptions)
+	return slices.Concat(r.Catalog.Sizes.Assumptions(r.names), r.Workload.Assumptions)
 }
 
 type printer struct {
 	*Report
-	out        *bufio.Writer
-	groups     map[string]*memo.Group
-	candidates map[string]*memo.Candidate
-	origins    map[string]workload.Origin
+	out     *bufio.Writer
+	origins map[string]workload.Origin
 	// numbers are the marks by which shared nodes are referred to.
 	numbers map[int]int
 	// readers counts the inputs that each node serves.
@@ -73,16 +66,7 @@ type printer struct {
 }
 
 func (r *Report) printer(w io.Writer) *printer {
-	p := &printer{Report: r, out: bufio.NewWriter(w), groups: map[string]*memo.Group{},
-		candidates: map[string]*memo.Candidate{}}
-	for i := range r.Catalog.Memo.Groups {
-		g := &r.Catalog.Memo.Groups[i]
-		p.groups[g.ID] = g
-		for j := range g.Candidates {
-			p.candidates[g.Candidates[j].ID] = &g.Candidates[j]
-		}
-	}
-	p.origins = map[string]workload.Origin{}
+	p := &printer{Report: r, out: bufio.NewWriter(w), origins: map[string]workload.Origin{}}
 	for _, q := range r.Workload.Queries {
 		p.origins[q.ID] = q.Origin
 	}
@@ -94,6 +78,9 @@ func (r *Report) printer(w io.Writer) *printer {
 	}
 	return p
 }
+
+// op is what a node of the plan does.
+func (p *printer) op(id int) *planner.Op { return p.Catalog.Ops[p.Selection.Nodes[id].Candidate] }
 
 func (p *printer) linef(format string, args ...any) {
 	fmt.Fprintln(p.out, human.Plain(fmt.Sprintf(format, args...)))
@@ -125,11 +112,11 @@ func (p *printer) list(title string, items []string, all bool) {
 		return
 	}
 	p.linef("%s", title)
-	for i, item := range items {
-		if i == shownItems && !all {
-			p.linef("  and %d more (--all shows them)", len(items)-i)
-			break
-		}
+	if len(items) > shownItems && !all {
+		items = human.First(shownItems, items)
+		items[shownItems] += " (--all shows them)"
+	}
+	for _, item := range items {
 		p.linef("  %s", item)
 	}
 	p.linef("")
@@ -182,43 +169,33 @@ func accuracy(e *memo.Error) string {
 func (p *printer) costs() {
 	s := p.Selection
 	p.linef("Cost a month of %s, at the prices of %s", human.Count(len(s.Queries), "query", "queries"), p.PriceList)
-	rows := []amount{{"as written", p.AsWritten}, {"each planned alone", s.AloneCost}, {"planned together", s.Cost}}
-	if p.AsWritten == 0 {
-		rows = rows[1:]
+	row := func(name string, cost float64) {
+		p.linef("  %-18s %10s%s", name, prices.Money(cost), share(cmp.Or(p.AsWritten, s.AloneCost), cost))
 	}
-	for _, row := range rows {
-		p.linef("  %-18s %10s%s", row.name, prices.Money(row.cost), Change{rows[0].cost, row.cost}.share("  "))
+	if p.AsWritten != 0 {
+		row("as written", p.AsWritten)
 	}
+	row("each planned alone", s.AloneCost)
+	row("planned together", s.Cost)
 	if s.RequestFees > 0 {
 		p.linef("  request fees, beside these: %s", prices.Money(s.RequestFees))
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Catalog.Memo.Limits)) {
-		p.linef("Limit: %s %s of %s", name, amountOf(name, s.Resources[name]), amountOf(name, p.Catalog.Memo.Limits[name]))
+		p.linef("Limit: %s %s of %s", name, report.Amount(name, s.Resources[name]), report.Amount(name, p.Catalog.Memo.Limits[name]))
 	}
 	if o := s.Objective; o != nil {
-		p.linef("Minimized before the cost: %s %s", o.Name, amountOf(o.Name, o.Value))
+		p.linef("Minimized before the cost: %s %s", o.Name, report.Amount(o.Name, o.Value))
 	}
 	p.linef("Status: %s", page.Status(s))
 }
 
-// amountOf writes an amount of a resource or an objective.
-func amountOf(name string, amount float64) string {
-	switch name {
-	case memo.MemoryBytes, memo.DiskBytes:
-		return bytes(amount)
-	case memo.WorstLatency, memo.MeanLatency:
-		return fmt.Sprintf("%.4g ms", amount)
-	}
-	return fmt.Sprintf("%.4g", amount)
-}
-
-// share says, after the prefix, how much less or more After is; "" if hardly any.
-func (c Change) share(prefix string) string {
+// share says how much less or more after is; "" if hardly any.
+func share(before, after float64) string {
 	switch {
-	case c.After < c.Before*(1-1e-4):
-		return prefix + "saves " + human.Percent(c.Before-c.After, c.Before)
-	case c.After > c.Before*(1+1e-4):
-		return prefix + "adds " + human.Percent(c.After-c.Before, c.Before)
+	case after < before*(1-1e-4):
+		return "  saves " + human.Percent(before-after, before)
+	case after > before*(1+1e-4):
+		return "  adds " + human.Percent(after-before, before)
 	}
 	return ""
 }
@@ -235,12 +212,4 @@ func (r *Report) names(ids []string) string {
 		return strings.Join(ids, ", ")
 	}
 	return human.Names(ids)
-}
-
-func bytes(n float64) string {
-	units := []string{"B", "kB", "MB", "GB", "TB", "PB"}
-	for len(units) > 1 && n >= 999.5 {
-		n, units = n/1000, units[1:]
-	}
-	return fmt.Sprintf("%.3g %s", n, units[0])
 }

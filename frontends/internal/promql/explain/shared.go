@@ -6,7 +6,8 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/prices"
-	"github.com/coplan/coplan/frontends/internal/promql/planner"
+	"github.com/coplan/coplan/internal/human"
+	"github.com/coplan/coplan/internal/unionfind"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
@@ -28,51 +29,37 @@ func (p *printer) sharings() []sharing {
 		contextCost[n.Context] += n.Cost
 	}
 	var all []sharing
-	sets := partition{}
+	// A set has nodes that serve a query in common.
+	sets, firstNode := unionfind.New(len(s.Nodes)), map[string]int{}
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
-		c, cost := p.candidates[n.Candidate], contextCost[n.Context]
+		c, cost := p.op(i).Candidate, contextCost[n.Context]
 		if c.Stateless() {
 			cost = n.Cost
 		}
 		if len(n.Queries) > 1 && (c.Shareable() || c.Stateless() && p.readers[i] > 1) {
 			all = append(all, sharing{n, cost, cost * float64(len(n.Queries)-1)})
-			sets.join(n.Queries)
+			for _, id := range n.Queries {
+				unionfind.Link(sets, firstNode, id, i)
+			}
 		}
 	}
-	saved, weight := map[string]float64{}, map[string]float64{}
+	saved, weight := map[int]float64{}, map[int]float64{}
 	for _, q := range s.Queries {
-		saved[sets.find(q.ID)] += q.AloneCost - q.Cost
+		if node, shares := firstNode[q.ID]; shares {
+			saved[sets.Find(node)] += q.AloneCost - q.Cost
+		}
 	}
 	for _, x := range all {
-		weight[sets.find(x.node.Queries[0])] += x.saving
+		weight[sets.Find(x.node.ID)] += x.saving
 	}
 	for i, x := range all {
-		if set := sets.find(x.node.Queries[0]); weight[set] > 0 {
+		if set := sets.Find(x.node.ID); weight[set] > 0 {
 			all[i].saving *= max(0, saved[set]) / weight[set]
 		}
 	}
 	slices.SortStableFunc(all, func(a, b sharing) int { return cmp.Compare(b.saving, a.saving) })
 	return all
-}
-
-// partition is a union-find over query ids.
-type partition map[string]string
-
-func (p partition) find(id string) string {
-	if parent, ok := p[id]; ok {
-		p[id] = p.find(parent)
-		return p[id]
-	}
-	return id
-}
-
-func (p partition) join(ids []string) {
-	for _, id := range ids {
-		if a, b := p.find(id), p.find(ids[0]); a != b {
-			p[a] = b
-		}
-	}
 }
 
 func (p *printer) sharedResults() {
@@ -91,13 +78,13 @@ func (p *printer) sharedResults() {
 		p.numbers[x.node.ID] = i + 1
 	}
 	for i, x := range all {
-		c, when := p.candidates[x.node.Candidate], "once for"
+		c, when := p.op(x.node.ID).Candidate, "once for"
 		if c.Keep == memo.KeepEvaluation {
 			when = "computed once for"
 		} else if c.Shareable() {
 			when = "kept for"
 		}
-		p.linef("  [%d] %s", i+1, p.short(p.groups[x.node.Group].Label))
+		p.linef("  [%d] %s", i+1, p.short(p.op(x.node.ID).Group.Label))
 		p.linef("      %s %s%s", when, p.names(x.node.Queries), p.home(x.node.Queries))
 		p.linef("      costs %s and saves %s a month", prices.Money(x.cost), prices.Money(x.saving))
 		if c.Shareable() {
@@ -119,7 +106,7 @@ func (p *printer) home(ids []string) string {
 
 func span(w *memo.Window) string {
 	if w.OffsetMS > 0 {
-		return planner.Duration(w.WidthMS) + " offset " + planner.Duration(w.OffsetMS)
+		return human.Span(w.WidthMS) + " offset " + human.Span(w.OffsetMS)
 	}
-	return planner.Duration(w.WidthMS)
+	return human.Span(w.WidthMS)
 }

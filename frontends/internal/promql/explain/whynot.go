@@ -2,7 +2,6 @@ package explain
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/coplan/coplan"
@@ -10,6 +9,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/whynot"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/report"
 )
 
 // WriteWhyNot compares the plan with the one that runs the candidate.
@@ -17,11 +17,8 @@ func (r *Report) WriteWhyNot(w io.Writer, why *whynot.Answer) error {
 	p := r.printer(w)
 	p.linef("")
 	p.linef("Why not %s?", why.Candidate)
-	for _, g := range r.Catalog.Memo.Groups {
-		if i := slices.IndexFunc(g.Candidates, func(c memo.Candidate) bool { return c.ID == why.Candidate }); i >= 0 {
-			p.linef("  %s: %s", p.short(g.Label), describe(&g.Candidates[i]))
-		}
-	}
+	op := r.Catalog.Ops[why.Candidate]
+	p.linef("  %s: %s", p.short(op.Group.Label), describe(op.Candidate))
 	switch best, forced := r.Selection, why.Plan; {
 	case forced == nil:
 		p.linef("  No legal plan runs it: %s", why.Forbidden)
@@ -35,7 +32,7 @@ func (r *Report) WriteWhyNot(w io.Writer, why *whynot.Answer) error {
 		p.linef("  With it, the best plan found costs %s a month: %s (%s) %s.", prices.Money(forced.Cost),
 			prices.Money(extra), human.Percent(extra, best.Cost), direction)
 		if o := forced.Objective; o != nil {
-			p.linef("  Its %s is %s, against %s.", o.Name, amountOf(o.Name, o.Value), amountOf(o.Name, best.Objective.Value))
+			p.linef("  Its %s is %s, against %s.", o.Name, report.Amount(o.Name, o.Value), report.Amount(o.Name, best.Objective.Value))
 		} else if forced.LowerBound > best.Cost {
 			p.linef("  Every plan that runs it is proven dearer.")
 		} else {
@@ -50,8 +47,7 @@ func (r *Report) WriteWhyNot(w io.Writer, why *whynot.Answer) error {
 func (p *printer) changes(forced *coplan.Selection) {
 	other := *p.Report
 	other.Selection = forced
-	q := other.printer(p.out)
-	q.out = p.out
+	q := other.printer(p.out) // bufio hands a buffered writer back as it is.
 	before, changed := map[[2]string]bool{}, map[string]bool{}
 	for _, n := range p.Selection.Nodes {
 		for _, id := range n.Queries {
@@ -63,18 +59,18 @@ func (p *printer) changes(forced *coplan.Selection) {
 			changed[id] = changed[id] || !before[[2]string{id, n.Candidate}]
 		}
 	}
-	shown := 0
+	var changing []string
 	for i, query := range p.Catalog.Memo.Queries {
 		if !changed[query.ID] {
 			continue
 		}
-		shown++
-		if shown > shownItems && !p.All {
-			p.linef("  and more (--all shows them)")
-			return
+		if changing = append(changing, query.ID); len(changing) <= shownItems || p.All {
+			p.linef("  %s would change (%s):", query.ID, accuracy(forced.Queries[i].Accuracy))
+			q.derivation(forced.Outputs[query.Outputs[0].ID], false)
 		}
-		p.linef("  %s would change (%s):", query.ID, accuracy(forced.Queries[i].Accuracy))
-		q.derivation(forced.Outputs[query.Outputs[0].ID], false)
+	}
+	if len(changing) > shownItems && !p.All {
+		p.linef("  %s (--all shows them)", human.First(shownItems, changing)[shownItems])
 	}
 }
 

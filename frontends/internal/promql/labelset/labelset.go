@@ -3,6 +3,7 @@
 package labelset
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ var All = Set{Except: true}
 
 // Of is the set of these labels.
 func Of(names ...string) Set { return Set{Names: slices.Compact(slices.Sorted(slices.Values(names)))} }
+
+// OfKeys is the names of some labels.
+func OfKeys(values map[string]string) Set { return Set{Names: slices.Sorted(maps.Keys(values))} }
 
 // Grouping is the labels that an aggregation groups by.
 func Grouping(a *parser.AggregateExpr) Set { return Set{a.Without, Of(a.Grouping...).Names} }

@@ -100,7 +100,7 @@ func subjectsOf(w *workload.Workload) []subject {
 			if !slices.ContainsFunc(selector, func(m *labels.Matcher) bool { return !m.Matches("") }) {
 				continue
 			}
-			used[selector.Metric()] = slices.Compact(slices.Sorted(slices.Values(append(names, used[selector.Metric()]...))))
+			used[selector.Metric()] = labelset.Of(append(names, used[selector.Metric()]...)...).Names
 			if !seen[selector.String()] {
 				seen[selector.String()] = true
 				subjects = append(subjects, subject{selector: selector})
@@ -133,26 +133,23 @@ func selectorsOf(q *workload.Query) []workload.Selector {
 
 // noteLongRates marks the metrics whose rate is taken over more than churnSpan.
 func noteLongRates(expr parser.Expr, long map[string]bool) {
-	canon.Any(expr, func(node parser.Node) bool {
-		if call, ok := node.(*parser.Call); ok && (call.Func.Name == "rate" || call.Func.Name == "increase") {
-			if window, ok := canon.Bare(call.Args[0]).(*parser.MatrixSelector); ok && window.Range > churnSpan {
+	for call := range canon.Nodes[*parser.Call](expr) {
+		if name := call.Func.Name; name == "rate" || name == "increase" {
+			if window := canon.Range(call); window != nil && window.Range > churnSpan {
 				long[workload.Selectors(window)[0].Metric()] = true
 			}
 		}
-		return false
-	})
+	}
 }
 
-func groupedBy(expr parser.Expr) []string {
-	var names []string
-	canon.Any(expr, func(node parser.Node) bool {
+func groupedBy(expr parser.Expr) (names []string) {
+	for node := range canon.Nodes[parser.Node](expr) {
 		if e, ok := node.(*parser.AggregateExpr); ok {
 			names = append(names, e.Grouping...)
 		} else if e, ok := node.(*parser.Call); ok && e.Func.Name == "histogram_quantile" {
 			names = append(names, model.BucketLabel)
 		}
-		return false
-	})
+	}
 	return names
 }
 

@@ -67,8 +67,7 @@ func (s *Store) Add(ls labels.Labels, t int64, f float64, h *histogram.FloatHist
 	one := s.byLabels[string(key)]
 	if one == nil {
 		one = &series{labels: ls}
-		name := ls.Get(model.MetricNameLabel)
-		s.byLabels[string(key)], s.byName[name], s.all = one, append(s.byName[name], one), append(s.all, one)
+		s.insert(string(key), one)
 	}
 	if n := len(one.points); n > 0 {
 		switch last := one.points[n-1]; {
@@ -84,14 +83,16 @@ func (s *Store) Add(ls labels.Labels, t int64, f float64, h *histogram.FloatHist
 	return nil
 }
 
+func (s *Store) insert(key string, one *series) {
+	name := one.labels.Get(model.MetricNameLabel)
+	s.byLabels[key], s.byName[name], s.all = one, append(s.byName[name], one), append(s.all, one)
+}
+
 // Clone returns a copy that can be appended to independently.
 func (s *Store) Clone() *Store {
 	c := New()
 	for _, old := range s.all {
-		one := &series{old.labels, slices.Clip(old.points)}
-		name := one.labels.Get(model.MetricNameLabel)
-		c.byLabels[string(one.labels.Bytes(nil))], c.byName[name], c.all = one, append(c.byName[name],
-			one), append(c.all, one)
+		c.insert(string(old.labels.Bytes(nil)), &series{old.labels, slices.Clip(old.points)})
 	}
 	return c
 }

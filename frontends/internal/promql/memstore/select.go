@@ -11,31 +11,23 @@ import (
 	"github.com/prometheus/prometheus/util/annotations"
 )
 
-// Selector is a function as a [storage.Querier], enough for the engine: it
-// answers no questions about label names or values.
-type Selector func(matchers []*labels.Matcher) []storage.Series
+// Selector makes a querier of a function, enough for the engine: it knows of no label names or values.
+func Selector(find func(matchers []*labels.Matcher) []storage.Series) storage.Querier {
+	return selector{storage.NoopQuerier(), find}
+}
 
-// Select implements [storage.Querier].
-func (f Selector) Select(_ context.Context, sorted bool, _ *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
-	found := f(matchers)
+type selector struct {
+	storage.Querier
+	find func(matchers []*labels.Matcher) []storage.Series
+}
+
+func (s selector) Select(_ context.Context, sorted bool, _ *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
+	found := s.find(matchers)
 	if sorted {
 		slices.SortFunc(found, func(a, b storage.Series) int { return labels.Compare(a.Labels(), b.Labels()) })
 	}
 	return &seriesSet{rest: found}
 }
-
-// LabelValues implements [storage.Querier].
-func (Selector) LabelValues(context.Context, string, *storage.LabelHints, ...*labels.Matcher) ([]string, annotations.Annotations, error) {
-	return nil, nil, errors.ErrUnsupported
-}
-
-// LabelNames implements [storage.Querier].
-func (Selector) LabelNames(context.Context, *storage.LabelHints, ...*labels.Matcher) ([]string, annotations.Annotations, error) {
-	return nil, nil, errors.ErrUnsupported
-}
-
-// Close implements [storage.Querier].
-func (Selector) Close() error { return nil }
 
 type seriesSet struct {
 	current storage.Series

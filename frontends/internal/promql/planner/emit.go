@@ -21,7 +21,7 @@ type emitter struct {
 
 func (b *builder) emit() *Catalog {
 	e := emitter{b, map[*group]queries{}, map[*group]kinds{}}
-	c := &Catalog{Memo: &memo.Memo{Prices: b.costs.Prices, Sources: b.sources}, Ops: map[string]*Op{}, b: b}
+	c := &Catalog{Memo: &memo.Memo{Prices: b.costs.Prices, Sources: b.sources}, Ops: map[string]*Op{}, Sizes: b.sizes, b: b}
 	for _, q := range b.queries {
 		if b.stopped() {
 			return c
@@ -29,12 +29,14 @@ func (b *builder) emit() *Catalog {
 		e.reach(q.root.group, q.index)
 		c.Memo.Queries = append(c.Memo.Queries, e.query(q))
 	}
-	for _, g := range b.groups {
-		out := memo.Group{ID: g.id, Label: asTyped(g.label), Facts: g.facts}
-		for _, x := range withTwins(g.candidates) {
-			out.Candidates, c.Ops[x.ID] = append(out.Candidates, e.candidate(g, x)), &x.op
+	c.Memo.Groups = make([]memo.Group, len(b.groups))
+	for i, g := range b.groups {
+		out, all := &c.Memo.Groups[i], withTwins(g.candidates)
+		*out = memo.Group{ID: g.id, Label: asTyped(g.label), Facts: g.facts, Candidates: make([]memo.Candidate, len(all))}
+		for j, x := range all {
+			out.Candidates[j], c.Ops[x.ID] = e.candidate(g, x), &x.op
+			x.op.Candidate, x.op.Group = &out.Candidates[j], out
 		}
-		c.Memo.Groups = append(c.Memo.Groups, out)
 	}
 	return c
 }

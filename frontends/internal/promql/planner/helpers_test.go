@@ -9,6 +9,7 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
+	"github.com/coplan/coplan/internal/human"
 	_ "github.com/coplan/coplan/internal/testenv" // finds the solvers
 )
 
@@ -92,6 +93,6 @@ func offered(c *planner.Catalog, kind planner.Kind, describe func(*planner.Op) s
 }
 
 func family(op *planner.Op) string    { return string(op.State.Family) }
-func paneWidth(op *planner.Op) string { return planner.Duration(op.PaneMS) }
+func paneWidth(op *planner.Op) string { return human.Span(op.PaneMS) }
 
 func rootOf(c *planner.Catalog, query int) string { return c.Memo.Queries[query].Outputs[0].Group }

@@ -50,6 +50,9 @@ const (
 // Op describes a candidate fully enough to run it. Its inputs are the memo's.
 type Op struct {
 	Kind Kind
+	// Candidate and Group are its place in the memo.
+	Candidate *memo.Candidate
+	Group     *memo.Group
 	// Expr is PromQL for the result, where that is a PromQL value. Its nodes are
 	// shared and must not be modified: see [Op.Template].
 	Expr parser.Expr

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coplan/coplan/frontends/internal/promql/estimate"
+	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -76,7 +78,7 @@ func (b *builder) chains(s summary, uses []paneUse) []*chain {
 		add := func(width int64, c *candidate, name, label string, work float64) {
 			if byWidth[width] == nil {
 				key := fmt.Sprintf("panes %s%s %d on %s", s.subject(), s.scope, width, uses[0].Schedule.Clock)
-				g, _ := b.group(key, s.subject()+", in "+Duration(width)+" panes")
+				g, _ := b.group(key, s.subject()+", in "+human.Span(width)+" panes")
 				byWidth[width] = &chain{group: g, widthMS: width, phaseMS: origin % width}
 				all = append(all, byWidth[width])
 			}
@@ -114,7 +116,7 @@ func (ch *chain) add(b *builder, s summary, c *candidate, name, label string, wo
 		ch.users = ch.users.with(q)
 	}
 	if s.series.Type == "" {
-		b.untyped[s.selector.Metric()] = true
+		b.sizes.Assume(estimate.FloatSamples, s.selector.Metric())
 	}
 }
 
@@ -209,9 +211,9 @@ func (b *builder) merge(ch *chain, s summary, window memo.Window, users queries)
 		inputs: []input{{group: ch.group, from: ch.candidates, window: &window}},
 		only:   only,
 	}
-	label = fmt.Sprintf("merge %d panes of %s", panes, Duration(ch.widthMS))
+	label = fmt.Sprintf("merge %d panes of %s", panes, human.Span(ch.widthMS))
 	if panes == 1 {
-		label = "read one pane of " + Duration(ch.widthMS)
+		label = "read one pane of " + human.Span(ch.widthMS)
 	}
 	return c, label, float64(panes) * states * (costs.Merge + bytes*costs.MergeByte)
 }

@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -52,6 +51,8 @@ type Catalog struct {
 	Memo *memo.Memo
 	// Ops is keyed by candidate id.
 	Ops map[string]*Op
+	// Sizes knows what the memo rests on that no fact supports.
+	Sizes *estimate.Estimator
 
 	b *builder
 }
@@ -71,8 +72,6 @@ type builder struct {
 	candidates  int
 	sources     []memo.Source
 	sourceIndex map[string]int
-	// untyped and unsigned hold the metrics whose states rest on an assumption.
-	untyped, unsigned map[string]bool
 }
 
 // Build makes the memo. The same input gives the same memo, byte for byte.
@@ -81,7 +80,7 @@ func Build(ctx context.Context, w *workload.Workload, costs workload.Costs, opts
 	b := &builder{
 		Options: opts, interrupted: ctx.Err, costs: costs, sizes: estimate.New(w),
 		byKey: map[string]*group{}, names: map[string]int{},
-		sourceIndex: map[string]int{}, untyped: map[string]bool{}, unsigned: map[string]bool{},
+		sourceIndex: map[string]int{},
 	}
 	b.work = estimate.Model{Sizes: b.sizes, Costs: costs}
 	b.schedule(w.Queries)
@@ -113,18 +112,6 @@ func (b *builder) err() error {
 		return ErrTooLarge
 	}
 	return b.interrupted()
-}
-
-// Assumptions says what the memo rests on that no fact supports. List writes the names in a sentence.
-func (c *Catalog) Assumptions(list func(names []string) string) []string {
-	all := c.b.sizes.Assumptions(list)
-	if names := slices.Sorted(maps.Keys(c.b.untyped)); len(names) > 0 {
-		all = append(all, "float samples, not native histograms, in "+list(names))
-	}
-	if names := slices.Sorted(maps.Keys(c.b.unsigned)); len(names) > 0 {
-		all = append(all, "no quantile falls between a negative and a positive value of "+list(names))
-	}
-	return all
 }
 
 // AsWritten is the plan in which each query runs by itself, with no rewrite.

@@ -5,8 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/prometheus/common/model"
-
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/memo"
 )
@@ -154,6 +152,3 @@ func gcd(values ...int64) int64 {
 	}
 	return g
 }
-
-// Duration writes milliseconds as PromQL does.
-func Duration(ms int64) string { return model.Duration(min(ms, 9e12) * 1e6).String() }

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/accuracy"
+	"github.com/coplan/coplan/frontends/internal/promql/estimate"
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
+	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -211,7 +214,7 @@ func (b *builder) windowSketches(s summary, readers []*sketchReader, chains []*c
 		}
 	}
 	r := readers[0]
-	label := r.subject()
+	key, label := r.subject(), r.subject()
 	build := &candidate{op: Op{Kind: Summarize, Selector: s.selector, State: s.State, Window: r.window}, only: users}
 	var values float64
 	if r.vector != nil {
@@ -220,12 +223,11 @@ func (b *builder) windowSketches(s summary, readers []*sketchReader, chains []*c
 		values = s.series.PerSecond() * float64(r.window.WidthMS) / 1000
 		build.inputs = []input{b.samples(read{stream: s.stream, window: r.window}, nil)}
 		build.inputs[0].needs = s.needs
-		label += ", over " + Duration(r.window.WidthMS)
-		if r.window.OffsetMS > 0 {
-			label += " offset " + Duration(r.window.OffsetMS)
-		}
+		// Ids hash the key, so its durations stay in PromQL's notation.
+		key += over(r.window, func(ms int64) string { return model.Duration(min(ms, 9e12) * 1e6).String() })
+		label += over(r.window, human.Span)
 	}
-	g, _ := b.group("sketch "+label+s.scope, label)
+	g, _ := b.group("sketch "+key+s.scope, label)
 	g.rows, build.bytes = s.states, s.states*stateBytes(s.State, values/s.states, s.series.Spread, s.series.NonNegative)
 	costs := b.stateCosts(s.State)
 	work := values*costs.Insert + s.states*costs.Seal
@@ -240,6 +242,13 @@ func (b *builder) windowSketches(s summary, readers []*sketchReader, chains []*c
 		}
 	}
 	return input{group: g, from: from}
+}
+
+func over(w memo.Window, duration func(ms int64) string) string {
+	if w.OffsetMS > 0 {
+		return ", over " + duration(w.WidthMS) + " offset " + duration(w.OffsetMS)
+	}
+	return ", over " + duration(w.WidthMS)
 }
 
 // addEstimates carries the error on the estimate, not on the sketch: two quantiles
@@ -277,9 +286,9 @@ func (b *builder) addEstimates(r *sketchReader, state State, in input) {
 	}
 	if state.Family == DDSketch && !r.summary.series.NonNegative {
 		if r.vector != nil {
-			b.unsigned[r.vector.label] = true
+			b.sizes.Assume(estimate.OneSign, r.vector.label)
 		} else {
-			b.unsigned[r.summary.selector.Metric()] = true
+			b.sizes.Assume(estimate.OneSign, r.summary.selector.Metric())
 		}
 	}
 }

@@ -152,8 +152,8 @@ func operandsOf(expr parser.Expr) []parser.Expr {
 		}
 	}
 	var operands []parser.Expr
-	for child := range parser.ChildrenIter(expr) {
-		if operand, ok := child.(parser.Expr); ok && canon.Any(operand, isSelector) {
+	for operand := range canon.Operands(expr) {
+		if canon.Any(operand, isSelector) {
 			operands = append(operands, canon.Bare(operand))
 		}
 	}
@@ -166,33 +166,23 @@ func isSelector(node parser.Node) bool {
 }
 
 func hasTimestamp(node parser.Node) bool {
-	switch e := node.(type) {
-	case *parser.VectorSelector:
-		return e.Timestamp != nil
-	case *parser.SubqueryExpr:
-		return e.Timestamp != nil
-	}
-	return false
+	_, timestamp, _ := canon.Modifiers(node)
+	return timestamp != nil
 }
 
 // hiddenMeaning is what the expression's value depends on that its text does not show.
 func hiddenMeaning(expr parser.Expr, site *query) string {
 	var hidden string
-	ranged := false
-	canon.Any(expr, func(node parser.Node) bool {
-		switch e := node.(type) {
-		case *parser.VectorSelector:
-			ranged = ranged || e.StartOrEnd != 0
-		case *parser.SubqueryExpr:
-			ranged = ranged || e.StartOrEnd != 0
-		case *parser.Call:
-			ranged = ranged || slices.Contains([]string{"start", "end", "range", "step"}, e.Func.Name)
-			if v := canon.AbsentSelector(e); v != nil {
-				hidden += fmt.Sprint(" ", v.LabelMatchers)
-			}
-		}
-		return false
+	ranged := canon.Any(expr, func(node parser.Node) bool {
+		_, _, startOrEnd := canon.Modifiers(node)
+		return startOrEnd != 0
 	})
+	for call := range canon.Nodes[*parser.Call](expr) {
+		ranged = ranged || slices.Contains([]string{"start", "end", "range", "step"}, call.Func.Name)
+		if v := canon.AbsentSelector(call); v != nil {
+			hidden += fmt.Sprint(" ", v.LabelMatchers)
+		}
+	}
 	if ranged {
 		hidden += fmt.Sprintf(" over %v by %v", site.Schedule.Span, site.Schedule.Step)
 	}
@@ -203,30 +193,17 @@ func (t *term) findPattern() {
 	if len(t.reads) != 1 || t.reads[0].selector.Metric() == "" || t.expr.Type() != parser.ValueTypeVector {
 		return
 	}
-	if call, ok := t.expr.(*parser.Call); ok && (t.matrix() == nil || call.Func.Name == "absent_over_time") {
+	if call, ok := t.expr.(*parser.Call); ok && (canon.Range(t.expr) == nil || call.Func.Name == "absent_over_time") {
 		return
 	}
 	nameOnly := func(s workload.Selector) workload.Selector { return s[:1] }
 	t.pattern = canon.Reselect(t.expr, nameOnly).String() + t.scope
 }
 
-// matrix returns the range selector that the term's function reads, if any.
-func (t *term) matrix() *parser.MatrixSelector {
-	if call, ok := t.expr.(*parser.Call); ok {
-		for _, arg := range call.Args {
-			if m, ok := arg.(*parser.MatrixSelector); ok {
-				return m
-			}
-		}
-	}
-	return nil
-}
-
 // function is the name of the range function that states can answer for the term,
 // or "" if its window does not slide with time or its samples are not floats.
 func (t *term) function() string {
-	m := t.matrix()
-	if m == nil || t.pattern == "" || !t.reads[0].plain || t.reads[0].series.Type == "native_histogram" {
+	if canon.Range(t.expr) == nil || t.pattern == "" || !t.reads[0].plain || t.reads[0].series.Type == "native_histogram" {
 		return ""
 	}
 	return t.expr.(*parser.Call).Func.Name

@@ -35,7 +35,7 @@ func (r *round) plan(ctx context.Context) ([]*scope, error) {
 		}
 		s.offer()
 	}
-	if r.opts.MaxSeries != nil { // Only a limit ties scopes to each other.
+	if r.Options.MaxSeries != nil { // Only a limit ties scopes to each other.
 		return scopes, r.choose(ctx, scopes...)
 	}
 	for _, s := range scopes {
@@ -63,7 +63,7 @@ func (c *chooser) newID(kind string) string {
 
 // choose sets the chosen option of each site that the cheapest plan rewrites.
 func (r *round) choose(ctx context.Context, scopes ...*scope) error {
-	c := &chooser{memo: memo.NewBuilder(r.opts.Costs.Prices), picks: map[string]func(){}}
+	c := &chooser{memo: memo.NewBuilder(r.Options.Costs.Prices), picks: map[string]func(){}}
 	for _, c.scope = range scopes {
 		for _, rd := range c.readers {
 			c.query(rd)
@@ -76,12 +76,12 @@ func (r *round) choose(ctx context.Context, scopes ...*scope) error {
 	if err != nil {
 		return err
 	}
-	if !r.opts.Deadline.IsZero() {
+	if !r.Options.Deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, r.opts.Deadline)
+		ctx, cancel = context.WithDeadline(ctx, r.Options.Deadline)
 		defer cancel()
 	}
-	selection, err := coplan.Select(ctx, m, r.opts.Select)
+	selection, err := coplan.Select(ctx, m, r.Options.Select)
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return ctx.Err()
@@ -172,9 +172,9 @@ func (c *chooser) record(res *result) memo.Input {
 		rule.Timing = memo.AtIngestion
 		rule.Usage.CPUOps /= c.every.Seconds()
 	}
-	if c.opts.MaxSeries != nil {
+	if c.Options.MaxSeries != nil {
 		rule.Usage.Resources = memo.Resources{Series: c.prices.series(res.def.root)}
-		c.memo.Limit(Series, max(0, *c.opts.MaxSeries-c.series))
+		c.memo.Limit(Series, max(0, *c.Options.MaxSeries-c.Series))
 	}
 	return group.Add(rule).Input()
 }

@@ -38,12 +38,12 @@ func (w *rewriter) readDashboard(f workload.File, queries []*workload.Query, sou
 		switch {
 		case p.to == 0:
 			p.obstacle = "only a dashboard in JSON can be rewritten"
-		case w.opts.EvaluationInterval >= workload.DefaultLookback:
+		case w.Options.EvaluationInterval >= workload.DefaultLookback:
 			p.obstacle = "at this evaluation interval, a recorded series would be absent between its samples"
-		case len(w.opts.DataSources) == 0 && len(sources) > 1:
+		case len(w.Options.DataSources) == 0 && len(sources) > 1:
 			p.obstacle = fmt.Sprintf("panels read the data sources %s; --data-source names those that have the rules",
 				strings.Join(sources, ", "))
-		case len(w.opts.DataSources) > 0 && !slices.Contains(w.opts.DataSources, q.Target.DataSource):
+		case len(w.Options.DataSources) > 0 && !slices.Contains(w.Options.DataSources, q.Target.DataSource):
 			p.obstacle = fmt.Sprintf("no --data-source names %s", q.Target.DataSource)
 		default:
 			p.obstacle = q.Target.Hazard
@@ -55,8 +55,8 @@ func (w *rewriter) readDashboard(f workload.File, queries []*workload.Query, sou
 		for _, selector := range workload.Selectors(q.Expr) {
 			interval = max(interval, sizes.Series(selector).Interval)
 		}
-		p.sparse = w.opts.FixedWindow > 0 && w.opts.FixedWindow < leastSamples*interval
-		p.setText(q.Text, w.opts.FixedWindow)
+		p.sparse = w.Options.FixedWindow > 0 && w.Options.FixedWindow < leastSamples*interval
+		p.setText(q.Text, w.Options.FixedWindow)
 		d.panels = append(d.panels, p)
 	}
 	slices.SortStableFunc(d.panels, func(a, b *panel) int { return a.from - b.from })
@@ -147,17 +147,17 @@ func (w *rewriter) addDashboardRules(rules []rulefile.Recording) (err error) {
 	if len(rules) == 0 {
 		return nil
 	}
-	i := slices.IndexFunc(w.files, func(f *rulefile.File) bool { return baseName(f.Path) == DashboardRules })
+	i := slices.IndexFunc(w.Files, func(f *rulefile.File) bool { return baseName(f.Path) == DashboardRules })
 	if i < 0 {
 		f, err := rulefile.New(DashboardRules, dashboardGroup, rules...)
-		w.files = append(w.files, f)
+		w.Files = append(w.Files, f)
 		return err
 	}
-	existing := rulefile.Rules(w.files[i : i+1])
+	existing := rulefile.Rules(w.Files[i : i+1])
 	if len(existing) == 0 || !existing[0].Group.Movable || len(existing[0].Group.Labels) > 0 || !w.servesPanels(existing[0].Group) {
 		return InputError{fmt.Errorf("%s: this name is for the rules that dashboards read, in a plain group; rename the file",
-			w.files[i].Path)}
+			w.Files[i].Path)}
 	}
-	w.files[i], err = w.files[i].Apply(rulefile.Changes{Before: map[*rulefile.Rule][]rulefile.Recording{existing[0]: rules}})
+	w.Files[i], err = w.Files[i].Apply(rulefile.Changes{Before: map[*rulefile.Rule][]rulefile.Recording{existing[0]: rules}})
 	return err
 }

@@ -41,20 +41,20 @@ func (w *rewriter) mergeGroups(ctx context.Context) (changed bool, err error) {
 			}
 		}
 	}
-	for i, f := range slices.Clone(w.files) {
+	for i, f := range slices.Clone(w.Files) {
 		remaining := slices.Clone(f.Groups)
 		for _, g := range f.Groups {
 			if root(g) == g {
 				continue
 			}
 			into, from := slices.Index(remaining, root(g)), slices.Index(remaining, g)
-			for _, files := range [][]*rulefile.File{w.files, w.baseline} {
+			for _, files := range [][]*rulefile.File{w.Files, w.Baseline} {
 				if files[i], err = files[i].Merge(files[i].Groups[into], files[i].Groups[from]); err != nil {
 					return false, err
 				}
 			}
 			remaining = slices.Delete(remaining, from, from+1)
-			w.merges = append(w.merges, Merge{f.Path, g.Name, root(g).Name})
+			w.Merges = append(w.Merges, Merge{f.Path, g.Name, root(g).Name})
 		}
 	}
 	return len(parent) > 0, nil

@@ -63,12 +63,11 @@ const maxOperations = 3
 // operations lists them newest first, leaving out a sum if there are others.
 func operations(e parser.Expr) string {
 	var ops []string
-	parser.Inspect(e, func(n parser.Node, _ []parser.Node) error {
+	for n := range canon.Nodes[parser.Node](e) {
 		if op := operation(n); op != "" && !slices.Contains(ops, op) {
 			ops = append(ops, op)
 		}
-		return nil
-	})
+	}
 	if len(ops) > 1 {
 		ops = slices.DeleteFunc(ops, func(op string) bool { return op == "sum" })
 	}
@@ -82,10 +81,8 @@ func operation(n parser.Node) string {
 	case *parser.UnaryExpr:
 		return "signed"
 	case *parser.Call:
-		for _, arg := range n.Args {
-			if window, ok := canon.Bare(arg).(*parser.MatrixSelector); ok {
-				return n.Func.Name + model.Duration(window.Range).String()
-			}
+		if window := canon.Range(n); window != nil {
+			return n.Func.Name + model.Duration(window.Range).String()
 		}
 		return n.Func.Name
 	case *parser.BinaryExpr:

@@ -141,7 +141,7 @@ func (rd *reader) selectsAll(v *view) bool {
 // muchWider reports whether one view could exceed a server's limits where the
 // other does not. Guessed sizes prove nothing.
 func (s *scope) muchWider(wide, narrow *view) bool {
-	most, least := s.opts.facts.About(wide.selector()).Series, s.opts.facts.Within(narrow.selector()).Series
+	most, least := s.Options.facts.About(wide.selector()).Series, s.Options.facts.Within(narrow.selector()).Series
 	return most == 0 || most > maxWidening*least
 }
 

@@ -74,7 +74,7 @@ func (p *panel) parse(text string) {
 
 // labelNames lists those that an expression selects, groups or joins by.
 func labelNames(e parser.Expr) (names []string) {
-	parser.Inspect(e, func(node parser.Node, _ []parser.Node) error {
+	for node := range canon.Nodes[parser.Node](e) {
 		switch n := node.(type) {
 		case *parser.VectorSelector:
 			for _, m := range n.LabelMatchers {
@@ -87,8 +87,7 @@ func labelNames(e parser.Expr) (names []string) {
 				names = slices.Concat(names, m.MatchingLabels, m.Include)
 			}
 		}
-		return nil
-	})
+	}
 	return names
 }
 
@@ -98,15 +97,14 @@ func (p *panel) fixable() bool {
 		return false
 	}
 	fixable := 0
-	canon.Any(p.root, func(node parser.Node) bool {
-		if call, ok := node.(*parser.Call); ok && slices.Contains(scaleFree, call.Func.Name) {
+	for call := range canon.Nodes[*parser.Call](p.root) {
+		if slices.Contains(scaleFree, call.Func.Name) {
 			window, ok := call.Args[0].(*parser.MatrixSelector)
 			if ok && zoomWindow.MatchString(p.fixed[window.PositionRange().Start:window.EndPos]) {
 				fixable++
 			}
 		}
-		return false
-	})
+	}
 	return fixable > 0 && fixable == len(variableWindow.FindAllString(p.fixed, -1))
 }
 
@@ -142,10 +140,10 @@ func (p *panel) admits(at *site) bool {
 	switch {
 	case text != p.masked[at.from:at.to]:
 		return false
-	case canon.Any(at.expr, mayLookAhead):
+	case canon.Any(at.expr, canon.MayLookAhead):
 		at.reader.leave("with @ or a negative offset, a step may read samples that a rule could not yet see")
 		return false
-	case canon.Any(at.expr, ranks):
+	case canon.Any(at.expr, canon.Ranks):
 		at.reader.leave("it shows the order of topk, which a recorded series loses")
 		return false
 	case variable.MatchString(text) && strings.Contains(text, "`"):
@@ -156,20 +154,4 @@ func (p *panel) admits(at *site) bool {
 		return at.view != nil && !variable.MatchString(at.view.family)
 	}
 	return true
-}
-
-func ranks(node parser.Node) bool {
-	a, ok := node.(*parser.AggregateExpr)
-	return ok && (a.Op == parser.TOPK || a.Op == parser.BOTTOMK)
-}
-
-// mayLookAhead reports whether a node may read data that is later than the step it is evaluated for.
-func mayLookAhead(node parser.Node) bool {
-	switch n := node.(type) {
-	case *parser.VectorSelector:
-		return n.OriginalOffset < 0 || n.Timestamp != nil || n.StartOrEnd != 0
-	case *parser.SubqueryExpr:
-		return n.OriginalOffset < 0 || n.Timestamp != nil || n.StartOrEnd != 0
-	}
-	return false
 }

@@ -90,23 +90,13 @@ type sliding struct {
 }
 
 func slidingAt(at *site) (sliding, bool) {
-	if at.view == nil {
+	if at.view == nil || canon.Range(at.view.inner) == nil {
 		return sliding{}, false
 	}
-	call, ok := at.view.inner.(*parser.Call)
-	if !ok {
-		return sliding{}, false
-	}
-	combiner, known := combiners[call.Func.Name]
-	if !known || at.view.op != 0 && at.view.op != combiner {
-		return sliding{}, false
-	}
-	window, ok := canon.Bare(call.Args[0]).(*parser.MatrixSelector)
-	if !ok {
-		return sliding{}, false
-	}
-	v := soleSelector(window)
-	return sliding{at, call.Func.Name, v, window.Range}, v.OriginalOffset >= 0 && v.Timestamp == nil && v.StartOrEnd == 0
+	function, window := at.view.inner.(*parser.Call).Func.Name, canon.Range(at.view.inner)
+	combiner, known := combiners[function]
+	l := sliding{at, function, soleSelector(window), window.Range}
+	return l, known && (at.view.op == 0 || at.view.op == combiner) && !canon.MayLookAhead(l.selector)
 }
 
 func (l sliding) isRate() bool { return l.function == "rate" || l.function == "increase" }
@@ -127,9 +117,9 @@ type sampling struct {
 
 func (s *scope) samplingOf(v *parser.VectorSelector) sampling {
 	selector := workload.NewSelector(v.LabelMatchers)
-	facts := s.opts.facts.About(selector)
+	facts := s.Options.facts.About(selector)
 	known := sampling{interval: assumedInterval, slowest: workload.DefaultLookback}
-	if facts.SampleInterval > 0 || s.opts.facts.ScrapeIntervalStated || len(s.writers[selector.Metric()]) > 0 {
+	if facts.SampleInterval > 0 || s.Options.facts.ScrapeIntervalStated || len(s.writers[selector.Metric()]) > 0 {
 		known.interval = s.prices.Sizes.Series(selector).Interval
 		known.slowest = known.interval
 	}
@@ -148,7 +138,7 @@ func (k sampling) churn(pane time.Duration) float64 {
 // depend on how often the panes are in fact recorded.
 func (s *scope) offerPanes(at *site) {
 	l, ok := slidingAt(at)
-	if !ok || s.opts.LongWindows == 0 || l.width < s.opts.LongWindows {
+	if !ok || s.Options.LongWindows == 0 || l.width < s.Options.LongWindows {
 		return
 	}
 	known, offered, enough := s.samplingOf(l.selector), false, false
@@ -166,7 +156,7 @@ func (s *scope) offerPanes(at *site) {
 		case l.isRate() && (pane < leastSamples*known.slowest || w.Churn > maxChurn):
 			refusal = fmt.Sprintf("no pane is wide enough for series that may have a sample every %s and last %s (stats measures both)",
 				model.Duration(known.slowest), model.Duration(known.lifetime))
-		case pane >= s.opts.LongWindows:
+		case pane >= s.Options.LongWindows:
 			refusal = "a pane must be shorter than --long-windows; raise that"
 		case !enough || l.width >= amplePanes*pane:
 			// Facts allow narrower panes, but must not rule out the one that a rate gets without them.

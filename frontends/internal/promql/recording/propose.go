@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/prometheus/common/model"
@@ -114,7 +113,7 @@ func (s *scope) stripsLabels(e parser.Expr) bool {
 	selector, ok := withoutStamp(a.Expr).(*parser.VectorSelector)
 	return ok && slices.ContainsFunc(s.writers[memstore.Name(selector.LabelMatchers)], func(writer int) bool {
 		rd := s.rules[writer]
-		return labelset.Grouping(a).Or(labelset.Of(slices.Collect(maps.Keys(rd.rule.AllLabels()))...)).Covers(shapeOf(rd.root).labels)
+		return labelset.Grouping(a).Or(labelset.OfKeys(rd.rule.AllLabels())).Covers(shapeOf(rd.root).labels)
 	})
 }
 

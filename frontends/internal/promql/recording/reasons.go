@@ -43,7 +43,7 @@ func (w *rewriter) leftAlone(unchanged map[*rulefile.Rule]bool, total Usage) (al
 		if rule := rd.rule; unchanged[rule] {
 			place := fmt.Sprintf("%s, group %s", rule.Group.File.Path, rule.Group.Name)
 			add(w.last[withinGroups], rd, rule.Name(), place, rule.AST,
-				workload.Schedule{Every: rule.Group.Every(w.opts.EvaluationInterval)})
+				workload.Schedule{Every: rule.Group.Every(w.Options.EvaluationInterval)})
 		}
 	}
 	if r := w.last[fromDashboards]; r != nil {
@@ -64,11 +64,11 @@ func (r *round) reason(rd *reader) string {
 		return ok && l.width >= longWindow
 	})
 	switch {
-	case rd.rule != nil && hasLongWindow && r.opts.LongWindows == 0:
+	case rd.rule != nil && hasLongWindow && r.Options.LongWindows == 0:
 		return "it reads a long window whole each time; --long-windows computes that from panes"
 	case rd.obstacle != "" && !hasOptions:
 		return rd.obstacle
-	case hasOptions && r.opts.MaxSeries != nil:
+	case hasOptions && r.Options.MaxSeries != nil:
 		return "what it could read from a new rule does not pay for its series, or does not fit in the limit"
 	case hasOptions:
 		return "what it could read from a new rule does not pay for its series"
@@ -93,12 +93,8 @@ func (r *round) reason(rd *reader) string {
 // needs reports whether the reader has the site's expression, or one that a wider result would serve with it.
 func (rd *reader) needs(at *site) bool {
 	key := canon.Key(at.expr)
-	var has func(parser.Node) bool
-	has = func(n parser.Node) bool {
-		e, ok := n.(parser.Expr)
-		return ok && (canon.Key(e) == key || slices.ContainsFunc(parser.Children(e), has))
-	}
-	return has(rd.root) || slices.ContainsFunc(rd.all, func(own *site) bool {
+	isIt := func(n parser.Node) bool { return canon.Key(n.(parser.Expr)) == key }
+	return canon.Any(rd.root, isIt) || slices.ContainsFunc(rd.all, func(own *site) bool {
 		if at.view == nil || own.view == nil || at.view.family != own.view.family {
 			return false
 		}

@@ -78,11 +78,8 @@ func (r *Result) IsAdded(name string) bool {
 	return slices.ContainsFunc(r.Added, func(a Added) bool { return a.Record == name })
 }
 
-func (w *rewriter) report(ctx context.Context, res *Result) error {
-	res.Baseline, res.Files, res.Dashboards = w.baseline, w.files, w.dashboards
-	res.Merges, res.Stale, res.Series = w.merges, w.stale, w.series
-	res.Windows = slices.SortedStableFunc(slices.Values(w.windows),
-		func(a, b *Window) int { return a.Position - b.Position })
+func (w *rewriter) report(ctx context.Context) error {
+	slices.SortStableFunc(w.Windows, func(a, b *Window) int { return a.Position - b.Position })
 	readers := map[string][]string{}
 	reads := func(reader string, e parser.Expr) {
 		for _, selector := range workload.Selectors(e) {
@@ -91,11 +88,11 @@ func (w *rewriter) report(ctx context.Context, res *Result) error {
 			}
 		}
 	}
-	old, unchanged := rulefile.Rules(w.baseline), map[*rulefile.Rule]bool{}
-	for _, rule := range rulefile.Rules(w.files) {
+	old, unchanged := rulefile.Rules(w.Baseline), map[*rulefile.Rule]bool{}
+	for _, rule := range rulefile.Rules(w.Files) {
 		reads(rule.Name(), rule.AST)
 		if w.added[rule.Record] {
-			res.Added = append(res.Added, Added{Rule: rule})
+			w.Added = append(w.Added, Added{Rule: rule})
 			continue
 		}
 		unchanged[rule] = rule.Expr == old[0].Expr
@@ -104,23 +101,23 @@ func (w *rewriter) report(ctx context.Context, res *Result) error {
 			w.note("%s: group %q is left as it is: %s", g.File.Path, g.Name, w.groupObstacle(g))
 		}
 		if !unchanged[rule] {
-			res.Rewritten++
+			w.Rewritten++
 		}
 	}
-	for _, p := range res.Panels() {
+	for _, p := range w.Panels() {
 		if p.Rewritten {
-			res.Rewritten++
+			w.Rewritten++
 			reads(p.Query.Title(), p.After)
 		}
 	}
-	for i, a := range res.Added {
-		res.Added[i].Readers = readers[a.Record]
+	for i, a := range w.Added {
+		w.Added[i].Readers = readers[a.Record]
 	}
-	err := w.planRollout(ctx, res)
-	prices := newEstimator(w.opts, res.Original)
-	total := prices.usage(res.Original, res.OriginalDashboards)
-	res.Assumptions = prices.Sizes.Assumptions(human.Names)
-	res.LeftAlone = w.leftAlone(unchanged, total)
-	res.Notes = slices.Concat(w.notes, res.load.Skipped())
+	err := w.planRollout(ctx)
+	prices := newEstimator(w.Options, w.Original)
+	total := prices.usage(w.Original, w.OriginalDashboards)
+	w.Assumptions = prices.Sizes.Assumptions(human.Names)
+	w.LeftAlone = w.leftAlone(unchanged, total)
+	w.Notes = append(w.Notes, w.load.Skipped()...)
 	return err
 }

@@ -48,19 +48,12 @@ type Options struct {
 	facts *workload.Facts
 }
 
-func (o Options) of(load *workload.Workload) Options {
-	o.facts = &load.Facts
-	o.EvaluationInterval = cmp.Or(o.EvaluationInterval, workload.DefaultEvaluationInterval)
-	return o
-}
-
 // maxRounds is far more than rewriting takes: each round lowers the cost.
 const maxRounds = 20
 
+// rewriter works on its result in place.
 type rewriter struct {
-	opts       Options
-	files      []*rulefile.File
-	dashboards []*Dashboard
+	Result
 	bystanders []bystander
 	// writtenElsewhere holds the names that rules outside files record.
 	writtenElsewhere map[string]bool
@@ -71,42 +64,37 @@ type rewriter struct {
 	// widened is set once the narrowest panes have served all the windows that they can.
 	widened bool
 
-	// baseline is the input with its groups merged.
-	baseline []*rulefile.File
-	// added names the new rules, and series counts theirs.
-	added   map[string]bool
-	series  float64
-	merges  []Merge
-	windows []*Window
-	stale   bool
-	notes   []string
+	// added names the new rules.
+	added map[string]bool
 	// was gives the expression that a rule had before it was rewritten to this text.
 	was map[string]parser.Expr
 	// last is the latest round of each reach.
 	last map[reach]*round
 }
 
-func newRewriter(opts Options) *rewriter {
-	return &rewriter{opts: opts, uneditable: map[string]bool{}, added: map[string]bool{}, last: map[reach]*round{},
+func newRewriter(load *workload.Workload, opts Options) *rewriter {
+	return &rewriter{Result: Result{Options: opts, load: load},
+		uneditable: map[string]bool{}, added: map[string]bool{}, last: map[reach]*round{},
 		was: map[string]parser.Expr{}, writtenElsewhere: map[string]bool{}}
 }
 
 // Rewrite plans a workload's rule files, and its dashboards if asked. It writes nothing.
 func Rewrite(ctx context.Context, load *workload.Workload, opts Options) (*Result, error) {
-	w := newRewriter(opts.of(load))
+	opts.facts = &load.Facts
+	opts.EvaluationInterval = cmp.Or(opts.EvaluationInterval, workload.DefaultEvaluationInterval)
+	w := newRewriter(load, opts)
 	if err := w.read(load); err != nil {
 		return nil, err
 	}
-	res := &Result{Options: w.opts, Original: slices.Clone(w.files), OriginalDashboards: slices.Clone(w.dashboards),
-		load: load}
-	w.baseline = slices.Clone(w.files)
+	w.Original, w.Baseline, w.OriginalDashboards = slices.Clone(w.Files), slices.Clone(w.Files), slices.Clone(w.Dashboards)
 	if err := w.upgrade(); err != nil {
 		return nil, err
 	}
 	if err := w.settle(ctx); err != nil {
 		return nil, err
 	}
-	return res, w.report(ctx, res)
+	err := w.report(ctx)
+	return new(w.Result), err // A copy, which lets go of the rounds.
 }
 
 func (w *rewriter) read(load *workload.Workload) error {
@@ -114,7 +102,7 @@ func (w *rewriter) read(load *workload.Workload) error {
 	for _, q := range load.Queries {
 		byFile[q.Origin.File] = append(byFile[q.Origin.File], q)
 	}
-	for _, source := range w.opts.DataSources {
+	for _, source := range w.Options.DataSources {
 		reads := func(q *workload.Query) bool { return q.Target != nil && q.Target.DataSource == source }
 		if !slices.ContainsFunc(load.Queries, reads) {
 			return InputError{fmt.Errorf("no panel reads the data source %q; they read: %s", source,
@@ -134,13 +122,13 @@ func (w *rewriter) read(load *workload.Workload) error {
 			if err != nil {
 				return InputError{err}
 			}
-			w.files = append(w.files, parsed)
+			w.Files = append(w.Files, parsed)
 			if len(rulefile.Rules([]*rulefile.File{parsed})) >= len(queries) && !isDashboard {
 				continue
 			}
 			w.note("%s has queries that are not in a list of groups that can be edited", f.Path)
-		case isDashboard && w.opts.Dashboards:
-			w.dashboards = append(w.dashboards, w.readDashboard(f, queries, sources, sizes))
+		case isDashboard && w.Options.Dashboards:
+			w.Dashboards = append(w.Dashboards, w.readDashboard(f, queries, sources, sizes))
 		case isDashboard:
 			w.note("%s is a dashboard, and is left as it is without --dashboards", f.Path)
 		case len(queries) > 0:
@@ -172,16 +160,16 @@ type InputError struct{ error }
 func (e InputError) Unwrap() error { return e.error }
 
 func (w *rewriter) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(w.notes, text) {
-		w.notes = append(w.notes, text)
+	if text := fmt.Sprintf(format, args...); !slices.Contains(w.Notes, text) {
+		w.Notes = append(w.Notes, text)
 	}
 }
 
 // settle rewrites until nothing changes.
 func (w *rewriter) settle(ctx context.Context) error {
-	for range maxRounds + len(w.files) { // A file that cannot be edited costs a round.
+	for range maxRounds + len(w.Files) { // A file that cannot be edited costs a round.
 		changed, err := w.improve(ctx)
-		if err == nil && !changed && w.opts.LongWindows > 0 && !w.widened {
+		if err == nil && !changed && w.Options.LongWindows > 0 && !w.widened {
 			w.widened = true
 			changed, err = w.improve(ctx)
 		}
@@ -195,14 +183,14 @@ func (w *rewriter) settle(ctx context.Context) error {
 
 // improve runs one round of each kind that the options allow.
 func (w *rewriter) improve(ctx context.Context) (changed bool, err error) {
-	if w.opts.MergeGroups {
+	if w.Options.MergeGroups {
 		if changed, err = w.mergeGroups(ctx); err != nil {
 			return false, err
 		}
 	}
 	for _, reach := range []reach{acrossGroups, withinGroups, fromDashboards} {
 		// Panels wait until the rules have settled, so that nothing is recorded for both.
-		if reach == acrossGroups && w.opts.Staleness == 0 || reach == fromDashboards && (changed || len(w.dashboards) == 0) {
+		if reach == acrossGroups && w.Options.Staleness == 0 || reach == fromDashboards && (changed || len(w.Dashboards) == 0) {
 			continue
 		}
 		edited, err := w.rewrite(ctx, reach)
@@ -235,11 +223,11 @@ func (w *rewriter) commit(scopes []*scope) (changed bool, err error) {
 		return true, err // Other files may read what this one was to record, so the round starts over.
 	}
 	maps.Copy(w.added, e.added)
-	w.series += e.series
-	w.windows = append(w.windows, e.windows...)
-	w.stale = w.stale || e.stale
-	for i, d := range w.dashboards {
-		if w.dashboards[i], err = d.apply(e.panels); err != nil {
+	w.Series += e.series
+	w.Windows = append(w.Windows, e.windows...)
+	w.Stale = w.Stale || e.stale
+	for i, d := range w.Dashboards {
+		if w.Dashboards[i], err = d.apply(e.panels); err != nil {
 			return false, err
 		}
 	}
@@ -248,8 +236,8 @@ func (w *rewriter) commit(scopes []*scope) (changed bool, err error) {
 
 // apply edits all the rule files or, if one cannot be edited, none.
 func (w *rewriter) apply(changes rulefile.Changes) (applied bool, err error) {
-	edited := make([]*rulefile.File, len(w.files))
-	for i, f := range w.files {
+	edited := make([]*rulefile.File, len(w.Files))
+	for i, f := range w.Files {
 		if edited[i], err = f.Apply(changes); errors.Is(err, rulefile.ErrLayout) {
 			w.uneditable[f.Path] = true
 			return false, nil
@@ -257,6 +245,6 @@ func (w *rewriter) apply(changes rulefile.Changes) (applied bool, err error) {
 			return false, err
 		}
 	}
-	w.files = edited
+	w.Files = edited
 	return true, nil
 }

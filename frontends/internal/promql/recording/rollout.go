@@ -49,12 +49,12 @@ func isRollout(path string, all []workload.File) bool {
 }
 
 // planRollout adds the steps by which windows go live as their panes fill.
-func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
-	rules, past := rulefile.Rules(w.baseline), map[string]paneRule{}
+func (w *rewriter) planRollout(ctx context.Context) error {
+	rules, past := rulefile.Rules(w.Baseline), map[string]paneRule{}
 	panes := rulefile.Changes{Before: map[*rulefile.Rule][]rulefile.Recording{}}
 	// Windows that reach equally far back go live together.
 	byReach := map[time.Duration]time.Duration{}
-	for _, window := range res.Windows {
+	for _, window := range w.Windows {
 		for _, pane := range window.panes {
 			if !w.added[pane.Record] {
 				continue
@@ -71,7 +71,7 @@ func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
 		return nil
 	}
 	var first Step
-	for _, f := range w.baseline {
+	for _, f := range w.Baseline {
 		edited, err := f.Apply(panes)
 		if err != nil {
 			return err
@@ -79,19 +79,19 @@ func (w *rewriter) planRollout(ctx context.Context, res *Result) error {
 		first.Files = append(first.Files, edited)
 	}
 	warmUps := slices.Compact(slices.Sorted(maps.Values(byReach)))
-	res.Steps, res.WarmUp = []Step{first}, warmUps[len(warmUps)-1]
+	w.Steps, w.WarmUp = []Step{first}, warmUps[len(warmUps)-1]
 	for _, warm := range warmUps[:len(warmUps)-1] {
-		step := newRewriter(w.opts)
-		step.opts.MergeGroups, step.opts.Staleness = false, 0
-		step.files, step.warm = slices.Clone(first.Files), warm
+		step := newRewriter(w.load, w.Options)
+		step.Options.MergeGroups, step.Options.Staleness = false, 0
+		step.Files, step.warm = slices.Clone(first.Files), warm
 		step.bystanders, step.writtenElsewhere = w.bystanders, w.writtenElsewhere
 		if err := step.settle(ctx); err != nil {
 			return err
 		}
-		res.Steps = append(res.Steps, Step{step.files, warm})
+		w.Steps = append(w.Steps, Step{step.Files, warm})
 	}
 	var err error
-	res.Backfill, err = w.backfill(rules, panes, past)
+	w.Backfill, err = w.backfill(rules, panes, past)
 	return err
 }
 
@@ -101,9 +101,9 @@ const promtoolBlock = 2 * time.Hour
 // backfillObstacle says why promtool would not write the right past for a reader's pane, or is "".
 func (r *round) backfillObstacle(reader *rulefile.Rule, pane parser.Expr) string {
 	switch histogram := r.possibleHistogram(pane, map[string]bool{}); {
-	case r.opts.EnforcedLabel != "":
+	case r.Options.EnforcedLabel != "":
 		return "would not confine them to their namespace"
-	case reader.Group.Every(r.opts.EvaluationInterval) > promtoolBlock:
+	case reader.Group.Every(r.Options.EvaluationInterval) > promtoolBlock:
 		return "stops early for a group that runs so seldom"
 	case histogram != "":
 		return fmt.Sprintf("writes nothing for native histograms, which %s may have; --stats gives its type", histogram)
@@ -124,7 +124,7 @@ func (r *round) possibleHistogram(node parser.Node, followed map[string]bool) (f
 	sources := parser.Children(node)
 	if v, ok := node.(*parser.VectorSelector); ok {
 		selector := workload.NewSelector(v.LabelMatchers)
-		name, kind := selector.Metric(), r.opts.facts.About(selector).Type
+		name, kind := selector.Metric(), r.Options.facts.About(selector).Type
 		switch {
 		case kind == "native_histogram", kind == "" && len(r.writers[name]) == 0 && !floatName.MatchString(name):
 			return selector.String()
@@ -149,7 +149,7 @@ func (r *round) possibleHistogram(node parser.Node, followed map[string]bool) (f
 func (w *rewriter) backfill(readers []*rulefile.Rule, panes rulefile.Changes, past map[string]paneRule) ([]byte, error) {
 	var file rulefmt.RuleGroups
 	for _, reader := range readers {
-		every := model.Duration(reader.Group.Every(w.opts.EvaluationInterval))
+		every := model.Duration(reader.Group.Every(w.Options.EvaluationInterval))
 		for _, pane := range panes.Before[reader] {
 			if obstacle := w.last[withinGroups].backfillObstacle(reader, past[pane.Record].expr); obstacle != "" {
 				w.note("there is no file to backfill the panes from, since promtool %s", obstacle)

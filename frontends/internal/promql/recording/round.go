@@ -48,14 +48,14 @@ type round struct {
 
 func (w *rewriter) newRound(reach reach) *round {
 	r := &round{
-		rewriter: w, reach: reach, prices: newEstimator(w.opts, w.files), writers: map[string][]int{},
+		rewriter: w, reach: reach, prices: newEstimator(w.Options, w.Files), writers: map[string][]int{},
 		taken: map[string]bool{}, crossed: map[string]bool{}, reliedOn: map[string]bool{},
 		fragile: map[string]bool{}, ordered: map[string]bool{}, summed: map[string]bool{},
 	}
-	for _, rule := range rulefile.Rules(w.files) {
+	for _, rule := range rulefile.Rules(w.Files) {
 		r.readRule(rule)
 	}
-	for _, d := range w.dashboards {
+	for _, d := range w.Dashboards {
 		for _, p := range d.panels {
 			r.panels = append(r.panels, p.reader(len(r.rules)))
 		}

@@ -3,8 +3,6 @@ package recording
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -62,7 +60,7 @@ func (r *round) scopes() (all []*scope) {
 		}
 		s := byClass[class]
 		if s == nil {
-			s = r.newScope(g.Every(r.opts.EvaluationInterval), baseName(g.File.Path)+"\n"+g.Name)
+			s = r.newScope(g.Every(r.Options.EvaluationInterval), baseName(g.File.Path)+"\n"+g.Name)
 			s.labels, s.confined = g.Labels, r.mayBeConfined(g)
 			byClass[class] = s
 			all = append(all, s)
@@ -98,7 +96,7 @@ func (w *rewriter) groupObstacle(g *rulefile.Group) string {
 // mayBeConfined reports whether prometheus-operator's enforcedNamespaceLabel may apply to a group.
 // It then replaces every selector's matchers on that label, and sets the label on every rule.
 func (w *rewriter) mayBeConfined(g *rulefile.Group) bool {
-	return g.Operator || w.opts.EnforcedLabel != ""
+	return g.Operator || w.Options.EnforcedLabel != ""
 }
 
 // class is equal for groups that share a scope, and false for one that has none.
@@ -106,7 +104,7 @@ func (r *round) class(g *rulefile.Group) (string, bool) {
 	if r.groupObstacle(g) != "" {
 		return "", false
 	}
-	every, offset := g.Every(r.opts.EvaluationInterval), "default"
+	every, offset := g.Every(r.Options.EvaluationInterval), "default"
 	if g.QueryOffset != nil {
 		offset = g.QueryOffset.String()
 	}
@@ -122,7 +120,7 @@ func (r *round) class(g *rulefile.Group) (string, bool) {
 		if g.File.Invalid || r.mayBeConfined(g) && g.Namespace == "" {
 			server = object
 		}
-		return server + alike, every <= r.opts.Staleness && every < workload.DefaultLookback
+		return server + alike, every <= r.Options.Staleness && every < workload.DefaultLookback
 	}
 	return fmt.Sprintf("%p", g), true
 }
@@ -133,13 +131,13 @@ func (r *round) newScope(every time.Duration, home string) *scope {
 
 // servesPanels reports whether a group is sure to run, and its results are at most the default interval old.
 func (w *rewriter) servesPanels(g *rulefile.Group) bool {
-	every := w.opts.EvaluationInterval
+	every := w.Options.EvaluationInterval
 	current := g.QueryOffset == nil || *g.QueryOffset == 0
 	return current && every%g.Every(every) == 0 && w.groupObstacle(g) == "" && !g.File.Invalid
 }
 
 func (r *round) dashboardScope() *scope {
-	s := r.newScope(r.opts.EvaluationInterval, dashboardGroup)
+	s := r.newScope(r.Options.EvaluationInterval, dashboardGroup)
 	for _, rd := range r.rules {
 		// A rule that is confined to a namespace sees less than a panel does.
 		if r.servesPanels(rd.rule.Group) && !r.mayBeConfined(rd.rule.Group) {
@@ -191,7 +189,7 @@ func (s *scope) index(res *result) {
 // restore finds the labels that readers must take off a result of this shape.
 // It reports false if recording could overwrite any but the name.
 func (s *scope) restore(res *result, sh shape) bool {
-	res.extra = labelset.Of(slices.Collect(maps.Keys(res.static))...)
+	res.extra = labelset.OfKeys(res.static)
 	if s.confined {
 		// The enforced label could be any. One that is copied from selected series has
 		// the enforced value already, and one that the result lacks is taken off.

@@ -125,11 +125,9 @@ func amplifies(e *parser.BinaryExpr) bool {
 		n, ok := canon.Bare(e).(*parser.NumberLiteral)
 		return ok && (n.Val == 1 || n.Val == 100)
 	}
-	ratio := false
-	parser.Inspect(e, func(n parser.Node, _ []parser.Node) error {
+	ratio := canon.Any(e, func(n parser.Node) bool {
 		b, ok := n.(*parser.BinaryExpr)
-		ratio = ratio || ok && b.Op == parser.DIV
-		return nil
+		return ok && b.Op == parser.DIV
 	})
 	return e.Op.IsComparisonOperator() && (e.VectorMatching != nil || ratio && (whole(e.LHS) || whole(e.RHS)))
 }

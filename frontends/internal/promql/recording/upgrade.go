@@ -18,7 +18,7 @@ var generatedName = regexp.MustCompile(`^\w+:\w+:\w+_[0-9a-f]{8}$`)
 // upgrade makes the first release's reads safe, which had no stamp. Its output
 // is known by a read of a generated name.
 func (w *rewriter) upgrade() error {
-	if !slices.ContainsFunc(rulefile.Rules(w.files), generated) {
+	if !slices.ContainsFunc(rulefile.Rules(w.Files), generated) {
 		return nil
 	}
 	changes := w.inlineGenerated()
@@ -96,7 +96,7 @@ func bareReads(rd *reader) (all []*site) {
 
 // givesCurrentValues reports whether any other expression with the selector's series could stand in its place.
 func givesCurrentValues(v *parser.VectorSelector, path []parser.Node) bool {
-	return v.OriginalOffset == 0 && !mayLookAhead(v) && !slices.ContainsFunc(path, func(outer parser.Node) bool {
+	return v.OriginalOffset == 0 && !canon.MayLookAhead(v) && !slices.ContainsFunc(path, func(outer parser.Node) bool {
 		special := slices.Contains([]string{"timestamp", "absent", "info"}, operation(outer))
 		return outer.(parser.Expr).Type() == parser.ValueTypeMatrix ||
 			special && slices.ContainsFunc(outer.(*parser.Call).Args, func(arg parser.Expr) bool { return canon.Bare(arg) == v })
@@ -108,14 +108,14 @@ func (r *round) inlined(v *parser.VectorSelector, def, rd *reader) parser.Expr {
 	if def == nil || rd.rule.Frozen != "" || r.keyAt(def.root, def.position) != r.keyAt(def.root, rd.position) {
 		return nil
 	}
-	if from, to := def.rule.Group, rd.rule.Group; from != to && (r.opts.Staleness == 0 || to.Name == dashboardGroup) {
+	if from, to := def.rule.Group, rd.rule.Group; from != to && (r.Options.Staleness == 0 || to.Name == dashboardGroup) {
 		return nil
 	}
 	static := def.rule.AllLabels()
 	filter := slices.DeleteFunc(slices.Clone(v.LabelMatchers), func(m *labels.Matcher) bool {
 		return reserved(m) || static[m.Name] != "" && m.Matches(static[m.Name])
 	})
-	filterable := len(parser.ExtractSelectors(def.root)) == 1 && !canon.Any(def.root, ranks) &&
+	filterable := len(parser.ExtractSelectors(def.root)) == 1 && !canon.Any(def.root, canon.Ranks) &&
 		shapeOf(def.root).copied.Covers(labelset.OfMatchers(filter))
 	if len(filter) > 0 && !filterable {
 		return nil

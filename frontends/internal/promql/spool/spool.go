@@ -19,13 +19,9 @@ const lengthBytes = 4
 
 // Budget is the memory that some spools may hold between them.
 type Budget struct {
-	// Limit is in bytes. The rest goes to files in Dir, or in the system's temporary folder if that is "".
+	// Limit is in bytes. The rest goes to files in the temporary folder.
 	Limit int64
-	Dir   string
-	// Peak is the most bytes held in memory at once, and Spilled all that went to files.
-	Peak, Spilled int64
-
-	held int64
+	held  int64
 }
 
 // Spool is a sequence of records: the first in memory, the rest in a file.
@@ -48,21 +44,20 @@ func (b *Budget) Fill(records iter.Seq2[[]byte, error]) *Spool {
 		}
 		if s.file == nil && b.held+size <= b.Limit {
 			s.memory, s.held, b.held = append(s.memory, slices.Clone(record)), s.held+size, b.held+size
-			b.Peak = max(b.Peak, b.held)
 			continue
 		}
 		if err := s.spill(record); err != nil {
 			s.err = fmt.Errorf("spilling a shared result to disk: %w", err)
 			break
 		}
-		s.fileSize, b.Spilled = s.fileSize+size, b.Spilled+size
+		s.fileSize += size
 	}
 	return s
 }
 
 func (s *Spool) spill(record []byte) (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.budget.Dir, "coplan-spool-"); err != nil {
+		if s.file, err = os.CreateTemp("", "coplan-spool-"); err != nil {
 			return err
 		}
 	}

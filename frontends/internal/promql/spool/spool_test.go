@@ -34,6 +34,11 @@ func produce(records []string, failure error) iter.Seq2[[]byte, error] {
 	}
 }
 
+func spillTo(t *testing.T, dir string) {
+	t.Setenv("TMPDIR", dir)
+	t.Setenv("TMP", dir)
+}
+
 func drain(s *Spool) (got []string, err error) {
 	err = s.Read(func(record []byte) bool {
 		got = append(got, string(record))
@@ -44,8 +49,10 @@ func drain(s *Spool) (got []string, err error) {
 
 // A join that drains one input in the middle of the other would block a bounded queue for ever.
 func TestReadersDrainInAnyOrderWithinTheBudget(t *testing.T) {
+	dir := t.TempDir()
+	spillTo(t, dir)
 	for _, limit := range []int64{0, 300, 1 << 20} {
-		budget, want := &Budget{Limit: limit, Dir: t.TempDir()}, records(500)
+		budget, want := &Budget{Limit: limit}, records(500)
 		s := budget.Fill(produce(want, nil))
 		var outer []string
 		err := s.Read(func(record []byte) bool {
@@ -59,13 +66,13 @@ func TestReadersDrainInAnyOrderWithinTheBudget(t *testing.T) {
 		if diff := cmp.Diff(want[:400], outer); diff != "" || err != nil {
 			t.Errorf("limit %d: %v\n%s", limit, err, diff)
 		}
-		if budget.Peak > limit || (budget.Spilled > 0) != (limit < 1<<20) {
-			t.Errorf("limit %d: held %d, spilled %d", limit, budget.Peak, budget.Spilled)
+		if budget.held > limit || (s.fileSize > 0) != (limit < 1<<20) {
+			t.Errorf("limit %d: held %d, spilled %d", limit, budget.held, s.fileSize)
 		}
 		if err := s.Close(); err != nil {
 			t.Error(err)
 		}
-		if left, _ := os.ReadDir(budget.Dir); len(left) > 0 || budget.held != 0 {
+		if left, _ := os.ReadDir(dir); len(left) > 0 || budget.held != 0 {
 			t.Errorf("after Close: %d files, %d bytes", len(left), budget.held)
 		}
 	}
@@ -73,7 +80,7 @@ func TestReadersDrainInAnyOrderWithinTheBudget(t *testing.T) {
 
 func TestEachReaderGetsTheProducersError(t *testing.T) {
 	want, failure := records(300), errors.New("the producer failed")
-	s := (&Budget{Limit: 500, Dir: t.TempDir()}).Fill(produce(want, failure))
+	s := (&Budget{Limit: 500}).Fill(produce(want, failure))
 	for range 2 {
 		if got, err := drain(s); !cmp.Equal(want, got) || !errors.Is(err, failure) {
 			t.Errorf("%v\n%s", err, cmp.Diff(want, got))
@@ -85,11 +92,14 @@ func TestEachReaderGetsTheProducersError(t *testing.T) {
 }
 
 func TestAFaultOfTheFileReachesTheReaders(t *testing.T) {
-	s := (&Budget{Dir: filepath.Join(t.TempDir(), "missing")}).Fill(produce(records(1), nil))
+	dir := t.TempDir()
+	spillTo(t, filepath.Join(dir, "missing"))
+	s := (&Budget{}).Fill(produce(records(1), nil))
 	if _, err := drain(s); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("with no folder: %v", err)
 	}
-	s = (&Budget{Dir: t.TempDir()}).Fill(produce(records(2), nil))
+	spillTo(t, dir)
+	s = (&Budget{}).Fill(produce(records(2), nil))
 	if err := s.file.Truncate(s.fileSize - 1); err != nil {
 		t.Fatal(err)
 	}

@@ -29,12 +29,6 @@ func (s *sum) Merge(other State) error {
 }
 
 func (s *sum) Value(string, int64, int64) (float64, bool) { return s.total + s.lost, true }
-func (s *sum) Encode(to []byte) ([]byte, error)           { return AppendFloats(to, s.total, s.lost), nil }
-
-func (s *sum) decode(from *Decoder) error {
-	s.total, s.lost = from.Float(), from.Float()
-	return nil
-}
 
 type count struct{ n int64 }
 
@@ -53,12 +47,6 @@ func (c *count) Merge(other State) error {
 }
 
 func (c *count) Value(string, int64, int64) (float64, bool) { return float64(c.n), true }
-func (c *count) Encode(to []byte) ([]byte, error)           { return AppendInt(to, c.n), nil }
-
-func (c *count) decode(from *Decoder) error {
-	c.n = from.Int()
-	return nil
-}
 
 // extreme is a minimum or a maximum. It is NaN only if all its samples are.
 type extreme struct {
@@ -89,12 +77,6 @@ func (e *extreme) Merge(other State) error {
 }
 
 func (e *extreme) Value(string, int64, int64) (float64, bool) { return e.value, true }
-func (e *extreme) Encode(to []byte) ([]byte, error)           { return AppendFloats(to, e.value), nil }
-
-func (e *extreme) decode(from *Decoder) error {
-	e.value = from.Float()
-	return nil
-}
 
 // counter is all that rate and increase need of one series.
 type counter struct {
@@ -157,13 +139,4 @@ func (c *counter) Value(function string, from, to int64) (float64, bool) {
 		scale /= seconds(to - from)
 	}
 	return increase * scale, true
-}
-
-func (c *counter) Encode(to []byte) ([]byte, error) {
-	return AppendFloats(AppendInt(AppendInt(AppendInt(to, c.n), c.firstAt), c.lastAt), c.first, c.last, c.dropped), nil
-}
-
-func (c *counter) decode(from *Decoder) error {
-	*c = counter{from.Int(), from.Int(), from.Int(), from.Float(), from.Float(), from.Float()}
-	return nil
 }

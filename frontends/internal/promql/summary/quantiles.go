@@ -26,8 +26,6 @@ type ranker interface {
 	merge(other ranker) error
 	// at estimates the value that this many others precede.
 	at(rank int64) (float64, error)
-	encode(to []byte) ([]byte, error)
-	decode(from *Decoder) error
 }
 
 // Add implements [State].
@@ -82,19 +80,6 @@ func (q *Quantiles) at(rank int64) (float64, error) {
 		return q.sketch.at(rank - q.nan - q.below)
 	}
 	return math.Inf(1), nil
-}
-
-// Encode implements [State].
-func (q *Quantiles) Encode(to []byte) ([]byte, error) {
-	for _, n := range []int64{q.nan, q.below, q.finite, q.above} {
-		to = AppendInt(to, n)
-	}
-	return q.sketch.encode(to)
-}
-
-func (q *Quantiles) decode(from *Decoder) error {
-	q.nan, q.below, q.finite, q.above = from.Int(), from.Int(), from.Int(), from.Int()
-	return q.sketch.decode(from)
 }
 
 // kllRanker keeps its first k values as they are. The library would too, but in
@@ -171,24 +156,6 @@ func (r *kllRanker) at(rank int64) (float64, error) {
 	return r.sketch.GetQuantile((float64(rank)+0.5)/float64(r.sketch.GetN()), true)
 }
 
-func (r *kllRanker) encode(to []byte) (_ []byte, err error) {
-	var data []byte
-	if r.sketch != nil {
-		data, err = r.sketch.ToSlice()
-	}
-	return AppendBytes(AppendFloats(AppendInt(to, int64(len(r.few))), r.few...), data), err
-}
-
-func (r *kllRanker) decode(from *Decoder) (err error) {
-	for range from.Len() {
-		r.few = append(r.few, from.Float())
-	}
-	if data := from.Bytes(); len(data) > 0 {
-		r.sketch, err = kll.NewKllItemsSketchFromSlice(data, less, common.ItemSketchDoubleSerDe{})
-	}
-	return err
-}
-
 type ddRanker struct{ sketch *ddsketch.DDSketch }
 
 func newDDSketch(alpha float64) (State, error) {
@@ -218,11 +185,3 @@ func (r ddRanker) at(rank int64) (float64, error) {
 	}
 	return s.Value(s.GetPositiveValueStore().KeyAtRank(n - negative - s.GetZeroCount())), nil
 }
-
-func (r ddRanker) encode(to []byte) ([]byte, error) {
-	var data []byte
-	r.sketch.Encode(&data, true)
-	return AppendBytes(to, data), nil
-}
-
-func (r ddRanker) decode(from *Decoder) error { return r.sketch.DecodeAndMergeWith(from.Bytes()) }

@@ -13,7 +13,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 )
 
-// merged puts each value in one of several panes, and merges those after storing them.
+// merged puts each value in one of several panes, and merges those.
 func merged(t *testing.T, spec planner.State, values []float64, series func(i int) labels.Labels) State {
 	t.Helper()
 	must := func(err error) {
@@ -30,14 +30,7 @@ func merged(t *testing.T, spec planner.State, values []float64, series func(i in
 		for i := from; i < min(from+size, len(values)); i++ {
 			must(pane.Add(series(i), []memstore.Point{{T: int64(i+1) * 1000, F: values[i]}}))
 		}
-		data, err := pane.Encode(nil)
-		must(err)
-		if _, err := Decode(spec, NewDecoder(data[:len(data)-1])); err == nil {
-			t.Errorf("%v: a short record was accepted", spec)
-		}
-		stored, err := Decode(spec, NewDecoder(data))
-		must(err)
-		must(total.Merge(stored))
+		must(total.Merge(pane))
 	}
 	return total
 }

@@ -128,26 +128,3 @@ func (t *Top) Merge(other State) error {
 	}
 	return nil
 }
-
-// Encode implements [State].
-func (t *Top) Encode(to []byte) ([]byte, error) {
-	to = AppendInt(AppendFloats(to, t.counters...), int64(len(t.items)))
-	for _, id := range slices.Sorted(maps.Keys(t.items)) {
-		to = AppendFloats(AppendLabels(to, t.items[id]), t.wild[id])
-	}
-	return to, nil
-}
-
-func (t *Top) decode(from *Decoder) error {
-	for i := range t.counters {
-		t.counters[i] = from.Float()
-	}
-	for range from.Len() {
-		item := from.Labels()
-		t.items[item.Hash()] = item
-		if w := from.Float(); w != 0 {
-			t.wild[item.Hash()] = w
-		}
-	}
-	return nil
-}

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 )
@@ -125,10 +126,8 @@ func (w *walker) walk(e parser.Expr) []source {
 }
 
 func (w *walker) children(e parser.Expr) (all []source) {
-	for child := range parser.ChildrenIter(e) {
-		if expr, ok := child.(parser.Expr); ok {
-			all = append(all, w.walk(expr)...)
-		}
+	for operand := range canon.Operands(e) {
+		all = append(all, w.walk(operand)...)
 	}
 	return all
 }
@@ -169,7 +168,7 @@ func (w *walker) inline(name string, matchers []*labels.Matcher) (all []source) 
 		if w.budget < 0 || slices.ContainsFunc(matchers, excluded) {
 			continue
 		}
-		sources := keep(w.walk(q.Expr), labelset.Of(slices.Collect(maps.Keys(q.Labels))...).Not())
+		sources := keep(w.walk(q.Expr), labelset.OfKeys(q.Labels).Not())
 		push(sources, matchers)
 		all = append(all, sources...)
 	}
@@ -179,9 +178,7 @@ func (w *walker) inline(name string, matchers []*labels.Matcher) (all []source) 
 func (s *Schema) metric(name string) *metric {
 	if s.metrics[name] == nil {
 		m := &metric{name: name, labels: map[string]bool{targetLabel: true, shardLabel: true}, banned: map[string]bool{}}
-		for _, suffix := range []string{"_total", "_bucket"} {
-			m.counter = m.counter || strings.HasSuffix(name, suffix)
-		}
+		m.counter = strings.HasSuffix(name, "_total") || strings.HasSuffix(name, "_bucket")
 		s.metrics[name] = m
 	}
 	return s.metrics[name]

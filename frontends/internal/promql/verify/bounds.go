@@ -23,12 +23,6 @@ func hasInstantValue(e parser.Expr) bool {
 	return e.Type() == parser.ValueTypeVector || e.Type() == parser.ValueTypeScalar
 }
 
-// breaksTies reports whether Prometheus may pick among equal series as it likes.
-func breaksTies(e parser.Expr) bool {
-	a, ok := canon.Bare(e).(*parser.AggregateExpr)
-	return ok && (a.Op == parser.TOPK || a.Op == parser.BOTTOMK)
-}
-
 // sameValues reports whether the answers differ only in which of equal series they have.
 func sameValues(want, got answer) bool {
 	for name, w := range want.series {

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
 
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
+	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -23,30 +26,21 @@ func (s server) facts(ctx context.Context, d deployment) (_ *workload.Facts, err
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, querier.Close()) }()
-	groupings := map[string][][]string{}
-	selectors := map[string]workload.Selector{}
-	var order []string
+	groupings, selectors := map[string][][]string{}, map[string]workload.Selector{}
 	for _, r := range d {
-		parser.Inspect(r.ast, func(n parser.Node, path []parser.Node) error {
-			v, ok := n.(*parser.VectorSelector)
-			if !ok {
-				return nil
-			}
-			selector := workload.NewSelector(v.LabelMatchers)
-			if key := selector.String(); selectors[key] == nil {
-				selectors[key], order = selector, append(order, key)
-			}
-			for _, outer := range path {
-				if a, ok := outer.(*parser.AggregateExpr); ok && !a.Without && len(a.Grouping) > 1 {
-					groupings[selector.String()] = append(groupings[selector.String()],
-						slices.Sorted(slices.Values(a.Grouping)))
+		for _, selector := range workload.Selectors(r.ast) {
+			selectors[selector.String()] = selector
+		}
+		for a := range canon.Nodes[*parser.AggregateExpr](r.ast) {
+			if by := labelset.Grouping(a); !by.Except && len(by.Names) > 1 {
+				for _, selector := range workload.Selectors(a) {
+					groupings[selector.String()] = append(groupings[selector.String()], by.Names)
 				}
 			}
-			return nil
-		})
+		}
 	}
 	var all []workload.Stats
-	for _, key := range order {
+	for _, key := range slices.Sorted(maps.Keys(selectors)) {
 		set := querier.Select(ctx, false, &storage.SelectHints{Start: mint, End: maxt}, slices.Clone(selectors[key])...)
 		stats := count(set, groupings[key])
 		stats.Selector = selectors[key]

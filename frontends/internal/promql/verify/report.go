@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
+	"github.com/coplan/coplan/internal/human"
 )
 
 // Format is the value of a report's "format" key.
@@ -142,4 +143,4 @@ func (s Saving) write(w io.Writer, name, number string, scale float64) {
 		100*s.Measured(), predicted)
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
+func percent(share float64) string { return human.Percent(share, 1) }

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/prometheus/storage"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/cputime"
 	"github.com/coplan/coplan/frontends/internal/promql/executor"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
@@ -151,7 +152,7 @@ func (c *comparison) run(ctx context.Context, runtime *executor.Runtime, from ti
 		timed := !c.now.Before(from)
 		cpuAfter += cpu
 		if !timed {
-			warmUp, cpuAfter = runtime.Stats().Samples, 0
+			warmUp, cpuAfter = runtime.Samples(), 0
 		}
 		for _, a := range answers {
 			if err := c.check(ctx, a, timed); err != nil {
@@ -160,7 +161,7 @@ func (c *comparison) run(ctx context.Context, runtime *executor.Runtime, from ti
 		}
 	}
 	report.Samples = Saving{Before: c.samplesBefore / span.Seconds(),
-		After: float64(runtime.Stats().Samples-warmUp) / span.Seconds()}
+		After: float64(runtime.Samples()-warmUp) / span.Seconds()}
 	report.CPU = Saving{Before: c.cpuBefore / span.Seconds(), After: cpuAfter.Seconds() / span.Seconds()}
 	return nil
 }
@@ -182,7 +183,7 @@ func (c *comparison) check(ctx context.Context, a executor.Answer, timed bool) e
 	case !hasInstantValue(q.Expr):
 	case promise != nil && want.err == nil && got.err == nil:
 		c.checkApproximate(ctx, a.Query, *promise, want, got)
-	case breaksTies(q.Expr) && sameValues(want, got):
+	case canon.Ranks(canon.Bare(q.Expr)) && sameValues(want, got): // Prometheus picks among equals as it likes.
 		c.tallies[a.Query].compare(want, want)
 	default:
 		c.tallies[a.Query].compare(want, got)

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prometheus/common/model"
-	"github.com/prometheus/prometheus/model/labels"
-
 	"github.com/coplan/coplan/frontends/internal/document"
 )
 
@@ -49,8 +46,7 @@ func (l *loader) asap(doc document.Object, at Origin) {
 		q.AdHoc = !predictable || !ingesting || i >= len(repeating)
 		requirements := o.Get("requirements").Object().Only("accuracy", "max_latency_ms")
 		if limit := requirements.Get("max_latency_ms"); !limit.Absent() {
-			ms := limit.Number()
-			q.MaxLatencyMS = &ms
+			q.MaxLatencyMS = new(limit.Number())
 		}
 		q.Accuracy = l.asapAccuracy(requirements.Get("accuracy"))
 		l.add(q, o.Get("query"), o.Get("query").Text())
@@ -137,7 +133,7 @@ func (l *loader) asapData(data document.Object) bool {
 		if share := rate / float64(len(sources.Keys())); s.SampleInterval == 0 && s.Series > 0 && share > 0 {
 			s.SampleInterval = time.Duration(min(max(1, 1000*s.Series/share), 1e9)) * time.Millisecond
 		}
-		s.Selector = Selector{labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, name)}
+		s.Selector = named(name)
 		l.w.Facts.Merge([]Stats{s})
 	}
 	return arrival.IsObject()

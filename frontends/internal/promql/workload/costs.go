@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/prometheus/prometheus/promql/parser"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/coplan/coplan/frontends/internal/document"
 	"github.com/coplan/coplan/frontends/internal/prices"
@@ -129,22 +128,17 @@ func ReadCosts(path string) (Costs, error) {
 	for _, name := range states.Keys() {
 		families[name].Read(states.Get(name).Object())
 	}
-	if err := doc.Err(); err != nil {
-		return c, err
-	}
-	return c, nil
+	return c, doc.Err()
 }
 
 // Write writes a cost file, without the prices.
 func (c Costs) Write(w io.Writer) error {
-	encoder := yaml.NewEncoder(w)
-	encoder.SetIndent(2)
-	return cmp.Or(encoder.Encode(struct {
+	return writeYAML(w, struct {
 		Format         string
 		RawStorage     memo.Storage `yaml:"raw_storage"`
 		RawSampleBytes float64      `yaml:"raw_sample_bytes"`
 		Operations     document.Numbers
 		Functions      map[string]float64 `yaml:",omitempty"`
 		States         map[string]document.Numbers
-	}{prices.Format, c.RawStorage, c.RawSampleBytes, c.Operations.keys(), c.Functions, c.States.keys()}), encoder.Close())
+	}{prices.Format, c.RawStorage, c.RawSampleBytes, c.Operations.keys(), c.Functions, c.States.keys()})
 }

@@ -76,6 +76,11 @@ func NewSelector(matchers []*labels.Matcher) Selector {
 	return slices.CompactFunc(sorted, func(a, b *labels.Matcher) bool { return compare(a, b) == 0 })
 }
 
+// named selects all the series of a metric.
+func named(metric string) Selector {
+	return Selector{labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, metric)}
+}
+
 // Metric is the one metric name selected, or "" if there may be several.
 func (s Selector) Metric() string {
 	if len(s) > 0 && s[0].Name == model.MetricNameLabel && s[0].Type == labels.MatchEqual {
@@ -185,7 +190,7 @@ func InfoSelector(call *parser.Call) Selector {
 		}
 	}
 	if len(names) == 0 {
-		names = append(names, labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, "target_info"))
+		return named("target_info")
 	}
 	return NewSelector(names)
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"io"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
-	"github.com/prometheus/prometheus/model/labels"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/coplan/coplan/frontends/internal/document"
@@ -124,7 +122,7 @@ func (f *Facts) family(metric string) Stats {
 		name, ok := strings.CutSuffix(metric, suffix)
 		for _, s := range f.byMetric[name] {
 			if ok && len(s.Selector) == 1 && (s.Type == "histogram" || s.Type == "summary") {
-				s.Selector = Selector{labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, metric)}
+				s.Selector = named(metric)
 				s.NonNegative = s.NonNegative || suffix != "_sum"
 				return s
 			}
@@ -139,11 +137,7 @@ func ReadStats(path string) ([]Stats, error) {
 	if err != nil {
 		return nil, err
 	}
-	stats := readStats(doc)
-	if err := doc.Err(); err != nil {
-		return nil, err
-	}
-	return stats, nil
+	return readStats(doc), doc.Err()
 }
 
 func readStats(doc document.Object) []Stats {
@@ -161,20 +155,11 @@ type statsEntry struct {
 	Labels         map[string]int64 `yaml:"labels,omitempty,flow"`
 }
 
-// yamlKeys lists the keys that a struct's tags name.
-func yamlKeys[T any]() (keys []string) {
-	for field := range reflect.TypeFor[T]().Fields() {
-		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-		keys = append(keys, key)
-	}
-	return keys
-}
-
 func readData(v document.Value) []Stats {
 	var all []Stats
 	data := v.Object()
 	for _, key := range data.Keys() {
-		o := data.Get(key).Object().Only(yamlKeys[statsEntry]()...)
+		o := data.Get(key).Object().Only("series", "sample_interval", "lifetime", "type", "non_negative", "labels")
 		matchers, err := Parser.ParseMetricSelector(key)
 		if err != nil {
 			o.Failf("%q is not a metric name or selector: %w", key, err)
@@ -219,10 +204,14 @@ func WriteStats(w io.Writer, all []Stats) error {
 		}
 		data[s.Selector.String()] = e
 	}
-	encoder := yaml.NewEncoder(w)
-	encoder.SetIndent(2)
-	return cmp.Or(encoder.Encode(struct {
+	return writeYAML(w, struct {
 		Format string
 		Data   map[string]statsEntry
-	}{statsFormat, data}), encoder.Close())
+	}{statsFormat, data})
+}
+
+func writeYAML[T any](w io.Writer, value T) error {
+	encoder := yaml.NewEncoder(w)
+	encoder.SetIndent(2)
+	return cmp.Or(encoder.Encode(value), encoder.Close())
 }

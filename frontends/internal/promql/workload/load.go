@@ -48,9 +48,6 @@ type Options struct {
 	QueryLogs []string
 }
 
-// ErrNoQueries is for input in which there is nothing to plan.
-var ErrNoQueries = errors.New("found no PromQL query")
-
 // errUnknown is for a file of no known kind.
 var errUnknown = errors.New(`not a rule file ("groups"), PrometheusRule, Grafana dashboard ("panels"), ` +
 	`ASAPPlanner workload ("query_workload"), coplan workload ("queries") or query log`)
@@ -302,27 +299,17 @@ func (l *loader) assume(format string, args ...any) {
 }
 
 // InvalidError lists the expressions that do not parse.
-type InvalidError []*document.Error
-
-func (e InvalidError) Error() string { return errors.Join(e.Unwrap()...).Error() }
-
-func (e InvalidError) Unwrap() []error {
-	errs := make([]error, len(e))
-	for i := range e {
-		errs[i] = e[i]
-	}
-	return errs
-}
+type InvalidError struct{ error }
 
 func (l *loader) finish(ctx context.Context) (*Workload, error) {
 	if err := l.applyQueryLogs(ctx); err != nil {
 		return nil, err
 	}
 	if len(l.w.Invalid) > 0 && (!l.SkipInvalid || len(l.w.Queries) == 0) {
-		return nil, InvalidError(l.w.Invalid)
+		return nil, InvalidError{errors.Join(l.w.Invalid...)}
 	}
 	if len(l.w.Queries) == 0 {
-		return nil, fmt.Errorf("%w%s", ErrNoQueries, strings.Join(append([]string{""}, l.w.Notes...), "\n"))
+		return nil, errors.New(strings.Join(append([]string{"found no PromQL query"}, l.w.Notes...), "\n"))
 	}
 	l.noteUnusedVariables()
 	taken, uses := map[string]bool{}, map[string]int{}

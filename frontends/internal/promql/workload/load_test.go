@@ -157,7 +157,7 @@ func TestBadInputNamesItsPlaceAndCause(t *testing.T) {
 
 func TestSkipInvalidKeepsTheRest(t *testing.T) {
 	w := load(t, strings.Replace(rules, "[5m]", "[5m", 1), workload.Options{SkipInvalid: true})
-	if len(w.Queries) != 2 || len(w.Skipped()) != 1 || w.Invalid[0].Line != 6 || w.Queries[0].Origin.Position != 1 {
+	if len(w.Queries) != 2 || len(w.Skipped()) != 1 || !strings.Contains(w.Skipped()[0], "input:6:") || w.Queries[0].Origin.Position != 1 {
 		t.Errorf("got %q, and skipped %q", summary(w), w.Skipped())
 	}
 }

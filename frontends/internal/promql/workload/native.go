@@ -41,8 +41,7 @@ func (l *loader) native(doc document.Object, at Origin) {
 			o.Failf(`a range query needs both "step" and "span"`)
 		}
 		if limit := o.Get("max_latency"); !limit.Absent() {
-			ms := float64(duration(limit) / time.Millisecond)
-			q.MaxLatencyMS = &ms
+			q.MaxLatencyMS = new(float64(duration(limit).Milliseconds()))
 		}
 		q.Accuracy = l.nativeAccuracy(o)
 		l.add(q, o.Get("expr"), o.Get("expr").Text())

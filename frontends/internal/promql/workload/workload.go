@@ -21,7 +21,7 @@ type Workload struct {
 	Mentions []Mention
 	Facts    Facts
 	// Invalid are the expressions left out under Options.SkipInvalid.
-	Invalid []*document.Error
+	Invalid []error
 	// Notes say what else was left out.
 	Notes []string
 	// Assumptions say what was guessed.
