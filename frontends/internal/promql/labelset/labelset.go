@@ -23,7 +23,11 @@ type Set struct {
 var All = Set{Except: true}
 
 // Of is the set of these labels.
-func Of(names ...string) Set { return Set{Names: slices.Compact(slices.Sorted(slices.Values(names)))} }
+func Of(names ...string) Set {
+	names = slices.Clone(names)
+	slices.Sort(names)
+	return Set{Names: slices.Compact(names)}
+}
 
 // OfKeys is the names of some labels.
 func OfKeys(values map[string]string) Set { return Set{Names: slices.Sorted(maps.Keys(values))} }

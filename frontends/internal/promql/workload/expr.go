@@ -72,7 +72,8 @@ func NewSelector(matchers []*labels.Matcher) Selector {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type),
 			cmp.Compare(a.Value, b.Value))
 	}
-	sorted := slices.SortedFunc(slices.Values(matchers), compare)
+	sorted := slices.Clone(matchers)
+	slices.SortFunc(sorted, compare)
 	return slices.CompactFunc(sorted, func(a, b *labels.Matcher) bool { return compare(a, b) == 0 })
 }
 
