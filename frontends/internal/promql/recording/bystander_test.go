@@ -29,14 +29,15 @@ var placesOfSelectors = map[string]string{
 	"a panel that is invalid":    board("", expr("count(Q")),
 	"a v2 dashboard": `{apiVersion: dashboard.grafana.app/v2beta1, kind: Dashboard, spec: {elements: {p: {spec: {data: {spec: {queries: [
 		{spec: {query: {group: prometheus, spec: {expr: "count(Q offset $o)"}}}}]}}}}}}}`,
-	"a Perses panel":             `{kind: Dashboard, spec: {panels: {p: {spec: {queries: [{spec: {plugin: {spec: {query: "count(Q)"}}}}]}}}}}`,
-	"a Perses variable":          `{kind: Dashboard, spec: {panels: {}, variables: [{spec: {plugin: {spec: {matchers: ["Q"]}}}}]}}`,
-	"a source named Temporal":    board("", expr("count(Q)")+`, "hide": true, "datasource": "Temporal"`),
-	"or after Loki's metrics":    board("", expr("count(Q)")+`, "datasource": "Loki metrics"`),
-	"an object of Temporal":      `{apiVersion: temporal.io/v1, kind: Scaler, spec: {query: "count(Q)"}}`,
-	"a row of logs":              configMap(`{"panels": [{"datasource": "loki", "panels": [{"targets": [{"expr": "count(Q)"}]}]}]}`),
-	"a template that is skipped": "{{- if .on }}\nquery: count(Q)\n{{- end }}",
-	"an alias":                   `{texts: [&q "count(Q)"], query: *q}`,
+	"a Perses panel":                  `{kind: Dashboard, spec: {panels: {p: {spec: {queries: [{spec: {plugin: {spec: {query: "count(Q)"}}}}]}}}}}`,
+	"a Perses variable":               `{kind: Dashboard, spec: {panels: {}, variables: [{spec: {plugin: {spec: {matchers: ["Q"]}}}}]}}`,
+	"a source named Temporal":         board("", expr("count(Q)")+`, "hide": true, "datasource": "Temporal"`),
+	"or after Loki's metrics":         board("", expr("count(Q)")+`, "datasource": "Loki metrics"`),
+	"an object of Temporal":           `{apiVersion: temporal.io/v1, kind: Scaler, spec: {query: "count(Q)"}}`,
+	"a row of logs":                   configMap(`{"panels": [{"datasource": "loki", "panels": [{"targets": [{"expr": "count(Q)"}]}]}]}`),
+	"a template that is skipped":      "{{- if .on }}\nquery: count(Q)\n{{- end }}",
+	"a text that is also one of logs": board(`"annotations": {"list": [{"expr": "Q"}]},`, expr("Q")+`, "datasource": {"type": "loki"}`),
+	"an alias":                        `{texts: [&q "count(Q)"], query: *q}`,
 }
 
 func rewriteBeside(t *testing.T, rules, other string) *Result {

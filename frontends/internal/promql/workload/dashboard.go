@@ -81,7 +81,7 @@ func (b *board) panel(panel document.Object) {
 		switch source := cmp.Or(b.sourceType(target.Get("datasource")), b.sourceType(panel.Get("datasource"))); {
 		case panel.Get("type").Scalar() == "row":
 		case source != "" && !speaksPromQL.MatchString(source):
-			b.accounted[text] = text != "" && selectsOtherData.MatchString(source)
+			b.accounted[atItsPlace(target.Get("expr"))] = text != "" && selectsOtherData.MatchString(source)
 			b.note("skipped %s:%d: %q reads a data source of type %s", b.at.File, item.Line(), name, source)
 		case strings.TrimSpace(text) == "":
 			b.note("skipped %s:%d: %q has no PromQL expression", b.at.File, item.Line(), name)

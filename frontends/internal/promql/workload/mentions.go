@@ -3,6 +3,7 @@ package workload
 import (
 	"bytes"
 	"encoding/base64"
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -88,5 +89,9 @@ func (l *loader) accountsFor(o document.Object) bool {
 	var b board
 	kinds := b.sourceType(o.Get("datasource")) + b.sourceType(o.Get("datasourceUid")) +
 		o.Get("apiVersion").Scalar() + o.Get("kind").Scalar() + o.Get("group").Scalar()
-	return l.accounted[o.Get("expr").Scalar()] || selectsOtherData.MatchString(kinds) && !o.Has("panels")
+	expr := o.Get("expr")
+	return l.accounted[expr.Scalar()] || l.accounted[atItsPlace(expr)] || selectsOtherData.MatchString(kinds) && !o.Has("panels")
 }
+
+// atItsPlace tells a query of logs from one with the same text that Prometheus gets.
+func atItsPlace(expr document.Value) string { return fmt.Sprint(expr.Place(), expr.Scalar()) }
