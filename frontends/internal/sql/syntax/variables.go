@@ -47,7 +47,11 @@ func (v Variable) Name() string { return strings.Trim(v.Text, `:'"`) }
 // Literal reports whether the value becomes a string, rather than a name or any SQL.
 func (v Variable) Literal() bool { return v.Text[1] == '\'' }
 
-var variableName = regexp.MustCompile(`^(?:'[\pL_][\pL\w]*'|"[\pL_][\pL\w]*"|[\pL_][\pL\w]*|\{)$`)
+var (
+	variableName = regexp.MustCompile(`^(?:'[\pL_][\pL\w]*'|"[\pL_][\pL\w]*"|[\pL_][\pL\w]*|\{)$`)
+	// endsOperand tells the slice a[1:n] from the variables of a[:n] and ARRAY[1, :n].
+	endsOperand = regexp.MustCompile(`[\w)\]"[:^ascii:]]`)
+)
 
 func (s *Statement) findVariables() {
 	brackets := 0
@@ -59,7 +63,7 @@ func (s *Statement) findVariables() {
 		case t.Kind == closeBracket:
 			brackets--
 		case t.Kind != colon || next.Start != t.end() || !variableName.MatchString(next.Text):
-		case brackets == 0 || next.Kind == pg.Token_SCONST: // a[1:n] is a slice.
+		case brackets == 0 || next.Kind == pg.Token_SCONST || !endsOperand.MatchString(s.Text[t.Start-1:t.Start]):
 			s.Variables = append(s.Variables, Variable{":" + next.Text, t.Start})
 		}
 	}
