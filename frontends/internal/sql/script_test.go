@@ -292,3 +292,10 @@ func TestARepeatedSubqueryIsWrittenOnce(t *testing.T) {
 		t.Error(sql)
 	}
 }
+
+func TestAWriterInNewerSyntaxRunsAsWritten(t *testing.T) {
+	const update = "UPDATE sales SET note = '' RETURNING WITH (OLD AS was) was.note;"
+	if _, sql := scriptOf(t, planned(t, shop(t, update))); sql != update {
+		t.Error(sql)
+	}
+}

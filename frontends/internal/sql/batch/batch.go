@@ -72,7 +72,7 @@ func ReadSchema(files []File) (*catalog.Catalog, error) {
 			}
 			continue
 		}
-		parsed, err := syntax.Split(f.Name, string(f.Text))
+		parsed, err := syntax.Parse(f.Name, string(f.Text))
 		if err == nil {
 			err = c.AddSchema(parsed)
 		}
@@ -190,18 +190,24 @@ func keyOf(stem string, s *syntax.Statement) string {
 	return stem + "-" + space.Tag(words...)
 }
 
+// neverPlanned starts the statements that may be in newer syntax than the parser's.
+const neverPlanned = "create alter analyze vacuum insert update delete merge grant revoke"
+
 // add binds q, and fills in what it leaves open.
 func (b *Batch) add(q *space.Query, s *syntax.Statement) (err error) {
 	s.Lead, s.Commands = b.tail+s.Lead, append(b.commands, s.Commands...)
 	b.tail, b.commands = "", nil
 	q.Doubt = b.session.enter(s)
+	if s.Err != nil && s.Psql == nil && s.Spliced() == "" {
+		if q.Doubt == "" && !s.StartsWith(neverPlanned) {
+			return s.Err
+		}
+		b.Notes = append(b.Notes, fmt.Sprintf("%v; the statement runs as written", s.Err))
+	}
 	if q.Query, err = b.binder.Bind(s, q.Doubt); err != nil {
 		return err
 	}
 	b.session.leave(q)
-	if s.Err != nil && s.Psql == nil && s.Spliced() == "" {
-		b.Notes = append(b.Notes, fmt.Sprintf("%v; the statement runs as written", s.Err))
-	}
 	q.Key = b.keys.Unique(cmp.Or(q.Key, q.ID))
 	q.ID = b.ids.Unique(q.ID)
 	q.Text = s.Text

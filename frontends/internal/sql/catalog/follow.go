@@ -61,6 +61,9 @@ func (c *Catalog) Follow(s *syntax.Statement, sure, runsCode bool) (complete boo
 		return s.Tree.GetCreateExtensionStmt() == nil
 	}
 	c.obscureAll(s, cause)
+	for name := range c.Functions { // It may make one volatile.
+		c.Functions[name] = false
+	}
 	c.Path = nil
 	return false
 }

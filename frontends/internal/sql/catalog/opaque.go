@@ -104,7 +104,7 @@ func (c *Catalog) reached(code string, seen map[string]bool) string {
 func (c *Catalog) execute(s *syntax.Statement) {
 	const cause = "a DO block or a routine may change it"
 	for _, found := range changedInCode.FindAllStringSubmatch(c.reached(s.Text, map[string]bool{}), -1) {
-		f, err := syntax.Split("", found[0])
+		f, err := syntax.Parse("", found[0])
 		if err != nil || strings.ContainsAny(found[0], "%'") {
 			if strings.EqualFold(found[1], "alter") {
 				c.obscureAll(s, cause)

@@ -33,7 +33,7 @@ func (c *Catalog) declareOrder(s *syntax.Statement, setting syntax.Setting) erro
 // declareOrder says that rows arrive sorted by a list like "a, b DESC".
 func (t *Table) declareOrder(list string) error {
 	f, err := syntax.Parse("", "SELECT ORDER BY "+list)
-	if err != nil || len(f.Statements) != 1 {
+	if err != nil || len(f.Statements) != 1 || f.Statements[0].Err != nil {
 		return fmt.Errorf("%q is not a list of columns", list)
 	}
 	var order []Sorted

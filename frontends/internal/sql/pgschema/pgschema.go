@@ -148,7 +148,7 @@ func (r *reader) define(ctx context.Context, view *catalog.Table, oid uint32) er
 	if err := r.conn.QueryRow(ctx, "SELECT pg_catalog.pg_get_viewdef($1::oid)", oid).Scan(&definition); err != nil {
 		return fmt.Errorf("reading the view %s, which waits for locks on its tables: %w", view.FullName(), err)
 	}
-	f, err := syntax.Split("its definition", definition)
+	f, err := syntax.Parse("its definition", definition)
 	if err == nil {
 		view.View.Statement, view.View.Query = f.Statements[0], f.Statements[0].Tree.GetSelectStmt()
 	}

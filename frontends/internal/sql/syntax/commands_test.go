@@ -13,7 +13,7 @@ func FuzzSplit(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := Split("", text)
+		file, err := Parse("", text)
 		if err != nil {
 			return
 		}

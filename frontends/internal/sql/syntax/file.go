@@ -80,23 +80,8 @@ func (s *Statement) Errorf(location int32, format string, args ...any) error {
 	return s.File.Errorf(s.Start+max(location, 0), format, args...)
 }
 
-// Parse is [Split], for a file in which a statement must be readable, unless
-// psql puts it together or it is a definition, which may be in newer syntax.
+// Parse divides text into statements as psql does, and parses each by itself.
 func Parse(name, text string) (*File, error) {
-	f, err := Split(name, text)
-	if err != nil {
-		return nil, err
-	}
-	for _, s := range f.Statements {
-		if s.Err != nil && s.Psql == nil && s.Spliced() == "" && !s.StartsWith("create alter analyze vacuum") {
-			return nil, s.Err
-		}
-	}
-	return f, nil
-}
-
-// Split divides text into statements as psql does, and parses each by itself.
-func Split(name, text string) (*File, error) {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}

@@ -103,7 +103,7 @@ func (s *Statement) VariableAt(location int32) string {
 
 // Interpolate fills in the variables of one statement, as psql would.
 func Interpolate(sql string, values map[string]string) (string, error) {
-	f, err := Split("", sql)
+	f, err := Parse("", sql)
 	if err != nil || len(f.Statements) != 1 {
 		return sql, err
 	}
