@@ -152,6 +152,7 @@ func TestAPasswordIsNeitherShownNorSent(t *testing.T) {
 	for _, args := range [][]string{
 		{url}, {"stats", url}, {"plan", reports, "--schema", url}, {"stats", "--postgres=", url}, {"stats", "--postgres=x", url},
 		{"stats", "--timeout=" + url}, {"verify", "--set", url + "?a=b"}, {"plan", "--", "--postgres", url},
+		{"help", "--postgres=" + url}, {"script", "-o", "--postgres", url}, {"plan", "--every", "--postgres=" + url}, {"verify", "--set=" + url},
 		{"stats", "-o", "host=db password=sesame"}, {"plan", "ann:sesame@db/shop"}, {"plan", "jdbc:postgresql:shop?password=sesame"},
 	} {
 		if err := checkArguments(args); err == nil || strings.Contains(err.Error(), "sesame") {
@@ -159,7 +160,8 @@ func TestAPasswordIsNeitherShownNorSent(t *testing.T) {
 		}
 	}
 	for _, args := range [][]string{
-		{"stats", "--postgres", url}, {"stats", "-postgres=" + url}, {"verify", "--set", "link=" + url}, {"plan", write(t, "a:b@c.sql", "")},
+		{"stats", "--postgres", url}, {"stats", "-postgres=" + url}, {"verify", "--json", "--set", "link=" + url},
+		{"plan", write(t, "a:b@c.sql", "")},
 	} {
 		if err := checkArguments(args); err != nil {
 			t.Errorf("%q: %v", args, err)
@@ -183,4 +185,14 @@ func TestAPasswordIsNeitherShownNorSent(t *testing.T) {
 	}
 	t.Setenv("PGDATABASE", url)
 	run(t, cli.ExitBadInput, "stats", "--postgres", "user=ann")
+}
+
+func TestAPlanShowsNoSecretOfTheBatch(t *testing.T) {
+	queries := write(t, "q.sql", "SET app.key = 'sesame'; SELECT set_config('app.key', 'sesame', false); ALTER ROLE ann PASSWORD 'sesame'")
+	memoPath, htmlPath := write(t, "memo.json", ""), write(t, "plan.html", "")
+	out := run(t, 0, "plan", queries, "--schema", schema, "--emit-memo", memoPath, "--html", htmlPath)
+	out += run(t, cli.ExitBadInput, "plan", queries, "--schema", write(t, "s.sql", `\setenv PGPASSWORD sesame`))
+	if out += read(t, memoPath) + read(t, htmlPath); strings.Contains(out, "sesame") {
+		t.Errorf("%.3000s", out)
+	}
 }

@@ -46,7 +46,7 @@ func TestBadInputIsReportedWithItsPlace(t *testing.T) {
 		{"SELECT 1", schema + "CREATE TABLE t ();", "", `schema.sql:3: table "t" is defined twice`},
 		{"SELECT 1", "-- coplan: ordered by z\n" + schema, "", `schema.sql:1: table "t" has no column "z"`},
 		{"SELECT 1", "COPY t FROM stdin;\n1\n\\.\n", "", "schema.sql:1: the rows of a COPY start here"},
-		{"SELECT 1", schema + "\\i more.sql", "", `schema.sql:3: a schema cannot have the psql command \i more.sql`},
+		{"SELECT 1", schema + "\\i more.sql", "", `schema.sql:3: a schema cannot have the psql command \i`},
 		{"SET work_mem = '1GB'; ANALYZE t; DELETE FROM u;\nSELECT z FROM t", schema, "", `q.sql:2: unknown column "z"`},
 		{"SELECT 1;\nSELCT 2", schema, "", `q.sql:2: syntax error at or near "SELCT"`},
 		{"SELECT 1", schema, `{"tables": {"t": {"columns": {"a": {"shares": [2]}}}}}`, `column "a": null_fraction, shares`},

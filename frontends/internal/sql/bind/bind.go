@@ -31,6 +31,8 @@ type Query struct {
 	Footprint
 	// Opaque, unless empty, says why the query must run as written.
 	Opaque string
+	// Confidential is set if its text may hold a password, a key or rows.
+	Confidential bool
 	// Tables has an entry for each time that a table is read.
 	Tables []*catalog.Table
 	// Derived lists the views that it is the first to read, each after those that

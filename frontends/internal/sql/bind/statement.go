@@ -37,6 +37,7 @@ func (b *Binder) Bind(s *syntax.Statement, doubt string) (*Query, error) {
 	} else if tree == nil {
 		f.Effect = Writes
 	}
+	q.query.Confidential = f.Effect == Writes || f.runsCode || s.StartsWith("set")
 	if q.err != nil && (b.incomplete || doubt != "") {
 		q.giveUp("%v", q.err)
 		q.query.Select, q.err = unknownRows(), nil

@@ -27,7 +27,7 @@ func (c *Catalog) AddSchema(f *syntax.File) error {
 		case s.Psql != nil && s.Psql[0].Is(`\.`):
 			return s.Errorf(0, "the rows of a COPY start here; pg_dump --schema-only leaves them out")
 		case s.Psql != nil:
-			return f.Errorf(s.Psql[0].Offset, "a schema cannot have the psql command %.60s", s.Psql[0].Text)
+			return f.Errorf(s.Psql[0].Offset, "a schema cannot have the psql command %.60s", s.Psql[0].Name)
 		}
 		if unread = cmp.Or(unread, s.Err); s.Err != nil || s.Spliced() != "" {
 			known = c.unreadable(s) || known

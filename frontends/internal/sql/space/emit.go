@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coplan/coplan/frontends/internal/sql/bind"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -87,7 +86,7 @@ func (p *planner) emit(owners []*owner) (*memo.Memo, map[string]choice) {
 	for _, o := range owners {
 		q := o.query
 		query := memo.Query{ID: q.ID, Schedule: q.Schedule, Accuracy: q.Accuracy}
-		if q.Effect != bind.Writes { // Other statements may hold a password, or rows.
+		if !q.Confidential {
 			query.Label = short(q.Text)
 		}
 		query.Outputs = []memo.Output{{ID: q.ID + ".out", Input: e.input(o.root)}}
