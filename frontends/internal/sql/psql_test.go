@@ -122,6 +122,8 @@ func TestAScriptDoesWhatItsBatchDoes(t *testing.T) {
 		"slice":              {queries: over("toll WHERE (ARRAY[1, 2])[gate:fee] <> '{}'"), shares: 1},
 		"time shown":         {queries: "SELECT now() > '2000-01-01', " + total[7:] + byGate + "SELECT now() IS NULL, " + total[7:], shares: 1},
 		"time only shown":    {queries: strings.Repeat("SELECT now() IS NULL, "+total[7:], 3)},
+		"setting kept":       {queries: "SET enable_sort = off;" + byGate + "SELECT current_setting('enable_sort');" + total, shares: 1},
+		"serializable":       {queries: byGate + "SELECT current_setting('transaction_isolation');" + total, options: "-c default_transaction_isolation=serializable", shares: 1},
 		"read only":          {queries: pair, options: "-c default_transaction_read_only=on", shares: 1},
 		"no temporary":       {schema: "GRANT SELECT ON toll TO guest", queries: pair, options: "-c role=guest", shares: 1},
 		"column rights":      {schema: "GRANT SELECT (gate, fee) ON toll TO clerk", queries: pair, options: "-c role=clerk", shares: 1},

@@ -3,6 +3,7 @@ package script
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,16 +45,19 @@ const (
 	outsideTransaction = "SELECT now() = statement_timestamp()"
 	canShare           = `
   AND NOT current_setting('transaction_read_only')::bool AND has_database_privilege(current_database(), 'TEMPORARY')
+  AND current_setting('transaction_isolation') <> 'serializable' AND coalesce(current_setting('transaction_timeout', true), '0') = '0'
   AND NOT EXISTS (SELECT FROM unnest(ARRAY[%s]::regclass[]) t WHERE NOT has_table_privilege(t, 'SELECT')
     OR t IN (SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock'))`
+	// DEFAULT is not what the session may have SET.
+	hasDefault = "\n  AND (SELECT setting = reset_val FROM pg_settings WHERE name = '%s')"
 )
 
 // secure adds the locks and the guard, once the part has its statements.
-func (p *Part) secure() {
-	p.Guard = outsideTransaction
+func (a *assembly) secure() {
+	a.Guard = outsideTransaction
 	var tables, names []string
 	ascii := true
-	for _, q := range p.Queries {
+	for _, q := range a.Queries {
 		tables = append(tables, q.Locks...)
 		ascii = ascii && syntax.IsASCII(q.Text)
 	}
@@ -61,25 +65,28 @@ func (p *Part) secure() {
 	for _, table := range tables {
 		names = append(names, syntax.Literal(table))
 	}
-	if len(p.Queries) > 1 {
-		p.Guard += fmt.Sprintf(canShare, strings.Join(names, ", "))
+	if len(a.Queries) > 1 {
+		a.Guard += fmt.Sprintf(canShare, strings.Join(names, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.reset)) {
+		a.Guard += fmt.Sprintf(hasDefault, name)
 	}
 	// TRUNCATE hides a table's rows from older snapshots, so the locks come before the
 	// snapshot. To wait for one while holding another could deadlock with a writer.
-	if len(p.Queries) > 1 && len(tables) > 0 {
-		p.Setup = slices.Insert(p.Setup, 0, Statement{SQL: "LOCK TABLE " + strings.Join(tables, ", ") + " IN ACCESS SHARE MODE NOWAIT"})
+	if len(a.Queries) > 1 && len(tables) > 0 {
+		a.Setup = slices.Insert(a.Setup, 0, Statement{SQL: "LOCK TABLE " + strings.Join(tables, ", ") + " IN ACCESS SHARE MODE NOWAIT"})
 	}
 	// A batch in ASCII means the same in every client encoding, and any other is read as UTF-8.
 	spell, encoding := syntax.ToASCII, "server_encoding"
 	if !ascii {
 		spell, encoding = strings.Clone, "client_encoding"
 	}
-	if slices.ContainsFunc(slices.Concat(p.Setup, p.Body), func(s Statement) bool { return !syntax.IsASCII(s.SQL) }) {
-		p.Guard = spell(p.Guard) + "\n  AND current_setting('" + encoding + "') = 'UTF8'"
-	} else if len(p.Setup) == 0 && len(p.Body) == 1 {
-		p.Guard = ""
+	if slices.ContainsFunc(slices.Concat(a.Setup, a.Body), func(s Statement) bool { return !syntax.IsASCII(s.SQL) }) {
+		a.Guard = spell(a.Guard) + "\n  AND current_setting('" + encoding + "') = 'UTF8'"
+	} else if len(a.Setup) == 0 && len(a.Body) == 1 {
+		a.Guard = ""
 	}
-	for _, list := range [][]Statement{p.Setup, p.Body} {
+	for _, list := range [][]Statement{a.Setup, a.Body} {
 		for i, s := range list {
 			if list[i].SQL = spell(s.SQL); s.Query != nil { // A comment in the frame may have a lone quote.
 				list[i].Select = spell(s.Select)

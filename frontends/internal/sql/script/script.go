@@ -74,7 +74,7 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 				}
 			}
 		}
-		a := &assembly{Part: &Part{Queries: queries[first : last+1]}}
+		a := &assembly{Part: &Part{Queries: queries[first : last+1]}, reset: map[string]bool{}}
 		for _, s := range spools {
 			if s.filler != nil && first <= s.filler.first && s.filler.first <= last {
 				a.addSpool(s)

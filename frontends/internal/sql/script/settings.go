@@ -21,6 +21,8 @@ var settingNames = []string{
 type assembly struct {
 	*Part
 	settings map[string]int
+	// reset has the settings that it has put back to their defaults.
+	reset map[string]bool
 }
 
 // configure returns the statements that change the settings to those of s, and all others back.
@@ -46,6 +48,7 @@ func (a *assembly) configure(s *statement) (changes []Statement) {
 		case has && (!had || old != value):
 			changes = append(changes, Statement{SQL: fmt.Sprintf("SET LOCAL %s = %d", name, value)})
 		case had && !has:
+			a.reset[name] = true
 			changes = append(changes, Statement{SQL: fmt.Sprintf("SET LOCAL %s = DEFAULT", name)})
 		}
 	}
