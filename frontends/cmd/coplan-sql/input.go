@@ -17,12 +17,19 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/internal/human"
+	"github.com/coplan/coplan/lp"
 )
 
 // The most that the flags may ask for. The first is PostgreSQL's own limit.
 const (
 	maxWorkers   = 1024
 	maxJoinPairs = 100_000
+)
+
+const (
+	defaultGap = 1e-3
+	// quickWork is about a tenth of a second.
+	quickWork = 0.1
 )
 
 // batchFlags are the flags of the commands that plan.
@@ -46,7 +53,7 @@ func parseInto[T any](place *T, parse func(string) (T, error)) func(string) erro
 }
 
 func newBatchFlags(fs *flag.FlagSet) *batchFlags {
-	f := &batchFlags{search: cli.SearchFlags(fs, 1e-3, 30*time.Second)}
+	f := &batchFlags{search: cli.SearchFlags(fs, defaultGap, 30*time.Second)}
 	f.database = newDatabaseFlags(fs, "a database that gives what --schema and --stats do not")
 	fs.Func("schema", "a `file` of CREATE statements, such as pg_dump --schema-only writes; may be repeated", appendTo(&f.schemas))
 	fs.Func("stats", "a statistics `file`, as coplan-sql stats writes; may be repeated", appendTo(&f.stats))
@@ -162,8 +169,24 @@ func checkOutputs(inputs []batch.File, outputs ...string) error {
 	return cli.CheckOutputs(paths, outputs...)
 }
 
+// selectPlan goes on past the default gap while that is quick, since beside one
+// dear query, the gap can hold all that the others would save.
+func (p *planning) selectPlan(ctx context.Context, env cli.Env) (*coplan.Selection, error) {
+	first, err := p.search.Select(ctx, env, p.start, p.space.Memo, p.opts)
+	if err != nil || p.opts.Gap != defaultGap || p.opts.Work > 0 ||
+		first.Status != coplan.Optimal || first.Gap() <= lp.DefaultGap || first.Search.Work > quickWork {
+		return first, err
+	}
+	further := p.opts
+	further.Gap, further.Work = lp.DefaultGap, quickWork
+	if best, err := p.search.Select(ctx, env, p.start, p.space.Memo, further); err == nil && best.Status == coplan.Optimal {
+		return best, nil
+	}
+	return first, nil
+}
+
 func (p *planning) solve(ctx context.Context, env cli.Env) (*report.Report, error) {
-	selected, err := p.search.Select(ctx, env, p.start, p.space.Memo, p.opts)
+	selected, err := p.selectPlan(ctx, env)
 	if err != nil {
 		return nil, err
 	}

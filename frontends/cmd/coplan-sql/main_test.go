@@ -196,3 +196,15 @@ func TestAPlanShowsNoSecretOfTheBatch(t *testing.T) {
 		t.Errorf("%.3000s", out)
 	}
 }
+
+func TestADearQueryHidesNoSaving(t *testing.T) {
+	queries := write(t, "q.sql", "SELECT random() FROM log; SELECT a, sum(b) FROM t GROUP BY 1; SELECT sum(b) FROM t")
+	args := []string{
+		"script", queries, "--schema", write(t, "s.sql", "CREATE TABLE log (n int); CREATE TABLE t (a int, b int)"),
+		"--stats", write(t, "s.json", `{"tables": {"log": {"rows": 1e10}, "t": {"rows": 1e6}}}`),
+	}
+	contains(t, run(t, 0, args...), "CREATE TEMPORARY")
+	if out := run(t, 0, append(args, "--gap", "0.01", "--work", "1", "--seed", "7")...); strings.Contains(out, "CREATE TEMPORARY") {
+		t.Errorf("the saving is not within the gap:\n%s", out)
+	}
+}
