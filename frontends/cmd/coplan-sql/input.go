@@ -12,8 +12,8 @@ import (
 	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/prices"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
-	"github.com/coplan/coplan/frontends/internal/sql/pgschema"
-	"github.com/coplan/coplan/frontends/internal/sql/pgstats"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
+	"github.com/coplan/coplan/frontends/internal/sql/pgread"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/internal/human"
@@ -36,7 +36,6 @@ const (
 type batchFlags struct {
 	search         *cli.Search
 	database       *databaseFlags
-	limits         cli.Limits
 	schemas, stats []string
 	prices         string
 	sharing        bool
@@ -62,7 +61,7 @@ func newBatchFlags(fs *flag.FlagSet) *batchFlags {
 	fs.Func("latency", "the latency `bound` of queries that give none", parseInto(&f.input.MaxLatency, batch.ParseDuration))
 	fs.BoolVar(&f.input.JoinAsWritten, "join-as-written", false, "pin every join in the order of its FROM clause")
 	fs.BoolVar(&f.input.JoinAsPlanned, "join-as-planned", false, "hold PostgreSQL to the plan's join order, in every query")
-	fs.Var(&f.limits, "limit", "the most that the plan may use, as `NAME=AMOUNT`: spools=3, spool_bytes=2GiB, "+
+	fs.Var((*cli.Limits)(&f.options.Limits), "limit", "the most that the plan may use, as `NAME=AMOUNT`: spools=3, spool_bytes=2GiB, "+
 		"memory_bytes=8GiB or cores=4; may be repeated")
 	fs.BoolVar(&f.sharing, "sharing", true, "offer spools and roll-ups")
 	fs.BoolVar(&f.options.AllowBlocking, "allow-blocking", false, "let a query that could follow its stream block, where that is cheaper")
@@ -100,7 +99,6 @@ func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outp
 		return nil, cli.BadInput(err)
 	}
 	p.priceList, f.options.Prices, f.options.NoSharing = costs.PriceList, costs.Prices, !f.sharing
-	f.options.Limits = f.limits
 	if err := f.read(env, args, outputs); err != nil {
 		return nil, cli.BadInput(err)
 	}
@@ -148,7 +146,7 @@ func (f *batchFlags) read(env cli.Env, args, outputs []string) (err error) {
 // readDatabase reads the schema and the statistics, where no file gives them.
 func (f *batchFlags) readDatabase(ctx context.Context, conn *pgx.Conn) (err error) {
 	if len(f.schemas) == 0 {
-		f.input.Catalog, err = pgschema.Read(ctx, conn)
+		f.input.Catalog, err = pgread.Schema(ctx, conn)
 	} else {
 		f.input.Catalog, err = batch.ReadSchema(f.input.Schemas)
 		err = cli.BadInput(err)
@@ -157,16 +155,12 @@ func (f *batchFlags) readDatabase(ctx context.Context, conn *pgx.Conn) (err erro
 		return err
 	}
 	// What is missing is listed as assumed, if a query needs it.
-	f.input.Measured, _, err = pgstats.Read(ctx, conn, f.input.Catalog, true)
+	f.input.Measured, _, err = pgread.Stats(ctx, conn, f.input.Catalog, true)
 	return err
 }
 
 func checkOutputs(inputs []batch.File, outputs ...string) error {
-	paths := []string{"-"}
-	for _, in := range inputs {
-		paths = append(paths, in.Name)
-	}
-	return cli.CheckOutputs(paths, outputs...)
+	return cli.CheckOutputs(append(lists.Map(inputs, func(in batch.File) string { return in.Name }), "-"), outputs...)
 }
 
 // selectPlan goes on past the default gap while that is quick, since beside one

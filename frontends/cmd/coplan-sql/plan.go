@@ -10,6 +10,7 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/whynot"
 	"github.com/coplan/coplan/internal/atomicfile"
@@ -71,13 +72,8 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 }
 
 func candidateIDs(m *memo.Memo) []string {
-	var ids []string
-	for _, g := range m.Groups {
-		for _, c := range g.Candidates {
-			ids = append(ids, c.ID)
-		}
-	}
-	return ids
+	candidates := lists.FlatMap(m.Groups, func(g memo.Group) []memo.Candidate { return g.Candidates })
+	return lists.Map(candidates, func(c memo.Candidate) string { return c.ID })
 }
 
 func pageNotes(r *report.Report) []string {

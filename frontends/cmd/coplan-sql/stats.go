@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -12,7 +11,7 @@ import (
 	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
-	"github.com/coplan/coplan/frontends/internal/sql/pgstats"
+	"github.com/coplan/coplan/frontends/internal/sql/pgread"
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/internal/human"
 )
@@ -43,7 +42,7 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	var stats *catalog.Stats
 	var notes []string
 	err = f.database.use(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
-		stats, notes, err = pgstats.Read(ctx, conn, schema, f.values)
+		stats, notes, err = pgread.Stats(ctx, conn, schema, f.values)
 		return err
 	})
 	if err != nil {
@@ -52,11 +51,7 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	for _, note := range notes {
 		fmt.Fprintln(env.Stderr, human.Plain(note))
 	}
-	write := func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", " ")
-		return encoder.Encode(stats)
-	}
+	write := func(w io.Writer) error { return cli.WriteJSON(w, stats) }
 	if f.output == "" {
 		return write(env.Stdout)
 	}

@@ -3,6 +3,6 @@
 //
 //	syntax ─▶ catalog, bind ─▶ rel ─▶ estimate, space ─▶ memo ─▶ coplan.Select ─▶ report, script
 //
-// batch reads the files, and pgschema and pgstats a server's catalogs. verify runs
+// batch reads the files, and pgread a server's catalogs. verify runs
 // a script's parts beside their originals, and pgtest starts a server.
 package sql

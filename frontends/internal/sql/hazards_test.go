@@ -14,7 +14,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
-	"github.com/coplan/coplan/frontends/internal/sql/pgschema"
+	"github.com/coplan/coplan/frontends/internal/sql/pgread"
 	"github.com/coplan/coplan/frontends/internal/sql/pgtest"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
@@ -47,7 +47,7 @@ func TestHazards(t *testing.T) {
 				checkHazards(t, conn, c, queries, true)
 			})
 			t.Run("database", func(t *testing.T) {
-				c, err := pgschema.Read(t.Context(), conn)
+				c, err := pgread.Schema(t.Context(), conn)
 				if err != nil {
 					t.Fatal(err)
 				}

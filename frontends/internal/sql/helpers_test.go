@@ -3,6 +3,7 @@ package sql_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,16 +99,7 @@ func planned(t testing.TB, in batch.Input) *report.Report {
 
 // steps lists a plan's steps of one kind, each once.
 func steps(r *report.Report, kind space.Kind) []*space.Step {
-	var found []*space.Step
-	seen := map[*space.Step]bool{}
-	for _, root := range r.Roots {
-		root.Walk(seen, func(s *space.Step) {
-			if s.Kind == kind {
-				found = append(found, s)
-			}
-		})
-	}
-	return found
+	return slices.DeleteFunc(space.StepsOf(r.Roots...), func(s *space.Step) bool { return s.Kind != kind })
 }
 
 func planText(t testing.TB, r *report.Report) string {

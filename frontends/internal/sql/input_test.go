@@ -52,7 +52,7 @@ func TestBadInputIsReportedWithItsPlace(t *testing.T) {
 		{"SELECT 1", schema, `{"tables": {"t": {"columns": {"a": {"shares": [2]}}}}}`, `column "a": null_fraction, shares`},
 		{"SELECT 1", "PGDMP\x01\x10\x00", "", "schema.sql: this is an archive of pg_dump"},
 		{"SELECT\u00a01", schema, "", "the text has no-break spaces"},
-		{"{\n\"query_workload\": 1}", schema, "", `q.sql:2: "query_workload" cannot be a JSON number`},
+		{"{\n\"query_workload\": 1}", schema, "", `q.sql:2:19: query_workload: expected an object, found a number`},
 		{"CREATE TABLE n AS SELECT a FROM t;\nSELECT b FROM n", schema, "", `q.sql:2: unknown column "b"`},
 		{"DROP TABLE t;\nSELECT a FROM t", schema, "", `q.sql:2: unknown table "t"`},
 		{"SELECT 1", "name,rows\nt,3", "", `schema.sql:1: syntax error at or near "name"`},

@@ -170,7 +170,9 @@ func TestALatencyBoundBuysJustTheWorkersItNeeds(t *testing.T) {
 	for _, share := range []float64{1.01, 0.9, 0.5, 0.3} {
 		in.MaxLatency = time.Duration(share * relaxed.Queries[0].LatencyMS * float64(time.Millisecond))
 		r, extra := planned(t, in), 0
-		r.Roots[0].Walk(map[*space.Step]bool{}, func(s *space.Step) { extra += s.Workers - 1 })
+		for _, s := range space.StepsOf(r.Roots[0]) {
+			extra += s.Workers - 1
+		}
 		if share > 1 && extra != 0 || share < 1 && (extra <= previous || r.Selection.Cost <= previousCost) {
 			t.Errorf("at %g of the serial latency: %d extra workers after %d\n%s", share, extra, previous, planText(t, r))
 		}

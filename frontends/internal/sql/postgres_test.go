@@ -15,7 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/frontends/internal/sql/pgstats"
+	"github.com/coplan/coplan/frontends/internal/sql/pgread"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/script"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
@@ -188,7 +188,7 @@ var withValues = flag.Bool("values", false, "plan on statistics that have values
 // measured returns a database's statistics file.
 func measured(t testing.TB, conn *pgx.Conn) string {
 	t.Helper()
-	stats, _, err := pgstats.Read(t.Context(), conn, nil, *withValues)
+	stats, _, err := pgread.Stats(t.Context(), conn, nil, *withValues)
 	if err != nil {
 		t.Fatal(err)
 	}

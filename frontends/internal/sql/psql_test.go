@@ -20,7 +20,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
-	"github.com/coplan/coplan/frontends/internal/sql/pgschema"
+	"github.com/coplan/coplan/frontends/internal/sql/pgread"
 	"github.com/coplan/coplan/frontends/internal/sql/pgtest"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -55,7 +55,7 @@ func (l live) reset(t *testing.T, schema string) {
 func (l live) scripts(t *testing.T, queries, schema string) (texts []string) {
 	t.Helper()
 	file, errFile := batch.ReadSchema(input("", schema, "").Schemas)
-	database, err := pgschema.Read(t.Context(), l.conn)
+	database, err := pgread.Schema(t.Context(), l.conn)
 	if errFile != nil || err != nil {
 		t.Fatal(errFile, err)
 	}

@@ -33,8 +33,8 @@ func sameRows(t *testing.T, conn *pgx.Conn, in batch.Input, random int, seed uin
 		if i%2 == 0 {
 			checkScript(t, conn, withJoinsFree(r), want)
 		}
-		for _, root := range r.Roots {
-			root.Walk(map[*space.Step]bool{}, func(step *space.Step) { seen[step.Kind]++ })
+		for _, step := range space.StepsOf(r.Roots...) {
+			seen[step.Kind]++
 		}
 		r = randomPlan(t, s, rng)
 	}

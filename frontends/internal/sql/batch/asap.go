@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
-	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
+	"github.com/coplan/coplan/internal/jsonfile"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -71,9 +71,9 @@ type (
 var asapTypes = map[string]string{"utf8": "text", "float64": "float8", "float32": "float4", "int64": "int8", "int32": "int4", "boolean": "bool"}
 
 func addTableList(c *catalog.Catalog, f File) error {
-	tables, err := syntax.DecodeJSON[[]asapTable](f.Name, f.Text)
-	if err != nil {
-		return err
+	var tables []asapTable
+	if err := jsonfile.Unmarshal(f.Text, &tables); err != nil {
+		return fmt.Errorf("%s:%w", f.Name, err)
 	}
 	for _, given := range tables {
 		t := &catalog.Table{Name: given.Name, Rows: -1}
@@ -86,17 +86,17 @@ func addTableList(c *catalog.Catalog, f File) error {
 }
 
 func (b *Batch) addWorkload(f File) error {
-	w, err := syntax.DecodeJSON[asapWorkload](f.Name, f.Text)
-	if err != nil {
-		return err
+	var w asapWorkload
+	if err := jsonfile.Unmarshal(f.Text, &w); err != nil {
+		return fmt.Errorf("%s:%w", f.Name, err)
 	}
 	var language struct{ SQL string }
 	if w.Queries == nil || json.Unmarshal(w.Queries.Language, &language) != nil || language.SQL == "" {
-		return &syntax.Error{File: f.Name, Message: "not a workload whose query_workload.language is SQL"}
+		return fmt.Errorf("%s: not a workload whose query_workload.language is SQL", f.Name)
 	}
 	all := slices.Concat(w.Queries.Repeating, w.Queries.Batch)
 	if len(b.Queries)+len(all) > maxQueries {
-		return &syntax.Error{File: f.Name, Message: fmt.Sprintf("a batch may have %d queries at most", maxQueries)}
+		return fmt.Errorf("%s: a batch may have %d queries at most", f.Name, maxQueries)
 	}
 	first := len(b.Queries)
 	var errs []error
@@ -104,7 +104,7 @@ func (b *Batch) addWorkload(f File) error {
 		place := fmt.Sprintf("%s, query %d", f.Name, i+1)
 		parsed, err := syntax.Parse(place, given.Query)
 		if err == nil && len(parsed.Statements) != 1 {
-			err = &syntax.Error{File: place, Message: "it must be one statement"}
+			err = fmt.Errorf("%s: it must be one statement", place)
 		}
 		if err == nil {
 			q := given.query(fmt.Sprint("q", i+1), place)
@@ -167,9 +167,7 @@ func (b *Batch) addFacts(name string, w *asapWorkload, queries []*space.Query) e
 		}
 		stats.Tables[table] = t
 	}
-	notes, err := b.catalog.AddStats(name, stats)
-	b.Notes = append(b.Notes, notes...)
-	return err
+	return b.addStats(name, stats)
 }
 
 // countedColumns lists the columns whose distinct values the queries count.
@@ -177,7 +175,7 @@ func countedColumns(queries []*space.Query) []*catalog.Column {
 	var counted []*catalog.Column
 	for _, q := range queries {
 		for _, d := range q.Rel.Defs {
-			if d.Expr.Agg != nil && d.Expr.Agg.Distinct && len(d.Expr.Args) > 0 && d.Expr.Args[0].Kind == rel.Ref && d.Expr.Args[0].Col.Base != nil {
+			if d.Expr.Agg != nil && d.Expr.Agg.Distinct && len(d.Expr.Args) > 0 && d.Expr.Args[0].Base() != nil {
 				counted = append(counted, d.Expr.Args[0].Col.Base)
 			}
 		}

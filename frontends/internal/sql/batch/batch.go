@@ -13,6 +13,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/sql/bind"
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/human"
@@ -66,21 +67,22 @@ func ReadSchema(files []File) (*catalog.Catalog, error) {
 	c := catalog.New()
 	c.Describe = bind.Describe
 	for _, f := range files {
-		if f.startsWith("[") {
-			if err := addTableList(c, f); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		parsed, err := syntax.Parse(f.Name, string(f.Text))
-		if err == nil {
-			err = c.AddSchema(parsed)
-		}
-		if err != nil {
+		if err := addSchema(c, f); err != nil {
 			return nil, err
 		}
 	}
 	return c, nil
+}
+
+func addSchema(c *catalog.Catalog, f File) error {
+	if f.startsWith("[") {
+		return addTableList(c, f)
+	}
+	parsed, err := syntax.Parse(f.Name, string(f.Text))
+	if err != nil {
+		return err
+	}
+	return c.AddSchema(parsed)
 }
 
 // Load binds the queries. It reports the errors of all of them at once.
@@ -113,7 +115,11 @@ func Load(ctx context.Context, in Input) (*Batch, error) {
 		errs = append(errs, err)
 	}
 	for _, f := range in.Stats {
-		errs = append(errs, b.addStats(f))
+		stats, err := catalog.ParseStats(f.Name, f.Text)
+		if err == nil {
+			err = b.addStats(f.Name, stats)
+		}
+		errs = append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {
 		if len(c.Notes) > 0 { // They may be the cause.
@@ -136,12 +142,8 @@ func Load(ctx context.Context, in Input) (*Batch, error) {
 	return b, nil
 }
 
-func (b *Batch) addStats(f File) error {
-	stats, err := catalog.ParseStats(f.Name, f.Text)
-	if err != nil {
-		return err
-	}
-	notes, err := b.catalog.AddStats(f.Name, stats)
+func (b *Batch) addStats(name string, stats *catalog.Stats) error {
+	notes, err := b.catalog.AddStats(name, stats)
 	b.Notes = append(b.Notes, notes...)
 	return err
 }
@@ -152,7 +154,7 @@ func (b *Batch) addSQL(f File) error {
 		return err
 	}
 	var errs []error
-	statements := slices.DeleteFunc(slices.Clone(parsed.Statements), func(s *syntax.Statement) bool { return s.Tokens == nil })
+	statements := lists.Drop(parsed.Statements, func(s *syntax.Statement) bool { return s.Tokens == nil })
 	for _, s := range parsed.Statements {
 		if len(b.Queries)+len(errs) >= maxQueries {
 			return parsed.Errorf(s.Start, "a batch may have %d queries at most", maxQueries)
@@ -183,10 +185,7 @@ func stemOf(f File) string {
 
 // keyOf names a query by its words, where its id goes by its position.
 func keyOf(stem string, s *syntax.Statement) string {
-	var words []string
-	for _, t := range s.Tokens {
-		words = append(words, t.Text)
-	}
+	words := lists.Map(s.Tokens, func(t syntax.Token) string { return t.Text })
 	return stem + "-" + space.Tag(words...)
 }
 

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -44,6 +45,9 @@ func applySettings(q *space.Query, s *syntax.Statement) error {
 }
 
 func apply(q *space.Query, key, value string) (err error) {
+	if key == "max-error" || key == "failure-probability" {
+		q.Accuracy = cmp.Or(q.Accuracy, &memo.Accuracy{})
+	}
 	if value == "" {
 		return errors.New("it needs a value")
 	}
@@ -57,15 +61,10 @@ func apply(q *space.Query, key, value string) (err error) {
 		q.Schedule, err = schedule(key, value)
 	case "latency":
 		q.MaxLatency, err = ParseDuration(value)
-	case "max-error", "failure-probability":
-		if q.Accuracy == nil {
-			q.Accuracy = &memo.Accuracy{}
-		}
-		if key == "max-error" {
-			q.Accuracy.MaxError, err = ParseShare(value)
-		} else {
-			q.Accuracy.FailureProbability, err = ParseShare(value)
-		}
+	case "max-error":
+		q.Accuracy.MaxError, err = ParseShare(value)
+	case "failure-probability":
+		q.Accuracy.FailureProbability, err = ParseShare(value)
 	case "join-order":
 		err = pin(q, value)
 	}

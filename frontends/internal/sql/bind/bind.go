@@ -8,10 +8,12 @@ package bind
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -143,6 +145,11 @@ func unknownRows() rel.Select {
 	return rel.Select{Rel: oneRow(), Names: []string{anyName}, Outputs: []*rel.Expr{null()}}
 }
 
+// selectAll selects the columns that r itself defines.
+func selectAll(r *rel.Rel) rel.Select {
+	return rel.Select{Rel: r, Outputs: lists.Map(r.Cols, rel.RefTo), Names: lists.Map(r.Cols, func(c *rel.Column) string { return c.Name })}
+}
+
 // statement binds a whole SELECT, VALUES or set operation.
 func (b *binding) statement(s *pg.SelectStmt, outer *scope) rel.Select {
 	b.selects++
@@ -179,9 +186,7 @@ func (b *binding) statement(s *pg.SelectStmt, outer *scope) rel.Select {
 // nested binds a query that another reads.
 func (b *binding) nested(s *pg.SelectStmt, outer *scope) rel.Select {
 	out := b.branch(s, outer)
-	for i, e := range out.Outputs {
-		out.Outputs[i] = typed(e)
-	}
+	out.Outputs = lists.Map(out.Outputs, typed)
 	return out
 }
 
@@ -205,9 +210,7 @@ func typed(e *rel.Expr) *rel.Expr {
 
 func (b *binding) setOperation(s *pg.SelectStmt, outer *scope) rel.Select {
 	left, right := b.branch(s.Larg, outer), b.branch(s.Rarg, outer)
-	r := &rel.Rel{Op: rel.SetOp, Branches: []rel.Select{left, right}, Text: map[pg.SetOperation]string{
-		pg.SetOperation_SETOP_UNION: "UNION", pg.SetOperation_SETOP_INTERSECT: "INTERSECT", pg.SetOperation_SETOP_EXCEPT: "EXCEPT",
-	}[s.Op]}
+	r := &rel.Rel{Op: rel.SetOp, Branches: []rel.Select{left, right}, Text: strings.TrimPrefix(s.Op.String(), "SETOP_")}
 	if s.All {
 		r.Text += " ALL"
 	}
@@ -217,7 +220,6 @@ func (b *binding) setOperation(s *pg.SelectStmt, outer *scope) rel.Select {
 		}
 		return left
 	}
-	out := rel.Select{Rel: r, Names: left.Names}
 	for i, name := range left.Names {
 		sides := []*rel.Expr{left.Outputs[i], right.Outputs[i]}
 		for _, e := range sides {
@@ -227,9 +229,9 @@ func (b *binding) setOperation(s *pg.SelectStmt, outer *scope) rel.Select {
 		}
 		col := b.column(name, b.collated(rel.CommonType(sides...), sides...))
 		col.Def = left.Outputs[i]
-		r.Cols, out.Outputs = append(r.Cols, col), append(out.Outputs, rel.RefTo(col))
+		r.Cols = append(r.Cols, col)
 	}
-	return out
+	return selectAll(r)
 }
 
 func (b *binding) values(s *pg.SelectStmt, outer *scope) rel.Select {
@@ -243,20 +245,15 @@ func (b *binding) values(s *pg.SelectStmt, outer *scope) rel.Select {
 		rows = append(rows, rel.List(rel.Operator, "row", "", "(", ", ", ")", items...))
 	}
 	r := b.source(rel.List(rel.Operator, "values", "", "(VALUES ", ", ", ")", rows...), float64(len(rows)))
-	out := rel.Select{Rel: r}
 	for i := range rows[0].Args {
-		var cells []*rel.Expr
-		for _, row := range rows {
-			cells = append(cells, row.Args[i])
-		}
-		col := b.column(fmt.Sprint("column", i+1), b.collated(rel.CommonType(cells...), cells...))
-		r.Cols, out.Outputs, out.Names = append(r.Cols, col), append(out.Outputs, rel.RefTo(col)), append(out.Names, col.Name)
+		cells := lists.Map(rows, func(row *rel.Expr) *rel.Expr { return row.Args[i] })
+		r.Cols = append(r.Cols, b.column(fmt.Sprint("column", i+1), b.collated(rel.CommonType(cells...), cells...)))
 	}
-	return out
+	return selectAll(r)
 }
 
 func (b *binding) source(from *rel.Expr, rows float64) *rel.Rel {
-	if from.Has(rel.Ref) || from.Has(rel.Nested) {
+	if from.Has(rel.Ref, rel.Nested) {
 		b.giveUp("VALUES or a function in FROM reads columns or a subquery")
 	}
 	return &rel.Rel{Op: rel.Source, From: from, Rows: rows}

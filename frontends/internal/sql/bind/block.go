@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -15,28 +16,16 @@ import (
 func (b *binding) block(s *pg.SelectStmt, outer *scope) rel.Select {
 	from := b.fromClause(s.FromClause, outer)
 	plain := &scope{parent: outer, items: from.items}
-	in := &scope{parent: outer, items: from.items, calls: true}
-	for _, w := range s.WindowClause {
-		in.windows = append(in.windows, w.GetWindowDef())
-	}
+	in := &scope{parent: outer, items: from.items, calls: true, windows: lists.Map(s.WindowClause, (*pg.Node).GetWindowDef)}
 	out := b.targets(s.TargetList, in)
-	out.Rel = from.rel
-	if s.WhereClause != nil {
-		out.Rel = b.filtered(out.Rel, b.expr(s.WhereClause, plain))
-	}
-	var keys []*rel.Expr
-	for _, n := range s.GroupClause {
-		keys = append(keys, b.groupKey(n, out, plain))
-	}
-	var having *rel.Expr
-	if s.HavingClause != nil {
-		having = b.expr(s.HavingClause, in)
-	}
+	out.Rel = b.filtered(from.rel, b.optional(s.WhereClause, plain)...)
+	keys := lists.Map(s.GroupClause, func(n *pg.Node) *rel.Expr { return b.groupKey(n, out, plain) })
+	having := b.optional(s.HavingClause, in)
 	out.Order = b.orderBy(s.SortClause, out, in)
 	distinctOn := b.distinctOn(s.DistinctClause, out, in)
-	aggregates := slices.ContainsFunc(evaluated(out), func(e *rel.Expr) bool { return e.Has(rel.Agg) })
-	if b.building() && (len(keys) > 0 || having != nil || aggregates) {
-		out = b.aggregate(out, b.dependents(keys, out, having, from.items), having)
+	aggregates := slices.ContainsFunc(out.Exprs(), func(e *rel.Expr) bool { return e.Has(rel.Agg) })
+	if b.building() && (len(keys) > 0 || len(having) > 0 || aggregates) {
+		out = b.aggregate(out, b.dependents(keys, append(out.Exprs(), having...), from.items), having)
 	}
 	if b.building() {
 		out = b.computeApart(b.windows(out))
@@ -44,23 +33,16 @@ func (b *binding) block(s *pg.SelectStmt, outer *scope) rel.Select {
 	if b.building() && distinctOn > 0 {
 		out.Rel = b.firstOfEach(out, distinctOn)
 	} else if b.building() && len(s.DistinctClause) > 0 {
-		for i, e := range out.Outputs {
-			out.Outputs[i] = typed(e)
-		}
+		out.Outputs = lists.Map(out.Outputs, typed)
 		out = b.aggregate(out, append(slices.Clone(out.Outputs), null()), nil)
 	}
 	return out
 }
 
-// evaluated lists the expressions of a select list and its ORDER BY.
-func evaluated(s rel.Select) []*rel.Expr { return slices.Concat(s.Outputs, rel.SortExprs(s.Order)) }
-
-// rewrite applies [rel.Expr.Replace] to all that evaluated lists.
+// rewrite applies [rel.Expr.Replace] to all that [rel.Select.Exprs] lists.
 func rewrite(s rel.Select, with func(*rel.Expr) *rel.Expr) rel.Select {
-	s.Outputs, s.Order = slices.Clone(s.Outputs), slices.Clone(s.Order)
-	for i, e := range s.Outputs {
-		s.Outputs[i] = e.Replace(with)
-	}
+	s.Outputs = lists.Map(s.Outputs, func(e *rel.Expr) *rel.Expr { return e.Replace(with) })
+	s.Order = slices.Clone(s.Order)
 	for i, k := range s.Order {
 		s.Order[i].Expr = k.Expr.Replace(with)
 	}
@@ -141,33 +123,24 @@ func (b *binding) sortKey(n *pg.Node, out rel.Select, in *scope) *rel.Expr {
 }
 
 func (b *binding) orderBy(list []*pg.Node, out rel.Select, in *scope) []rel.SortKey {
-	var order []rel.SortKey
-	for _, n := range list {
-		by := n.GetSortBy()
-		e := b.sortKey(by.Node, out, in)
-		key := rel.SortKey{Expr: e, Direction: b.direction(by)}
-		if e.Has(rel.Ref) || e.Has(rel.Agg) || e.Has(rel.Over) || e.Has(rel.Nested) {
-			order = append(order, key)
-		}
-	}
-	return order
+	order := b.sortList(list, func(n *pg.Node) *rel.Expr { return b.sortKey(n, out, in) })
+	return lists.Keep(order, func(k rel.SortKey) bool { return k.Expr.Has(rel.Ref, rel.Agg, rel.Over, rel.Nested) })
 }
 
-func (b *binding) direction(by *pg.SortBy) (d rel.Direction) {
-	if by.SortbyDir == pg.SortByDir_SORTBY_USING {
-		b.giveUp("it uses ORDER BY ... USING")
-	}
-	d.Desc, d.NullsFirst = syntax.Descending(by.SortbyDir, by.SortbyNulls)
-	return d
+func (b *binding) sortList(list []*pg.Node, bindKey func(*pg.Node) *rel.Expr) []rel.SortKey {
+	return lists.Map(list, func(n *pg.Node) rel.SortKey {
+		by := n.GetSortBy()
+		key := rel.SortKey{Expr: bindKey(by.Node), Direction: syntax.DirectionOf(by.SortbyDir, by.SortbyNulls)}
+		if by.SortbyDir == pg.SortByDir_SORTBY_USING {
+			b.giveUp("it uses ORDER BY ... USING")
+		}
+		return key
+	})
 }
 
 // dependents adds to keys the ungrouped columns that a grouped primary key
 // determines, as a spool of the table would not have that key.
-func (b *binding) dependents(keys []*rel.Expr, out rel.Select, having *rel.Expr, items []*item) []*rel.Expr {
-	used := evaluated(out)
-	if having != nil {
-		used = append(used, having)
-	}
+func (b *binding) dependents(keys, used []*rel.Expr, items []*item) []*rel.Expr {
 	var bare []*rel.Column
 	for _, e := range used {
 		e.Replace(func(x *rel.Expr) *rel.Expr {
@@ -187,14 +160,9 @@ func (b *binding) dependents(keys []*rel.Expr, out rel.Select, having *rel.Expr,
 		if it.table == nil || len(it.table.Table.PrimaryKey) == 0 {
 			continue
 		}
-		grouped := 0
+		grouped := lists.Keep(it.table.Cols, func(c *rel.Column) bool { return slices.Contains(it.table.Table.PrimaryKey, c.Base) && isKey(c) })
 		for _, c := range it.table.Cols {
-			if slices.Contains(it.table.Table.PrimaryKey, c.Base) && isKey(c) {
-				grouped++
-			}
-		}
-		for _, c := range it.table.Cols {
-			if grouped == len(it.table.Table.PrimaryKey) && slices.Contains(bare, c) && !isKey(c) {
+			if len(grouped) == len(it.table.Table.PrimaryKey) && slices.Contains(bare, c) && !isKey(c) {
 				b.checkDependent(c, it.table.Table)
 				keys = append(keys, rel.RefTo(c))
 			}
@@ -216,12 +184,12 @@ func (b *binding) checkDependent(c *rel.Column, t *catalog.Table) {
 }
 
 // aggregate groups out.Rel, and rewrites the rest of out to read the result.
-func (b *binding) aggregate(out rel.Select, keys []*rel.Expr, having *rel.Expr) rel.Select {
+func (b *binding) aggregate(out rel.Select, keys, having []*rel.Expr) rel.Select {
 	r := &rel.Rel{Op: rel.Aggregate, Input: out.Rel}
 	inputs := out.Rel.Columns()
 	defined := map[string]*rel.Expr{}
 	for _, e := range keys {
-		if e.Has(rel.Nested) || e.Has(rel.Agg) || e.Has(rel.Over) || !e.Within(inputs) {
+		if e.Has(rel.Nested, rel.Agg, rel.Over) || !e.Within(inputs) {
 			b.giveUp("it groups by a subquery, an aggregate or an outer column")
 		}
 		if e.Kind != rel.Ref && e.Any(func(x *rel.Expr) bool { return x.Is("collate") }) {
@@ -246,18 +214,12 @@ func (b *binding) aggregate(out rel.Select, keys []*rel.Expr, having *rel.Expr) 
 		}
 		return defined[id]
 	}
-	var conds []*rel.Expr
-	if having != nil {
-		conds = append(conds, having)
-	}
 	if len(r.Keys) == 0 && len(keys) > 0 { // Constant keys make one group, but not of no rows.
-		conds = append(conds, rel.Infix(">", "bool", rel.Aggregated("count", false, nil), rel.Literal("0", "0", "int4")))
+		having = append(having, rel.Infix(">", "bool", rel.Aggregated("count", false, nil), rel.Integer(0)))
 	}
 	result := rewrite(out, grouped)
-	for i, c := range conds {
-		conds[i] = c.Replace(grouped)
-	}
-	for _, c := range rel.ColumnsOf(append(evaluated(result), conds...)...) {
+	conds := lists.Map(having, func(c *rel.Expr) *rel.Expr { return c.Replace(grouped) })
+	for _, c := range rel.ColumnsOf(append(result.Exprs(), conds...)...) {
 		if slices.Contains(inputs, c) && !slices.Contains(rel.DefCols(r.Keys), c) {
 			b.giveUp("%s is not grouped, and the schema shows no grouped primary key that determines it", c.Name)
 		}
@@ -289,7 +251,7 @@ func (b *binding) windows(out rel.Select) rel.Select {
 		if e.Kind != rel.Over {
 			return nil
 		}
-		if slices.ContainsFunc(e.Args, func(a *rel.Expr) bool { return a.Has(rel.Over) || a.Has(rel.Nested) }) {
+		if slices.ContainsFunc(e.Args, func(a *rel.Expr) bool { return a.Has(rel.Over, rel.Nested) }) {
 			b.giveUp("a window function has a subquery or another window function inside")
 		}
 		if defined[e.ID()] == nil {

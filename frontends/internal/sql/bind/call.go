@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -19,7 +20,7 @@ func (b *binding) call(f *pg.FuncCall, in *scope) *rel.Expr {
 	if f.AggFilter != nil {
 		filter = b.expr(f.AggFilter, in)
 	}
-	order := b.sortList(f.AggOrder, in)
+	order := b.sortList(f.AggOrder, b.within(in))
 	if f.FuncVariadic {
 		b.giveUp("it uses VARIADIC")
 	}
@@ -47,7 +48,7 @@ func (b *binding) call(f *pg.FuncCall, in *scope) *rel.Expr {
 		b.fail(f.Location, "%s() needs an OVER clause", name)
 	case in.outerReads > outerReads:
 		b.giveUp("an aggregate reads a column of an outer query")
-	case slices.ContainsFunc(e.Args, func(a *rel.Expr) bool { return a.Has(rel.Agg) || a.Has(rel.Over) }):
+	case slices.ContainsFunc(e.Args, func(a *rel.Expr) bool { return a.Has(rel.Agg, rel.Over) }):
 		b.fail(f.Location, "an aggregate cannot contain an aggregate or a window function")
 	}
 	return e
@@ -107,26 +108,10 @@ func (b *binding) scalarCall(f *pg.FuncCall, args []*rel.Expr) *rel.Expr {
 	return e
 }
 
-func (b *binding) sortList(nodes []*pg.Node, in *scope) []rel.SortKey {
-	var order []rel.SortKey
-	for _, n := range nodes {
-		order = append(order, rel.SortKey{Expr: b.expr(n.GetSortBy().Node, in), Direction: b.direction(n.GetSortBy())})
-	}
-	return order
-}
-
-// appendText and appendArg continue the spelling of an expression being built.
-func appendText(e *rel.Expr, text string) { e.Text[len(e.Text)-1] += text }
-
-func appendArg(e *rel.Expr, before string, arg *rel.Expr) {
-	appendText(e, before)
-	e.Text, e.Args = append(e.Text, ""), append(e.Args, arg)
-}
-
 func appendOrder(e *rel.Expr, before string, order []rel.SortKey) {
 	for _, k := range order {
-		appendArg(e, before, k.Expr)
-		appendText(e, k.SQL())
+		e.Append(before, k.Expr)
+		e.AppendText(k.SQL())
 		before = ", "
 	}
 }
@@ -144,16 +129,16 @@ func orderedCall(f *pg.FuncCall, args []*rel.Expr, order []rel.SortKey, filter *
 		appendOrder(e, " ORDER BY ", order)
 	}
 	if filter != nil {
-		appendArg(e, ") FILTER (WHERE ", filter)
+		e.Append(") FILTER (WHERE ", filter)
 	}
-	appendText(e, ")")
+	e.AppendText(")")
 	return e
 }
 
 // over makes call a window function.
 func (b *binding) over(call *rel.Expr, class functionClass, def *pg.WindowDef, in *scope) *rel.Expr {
 	def = b.namedWindow(def, in, 0)
-	partition, order := b.exprs(def.PartitionClause, in), b.sortList(def.OrderClause, in)
+	partition, order := b.exprs(def.PartitionClause, in), b.sortList(def.OrderClause, b.within(in))
 	frame := b.frame(def, in)
 	if len(order) == 0 && (class != aggregate || strings.Contains(frame, "ROWS")) {
 		b.giveUp("%s() over a window without ORDER BY depends on the order of rows", call.Name)
@@ -164,17 +149,15 @@ func (b *binding) over(call *rel.Expr, class functionClass, def *pg.WindowDef, i
 func windowed(call *rel.Expr, partition []*rel.Expr, order []rel.SortKey, frame string) *rel.Expr {
 	w := &rel.WindowCall{Partitions: len(partition), ByRows: strings.HasPrefix(frame, " ROWS")}
 	e := &rel.Expr{Kind: rel.Over, Name: call.Name, Type: call.Type, Text: call.Text, Args: call.Args, Window: w}
-	appendText(e, " OVER (")
-	before, orderBy := "PARTITION BY ", "ORDER BY "
-	for _, p := range partition {
-		appendArg(e, before, p)
-		before, orderBy = ", ", " ORDER BY "
+	e.AppendText(" OVER (")
+	e.AppendList("PARTITION BY ", ", ", partition...)
+	if len(partition) > 0 {
+		appendOrder(e, " ORDER BY ", order)
+	} else {
+		appendOrder(e, "ORDER BY ", order)
 	}
-	appendOrder(e, orderBy, order)
-	for _, k := range order {
-		w.Order = append(w.Order, k.Direction)
-	}
-	appendText(e, frame+")")
+	w.Order = lists.Map(order, func(k rel.SortKey) syntax.Direction { return k.Direction })
+	e.AppendText(frame + ")")
 	w.LooksAhead = strings.Contains(frame, "FOLLOWING") || len(order) == 0 ||
 		slices.Contains([]string{"lead", "ntile", "percent_rank", "cume_dist"}, e.Name)
 	return e
@@ -224,17 +207,14 @@ func (b *binding) frame(def *pg.WindowDef, in *scope) string {
 		return ""
 	}
 	word := func(words []frameWord) string {
-		if i := slices.IndexFunc(words, func(w frameWord) bool { return def.FrameOptions&w.bit != 0 }); i >= 0 {
-			return words[i].text
-		}
-		return ""
+		return lists.Find(words, func(w frameWord) bool { return def.FrameOptions&w.bit != 0 }).text
 	}
 	offset := func(n *pg.Node) string {
 		if n == nil {
 			return ""
 		}
 		e := b.expr(n, in)
-		if e.Has(rel.Ref) || e.Has(rel.Nested) {
+		if e.Has(rel.Ref, rel.Nested) {
 			b.giveUp("a window's frame is not constant")
 		}
 		return e.String()

@@ -32,5 +32,5 @@ func (b *binding) firstOfEach(out rel.Select, leading int) *rel.Rel {
 	number := windowed(rel.List(rel.Call, "row_number", "int8", "row_number(", "", ")"), rel.SortExprs(out.Order[:leading]), out.Order[leading:], "")
 	def := b.define("row_number", number)
 	numbered := &rel.Rel{Op: rel.Window, Input: out.Rel, Defs: []rel.Def{def}}
-	return rel.Filter(numbered, rel.Infix("=", "bool", rel.RefTo(def.Col), rel.Literal("1", "1", "int4")))
+	return rel.Filter(numbered, rel.Infix("=", "bool", rel.RefTo(def.Col), rel.Integer(1)))
 }

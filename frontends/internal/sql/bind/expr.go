@@ -9,16 +9,26 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
 func (b *binding) exprs(nodes []*pg.Node, in *scope) []*rel.Expr {
-	exprs := make([]*rel.Expr, len(nodes))
-	for i, n := range nodes {
-		exprs[i] = b.expr(n, in)
+	return lists.Map(nodes, b.within(in))
+}
+
+// within binds expressions in one scope.
+func (b *binding) within(in *scope) func(*pg.Node) *rel.Expr {
+	return func(n *pg.Node) *rel.Expr { return b.expr(n, in) }
+}
+
+// optional binds a clause that may be absent, as no expression or one.
+func (b *binding) optional(n *pg.Node, in *scope) []*rel.Expr {
+	if n == nil {
+		return nil
 	}
-	return exprs
+	return []*rel.Expr{b.expr(n, in)}
 }
 
 func (b *binding) expr(n *pg.Node, in *scope) *rel.Expr {
@@ -123,8 +133,7 @@ func (b *binding) checkNames(construct proto.Message, in *scope) {
 func literal(c *pg.A_Const) *rel.Expr {
 	switch v := c.Val.(type) {
 	case *pg.A_Const_Ival:
-		text := strconv.Itoa(int(v.Ival.Ival))
-		return rel.Literal(text, text, "int4")
+		return rel.Integer(int(v.Ival.Ival))
 	case *pg.A_Const_Fval:
 		text, typ := v.Fval.Fval, "numeric"
 		if _, err := strconv.ParseInt(text, 10, 32); err == nil {
@@ -271,31 +280,25 @@ func (b *binding) cast(c *pg.TypeCast, in *scope) *rel.Expr {
 func (b *binding) caseExpr(c *pg.CaseExpr, in *scope) *rel.Expr {
 	e := spelled("case", "", false, []string{"CASE"})
 	var results []*rel.Expr
-	add := func(word string, n *pg.Node) *rel.Expr {
-		e.Text[len(e.Text)-1] += word
-		e.Text, e.Args = append(e.Text, ""), append(e.Args, b.expr(n, in))
-		return e.Args[len(e.Args)-1]
-	}
-	if c.Arg != nil {
-		add(" ", c.Arg)
-	}
+	e.AppendList(" ", "", b.optional(c.Arg, in)...)
 	for _, w := range c.Args {
-		add(" WHEN ", w.GetCaseWhen().Expr)
-		results = append(results, add(" THEN ", w.GetCaseWhen().Result))
+		e.Append(" WHEN ", b.expr(w.GetCaseWhen().Expr, in))
+		result := b.expr(w.GetCaseWhen().Result, in)
+		e.Append(" THEN ", result)
+		results = append(results, result)
 	}
-	if c.Defresult != nil {
-		results = append(results, add(" ELSE ", c.Defresult))
-	}
-	e.Text[len(e.Text)-1], e.Type = " END", rel.CommonType(results...)
+	otherwise := b.optional(c.Defresult, in)
+	e.AppendList(" ELSE ", "", otherwise...)
+	e.AppendText(" END")
+	e.Type = rel.CommonType(append(results, otherwise...)...)
 	return e
 }
 
 func (b *binding) subscript(n *pg.A_Indirection, in *scope) *rel.Expr {
 	e := spelled("subscript", "", false, []string{"(", ")"}, b.expr(n.Arg, in))
 	add := func(before string, index *pg.Node) {
-		if e.Text[len(e.Text)-1] += before; index != nil {
-			e.Text, e.Args = append(e.Text, ""), append(e.Args, b.expr(index, in))
-		}
+		e.AppendText(before)
+		e.AppendList("", "", b.optional(index, in)...)
 	}
 	for _, step := range n.Indirection {
 		switch index := step.GetAIndices(); {

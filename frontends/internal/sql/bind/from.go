@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -53,11 +54,11 @@ func (b *binding) joined(kind rel.JoinKind, left, right *rel.Rel, on ...*rel.Exp
 	return b.small(rel.Joined(kind, left, right, on...))
 }
 
-func (b *binding) filtered(r *rel.Rel, cond *rel.Expr) *rel.Rel {
+func (b *binding) filtered(r *rel.Rel, conds ...*rel.Expr) *rel.Rel {
 	if !b.building() {
 		return r
 	}
-	return b.small(rel.Filter(r, cond))
+	return b.small(rel.Filter(r, conds...))
 }
 
 func (b *binding) small(r *rel.Rel) *rel.Rel {
@@ -88,11 +89,7 @@ func (b *binding) fromItem(n *pg.Node, earlier *scope) side {
 		return b.fromItem(n.RangeTableSample.Relation, earlier)
 	}
 	b.giveUp("it uses XMLTABLE or JSON_TABLE")
-	alias := n.GetJsonTable().GetAlias()
-	if alias == nil {
-		alias = n.GetRangeTableFunc().GetAlias()
-	}
-	return b.aliased(unknownRows(), "", alias)
+	return b.aliased(unknownRows(), "", cmp.Or(n.GetJsonTable().GetAlias(), n.GetRangeTableFunc().GetAlias()))
 }
 
 func (b *binding) aliased(out rel.Select, name string, alias *pg.Alias) side {
@@ -120,13 +117,13 @@ func (b *binding) relation(v *pg.RangeVar, outer *scope) side {
 		return b.aliased(unknownRows(), v.Relname, v.Alias)
 	}
 	b.query.Tables = append(b.query.Tables, t)
-	out := rel.Select{Rel: &rel.Rel{Op: rel.Scan, Table: t, Text: syntax.Qualified(v.Schemaname, v.Relname)}, Names: t.ColumnNames()}
+	scan := &rel.Rel{Op: rel.Scan, Table: t, Text: syntax.Qualified(v.Schemaname, v.Relname)}
 	for _, base := range t.Columns {
 		col := b.column(base.Name, base.Type)
 		col.Base = base
-		out.Rel.Cols, out.Outputs = append(out.Rel.Cols, col), append(out.Outputs, rel.RefTo(col))
+		scan.Cols = append(scan.Cols, col)
 	}
-	s := b.aliased(out, v.Relname, v.Alias)
+	s := b.aliased(selectAll(scan), v.Relname, v.Alias)
 	s.items[0].table = s.rel
 	for _, col := range s.rel.Cols {
 		col.Alias = s.rel.Alias
@@ -142,21 +139,8 @@ func (b *binding) table(v *pg.RangeVar) *catalog.Table {
 			b.readView(t)
 		}
 	}
-	switch {
-	case len(all) == 0 && ofTheSystem(v):
-		b.giveUp("%s is a catalog of the system", v.Relname)
-		return nil
-	case len(all) == 0 && (b.Catalog.Sequences[v.Relname] || strings.HasSuffix(v.Relname, "_seq")): // A serial column has one too.
-		b.giveUp("%s is taken for a sequence", v.Relname)
-		return nil
-	case len(all) == 0 && b.Catalog.Unplaced(v.Relname) != nil:
-		b.giveUp("search_path decides whether %s was created in %s", v.Relname, v.Schemaname)
-		return nil
-	case len(all) == 0:
-		b.unknownTable(v)
-		return nil
-	case len(all) > 1:
-		b.giveUp("search_path decides whether %s is %s or %s", v.Relname, all[0].FullName(), all[1].FullName())
+	if len(all) != 1 {
+		b.noSingleTable(v, all)
 		return nil
 	}
 	t := all[0]
@@ -176,14 +160,21 @@ func (b *binding) table(v *pg.RangeVar) *catalog.Table {
 	return t
 }
 
-func ofTheSystem(v *pg.RangeVar) bool {
-	return v.Schemaname == "pg_catalog" || v.Schemaname == "information_schema" ||
-		v.Schemaname == "" && strings.HasPrefix(v.Relname, "pg_")
-}
-
-func (b *binding) unknownTable(v *pg.RangeVar) {
-	name := (&catalog.Table{Schema: v.Schemaname, Name: v.Relname}).FullName()
-	b.fail(v.Location, "unknown table %q%s", name, suggest.Hint(name, b.Catalog.TableNames()))
+// noSingleTable says why a name has no table, or several.
+func (b *binding) noSingleTable(v *pg.RangeVar, all []*catalog.Table) {
+	switch {
+	case len(all) > 1:
+		b.giveUp("search_path decides whether %s is %s or %s", v.Relname, all[0].FullName(), all[1].FullName())
+	case v.Schemaname == "pg_catalog", v.Schemaname == "information_schema", v.Schemaname == "" && strings.HasPrefix(v.Relname, "pg_"):
+		b.giveUp("%s is a catalog of the system", v.Relname)
+	case b.Catalog.Sequences[v.Relname] || strings.HasSuffix(v.Relname, "_seq"): // A serial column has one too.
+		b.giveUp("%s is taken for a sequence", v.Relname)
+	case b.Catalog.Unplaced(v.Relname) != nil:
+		b.giveUp("search_path decides whether %s was created in %s", v.Relname, v.Schemaname)
+	default:
+		name := catalog.FullName(v.Schemaname, v.Relname)
+		b.fail(v.Location, "unknown table %q%s", name, suggest.Hint(name, b.Catalog.TableNames()))
+	}
 }
 
 // needColumnOrder is called where columns are taken by their positions.
@@ -208,14 +199,10 @@ func (b *binding) function(f *pg.RangeFunction, earlier *scope) side {
 		return b.aliased(unknownRows(), name, f.Alias)
 	}
 	r := b.source(rel.List(rel.Call, name, "", name+"(", ", ", ")", args...), unknownSetRows)
-	column := name
-	if f.Alias != nil {
-		column = f.Alias.Aliasname
-	}
 	if !b.building() {
 		return b.aliased(unknownRows(), name, f.Alias)
 	}
-	r.Cols = []*rel.Column{b.column(column, "")}
+	r.Cols = []*rel.Column{b.column(cmp.Or(f.Alias.GetAliasname(), name), "")}
 	if name == "generate_series" && len(args) >= 2 {
 		r.Cols[0].Type = rel.CommonType(args[:2]...)
 		low, errLow := strconv.ParseFloat(args[0].Name, 64)
@@ -224,7 +211,7 @@ func (b *binding) function(f *pg.RangeFunction, earlier *scope) side {
 			r.Rows = span
 		}
 	}
-	return b.aliased(rel.Select{Rel: r, Names: []string{column}, Outputs: []*rel.Expr{rel.RefTo(r.Cols[0])}}, name, f.Alias)
+	return b.aliased(selectAll(r), name, f.Alias)
 }
 
 func (b *binding) join(j *pg.JoinExpr, earlier *scope) side {
@@ -238,9 +225,7 @@ func (b *binding) join(j *pg.JoinExpr, earlier *scope) side {
 	}
 	merged, on := b.using(j, left, right)
 	out := side{items: b.together(left.items, right.items)}
-	if j.Quals != nil {
-		on = append(on, b.expr(j.Quals, &scope{parent: earlier.parent, items: out.items}))
-	}
+	on = append(on, b.optional(j.Quals, &scope{parent: earlier.parent, items: out.items})...)
 	for _, it := range out.items {
 		it.star = false
 	}

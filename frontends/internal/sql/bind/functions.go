@@ -62,9 +62,9 @@ var functions = classes(map[functionClass]string{
 	windowOnly:     `row_number rank dense_rank percent_rank cume_dist ntile lag lead first_value last_value nth_value`,
 })
 
-func classes(lists map[functionClass]string) map[string]functionClass {
+func classes(words map[functionClass]string) map[string]functionClass {
 	byName := map[string]functionClass{}
-	for class, list := range lists {
+	for class, list := range words {
 		for _, name := range strings.Fields(list) {
 			byName[name] = class
 		}

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/suggest"
@@ -54,10 +55,7 @@ func (s *scope) matches(alias, name string) (found []*rel.Expr, open bool) {
 }
 
 func (s *scope) item(alias string) *item {
-	if i := slices.IndexFunc(s.items, func(it *item) bool { return it.alias == alias }); i >= 0 {
-		return s.items[i]
-	}
-	return nil
+	return lists.Find(s.items, func(it *item) bool { return it.alias == alias })
 }
 
 // visible lists what a misspelt name may have meant.

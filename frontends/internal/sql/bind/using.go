@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -16,7 +17,7 @@ func (b *binding) using(j *pg.JoinExpr, left, right side) (*item, []*rel.Expr) {
 	rightNames, rightExprs := starOf(right.items)
 	shared := syntax.Strings(j.UsingClause)
 	if j.IsNatural {
-		shared = slices.DeleteFunc(slices.Clone(leftNames), func(n string) bool {
+		shared = lists.Drop(leftNames, func(n string) bool {
 			return n == anyName || !slices.Contains(rightNames, n)
 		})
 	}
@@ -75,7 +76,7 @@ func (b *binding) merged(kind pg.JoinType, name string, l, r *rel.Expr) *rel.Exp
 
 // modifier is the length or scale of a stored column, or "" if it is not known.
 func modifier(e *rel.Expr) string {
-	if e.Kind != rel.Ref || e.Col.Base == nil {
+	if e.Base() == nil {
 		return ""
 	}
 	return e.Col.Base.Modifier

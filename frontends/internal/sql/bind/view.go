@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -61,7 +62,7 @@ func (b *binding) describe(t *catalog.Table, aliases []string) {
 			continue
 		}
 		col := t.AddColumn(name, e.Type)
-		if e.Kind == rel.Ref && e.Col.Base != nil {
+		if e.Base() != nil {
 			col.Modifier = e.Col.Base.Modifier
 			col.Nondeterministic = e.Col.Base.Nondeterministic
 		}
@@ -98,10 +99,7 @@ func (b *Binder) viewOf(t *catalog.Table) *view {
 		*v = view{opaque: q.err.Error(), Footprint: Footprint{Effect: Writes}}
 		return v
 	}
-	t.Under = nil
-	for _, read := range q.query.Tables {
-		t.Under = append(t.Under, read.Scanned()...)
-	}
+	t.Under = lists.FlatMap(q.query.Tables, (*catalog.Table).Scanned)
 	if len(t.Under) > maxSelects {
 		t.Under = nil
 		q.giveUp("it reads more than %d tables", maxSelects)

@@ -3,11 +3,13 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
@@ -126,35 +128,36 @@ type Index struct {
 	Included []*Column
 }
 
-// Sorted is a column with a direction.
-type Sorted struct {
-	Column           *Column
-	Desc, NullsFirst bool
+// Key lists the columns that the index can search.
+func (ix Index) Key() []*Column {
+	return lists.Map(ix.Columns, func(s Sorted) *Column { return s.Column })
 }
 
-// FullName is the table's name, with its schema unless that is the default.
-func (t *Table) FullName() string {
-	if t.Schema == "" || t.Schema == "public" {
-		return t.Name
-	}
-	return t.Schema + "." + t.Name
+// Sorted is a column with a direction.
+type Sorted struct {
+	Column *Column
+	syntax.Direction
 }
+
+// FullName is a table's name, with its schema unless that is the default.
+func FullName(schema, name string) string {
+	if schema == "" || schema == "public" {
+		return name
+	}
+	return schema + "." + name
+}
+
+// FullName is the table's own.
+func (t *Table) FullName() string { return FullName(t.Schema, t.Name) }
 
 // Column returns the column of that name, or nil.
 func (t *Table) Column(name string) *Column {
-	if i := slices.IndexFunc(t.Columns, func(c *Column) bool { return c.Name == name }); i >= 0 {
-		return t.Columns[i]
-	}
-	return nil
+	return lists.Find(t.Columns, func(c *Column) bool { return c.Name == name })
 }
 
 // ColumnNames lists the columns in order.
 func (t *Table) ColumnNames() []string {
-	names := make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		names[i] = c.Name
-	}
-	return names
+	return lists.Map(t.Columns, func(c *Column) string { return c.Name })
 }
 
 // AddColumn appends a column.
@@ -207,10 +210,7 @@ func (c *Catalog) Table(schema, name string) *Table {
 			return t
 		}
 	}
-	if i := slices.IndexFunc(c.Tables, func(t *Table) bool { return t.Name == name }); i >= 0 {
-		return c.Tables[i]
-	}
-	return nil
+	return lists.Find(c.Tables, func(t *Table) bool { return t.Name == name })
 }
 
 // Namesakes lists the tables that a name may mean: several if only the search_path could tell.
@@ -222,7 +222,7 @@ func (c *Catalog) Namesakes(schema, name string) []*Table {
 	case schema != "" || c.Path != nil || t.Schema == Temporary:
 		return []*Table{t}
 	}
-	return slices.DeleteFunc(slices.Clone(c.Tables), func(t *Table) bool { return t.Name != name })
+	return lists.Keep(c.Tables, func(t *Table) bool { return t.Name == name })
 }
 
 // Unplaced returns the table of that name that was created under no known schema, or nil.
@@ -238,36 +238,18 @@ func (c *Catalog) IsEnum(typ string) bool { return c.Enums[typ[strings.LastIndex
 
 func (c *Catalog) exactly(schema, name string) *Table {
 	isDefault := func(s string) bool { return s == "" || s == "public" }
-	for _, t := range c.Tables {
-		if t.Name == name && (t.Schema == schema || isDefault(t.Schema) && isDefault(schema)) {
-			return t
-		}
-	}
-	return nil
+	return lists.Find(c.Tables, func(t *Table) bool {
+		return t.Name == name && (t.Schema == schema || isDefault(t.Schema) && isDefault(schema))
+	})
 }
 
 // TableNames lists the tables' full names.
-func (c *Catalog) TableNames() []string {
-	names := make([]string, len(c.Tables))
-	for i, t := range c.Tables {
-		names[i] = t.FullName()
-	}
-	return names
+func (c *Catalog) TableNames() []string { return lists.Map(c.Tables, (*Table).FullName) }
+
+var typeWidths = map[string]float64{
+	"bool": 1, "int2": 2, "int4": 4, "float4": 4, "date": 4, "uuid": 16, "interval": 16,
+	"int8": 8, "float8": 8, "numeric": 8, "timestamp": 8, "timestamptz": 8, "time": 8,
 }
 
 // TypeWidth guesses the size of a value of a type, in bytes.
-func TypeWidth(typ string) float64 {
-	switch typ {
-	case "bool":
-		return 1
-	case "int2":
-		return 2
-	case "int4", "float4", "date":
-		return 4
-	case "int8", "float8", "numeric", "timestamp", "timestamptz", "time":
-		return 8
-	case "uuid", "interval":
-		return 16
-	}
-	return 24
-}
+func TypeWidth(typ string) float64 { return cmp.Or(typeWidths[typ], 24) }

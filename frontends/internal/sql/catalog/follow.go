@@ -54,13 +54,13 @@ func (c *Catalog) Follow(s *syntax.Statement, sure, runsCode bool) (complete boo
 		if t := c.Unplaced(name.Relname); t != nil {
 			for _, other := range c.Namesakes("", t.Name) {
 				if other != t && other.Schema != Temporary {
-					other.obscure(s, "search_path decides whether a new table takes its place")
+					obscure(s, "search_path decides whether a new table takes its place", other)
 				}
 			}
 		}
 		return s.Tree.GetCreateExtensionStmt() == nil
 	}
-	c.obscureAll(s, cause)
+	obscure(s, cause, c.Tables...)
 	for name := range c.Functions { // It may make one volatile.
 		c.Functions[name] = false
 	}

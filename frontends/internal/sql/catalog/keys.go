@@ -1,22 +1,22 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/suggest"
 )
 
-func (t *Table) columns(names []string) ([]*Column, error) {
-	cols := make([]*Column, len(names))
-	for i, name := range names {
-		if cols[i] = t.Column(name); cols[i] == nil {
-			return nil, fmt.Errorf("table %q has no column %q%s", t.Name, name, suggest.Hint(name, t.ColumnNames()))
-		}
+func (t *Table) columns(names ...string) ([]*Column, error) {
+	cols := lists.Map(names, t.Column)
+	if i := slices.Index(cols, nil); i >= 0 {
+		return nil, fmt.Errorf("table %q has no column %q%s", t.Name, names[i], suggest.Hint(names[i], t.ColumnNames()))
 	}
 	return cols, nil
 }
@@ -29,7 +29,7 @@ func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
 	if own == nil {
 		own = syntax.Strings(slices.Concat(con.GetKeys(), con.GetFkAttrs()))
 	}
-	cols, err := t.columns(own)
+	cols, err := t.columns(own...)
 	if err != nil || len(cols) == 0 {
 		return err
 	}
@@ -43,18 +43,13 @@ func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
 			cols[0].References = c.lookup(con.Pktable)
 		}
 	case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
-		index := Index{Name: con.Conname}
-		if index.Included, err = t.columns(syntax.Strings(con.Including)); err != nil {
+		index := Index{Name: con.Conname, Columns: lists.Map(cols, func(col *Column) Sorted { return Sorted{Column: col} })}
+		if index.Included, err = t.columns(syntax.Strings(con.Including)...); err != nil {
 			return err
 		}
 		if con.Contype == pg.ConstrType_CONSTR_PRIMARY {
 			t.PrimaryKey = cols
-			if index.Name == "" {
-				index.Name = t.Name + "_pkey"
-			}
-		}
-		for _, col := range cols {
-			index.Columns = append(index.Columns, Sorted{Column: col})
+			index.Name = cmp.Or(index.Name, t.Name+"_pkey")
 		}
 		cols[0].Searchable = true
 		t.Keys = append(t.Keys, cols)
@@ -73,29 +68,27 @@ func (c *Catalog) createIndex(s *pg.IndexStmt) error {
 		return nil
 	}
 	index := Index{Name: s.Idxname}
-	var key []*Column
 	for _, p := range s.IndexParams {
 		e := p.GetIndexElem()
 		if e.GetName() == "" {
 			break
 		}
-		cols, err := t.columns([]string{e.Name})
+		cols, err := t.columns(e.Name)
 		if err != nil {
 			return err
 		}
-		desc, nullsFirst := syntax.Descending(e.Ordering, e.NullsOrdering)
-		index.Columns, key = append(index.Columns, Sorted{cols[0], desc, nullsFirst}), append(key, cols[0])
+		index.Columns = append(index.Columns, Sorted{cols[0], syntax.DirectionOf(e.Ordering, e.NullsOrdering)})
 	}
 	for _, p := range s.IndexIncludingParams {
 		if col := t.Column(p.GetIndexElem().GetName()); col != nil {
 			index.Included = append(index.Included, col)
 		}
 	}
-	if len(key) > 0 {
+	if len(index.Columns) > 0 {
 		t.Indexes = append(t.Indexes, index)
 	}
-	if s.Unique && len(key) == len(s.IndexParams) {
-		t.Keys = append(t.Keys, key)
+	if s.Unique && len(index.Columns) == len(s.IndexParams) {
+		t.Keys = append(t.Keys, index.Key())
 	}
 	return nil
 }

@@ -8,13 +8,15 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
-// obscure makes a table and those below it opaque, because of a statement.
-func (t *Table) obscure(s *syntax.Statement, cause string) {
-	for _, member := range t.Family() {
-		member.Opaque = s.Errorf(0, "%s", cause).Error()
+// obscure makes tables and those below them opaque, because of a statement.
+func obscure(s *syntax.Statement, cause string, tables ...*Table) {
+	why := s.Errorf(0, "%s", cause).Error()
+	for _, member := range (&Table{Children: tables}).Family() {
+		member.Opaque = why
 	}
 }
 
@@ -48,15 +50,7 @@ func (c *Catalog) unreadable(s *syntax.Statement) bool {
 
 // obscureWith makes opaque the tables that have such a column.
 func (c *Catalog) obscureWith(s *syntax.Statement, cause string, such func(*Column) bool) {
-	for _, t := range c.Tables {
-		if slices.ContainsFunc(t.Columns, such) {
-			t.obscure(s, cause)
-		}
-	}
-}
-
-func (c *Catalog) obscureAll(s *syntax.Statement, cause string) {
-	(&Table{Children: c.Tables}).obscure(s, cause)
+	obscure(s, cause, lists.Keep(c.Tables, func(t *Table) bool { return slices.ContainsFunc(t.Columns, such) })...)
 }
 
 const cascades = "CASCADE may drop a column"
@@ -77,7 +71,7 @@ func (c *Catalog) cascade(s *syntax.Statement, drop *pg.DropStmt) {
 	case pg.ObjectType_OBJECT_FUNCTION:
 		c.obscureWith(s, cascades, isGenerated)
 	case pg.ObjectType_OBJECT_EXTENSION, pg.ObjectType_OBJECT_COLLATION:
-		c.obscureAll(s, cascades)
+		obscure(s, cascades, c.Tables...)
 	}
 }
 
@@ -107,7 +101,7 @@ func (c *Catalog) execute(s *syntax.Statement) {
 		f, err := syntax.Parse("", found[0])
 		if err != nil || strings.ContainsAny(found[0], "%'") {
 			if strings.EqualFold(found[1], "alter") {
-				c.obscureAll(s, cause)
+				obscure(s, cause, c.Tables...)
 			}
 			continue
 		}
@@ -125,5 +119,5 @@ func (c *Catalog) obscureName(s *syntax.Statement, name *pg.RangeVar, cause stri
 	if len(tables) == 0 {
 		tables = append(tables, c.Create(name))
 	}
-	(&Table{Children: tables}).obscure(s, cause)
+	obscure(s, cause, tables...)
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,10 +17,7 @@ func (c *Catalog) declareOrder(s *syntax.Statement, setting syntax.Setting) erro
 	} else if setting.Key != "ordered-by" {
 		return fmt.Errorf("unknown setting %q: a schema takes \"ordered by COLUMN, ...\"", setting.Key)
 	}
-	create := s.Tree.GetCreateStmt()
-	if create == nil {
-		create = s.Tree.GetCreateForeignTableStmt().GetBaseStmt()
-	}
+	create := cmp.Or(s.Tree.GetCreateStmt(), s.Tree.GetCreateForeignTableStmt().GetBaseStmt())
 	if create == nil {
 		return fmt.Errorf("\"ordered by\" belongs above or inside a CREATE TABLE")
 	}
@@ -42,12 +40,11 @@ func (t *Table) declareOrder(list string) error {
 		if by.Node.GetColumnRef() == nil {
 			return fmt.Errorf("%q is not a list of columns", list)
 		}
-		cols, err := t.columns([]string{syntax.Last(by.Node.GetColumnRef().Fields)})
+		cols, err := t.columns(syntax.Last(by.Node.GetColumnRef().Fields))
 		if err != nil {
 			return err
 		}
-		desc, nullsFirst := syntax.Descending(by.SortbyDir, by.SortbyNulls)
-		order = append(order, Sorted{cols[0], desc, nullsFirst})
+		order = append(order, Sorted{cols[0], syntax.DirectionOf(by.SortbyDir, by.SortbyNulls)})
 	}
 	t.Orderings, t.Stream = append(t.Orderings, order), true
 	return nil

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/suggest"
 )
@@ -98,7 +99,7 @@ func (c *Catalog) define(s *syntax.Statement) error {
 		c.policy(n.AlterPolicyStmt.Table, n.AlterPolicyStmt.Qual)
 	case *pg.Node_RuleStmt:
 		if t := c.lookup(n.RuleStmt.Relation); t != nil && n.RuleStmt.Event == pg.CmdType_CMD_SELECT {
-			t.obscure(s, "a rule makes it a view")
+			obscure(s, "a rule makes it a view", t)
 		}
 	case *pg.Node_CreateFunctionStmt:
 		c.createFunction(n.CreateFunctionStmt)
@@ -113,9 +114,7 @@ func (c *Catalog) define(s *syntax.Statement) error {
 		case pg.ObjectType_OBJECT_AGGREGATE:
 			c.Functions[name] = false
 		case pg.ObjectType_OBJECT_COLLATION: // Only one that is not deterministic has cause to say.
-			c.nondeterministic[name] = slices.ContainsFunc(n.DefineStmt.Definition, func(option *pg.Node) bool {
-				return option.GetDefElem().GetDefname() == "deterministic"
-			})
+			c.nondeterministic[name] = option(n.DefineStmt.Definition, "deterministic") != nil
 		}
 	case *pg.Node_CreateSchemaStmt:
 		return c.createSchema(s, n.CreateSchemaStmt)
@@ -125,13 +124,13 @@ func (c *Catalog) define(s *syntax.Statement) error {
 		c.setConfig(n.SelectStmt)
 		c.execute(s)
 		if into := n.SelectStmt.IntoClause; into != nil {
-			c.Create(into.Rel).obscure(s, "SELECT INTO makes it")
+			obscure(s, "SELECT INTO makes it", c.Create(into.Rel))
 		}
 	case *pg.Node_DoStmt, *pg.Node_CallStmt:
 		c.execute(s)
 	case *pg.Node_TransactionStmt:
 		if s.Tokens[0].Kind == pg.Token_ROLLBACK || s.Tokens[0].Kind == pg.Token_ABORT_P {
-			c.obscureAll(s, "ROLLBACK may undo a change to it")
+			obscure(s, "ROLLBACK may undo a change to it", c.Tables...)
 		}
 	}
 	return nil
@@ -183,8 +182,7 @@ func (c *Catalog) add(r *pg.RangeVar, t *Table) *Table {
 
 func (c *Catalog) remove(gone *Table) {
 	if gone != nil {
-		family := gone.Family()
-		c.Tables = slices.DeleteFunc(c.Tables, func(t *Table) bool { return slices.Contains(family, t) })
+		c.Tables = slices.DeleteFunc(c.Tables, lists.In(gone.Family()))
 	}
 }
 
@@ -202,11 +200,13 @@ func (c *Catalog) drop(s *pg.DropStmt) {
 		case pg.ObjectType_OBJECT_TYPE:
 			c.remove(c.created(RelationName(syntax.Strings(o.GetTypeName().GetNames()))))
 		case pg.ObjectType_OBJECT_SCHEMA:
-			c.remove(&Table{Children: slices.DeleteFunc(slices.Clone(c.Tables), func(t *Table) bool {
-				return t != c.exactly(o.GetString_().GetSval(), t.Name)
-			})})
+			c.remove(&Table{Children: c.inSchema(o.GetString_().GetSval())})
 		}
 	}
+}
+
+func (c *Catalog) inSchema(name string) []*Table {
+	return lists.Keep(c.Tables, func(t *Table) bool { return t == c.exactly(name, t.Name) })
 }
 
 func (c *Catalog) view(s *syntax.Statement, query *pg.Node, columns []*pg.Node) *View {
@@ -226,13 +226,13 @@ func (c *Catalog) policy(table *pg.RangeVar, using *pg.Node) {
 	})
 }
 
+// option returns the one of that name, or nil.
+func option(options []*pg.Node, name string) *pg.DefElem {
+	return lists.Find(options, func(o *pg.Node) bool { return o.GetDefElem().GetDefname() == name }).GetDefElem()
+}
+
 func volatility(options []*pg.Node) string {
-	for _, o := range options {
-		if def := o.GetDefElem(); def.GetDefname() == "volatility" {
-			return def.Arg.GetString_().GetSval()
-		}
-	}
-	return ""
+	return option(options, "volatility").GetArg().GetString_().GetSval()
 }
 
 // createFunction trusts a name only if all its overloads can be trusted.
@@ -260,32 +260,25 @@ func (c *Catalog) createSchema(s *syntax.Statement, schema *pg.CreateSchemaStmt)
 }
 
 func (c *Catalog) set(s *pg.VariableSetStmt) {
-	if s.Name != "search_path" && s.Kind != pg.VariableSetKind_VAR_RESET_ALL {
-		return
+	if s.Name == "search_path" || s.Kind == pg.VariableSetKind_VAR_RESET_ALL {
+		c.setPath(lists.Map(s.Args, constantText))
 	}
-	var schemas []string
-	for _, arg := range s.Args {
-		schemas = append(schemas, arg.GetAConst().GetSval().GetSval())
-	}
-	c.setPath(schemas)
 }
+
+func constantText(n *pg.Node) string { return n.GetAConst().GetSval().GetSval() }
 
 // setConfig reads SELECT set_config('search_path', ...).
 func (c *Catalog) setConfig(s *pg.SelectStmt) {
 	for _, target := range s.TargetList {
 		call := target.GetResTarget().GetVal().GetFuncCall()
-		text := func(i int) string { return call.Args[i].GetAConst().GetSval().GetSval() }
-		if syntax.Last(call.GetFuncname()) == "set_config" && len(call.Args) == 3 && text(0) == "search_path" {
-			c.setPath(strings.FieldsFunc(text(1), func(r rune) bool { return strings.ContainsRune(`, "`, r) }))
+		if syntax.Last(call.GetFuncname()) == "set_config" && len(call.Args) == 3 && constantText(call.Args[0]) == "search_path" {
+			c.setPath(strings.FieldsFunc(constantText(call.Args[1]), func(r rune) bool { return strings.ContainsRune(`, "`, r) }))
 		}
 	}
 }
 
 func (c *Catalog) setPath(schemas []string) {
-	c.Path = nil
-	for _, schema := range schemas {
-		if schema != "" && schema != "$user" && schema != "pg_catalog" {
-			c.Path = append(c.Path, schema)
-		}
+	if c.Path = lists.Drop(schemas, lists.In([]string{"", "$user", "pg_catalog"})); len(c.Path) == 0 {
+		c.Path = nil
 	}
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,7 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coplan/coplan/frontends/internal/sql/syntax"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
+	"github.com/coplan/coplan/internal/jsonfile"
 	"github.com/coplan/coplan/internal/suggest"
 )
 
@@ -82,15 +84,15 @@ func (b Bound) Number() (float64, bool) {
 
 // ParseStats reads a statistics file.
 func ParseStats(name string, data []byte) (*Stats, error) {
-	s, err := syntax.DecodeJSON[Stats](name, data)
-	if err != nil {
-		return nil, err
+	var s Stats
+	if err := jsonfile.Unmarshal(data, &s); err != nil {
+		return nil, fmt.Errorf("%s:%w", name, err)
 	}
 	if s.Format != "" && s.Format != StatsFormat {
-		return nil, &syntax.Error{File: name, Message: fmt.Sprintf("format is %q; this release reads %q", s.Format, StatsFormat)}
+		return nil, fmt.Errorf("%s: format is %q; this release reads %q", name, s.Format, StatsFormat)
 	}
 	if s.Tables == nil {
-		return nil, &syntax.Error{File: name, Message: `no "tables": this is not a statistics file`}
+		return nil, fmt.Errorf(`%s: no "tables": this is not a statistics file`, name)
 	}
 	return &s, nil
 }
@@ -100,7 +102,7 @@ func (c *Catalog) AddStats(name string, s *Stats) (notes []string, err error) {
 	for _, key := range slices.Sorted(maps.Keys(s.Tables)) {
 		stats := s.Tables[key]
 		if err := stats.check(); err != nil {
-			return nil, &syntax.Error{File: name, Message: fmt.Sprintf("table %q: %v", key, err)}
+			return nil, fmt.Errorf("%s: table %q: %w", name, key, err)
 		}
 		t := c.exactly("", key)
 		if all := c.Namesakes("", key); t == nil && len(all) == 1 {
@@ -122,16 +124,13 @@ func (c *Catalog) AddStats(name string, s *Stats) (notes []string, err error) {
 		if stats.Rows != nil {
 			t.Rows = *stats.Rows
 		}
-		if stats.RowsPerSecond > 0 {
-			t.RowsPerSecond = stats.RowsPerSecond
-		}
+		t.RowsPerSecond = cmp.Or(stats.RowsPerSecond, t.RowsPerSecond)
 		for _, column := range slices.Sorted(maps.Keys(stats.Columns)) {
 			if col := t.Column(column); col != nil {
-				if col.Stats = stats.Columns[column]; col.Stats.Width > 0 {
-					col.Width = col.Stats.Width
-				}
+				col.Stats = stats.Columns[column]
+				col.Width = cmp.Or(col.Stats.Width, col.Width)
 				col.Stats.Withheld = s.Withheld
-				if bound := col.Stats.unreadableBound(); bound != "" {
+				if bound := lists.Find([]Bound{col.Stats.Min, col.Stats.Max}, Bound.unreadable); bound != "" {
 					notes = append(notes, fmt.Sprintf("%s: column %s.%s: the bound %q is ignored; write a number, or a date as 2024-12-31",
 						name, key, column, bound))
 				}
@@ -143,13 +142,9 @@ func (c *Catalog) AddStats(name string, s *Stats) (notes []string, err error) {
 	return notes, nil
 }
 
-func (c ColumnStats) unreadableBound() Bound {
-	for _, b := range []Bound{c.Min, c.Max} {
-		if _, ok := b.Number(); b != "" && !ok {
-			return b
-		}
-	}
-	return ""
+func (b Bound) unreadable() bool {
+	_, ok := b.Number()
+	return b != "" && !ok
 }
 
 func (s TableStats) check() error {

@@ -1,12 +1,14 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
@@ -83,9 +85,7 @@ func (t *Table) disown(child *Table) {
 }
 
 func (t *Table) copyColumns(source *Table) {
-	if source.Opaque != "" {
-		t.Opaque = source.Opaque
-	}
+	t.Opaque = cmp.Or(source.Opaque, t.Opaque)
 	t.Unordered = t.Unordered || source.Unordered
 	for _, col := range source.Columns {
 		if t.Column(col.Name) == nil {
@@ -115,10 +115,7 @@ func (c *Catalog) addColumn(t *Table, def *pg.ColumnDef) error {
 func (c *Catalog) setType(col *Column, def *pg.ColumnDef) {
 	col.Type = syntax.TypeOf(def.GetTypeName())
 	col.Width = TypeWidth(col.Type)
-	var mods []int32
-	for _, mod := range def.GetTypeName().GetTypmods() {
-		mods = append(mods, mod.GetAConst().GetIval().GetIval())
-	}
+	mods := lists.Map(def.GetTypeName().GetTypmods(), func(mod *pg.Node) int32 { return mod.GetAConst().GetIval().GetIval() })
 	col.Modifier = fmt.Sprint(mods)
 	if len(mods) == 1 && strings.HasSuffix(col.Type, "char") {
 		col.Width = 1 + min(float64(mods[0]), 64)
@@ -146,7 +143,7 @@ func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) error {
 		case pg.AlterTableType_AT_DropColumn:
 			t.dropColumn(s, cmd.Name)
 			if cmd.Behavior == pg.DropBehavior_DROP_CASCADE && slices.ContainsFunc(t.Columns, isGenerated) {
-				t.obscure(s, cascades)
+				obscure(s, cascades, t)
 			}
 		case pg.AlterTableType_AT_AlterColumnType:
 			for _, col := range t.inFamily(cmd.Name) {
@@ -167,7 +164,7 @@ func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) error {
 		case pg.AlterTableType_AT_DropInherit:
 			c.lookup(cmd.Def.GetRangeVar()).disown(t)
 		case pg.AlterTableType_AT_AddOf, pg.AlterTableType_AT_DropOf:
-			t.obscure(s, "it changes its type")
+			obscure(s, "it changes its type", t)
 		}
 		if err != nil {
 			return err
@@ -180,30 +177,23 @@ func (t *Table) dropColumn(s *syntax.Statement, name string) {
 	for _, member := range t.Family() {
 		member.Columns = slices.DeleteFunc(member.Columns, func(col *Column) bool { return col.Name == name })
 		if member != t && !t.Partitioned {
-			member.obscure(s, "it may keep the column that its parent drops")
+			obscure(s, "it may keep the column that its parent drops", member)
 		}
 	}
 }
 
 // inFamily lists the columns of that name in the table and those below it.
 func (t *Table) inFamily(name string) []*Column {
-	var cols []*Column
-	for _, member := range t.Family() {
-		if col := member.Column(name); col != nil {
-			cols = append(cols, col)
-		}
-	}
-	return cols
+	cols := lists.Map(t.Family(), func(member *Table) *Column { return member.Column(name) })
+	return lists.Keep(cols, func(col *Column) bool { return col != nil })
 }
 
 func (c *Catalog) rename(s *pg.RenameStmt) {
 	t := c.lookup(s.Relation)
 	switch {
 	case s.RenameType == pg.ObjectType_OBJECT_SCHEMA:
-		for _, t := range c.Tables {
-			if t == c.exactly(s.Subname, t.Name) {
-				t.Schema = s.Newname
-			}
+		for _, t := range c.inSchema(s.Subname) {
+			t.Schema = s.Newname
 		}
 	case s.RenameType == pg.ObjectType_OBJECT_FUNCTION:
 		c.Functions[s.Newname] = false

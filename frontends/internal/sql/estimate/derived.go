@@ -23,7 +23,7 @@ func (e *Estimator) Derive(t *catalog.Table, s rel.Select) {
 			break
 		}
 		from := s.Outputs[i]
-		if source := base(from); source != nil {
+		if source := from.Base(); source != nil {
 			col.Stats = source.Stats
 			col.Width = source.Width
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -24,19 +25,21 @@ const (
 // maxRows caps estimates, so that costs stay within what a solver can scale.
 const maxRows = 1e13
 
-// Estimator estimates, and remembers what it had to assume. The zero value is ready.
+// Estimator estimates, and remembers what it had to assume.
 type Estimator struct {
 	rows    map[*rel.Rel]float64
 	joins   map[*rel.Rel]*Join
 	guessed map[string]map[string]bool
 }
 
+// New returns an estimator for one batch.
+func New() *Estimator {
+	return &Estimator{map[*rel.Rel]float64{}, map[*rel.Rel]*Join{}, map[string]map[string]bool{}}
+}
+
 func clamp(rows float64) float64 { return min(max(rows, 1), maxRows) }
 
 func (e *Estimator) assume(what, of string) {
-	if e.guessed == nil {
-		e.guessed = map[string]map[string]bool{}
-	}
 	if e.guessed[what] == nil {
 		e.guessed[what] = map[string]bool{}
 	}
@@ -45,11 +48,9 @@ func (e *Estimator) assume(what, of string) {
 
 // Assumptions lists the guesses made so far.
 func (e *Estimator) Assumptions() []string {
-	var lines []string
-	for _, what := range slices.Sorted(maps.Keys(e.guessed)) {
-		lines = append(lines, what+": "+strings.Join(slices.Sorted(maps.Keys(e.guessed[what])), ", "))
-	}
-	return lines
+	return lists.Map(slices.Sorted(maps.Keys(e.guessed)), func(what string) string {
+		return what + ": " + strings.Join(slices.Sorted(maps.Keys(e.guessed[what])), ", ")
+	})
 }
 
 // TableRows is the size of a table.
@@ -69,9 +70,6 @@ func (e *Estimator) TableRows(t *catalog.Table) float64 {
 func (e *Estimator) Rows(r *rel.Rel) float64 {
 	if rows, ok := e.rows[r]; ok {
 		return rows
-	}
-	if e.rows == nil {
-		e.rows = map[*rel.Rel]float64{}
 	}
 	rows := clamp(e.count(r))
 	e.rows[r] = rows
@@ -146,7 +144,7 @@ func (e *Estimator) Distinct(x *rel.Expr) float64 {
 		return 2
 	case x.Kind == rel.Agg || x.Kind == rel.Over:
 		return defaultDistinct
-	case x.Kind == rel.Ref && x.Col.Base != nil:
+	case x.Base() != nil:
 		return e.baseDistinct(x.Col.Base)
 	case x.Kind == rel.Ref && x.Col.Def != nil:
 		return e.Distinct(x.Col.Def)
@@ -198,7 +196,7 @@ func buckets(x *rel.Expr) float64 {
 	}
 	if low, high, known := bounds(of); known && width > 0 {
 		return math.Floor((high-low)/width) + 1
-	} else if c := base(of); c != nil && c.Stats.Days > 0 && width > 0 {
+	} else if c := of.Base(); c != nil && c.Stats.Days > 0 && width > 0 {
 		return math.Floor(c.Stats.Days*secondsPerDay/width) + 1
 	}
 	return math.Inf(1)

@@ -2,8 +2,9 @@ package estimate
 
 import (
 	"math"
-	"slices"
 
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -23,9 +24,6 @@ type Join struct {
 func (e *Estimator) Join(r *rel.Rel) *Join {
 	if e.joins[r] != nil {
 		return e.joins[r]
-	}
-	if e.joins == nil {
-		e.joins = map[*rel.Rel]*Join{}
 	}
 	j := &Join{Estimator: e, Graph: rel.NewGraph(r), sizes: map[rel.Set]float64{}}
 	for i := range j.Leaves {
@@ -113,7 +111,7 @@ func (j *Join) logEqualities(preds []rel.Pred) float64 {
 	}
 	total := 0.0
 	for _, p := range preds {
-		pair := slices.DeleteFunc(slices.Clone(preds), func(q rel.Pred) bool {
+		pair := lists.Drop(preds, func(q rel.Pred) bool {
 			return q.Needs != p.Needs || root(q.Expr.Args[0].Col) == root(q.Expr.Args[1].Col)
 		})
 		if rows := j.keyedRows(pair); rows > 0 {
@@ -133,22 +131,14 @@ func (j *Join) logEqualities(preds []rel.Pred) float64 {
 
 // keyedRows is the size of a table whose composite key the equalities match, or 0.
 func (j *Join) keyedRows(pair []rel.Pred) float64 {
-	var cols []*rel.Column
-	for _, p := range pair {
-		cols = append(cols, rel.ColumnsOf(p.Expr)...)
-	}
+	cols := lists.FlatMap(pair, func(p rel.Pred) []*rel.Column { return rel.ColumnsOf(p.Expr) })
+	bases := lists.Map(cols, func(c *rel.Column) *catalog.Column { return c.Base })
 	for _, c := range cols {
 		if c.Base == nil {
 			continue
 		}
 		for _, key := range c.Base.Table.Keys {
-			matched := 0
-			for _, part := range key {
-				if slices.ContainsFunc(cols, func(o *rel.Column) bool { return o.Base == part }) {
-					matched++
-				}
-			}
-			if len(key) > 1 && matched == len(key) {
+			if len(key) > 1 && lists.All(key, lists.In(bases)) {
 				return j.TableRows(c.Base.Table)
 			}
 		}

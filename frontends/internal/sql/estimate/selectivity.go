@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -25,16 +26,14 @@ func (j *Join) Selectivity(conds ...*rel.Expr) float64 {
 	share := 1.0
 	var ranged []*rel.Column
 	ranges := map[*rel.Column]interval{}
-	for _, cond := range conds {
-		for _, c := range rel.Conjuncts(cond) {
-			col, part, ok := j.asRange(c)
-			if !ok {
-				share *= j.passing(c)
-			} else if old, seen := ranges[col]; seen {
-				ranges[col] = interval{max(old.from, part.from), min(old.to, part.to)}
-			} else {
-				ranged, ranges[col] = append(ranged, col), part
-			}
+	for _, c := range lists.FlatMap(conds, rel.Conjuncts) {
+		col, part, ok := j.asRange(c)
+		if !ok {
+			share *= j.passing(c)
+		} else if old, seen := ranges[col]; seen {
+			ranges[col] = interval{max(old.from, part.from), min(old.to, part.to)}
+		} else {
+			ranged, ranges[col] = append(ranged, col), part
 		}
 	}
 	for _, col := range ranged {
@@ -46,10 +45,10 @@ func (j *Join) Selectivity(conds ...*rel.Expr) float64 {
 // Guesses reports whether the share of rows that pass a condition does not follow from statistics.
 func (j *Join) Guesses(c *rel.Expr) bool {
 	switch {
-	case c.Is("and") || c.Is("or") || c.Is("not"):
+	case c.Is("and", "or", "not"):
 		return slices.ContainsFunc(c.Args, j.Guesses)
-	case c.Is("=") || c.Is("<>") || c.Is("in") || c.Is("not in") || c.Is("is null") || c.Is("is not null"):
-		return base(c.Args[0]) == nil || Hidden(c) || slices.ContainsFunc(c.Args[1:], func(a *rel.Expr) bool { return a.Kind != rel.Const })
+	case c.Is("=", "<>", "in", "not in", "is null", "is not null"):
+		return c.Args[0].Base() == nil || Hidden(c) || slices.ContainsFunc(c.Args[1:], func(a *rel.Expr) bool { return a.Kind != rel.Const })
 	}
 	_, _, ranged := j.asRange(c)
 	return !ranged
@@ -59,11 +58,11 @@ func (j *Join) Guesses(c *rel.Expr) bool {
 // or far fewer rows pass a part of a condition. The estimate is then the most that could.
 func Hidden(cond *rel.Expr) bool {
 	return cond.Any(func(c *rel.Expr) bool {
-		i := slices.IndexFunc(c.Args, func(a *rel.Expr) bool { return base(a) != nil })
+		i := slices.IndexFunc(c.Args, func(a *rel.Expr) bool { return a.Base() != nil })
 		if c.Kind != rel.Operator || i < 0 || len(rel.ColumnsOf(c)) > 1 {
 			return false
 		}
-		stats := base(c.Args[i]).Stats
+		stats := c.Args[i].Base().Stats
 		switch c.Name {
 		case "=", "<>", "in", "not in":
 			return len(stats.Shares) > 0 && (float64(len(stats.Shares)) < stats.Distinct || slices.Max(stats.Shares) > 2*slices.Min(stats.Shares))
@@ -76,8 +75,8 @@ func Hidden(cond *rel.Expr) bool {
 }
 
 func (j *Join) asRange(c *rel.Expr) (*rel.Column, interval, bool) {
-	below := c.Is("<") || c.Is("<=")
-	if !below && !c.Is(">") && !c.Is(">=") {
+	below := c.Is("<", "<=")
+	if !below && !c.Is(">", ">=") {
 		return nil, interval{}, false
 	}
 	x, limit := c.Args[0], c.Args[1]
@@ -104,7 +103,7 @@ func (j *Join) passing(c *rel.Expr) float64 {
 	if c.Kind != rel.Operator {
 		return passOther
 	}
-	if !c.Is("and") && !c.Is("or") && !c.Is("=") && !c.Is("in") && Hidden(c) {
+	if !c.Is("and", "or", "=", "in") && Hidden(c) {
 		return 1
 	}
 	switch c.Name {
@@ -132,7 +131,7 @@ func (j *Join) passing(c *rel.Expr) float64 {
 		return negatedIf(strings.HasPrefix(c.Name, "!"), max(passPattern, 1/j.Distinct(c.Args[0])))
 	case "is null", "is not null":
 		share := passNull
-		if b := base(c.Args[0]); b != nil && b.Stats.NullFraction > 0 {
+		if b := c.Args[0].Base(); b != nil && b.Stats.NullFraction > 0 {
 			share = b.Stats.NullFraction
 		}
 		return negatedIf(c.Name == "is not null", share)
@@ -154,7 +153,7 @@ func (j *Join) equal(a, b *rel.Expr) float64 {
 	if j.Reads(b) != 0 {
 		return 1 / max(j.distinctIn(a), j.distinctIn(b))
 	}
-	c := base(a)
+	c := a.Base()
 	if a.Kind != rel.Ref { // A function may map many values to one.
 		return 1 / min(j.distinctIn(a), defaultDistinct)
 	} else if c == nil {

@@ -63,16 +63,8 @@ func intervalSeconds(cast *rel.Expr) (float64, bool) {
 	return total, true
 }
 
-// base returns the table column that x is, or nil.
-func base(x *rel.Expr) *catalog.Column {
-	if x.Kind != rel.Ref {
-		return nil
-	}
-	return x.Col.Base
-}
-
 func bounds(x *rel.Expr) (low, high float64, known bool) {
-	c := base(x)
+	c := x.Base()
 	if c == nil {
 		return 0, 0, false
 	}
@@ -84,13 +76,13 @@ func bounds(x *rel.Expr) (low, high float64, known bool) {
 // Recent returns the window, in milliseconds, of a condition like
 // "ts >= now() - interval '5 minutes'" on a growing table, and 0 for any other.
 func Recent(cond *rel.Expr) int64 {
-	if cond.Is("<") || cond.Is("<=") {
+	if cond.Is("<", "<=") {
 		cond = rel.Infix(">=", "bool", cond.Args[1], cond.Args[0])
 	}
-	if !cond.Is(">") && !cond.Is(">=") || !cond.Args[1].Is("-") {
+	if !cond.Is(">", ">=") || !cond.Args[1].Is("-") {
 		return 0
 	}
-	c, now, span := base(cond.Args[0]), cond.Args[1].Args[0], cond.Args[1].Args[1]
+	c, now, span := cond.Args[0].Base(), cond.Args[1].Args[0], cond.Args[1].Args[1]
 	if c == nil || c.Table.RowsPerSecond == 0 || now.Kind != rel.Call || now.Name != "now" && now.Name != "current_timestamp" {
 		return 0
 	}

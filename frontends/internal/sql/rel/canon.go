@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 )
 
 // Shape identifies a result. Two results with one Key have the same rows, and
@@ -19,16 +21,8 @@ type Shape struct {
 // Of is the key of an expression over the result.
 func (s Shape) Of(e *Expr) string { return e.Key(s.Name) }
 
-func (s Shape) list(exprs []*Expr) []string {
-	keys := make([]string, len(exprs))
-	for i, e := range exprs {
-		keys[i] = s.Of(e)
-	}
-	return keys
-}
-
 func (s Shape) set(exprs []*Expr) string {
-	return Digest(slices.Compact(slices.Sorted(slices.Values(s.list(exprs))))...)
+	return Digest(slices.Compact(slices.Sorted(slices.Values(lists.Map(exprs, s.Of))))...)
 }
 
 // Digest is a hash of a list of texts.
@@ -51,15 +45,6 @@ type Canon struct {
 	shapes map[*Rel]Shape
 }
 
-func (c *Canon) named(key string, names map[*Column]string) Shape {
-	return Shape{key, func(col *Column) string {
-		if name, ok := names[col]; ok {
-			return name
-		}
-		return c.outerName(col)
-	}}
-}
-
 func (c *Canon) outerName(col *Column) string {
 	if i := slices.Index(c.outer, col); i >= 0 {
 		return "$" + strconv.Itoa(i)
@@ -69,7 +54,7 @@ func (c *Canon) outerName(col *Column) string {
 
 func (c *Canon) selectKey(s Select) string {
 	shape := c.Shape(s.Rel)
-	return Digest(append(shape.list(s.Outputs), shape.Key)...)
+	return Digest(append(lists.Map(s.Outputs, shape.Of), shape.Key)...)
 }
 
 // Shape returns the shape of r.
@@ -112,7 +97,12 @@ func (c *Canon) compute(r *Rel) Shape {
 		}
 		parts = append(parts, in.Key, in.set(DefExprs(r.Keys)), in.set(DefExprs(r.Defs)), OrderKey(r.Order, in.Of), r.Text)
 	}
-	return c.named(Digest(parts...), names)
+	return Shape{Digest(parts...), func(col *Column) string {
+		if name, ok := names[col]; ok {
+			return name
+		}
+		return c.outerName(col)
+	}}
 }
 
 // Subset returns the shape of the join of some leaves of g.

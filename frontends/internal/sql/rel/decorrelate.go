@@ -1,6 +1,10 @@
 package rel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
+)
 
 // Decorrelate returns r with its correlated scalar aggregates as left joins to
 // grouped ones, or nil if it has none that can be. The result has r's rows and
@@ -9,7 +13,7 @@ func Decorrelate(r *Rel) *Rel {
 	var added []Leaf
 	rewrite := func(e *Expr) *Expr {
 		return e.Replace(func(x *Expr) *Expr {
-			if x.Is("exists") || x.Is("in subquery") || x.Is("quantified") {
+			if x.Is("exists", "in subquery", "quantified") {
 				return x
 			}
 			if x.Kind != Nested || len(x.Args) == 0 {
@@ -23,17 +27,12 @@ func Decorrelate(r *Rel) *Rel {
 		})
 	}
 	other := *r
-	other.Where, other.Defs = slices.Clone(r.Where), slices.Clone(r.Defs)
 	joined := &other
 	switch r.Op {
 	case Join:
-		for i, c := range r.Where {
-			other.Where[i] = rewrite(c)
-		}
+		other.Where = lists.Map(r.Where, rewrite)
 	case Compute:
-		for i, d := range r.Defs {
-			other.Defs[i].Expr = rewrite(d.Expr)
-		}
+		other.Defs = lists.Map(r.Defs, func(d Def) Def { return Def{d.Col, rewrite(d.Expr)} })
 		leaves, where := r.Input.flatten()
 		joined = &Rel{Op: Join, Leaves: leaves, Where: where}
 		other.Input = joined
@@ -71,7 +70,7 @@ func grouped(sub *Subquery) (Leaf, *Expr) {
 	var unmatched []Def // An outer row with no group must see the aggregates of no rows.
 	for _, d := range r.Defs {
 		if d.Expr.Name == "count" {
-			unmatched = append(unmatched, Def{d.Col, List(Call, "coalesce", "int8", "COALESCE(", ", ", ")", RefTo(d.Col), Literal("0", "0", "int4"))})
+			unmatched = append(unmatched, Def{d.Col, OrZero(RefTo(d.Col), "int8")})
 		}
 	}
 	return Leaf{all, Left, on}, sub.Outputs[0].Expand(unmatched)

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
 // Column is one occurrence of a value per row. Two mentions of a table have
@@ -73,7 +75,7 @@ type AggCall struct{ Distinct, Filtered bool }
 type WindowCall struct {
 	// Partitions and Order describe the last of Args.
 	Partitions int
-	Order      []Direction
+	Order      []syntax.Direction
 	// LooksAhead is set if a row's value depends on rows after its peers.
 	LooksAhead bool
 	// ByRows is set if its frame counts rows, and so splits ties.
@@ -100,18 +102,35 @@ func Literal(value, spelling, typ string) *Expr {
 
 // List spells args between open and end, apart by sep.
 func List(kind Kind, name, typ, open, sep, end string, args ...*Expr) *Expr {
-	text := []string{open}
-	for i := range args {
-		if i > 0 {
-			text = append(text, sep)
-		}
+	e := &Expr{Kind: kind, Name: name, Type: typ, Text: []string{open}, Open: open == ""}
+	e.AppendList("", sep, args...)
+	e.AppendText(end)
+	return e
+}
+
+// AppendText continues the spelling of an expression that is being built.
+func (e *Expr) AppendText(text string) { e.Text[len(e.Text)-1] += text }
+
+// Append gives it a further argument, after a text.
+func (e *Expr) Append(before string, arg *Expr) {
+	e.AppendText(before)
+	e.Text, e.Args = append(e.Text, ""), append(e.Args, arg)
+}
+
+// AppendList gives it arguments apart by sep, after a text if there are any.
+func (e *Expr) AppendList(before, sep string, args ...*Expr) {
+	for _, arg := range args {
+		e.Append(before, arg)
+		before = sep
 	}
-	if len(args) == 0 {
-		text[0] += end
-	} else {
-		text = append(text, end)
-	}
-	return &Expr{Kind: kind, Name: name, Type: typ, Text: text, Args: args, Open: open == ""}
+}
+
+// Integer is a constant of type int4.
+func Integer(n int) *Expr { return Literal(strconv.Itoa(n), strconv.Itoa(n), "int4") }
+
+// OrZero is e, or 0 in place of NULL.
+func OrZero(e *Expr, typ string) *Expr {
+	return List(Call, "coalesce", typ, "COALESCE(", ", ", ")", e, Integer(0))
 }
 
 // Infix joins args by an operator.
@@ -135,11 +154,11 @@ func Aggregated(name string, distinct bool, filter *Expr, args ...*Expr) *Expr {
 	} else if len(args) == 0 {
 		open += "*"
 	}
-	e := List(Agg, name, AggType(name, args), open, ", ", ")", slices.Clone(args)...)
+	e := List(Agg, name, AggType(name, args), open, ", ", ")", args...)
 	e.Agg = &AggCall{distinct, filter != nil}
 	if filter != nil {
-		e.Text[len(e.Text)-1] += " FILTER (WHERE "
-		e.Text, e.Args = append(e.Text, ")"), append(e.Args, filter)
+		e.Append(" FILTER (WHERE ", filter)
+		e.AppendText(")")
 	}
 	return e
 }
@@ -157,10 +176,7 @@ func Nest(s Select, readsWith bool) *Expr {
 	sub := &Subquery{Select: s, Outer: s.Free(), ReadsWith: readsWith}
 	canon := &Canon{outer: sub.Outer}
 	sub.key = canon.selectKey(s)
-	e := &Expr{Kind: Nested, Sub: sub}
-	for _, c := range sub.Outer {
-		e.Args = append(e.Args, RefTo(c))
-	}
+	e := &Expr{Kind: Nested, Sub: sub, Args: lists.Map(sub.Outer, RefTo)}
 	if len(s.Outputs) == 1 {
 		e.Type = s.Outputs[0].Type
 	}
@@ -181,45 +197,46 @@ func (e *Expr) Indexed() bool {
 	})
 }
 
-// Is reports whether e is the named operator.
-func (e *Expr) Is(op string) bool { return e.Kind == Operator && e.Name == op }
+// Base returns the table's column that e is, or nil.
+func (e *Expr) Base() *catalog.Column {
+	if e.Kind != Ref {
+		return nil
+	}
+	return e.Col.Base
+}
+
+// Is reports whether e is one of the named operators.
+func (e *Expr) Is(ops ...string) bool { return e.Kind == Operator && slices.Contains(ops, e.Name) }
 
 // Any reports whether test holds for e or a part of it, outside subqueries.
 func (e *Expr) Any(test func(*Expr) bool) bool {
 	return test(e) || slices.ContainsFunc(e.Args, func(a *Expr) bool { return a.Any(test) })
 }
 
-// Has reports whether a part of e is of that kind.
-func (e *Expr) Has(kind Kind) bool { return e.Any(func(x *Expr) bool { return x.Kind == kind }) }
+// Has reports whether a part of e is of one of the kinds.
+func (e *Expr) Has(kinds ...Kind) bool {
+	return e.Any(func(x *Expr) bool { return slices.Contains(kinds, x.Kind) })
+}
 
-// Walk visits every part of each expression, outside subqueries.
-func Walk(visit func(*Expr), exprs ...*Expr) {
+// collect adds to found, once each, what pick gives for the parts of exprs, outside subqueries.
+func collect[T any](found []*T, exprs []*Expr, pick func(*Expr) *T) []*T {
 	for _, e := range exprs {
-		visit(e)
-		Walk(visit, e.Args...)
+		if item := pick(e); item != nil {
+			found = lists.Add(found, item)
+		}
+		found = collect(found, e.Args, pick)
 	}
+	return found
 }
 
 // ColumnsOf lists the columns that the expressions read, each once.
 func ColumnsOf(exprs ...*Expr) []*Column {
-	var cols []*Column
-	Walk(func(e *Expr) {
-		if e.Kind == Ref && !slices.Contains(cols, e.Col) {
-			cols = append(cols, e.Col)
-		}
-	}, exprs...)
-	return cols
+	return collect(nil, exprs, func(e *Expr) *Column { return e.Col })
 }
 
 // SubqueriesOf lists the subqueries in the expressions, each once.
 func SubqueriesOf(exprs ...*Expr) []*Subquery {
-	var subs []*Subquery
-	Walk(func(e *Expr) {
-		if e.Kind == Nested && !slices.Contains(subs, e.Sub) {
-			subs = append(subs, e.Sub)
-		}
-	}, exprs...)
-	return subs
+	return collect(nil, exprs, func(e *Expr) *Subquery { return e.Sub })
 }
 
 // Within reports whether e reads only the given columns.
@@ -237,21 +254,23 @@ func (e *Expr) Replace(with func(*Expr) *Expr) *Expr {
 		return e
 	}
 	changed := *e
-	changed.Args = make([]*Expr, len(e.Args))
-	for i, a := range e.Args {
-		changed.Args[i] = a.Replace(with)
-	}
+	changed.Args = lists.Map(e.Args, func(a *Expr) *Expr { return a.Replace(with) })
 	return &changed
+}
+
+// ReplaceColumns is Replace for the columns alone.
+func (e *Expr) ReplaceColumns(with func(*Column) *Expr) *Expr {
+	return e.Replace(func(x *Expr) *Expr {
+		if x.Kind == Ref {
+			return with(x.Col)
+		}
+		return nil
+	})
 }
 
 // Expand replaces the columns that defs define by their definitions.
 func (e *Expr) Expand(defs []Def) *Expr {
-	return e.Replace(func(x *Expr) *Expr {
-		if i := slices.IndexFunc(defs, func(d Def) bool { return d.Col == x.Col }); i >= 0 {
-			return defs[i].Expr
-		}
-		return nil
-	})
+	return e.ReplaceColumns(func(c *Column) *Expr { return lists.Find(defs, func(d Def) bool { return d.Col == c }).Expr })
 }
 
 // Format spells e, with leaf spelling columns and subqueries.
@@ -301,19 +320,16 @@ func (e *Expr) Key(name func(*Column) string) string {
 	if e.Kind == Ref {
 		return name(e.Col)
 	}
-	args := make([]string, len(e.Args))
-	for i, a := range e.Args {
-		args[i] = a.Key(name)
-	}
+	args := lists.Map(e.Args, func(a *Expr) string { return a.Key(name) })
 	head := strings.Join(e.Text, "\x00")
 	switch {
 	case e.Kind == Nested:
 		head = e.Sub.key
-	case e.Is("and") || e.Is("or") || e.Is("=") || e.Is("<>"):
+	case e.Is("and", "or", "=", "<>"):
 		slices.Sort(args)
 	case e.Is("in"):
 		slices.Sort(args[1:])
-	case e.Is(">") || e.Is(">="):
+	case e.Is(">", ">="):
 		slices.Reverse(args)
 		head = strings.ReplaceAll(head, ">", "<")
 	}
@@ -327,9 +343,5 @@ func operands(e *Expr, op string) []*Expr {
 	if !e.Is(op) {
 		return []*Expr{e}
 	}
-	var all []*Expr
-	for _, a := range e.Args {
-		all = append(all, operands(a, op)...)
-	}
-	return all
+	return lists.FlatMap(e.Args, func(a *Expr) []*Expr { return operands(a, op) })
 }

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 )
 
 // MaxLeaves is the most inputs that one Join may have.
@@ -107,9 +109,9 @@ func (g *Graph) equates(cond *Expr) bool {
 	if !cond.Is("=") || cond.Args[0].Type != cond.Args[1].Type || cond.Args[0].Col == cond.Args[1].Col {
 		return false
 	}
-	return !slices.ContainsFunc(cond.Args, func(a *Expr) bool {
+	return lists.All(cond.Args, func(a *Expr) bool {
 		i, ok := g.owner[a.Col]
-		return !ok || g.Leaves[i].Kind != Inner || !IsPlain(a.Type)
+		return ok && g.Leaves[i].Kind == Inner && IsPlain(a.Type)
 	})
 }
 
@@ -119,11 +121,7 @@ func unite(classes [][]*Column, a, b *Column) [][]*Column {
 		if !slices.Contains(class, a) && !slices.Contains(class, b) {
 			return false
 		}
-		for _, c := range class {
-			if c != a && c != b {
-				merged = append(merged, c)
-			}
-		}
+		merged = lists.Add(merged, class...)
 		return true
 	})
 	return append(classes, merged)
@@ -146,7 +144,7 @@ func (g *Graph) add(cond *Expr) {
 func (g *Graph) demandOn(leaf int, cond *Expr) *Expr {
 	var arms []*Expr
 	for _, arm := range operands(cond, "or") {
-		own, _ := partition(Conjuncts(arm), func(c *Expr) bool { return g.Reads(c) == Only(leaf) && c.Infallible() })
+		own := lists.Keep(Conjuncts(arm), func(c *Expr) bool { return g.Reads(c) == Only(leaf) && c.Infallible() })
 		if len(own) == 0 {
 			return nil
 		}

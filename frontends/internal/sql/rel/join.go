@@ -1,6 +1,10 @@
 package rel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
+)
 
 // Filter keeps the rows of r that pass every condition.
 func Filter(r *Rel, conds ...*Expr) *Rel {
@@ -8,12 +12,8 @@ func Filter(r *Rel, conds ...*Expr) *Rel {
 		return r
 	}
 	leaves, where := r.flatten()
-	for _, cond := range conds {
-		for _, c := range Conjuncts(cond) {
-			for _, part := range factor(c) {
-				leaves, where = place(leaves, where, part)
-			}
-		}
+	for _, cond := range lists.FlatMap(lists.FlatMap(conds, Conjuncts), factor) {
+		leaves, where = place(leaves, where, cond)
 	}
 	return newJoin(leaves, where)
 }
@@ -21,10 +21,7 @@ func Filter(r *Rel, conds ...*Expr) *Rel {
 // Joined joins two relations. Inner and left joins merge into one graph, within
 // which they can be reordered.
 func Joined(kind JoinKind, left, right *Rel, on ...*Expr) *Rel {
-	var conds []*Expr
-	for _, c := range on {
-		conds = append(conds, Conjuncts(c)...)
-	}
+	conds := lists.FlatMap(on, Conjuncts)
 	if kind == Full {
 		return newJoin([]Leaf{{Rel: left, Kind: Inner}, {right, Full, conds}}, nil)
 	}
@@ -52,14 +49,7 @@ func (r *Rel) flatten() ([]Leaf, []*Expr) {
 }
 
 func partition(exprs []*Expr, test func(*Expr) bool) (yes, no []*Expr) {
-	for _, e := range exprs {
-		if test(e) {
-			yes = append(yes, e)
-		} else {
-			no = append(no, e)
-		}
-	}
-	return yes, no
+	return lists.Keep(exprs, test), lists.Drop(exprs, test)
 }
 
 // place adds a condition to a join: as a semi-join, inside a leaf, or to where.
@@ -89,7 +79,7 @@ func pushInto(r *Rel, cond *Expr) *Rel {
 		cond = cond.Expand(r.Keys)
 	case Window:
 		keys, _ := r.Defs[0].Expr.Partitioning()
-		plain, _ := partition(keys, func(e *Expr) bool { return e.Kind == Ref && IsPlain(e.Type) })
+		plain := lists.Keep(keys, func(e *Expr) bool { return e.Kind == Ref && IsPlain(e.Type) })
 		if !cond.Within(ColumnsOf(plain...)) {
 			return nil
 		}
@@ -119,12 +109,12 @@ func factor(cond *Expr) []*Expr {
 		}
 	}
 	inAll := func(c *Expr) bool { return count[c.ID()] == len(arms) }
-	common, _ := partition(Conjuncts(arms[0]), inAll)
+	common := lists.Keep(Conjuncts(arms[0]), inAll)
 	if len(common) == 0 {
 		return []*Expr{cond}
 	}
 	for i, arm := range arms {
-		_, rest := partition(Conjuncts(arm), inAll)
+		rest := lists.Drop(Conjuncts(arm), inAll)
 		if len(rest) == 0 {
 			return common
 		}
@@ -141,7 +131,7 @@ func semiJoin(cond *Expr) (Leaf, bool) {
 	if cond.Is("not") && cond.Args[0].Is("exists") {
 		leaf.Kind, cond = Anti, cond.Args[0]
 	}
-	if !cond.Is("exists") && !cond.Is("in subquery") {
+	if !cond.Is("exists", "in subquery") {
 		return leaf, false
 	}
 	sub := cond.Args[len(cond.Args)-1].Sub

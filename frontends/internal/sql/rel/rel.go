@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
 // Op is a relational operator.
@@ -80,62 +82,30 @@ type Leaf struct {
 	On   []*Expr
 }
 
-// Direction is how a sort key runs.
-type Direction struct{ Desc, NullsFirst bool }
-
-// SQL spells the direction, with a leading space unless it is the default.
-func (d Direction) SQL() string {
-	switch {
-	case d.Desc && d.NullsFirst:
-		return " DESC"
-	case d.Desc:
-		return " DESC NULLS LAST"
-	case d.NullsFirst:
-		return " NULLS FIRST"
-	}
-	return ""
-}
-
 // SortKey is one term of an ordering.
 type SortKey struct {
 	Expr *Expr
-	Direction
+	syntax.Direction
 }
 
 // SortExprs returns the expressions of an ordering.
 func SortExprs(order []SortKey) []*Expr {
-	exprs := make([]*Expr, len(order))
-	for i, k := range order {
-		exprs[i] = k.Expr
-	}
-	return exprs
+	return lists.Map(order, func(k SortKey) *Expr { return k.Expr })
 }
 
 // OrderKey spells an ordering, given a spelling of expressions.
 func OrderKey(order []SortKey, spell func(*Expr) string) string {
-	terms := make([]string, len(order))
-	for i, k := range order {
-		terms[i] = spell(k.Expr) + k.SQL()
-	}
-	return strings.Join(terms, ", ")
+	return strings.Join(lists.Map(order, func(k SortKey) string { return spell(k.Expr) + k.SQL() }), ", ")
 }
 
 // DefExprs returns the expressions of definitions.
 func DefExprs(defs ...[]Def) []*Expr {
-	var exprs []*Expr
-	for _, d := range slices.Concat(defs...) {
-		exprs = append(exprs, d.Expr)
-	}
-	return exprs
+	return lists.Map(slices.Concat(defs...), func(d Def) *Expr { return d.Expr })
 }
 
 // DefCols returns the columns of definitions.
 func DefCols(defs ...[]Def) []*Column {
-	var cols []*Column
-	for _, d := range slices.Concat(defs...) {
-		cols = append(cols, d.Col)
-	}
-	return cols
+	return lists.Map(slices.Concat(defs...), func(d Def) *Column { return d.Col })
 }
 
 // Select is a relation with its select list.
@@ -147,15 +117,14 @@ type Select struct {
 	Order []SortKey
 }
 
+// Exprs lists the expressions of the select list and its ORDER BY.
+func (s Select) Exprs() []*Expr { return slices.Concat(s.Outputs, SortExprs(s.Order)) }
+
 // Columns lists what a reader of r may use.
 func (r *Rel) Columns() []*Column {
 	switch r.Op {
 	case Join:
-		var cols []*Column
-		for _, l := range r.Leaves {
-			cols = append(cols, l.Columns()...)
-		}
-		return cols
+		return lists.FlatMap(r.Leaves, Leaf.Columns)
 	case Aggregate:
 		return DefCols(r.Keys, r.Defs)
 	case Window, Compute, Limit:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 )
 
 // Infallible reports whether no row makes e raise an error, so that it may be
@@ -15,7 +16,7 @@ func (e *Expr) Infallible() bool {
 	if e.Kind == Nested || e.Kind == Agg {
 		return false
 	}
-	return !e.Has(Ref) || e.safeItself() && all(e.Args, (*Expr).Infallible)
+	return !e.Has(Ref) || e.safeItself() && lists.All(e.Args, (*Expr).Infallible)
 }
 
 // Total reports whether e raises no error at all, so that it may be computed
@@ -24,16 +25,16 @@ func (e *Expr) Total() bool {
 	switch {
 	case e.Kind == Nested: // As a value, a second row is an error.
 		return e.Sub.Total() && e.Sub.Rel.Op == Aggregate && len(e.Sub.Rel.Keys) == 0
-	case e.Is("exists") || e.Is("in subquery") || e.Is("quantified"):
-		return all(e.Args, func(a *Expr) bool { return a.Kind == Nested && a.Sub.Total() || a.Total() })
-	case !e.Has(Ref) && (e.Is("+") || e.Is("-") || e.Is("*")):
-		return all(e.Args, (*Expr).Total)
+	case e.Is("exists", "in subquery", "quantified"):
+		return lists.All(e.Args, func(a *Expr) bool { return a.Kind == Nested && a.Sub.Total() || a.Total() })
+	case !e.Has(Ref) && (e.Is("+", "-", "*")):
+		return lists.All(e.Args, (*Expr).Total)
 	}
-	return e.safeItself() && all(e.Args, (*Expr).Total)
+	return e.safeItself() && lists.All(e.Args, (*Expr).Total)
 }
 
 // Total reports whether s raises no error, whatever its tables hold.
-func (s Select) Total() bool { return s.Rel.Total() && all(s.Outputs, (*Expr).Total) }
+func (s Select) Total() bool { return s.Rel.Total() && lists.All(s.Outputs, (*Expr).Total) }
 
 // Total reports whether r raises no error, whatever its tables hold.
 func (r *Rel) Total() bool {
@@ -41,9 +42,9 @@ func (r *Rel) Total() bool {
 		return !r.Table.Fallible
 	}
 	if r.Op == Source {
-		return all(r.From.Args, (*Expr).Total) && (r.From.Name != "generate_series" || len(r.From.Args) == 2)
+		return lists.All(r.From.Args, (*Expr).Total) && (r.From.Name != "generate_series" || len(r.From.Args) == 2)
 	}
-	return all(r.Exprs(), (*Expr).Total) && all(r.Inputs(), (*Rel).Total)
+	return lists.All(r.Exprs(), (*Expr).Total) && lists.All(r.Inputs(), (*Rel).Total)
 }
 
 // Lazy reports whether a column of r may raise an error, and is computed by
@@ -55,11 +56,7 @@ func (r *Rel) Lazy() bool {
 	case Aggregate, SetOp:
 		return false
 	}
-	return r.Op == Compute && !all(DefExprs(r.Defs), (*Expr).Total) || slices.ContainsFunc(r.Inputs(), (*Rel).Lazy)
-}
-
-func all[T any](items []T, test func(T) bool) bool {
-	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
+	return r.Op == Compute && !lists.All(DefExprs(r.Defs), (*Expr).Total) || slices.ContainsFunc(r.Inputs(), (*Rel).Lazy)
 }
 
 var (
@@ -114,7 +111,7 @@ func (e *Expr) safeCall() bool {
 	case "date_trunc", "extract", "date_part":
 		return len(e.Args) > 0 && e.Args[0].Kind == Const
 	case "substr", "substring", "round":
-		return len(e.Args) > 0 && all(e.Args[1:], (*Expr).positive)
+		return len(e.Args) > 0 && lists.All(e.Args[1:], (*Expr).positive)
 	case "now", "current_date", "current_timestamp", "localtimestamp", "current_user", Variable:
 		return true
 	}
@@ -154,10 +151,10 @@ func (r *Rel) Wavers() (cause string) {
 
 // HasSpellings reports whether e is a column that is known to hold equal values that differ, as 1.0 and 1.00 do.
 func (e *Expr) HasSpellings() bool {
-	if e.Kind != Ref || e.Col.Base == nil {
+	base := e.Base()
+	if base == nil {
 		return false
 	}
-	base := e.Col.Base
 	unsized := (e.Type == "numeric" || e.Type == "bpchar") && base.Modifier == catalog.NoModifier
 	return unsized || e.Type == "interval" || e.Type == "jsonb" || strings.HasSuffix(e.Type, "citext") || base.Nondeterministic
 }

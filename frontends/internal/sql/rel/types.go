@@ -117,7 +117,7 @@ func (e *Expr) slope(at int) (rises, falls bool) {
 		return IsNumber(from) && IsNumber(e.Type) || IsTime(from) && IsTime(e.Type), false
 	case e.Is("negate"):
 		return false, true
-	case e.Is("+") || e.Is("-"):
+	case e.Is("+", "-"):
 		// Adding months maps the end of a month out of order.
 		steady := IsNumber(from) || from == "date"
 		return steady && (e.Name == "+" || at == 0), steady && e.Name == "-" && at == 1

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/prices"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 	"github.com/coplan/coplan/internal/human"
@@ -48,11 +49,8 @@ type QueryFacts struct {
 func (r *Report) Facts() []QueryFacts {
 	facts := make([]QueryFacts, len(r.Roots))
 	for i, q := range r.Space.Queries {
-		facts[i] = QueryFacts{ID: q.ID, Opaque: q.Opaque}
-		for _, s := range r.Roots[i].Blockers() {
-			facts[i].BlockedBy = append(facts[i].BlockedBy, s.Label)
-		}
-		facts[i].Incremental = len(facts[i].BlockedBy) == 0
+		blockers := lists.Map(r.Roots[i].Blockers(), func(s *space.Step) string { return s.Label })
+		facts[i] = QueryFacts{ID: q.ID, Incremental: len(blockers) == 0, BlockedBy: blockers, Opaque: q.Opaque}
 	}
 	return facts
 }
@@ -64,10 +62,8 @@ func (f QueryFacts) Summary() string {
 		return "opaque"
 	case f.Incremental:
 		return "incremental"
-	case len(f.BlockedBy) > 1:
-		return fmt.Sprintf("blocks at: %s, and %d more", f.BlockedBy[0], len(f.BlockedBy)-1)
 	}
-	return "blocks at: " + f.BlockedBy[0]
+	return "blocks at: " + strings.Join(human.First(1, f.BlockedBy), ", ")
 }
 
 type printer struct {
@@ -81,20 +77,11 @@ type printer struct {
 }
 
 func (r *Report) printer(w io.Writer) *printer {
-	p := &printer{Report: r, out: bufio.NewWriter(w), readers: map[*space.Step]int{}}
-	seen := map[*space.Step]bool{}
-	for _, root := range r.Roots {
-		root.Walk(seen, func(s *space.Step) {
-			if s.Kind == space.Spool || s.Kind == space.Panes {
-				p.shared = append(p.shared, s)
-			}
-			if s.Replaces > 0 {
-				p.sharers = append(p.sharers, s)
-			}
-			for _, in := range s.Inputs {
-				p.readers[in]++
-			}
-		})
+	steps := space.StepsOf(r.Roots...)
+	p := &printer{Report: r, out: bufio.NewWriter(w), shared: lists.Keep(steps, (*space.Step).Shared), readers: map[*space.Step]int{}}
+	p.sharers = lists.Keep(steps, func(s *space.Step) bool { return s.Replaces > 0 })
+	for _, in := range lists.FlatMap(steps, func(s *space.Step) []*space.Step { return s.Inputs }) {
+		p.readers[in]++
 	}
 	return p
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -55,18 +56,10 @@ const (
 // secure adds the locks and the guard, once the part has its statements.
 func (a *assembly) secure() {
 	a.Guard = outsideTransaction
-	var tables, names []string
-	ascii := true
-	for _, q := range a.Queries {
-		tables = append(tables, q.Locks...)
-		ascii = ascii && syntax.IsASCII(q.Text)
-	}
+	tables := lists.FlatMap(a.Queries, func(q *space.Query) []string { return q.Locks })
 	tables = slices.Compact(slices.Sorted(slices.Values(tables)))
-	for _, table := range tables {
-		names = append(names, syntax.Literal(table))
-	}
 	if len(a.Queries) > 1 {
-		a.Guard += fmt.Sprintf(canShare, strings.Join(names, ", "))
+		a.Guard += fmt.Sprintf(canShare, strings.Join(lists.Map(tables, syntax.Literal), ", "))
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.reset)) {
 		a.Guard += fmt.Sprintf(hasDefault, name)
@@ -78,7 +71,7 @@ func (a *assembly) secure() {
 	}
 	// A batch in ASCII means the same in every client encoding, and any other is read as UTF-8.
 	spell, encoding := syntax.ToASCII, "server_encoding"
-	if !ascii {
+	if !lists.All(a.Queries, func(q *space.Query) bool { return syntax.IsASCII(q.Text) }) {
 		spell, encoding = strings.Clone, "client_encoding"
 	}
 	if slices.ContainsFunc(slices.Concat(a.Setup, a.Body), func(s Statement) bool { return !syntax.IsASCII(s.SQL) }) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 )
@@ -51,11 +52,14 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 		statements[i] = w.begin(i, i)
 		w.source = q
 		w.pinned = q.Opaque == "" && q.Pinned()
-		if w.pinned || shares(roots[i]) {
+		steps := space.StepsOf(roots[i])
+		if w.pinned || slices.ContainsFunc(steps, (*space.Step).Shared) {
 			w.sql = w.query(q.Select, roots[i])
 			continue
 		}
-		roots[i].Walk(map[*space.Step]bool{}, func(s *space.Step) { w.workers = max(w.workers, s.Workers) })
+		for _, s := range steps {
+			w.workers = max(w.workers, s.Workers)
+		}
 	}
 	for _, s := range slices.Backward(spools) {
 		w.fill(s)
@@ -65,18 +69,19 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 	}
 
 	var out Script
+	tables := lists.Keep(spools, func(s *spool) bool { return s.filler != nil })
 	for first, last := 0, 0; first < len(queries); first = last + 1 {
 		last = first
 		for i := first; i <= last; i++ {
-			for _, s := range spools {
-				if s.filler != nil && s.filler.first == i {
+			for _, s := range tables {
+				if s.filler.first == i {
 					last = max(last, s.filler.last)
 				}
 			}
 		}
 		a := &assembly{Part: &Part{Queries: queries[first : last+1]}, reset: map[string]bool{}}
-		for _, s := range spools {
-			if s.filler != nil && first <= s.filler.first && s.filler.first <= last {
+		for _, s := range tables {
+			if first <= s.filler.first && s.filler.first <= last {
 				a.addSpool(s)
 			}
 		}
@@ -105,24 +110,14 @@ func spoolPrefix(queries []*space.Query) string {
 // findSpools lists the spools of a plan, those that others read first.
 func (w *writer) findSpools(roots []*space.Step, prefix string) []*spool {
 	var spools []*spool
-	seen := map[*space.Step]bool{}
-	for _, root := range roots {
-		root.Walk(seen, func(s *space.Step) {
-			if s.Kind == space.Spool {
-				name := fmt.Sprint(prefix, len(spools)+1)
-				w.spools[s] = &spool{step: s, name: name, names: tableNamer(), spelled: map[*rel.Column]string{}}
-				spools = append(spools, w.spools[s])
-			}
-		})
+	for _, s := range space.StepsOf(roots...) {
+		if s.Kind == space.Spool {
+			name := fmt.Sprint(prefix, len(spools)+1)
+			w.spools[s] = &spool{step: s, name: name, names: tableNamer(), spelled: map[*rel.Column]string{}}
+			spools = append(spools, w.spools[s])
+		}
 	}
 	return spools
-}
-
-func shares(root *space.Step) (found bool) {
-	root.Walk(map[*space.Step]bool{}, func(s *space.Step) {
-		found = found || s.Kind == space.Spool || s.Kind == space.Panes
-	})
-	return found
 }
 
 // fill writes a spool's query: as a table ahead of its readers, or within its only one.
@@ -166,9 +161,6 @@ func (s *statement) complete(sql string) string {
 	if len(s.with) == 0 {
 		return sql
 	}
-	var parts []string
-	for _, with := range s.with {
-		parts = append(parts, fmt.Sprintf("%s AS MATERIALIZED %s", with.name, parenthesized(with.sql)))
-	}
+	parts := lists.Map(s.with, func(with *spool) string { return with.name + " AS MATERIALIZED " + parenthesized(with.sql) })
 	return "WITH " + strings.Join(parts, ",\n") + "\n" + sql
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 )
@@ -61,27 +62,28 @@ func (a *assembly) configure(s *statement) (changes []Statement) {
 // key, expects far too many groups, and would sort its whole input. A sort that
 // enable_sort cannot prevent, in a function too, costs so much that JIT compiles it.
 func hashesOnly(plan *space.Step) bool {
-	sorts := func(d rel.Def) bool { return d.Expr.Agg == nil || d.Expr.Agg.Distinct }
-	hashes, other := false, false
-	plan.Walk(map[*space.Step]bool{}, func(s *space.Step) {
-		exprs, keys := slices.Concat(s.Filter, s.On), s.On
-		if s.Rel != nil {
-			exprs, keys = append(exprs, s.Rel.Exprs()...), slices.Concat(keys, rel.DefExprs(s.Rel.Keys))
-		}
-		rel.Walk(func(e *rel.Expr) { other = other || e.Declared || e.Kind == rel.Nested }, exprs...)
-		other = other || slices.ContainsFunc(keys, func(e *rel.Expr) bool { return !hashable(e) })
-		switch s.Kind {
-		case space.HashAggregate:
-			hashes = true
-			other = other || slices.ContainsFunc(s.Rel.Defs, sorts)
-		case space.Scan, space.IndexScan, space.IndexLookup:
-			other = other || s.Rel.Table.View != nil
-		case space.Filter, space.Compute, space.HashJoin, space.LoopJoin, space.IndexJoin, space.Spool, space.ReadSpool:
-		default:
-			other = true
-		}
-	})
-	return hashes && !other
+	steps := space.StepsOf(plan)
+	return slices.ContainsFunc(steps, func(s *space.Step) bool { return s.Kind == space.HashAggregate }) && lists.All(steps, needsNoSort)
+}
+
+func needsNoSort(s *space.Step) bool {
+	exprs, keys := slices.Concat(s.Filter, s.On), s.On
+	if s.Rel != nil {
+		exprs, keys = append(exprs, s.Rel.Exprs()...), slices.Concat(keys, rel.DefExprs(s.Rel.Keys))
+	}
+	unseen := func(x *rel.Expr) bool { return x.Declared || x.Kind == rel.Nested }
+	if slices.ContainsFunc(exprs, func(e *rel.Expr) bool { return e.Any(unseen) }) || !lists.All(keys, hashable) {
+		return false
+	}
+	switch s.Kind {
+	case space.HashAggregate:
+		return lists.All(s.Rel.Defs, func(d rel.Def) bool { return d.Expr.Agg != nil && !d.Expr.Agg.Distinct })
+	case space.Scan, space.IndexScan, space.IndexLookup:
+		return s.Rel.Table.View == nil
+	case space.Filter, space.Compute, space.HashJoin, space.LoopJoin, space.IndexJoin, space.Spool, space.ReadSpool:
+		return true
+	}
+	return false
 }
 
 // hashable reports whether PostgreSQL surely can hash a key, or the sides of a join's condition.
@@ -90,5 +92,5 @@ func hashable(e *rel.Expr) bool {
 		return true
 	}
 	// Of the functions whose type is not known, those that cannot fail give plain types for plain ones.
-	return len(e.Args) > 0 && (e.Is("=") || e.Type == "" && e.Total()) && !slices.ContainsFunc(e.Args, func(a *rel.Expr) bool { return !hashable(a) })
+	return len(e.Args) > 0 && (e.Is("=") || e.Type == "" && e.Total()) && lists.All(e.Args, hashable)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
@@ -50,11 +51,8 @@ func (w *writer) unfiltered(s *space.Step, want []*rel.Column) *block {
 	}
 	switch r.Op {
 	case rel.Scan:
-		var names []string
-		for _, c := range r.Cols {
-			names = append(names, syntax.Ident(c.Base.Name))
-		}
-		return w.item(r.Text, r.Alias, r.Cols, names, false)
+		names := lists.Map(r.Cols, func(c *rel.Column) string { return syntax.Ident(c.Base.Name) })
+		return w.item(r.Text, r.Alias, r.Cols, names)
 	case rel.Source:
 		return w.renamed(r.From.String(), r.Alias, r.Cols)
 	case rel.SetOp:
@@ -74,10 +72,8 @@ func (w *writer) unfiltered(s *space.Step, want []*rel.Column) *block {
 
 func (w *writer) readSpool(s *space.Step) *block {
 	sp := w.spools[s.Inputs[0]]
-	if !slices.Contains(sp.readers, w.statement) {
-		sp.readers = append(sp.readers, w.statement)
-	}
-	b := w.item(sp.name, strings.TrimPrefix(sp.name, "coplan_"), nil, nil, false)
+	sp.readers = lists.Add(sp.readers, w.statement)
+	b := w.item(sp.name, strings.TrimPrefix(sp.name, "coplan_"), nil, nil)
 	alias := strings.TrimPrefix(b.from, sp.name+" AS ")
 	for c, kept := range s.Columns {
 		b.columns[c] = func() string {
@@ -92,7 +88,7 @@ func (w *writer) readSpool(s *space.Step) *block {
 
 // wantedDefs drops the definitions that nobody reads.
 func wantedDefs(defs []rel.Def, want []*rel.Column) []rel.Def {
-	return slices.DeleteFunc(slices.Clone(defs), func(d rel.Def) bool { return !slices.Contains(want, d.Col) })
+	return lists.Keep(defs, func(d rel.Def) bool { return slices.Contains(want, d.Col) })
 }
 
 // define returns in's columns with defs added.
@@ -109,15 +105,13 @@ func (w *writer) aggregate(s *space.Step, want []*rel.Column) *block {
 	defs := slices.Concat(s.Rel.Keys, wantedDefs(s.Rel.Defs, want))
 	reads := wanting(nil, rel.DefExprs(defs)...)
 	b := w.before(groupClause, w.block(s.Inputs[0], reads), reads)
-	for _, k := range s.Rel.Keys {
-		b.group = append(b.group, w.expr(s, b, k.Expr))
-	}
+	b.group = w.exprs(s, b, rel.DefExprs(s.Rel.Keys))
 	if len(defs) == 0 { // There is one row, even if nobody reads an aggregate.
 		b.group = []string{"()"}
 	}
 	b.reached, b.columns = groupClause, w.define(s, b, defs)
 	// The parser merges nested ANDs, and would no longer find such a key in an expression.
-	if slices.ContainsFunc(s.Rel.Keys, func(k rel.Def) bool { return k.Expr.Is("and") || k.Expr.Is("or") }) {
+	if slices.ContainsFunc(s.Rel.Keys, func(k rel.Def) bool { return k.Expr.Is("and", "or") }) {
 		return w.subquery(b, want)
 	}
 	return b

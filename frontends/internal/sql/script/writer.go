@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
@@ -58,6 +59,10 @@ func (w *writer) expr(s *space.Step, b *block, e *rel.Expr) string {
 	})
 }
 
+func (w *writer) exprs(s *space.Step, b *block, exprs []*rel.Expr) []string {
+	return lists.Map(exprs, func(e *rel.Expr) string { return w.expr(s, b, e) })
+}
+
 func (w *writer) operand(s *space.Step, b *block, e *rel.Expr) string {
 	if e.Open {
 		return "(" + w.expr(s, b, e) + ")"
@@ -67,40 +72,27 @@ func (w *writer) operand(s *space.Step, b *block, e *rel.Expr) string {
 
 // conds spells conditions that will be joined by AND.
 func (w *writer) conds(s *space.Step, b *block, exprs []*rel.Expr) []string {
-	var texts []string
-	for _, e := range exprs {
+	return lists.Map(exprs, func(e *rel.Expr) string {
 		if e.Is("or") {
-			texts = append(texts, w.operand(s, b, e))
-		} else {
-			texts = append(texts, w.expr(s, b, e))
+			return w.operand(s, b, e)
 		}
-	}
-	return texts
+		return w.expr(s, b, e)
+	})
 }
 
 // wanting is want and the columns of exprs.
 func wanting(want []*rel.Column, exprs ...*rel.Expr) []*rel.Column {
-	want = slices.Clone(want)
-	for _, c := range rel.ColumnsOf(exprs...) {
-		if !slices.Contains(want, c) {
-			want = append(want, c)
-		}
-	}
-	return want
+	return lists.Add(slices.Clone(want), rel.ColumnsOf(exprs...)...)
 }
 
 // list spells a query whose outputs need no names.
 func (w *writer) list(outputs []*rel.Expr, s *space.Step) string {
 	b := w.block(s, wanting(nil, outputs...))
-	var list []string
-	for _, e := range outputs {
-		list = append(list, w.expr(s, b, e))
-	}
-	return b.text(list)
+	return b.text(w.exprs(s, b, outputs))
 }
 
 func (w *writer) query(q rel.Select, root *space.Step) string {
-	want := wanting(nil, slices.Concat(q.Outputs, rel.SortExprs(q.Order))...)
+	want := wanting(nil, q.Exprs()...)
 	b := w.block(root, want)
 	if len(q.Order) > 0 {
 		order := func() string { return rel.OrderKey(q.Order, func(e *rel.Expr) string { return w.expr(root, b, e) }) }
@@ -123,11 +115,7 @@ func (w *writer) query(q rel.Select, root *space.Step) string {
 func (w *writer) body(s *spool) string {
 	w.workers = max(w.workers, s.step.Workers)
 	b := w.block(s.step.Inputs[0], s.columns)
-	var list []string
-	for _, c := range s.columns {
-		list = append(list, w.named(b, c, s.spelled[c]))
-	}
-	return b.text(list)
+	return b.text(lists.Map(s.columns, func(c *rel.Column) string { return w.named(b, c, s.spelled[c]) }))
 }
 
 func (w *writer) named(b *block, c *rel.Column, name string) string {
@@ -157,18 +145,15 @@ func (w *writer) subquery(b *block, want []*rel.Column) *block {
 			cols, names, list = append(cols, c), append(names, name), append(list, w.named(b, c, name))
 		}
 	}
-	return w.item(parenthesized(b.text(list)), "t", cols, names, false)
+	return w.item(parenthesized(b.text(list)), "t", cols, names)
 }
 
 // item is a block over one thing in FROM, under an alias of its own.
-func (w *writer) item(sql, hint string, cols []*rel.Column, names []string, rename bool) *block {
+func (w *writer) item(sql, hint string, cols []*rel.Column, names []string) *block {
 	alias := w.aliases.fresh(hint)
 	b := &block{from: sql, columns: map[*rel.Column]func() string{}}
 	if alias != sql {
 		b.from += " AS " + alias
-	}
-	if rename && len(names) > 0 {
-		b.from += " (" + strings.Join(names, ", ") + ")"
 	}
 	for i, c := range cols {
 		b.columns[c] = func() string { return alias + "." + names[i] }
@@ -177,10 +162,11 @@ func (w *writer) item(sql, hint string, cols []*rel.Column, names []string, rena
 }
 
 func (w *writer) renamed(sql, hint string, cols []*rel.Column) *block {
-	var names []string
 	taken := namer{}
-	for _, c := range cols {
-		names = append(names, taken.fresh(c.Name))
+	names := lists.Map(cols, func(c *rel.Column) string { return taken.fresh(c.Name) })
+	b := w.item(sql, hint, cols, names)
+	if len(names) > 0 {
+		b.from += " (" + strings.Join(names, ", ") + ")"
 	}
-	return w.item(sql, hint, cols, names, true)
+	return b
 }

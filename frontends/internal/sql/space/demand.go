@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -60,7 +61,7 @@ func (p *planner) survey(r *rel.Rel, d demand) {
 	}
 	p.demands[r] = max(p.demands[r], d)
 	dropped := p.markNeeded(r)
-	unread := slices.DeleteFunc(slices.Clone(r.Defs), func(def rel.Def) bool { return p.needed[def.Col] })
+	unread := lists.Drop(r.Defs, func(def rel.Def) bool { return p.needed[def.Col] })
 	if dropped != 0 || len(rel.SubqueriesOf(rel.DefExprs(unread)...)) > 0 { // Sharing r would save less than it seems to.
 		p.demands[r] = partial
 	}
@@ -95,7 +96,7 @@ func (p *planner) surveySubqueries(e *rel.Expr, d demand) {
 		if lookedUp(e.Sub) {
 			d = partial
 		}
-		p.need(e.Sub.Outputs...)
+		p.needed.add(e.Sub.Outputs...)
 		p.survey(e.Sub.Rel, d)
 	}
 	for _, arg := range e.Args {
@@ -118,29 +119,23 @@ func gated(r *rel.Rel) bool {
 	})
 }
 
-func (p *planner) need(exprs ...*rel.Expr) {
-	for _, c := range rel.ColumnsOf(exprs...) {
-		p.needed[c] = true
-	}
-}
-
 // markNeeded marks the columns that r needs for its readers. It returns the left
 // joins of which they need none, which PostgreSQL drops if they are on a key.
 func (p *planner) markNeeded(r *rel.Rel) (dropped rel.Set) {
-	p.need(slices.Concat(rel.DefExprs(r.Keys), rel.SortExprs(r.Order), r.Where)...)
+	p.needed.add(slices.Concat(rel.DefExprs(r.Keys), rel.SortExprs(r.Order), r.Where)...)
 	for _, branch := range r.Branches {
-		p.need(branch.Outputs...)
+		p.needed.add(branch.Outputs...)
 	}
 	for _, def := range r.Defs {
 		if p.needed[def.Col] {
-			p.need(def.Expr)
+			p.needed.add(def.Expr)
 		}
 	}
 	for i, leaf := range slices.Backward(r.Leaves) {
 		if leaf.Kind == rel.Left && !slices.ContainsFunc(leaf.Columns(), func(c *rel.Column) bool { return p.needed[c] }) {
 			dropped |= rel.Only(i)
 		} else {
-			p.need(leaf.On...)
+			p.needed.add(leaf.On...)
 		}
 	}
 	return dropped

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/memo"
 )
 
@@ -56,7 +57,7 @@ func (p *planner) stages(a *alt, hurried bool) []stage {
 			all = append(all, stage{min(workers, p.MaxWorkers), batch})
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(s stage) bool {
+	return lists.Drop(all, func(s stage) bool {
 		u := s.usage(a)
 		return slices.ContainsFunc(all, func(other stage) bool {
 			o := other.usage(a)

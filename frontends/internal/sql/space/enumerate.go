@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/sql/estimate"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -163,7 +164,7 @@ func (j *join) greedy(parts []rel.Set) []split {
 			}
 		}
 		found = append(found, best)
-		parts = append(slices.DeleteFunc(slices.Clone(parts), (best.left|best.right).Covers), best.left|best.right)
+		parts = append(lists.Drop(parts, (best.left|best.right).Covers), best.left|best.right)
 	}
 	return found
 }

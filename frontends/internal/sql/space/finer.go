@@ -3,6 +3,7 @@ package space
 import (
 	"slices"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -26,9 +27,7 @@ func (f *finer) column(defs *[]rel.Def, name string, e *rel.Expr) *rel.Expr {
 		}
 		*defs = append(*defs, rel.Def{Col: col, Expr: e})
 		f.columns[id], f.used[col] = rel.RefTo(col), true
-		for _, c := range rel.ColumnsOf(e) {
-			f.used[c] = true
-		}
+		f.used.add(e)
 	}
 	return f.columns[id]
 }
@@ -38,12 +37,7 @@ func (f *finer) key(name string, e *rel.Expr) *rel.Expr {
 	if !e.Within(f.whole) {
 		return f.column(&f.rel.Keys, name, e)
 	}
-	return e.Replace(func(x *rel.Expr) *rel.Expr {
-		if x.Kind == rel.Ref {
-			return f.column(&f.rel.Keys, name, x)
-		}
-		return nil
-	})
+	return e.ReplaceColumns(func(c *rel.Column) *rel.Expr { return f.column(&f.rel.Keys, name, rel.RefTo(c)) })
 }
 
 // wholeColumns lists the columns of exprs whose equal values cannot be told apart.
@@ -63,9 +57,7 @@ func (f *finer) serve(m *member, onto func(*rel.Expr) *rel.Expr, tests []*rel.Ex
 	for _, k := range m.node.rel.Keys {
 		r.rel.Keys = append(r.rel.Keys, rel.Def{Col: k.Col, Expr: f.key(k.Col.Name, onto(k.Expr))})
 	}
-	for _, t := range tests {
-		r.tests = append(r.tests, f.key("passes", t))
-	}
+	r.tests = lists.Map(tests, func(t *rel.Expr) *rel.Expr { return f.key("passes", t) })
 	for _, d := range m.node.rel.Defs {
 		r.rel.Defs = append(r.rel.Defs, rel.Def{Col: d.Col, Expr: f.combine(onto(d.Expr), tests)})
 	}
@@ -94,8 +86,7 @@ func (f *finer) combine(e *rel.Expr, tests []*rel.Expr) *rel.Expr {
 	}
 	switch {
 	case e.Name == "count":
-		sum := rel.List(rel.Call, "coalesce", "numeric", "COALESCE(", ", ", ")", total("sum", "count"), rel.Literal("0", "0", "int4"))
-		return rel.CastTo(sum, "int8", "int8")
+		return rel.CastTo(rel.OrZero(total("sum", "count"), "numeric"), "int8", "int8")
 	case e.Name == "avg":
 		return rel.Infix("/", "numeric", total("sum", "sum"), total("sum", "count"))
 	case e.Name == "sum" && e.Type == "int8":
@@ -168,7 +159,7 @@ func (p *planner) offerFiner(r *rel.Rel, members []*member, readings []reading) 
 	tag := Tag(p.canon.Shape(r).Key, p.circle(first))
 	alts := make([]*alt, len(members))
 	for i, m := range members {
-		from := p.newGroup(&node{
+		from := newGroup(&node{
 			owner: m.node.owner, name: m.node.name + "-from-" + tag, label: n.label,
 			rows: n.rows, width: n.width, stream: n.stream,
 		}, nil)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/memo"
 )
@@ -130,13 +131,8 @@ func widthOf(c *rel.Column) float64 {
 
 func (n *node) bytes() float64 { return n.rows * (n.width + rowOverhead) }
 
-func (p *planner) newGroup(n *node, order []rel.SortKey) *group {
+func newGroup(n *node, order []rel.SortKey) *group {
 	return &group{node: n, order: order, detour: math.Inf(1)}
-}
-
-func (p *planner) done(g *group) *group {
-	p.groups = append(p.groups, g)
-	return g
 }
 
 // group returns the ways to give n in that order.
@@ -145,7 +141,7 @@ func (p *planner) group(n *node, order []rel.SortKey) *group {
 	if g := n.groups[key]; g != nil {
 		return g
 	}
-	g := p.newGroup(n, order)
+	g := newGroup(n, order)
 	n.groups[key] = g
 	if len(order) == 0 || n.ordered {
 		p.implement(g)
@@ -159,7 +155,8 @@ func (p *planner) group(n *node, order []rel.SortKey) *group {
 		}
 		p.addSorts(g)
 	}
-	return p.done(g)
+	p.groups = append(p.groups, g)
+	return g
 }
 
 // free returns the group if the order comes without a sort, else nil.
@@ -264,7 +261,7 @@ func keepIncremental(groups []*group) {
 		if !g.node.stream {
 			continue
 		}
-		open := slices.DeleteFunc(slices.Clone(g.alts), func(a *alt) bool {
+		open := lists.Drop(g.alts, func(a *alt) bool {
 			return a.Blocks || slices.ContainsFunc(a.inputs, func(in *group) bool { return dead[in] })
 		})
 		if dead[g] = len(open) == 0; !dead[g] {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -20,7 +21,7 @@ func (p *planner) perLookup(n *node, keys []*rel.Expr) (matches float64, columns
 	for _, index := range n.scan.Table.Indexes {
 		found := p.est.TableRows(n.scan.Table)
 		for used, part := range index.Columns {
-			i := slices.IndexFunc(keys, func(k *rel.Expr) bool { return k.Kind == rel.Ref && k.Col.Base == part.Column })
+			i := slices.IndexFunc(keys, func(k *rel.Expr) bool { return k.Base() == part.Column })
 			if i < 0 {
 				break
 			}
@@ -34,11 +35,7 @@ func (p *planner) perLookup(n *node, keys []*rel.Expr) (matches float64, columns
 
 // keys lists one side of the equalities: 0 for the left, 1 for the right.
 func (x pairing) keys(side int) []*rel.Expr {
-	var keys []*rel.Expr
-	for _, c := range x.equalities() {
-		keys = append(keys, c.Args[side])
-	}
-	return keys
+	return lists.Map(x.equalities(), func(c *rel.Expr) *rel.Expr { return c.Args[side] })
 }
 
 // indexJoin looks n up once for each row of outer.
@@ -83,7 +80,7 @@ func (p *planner) addReversedSemiJoin(g *group, x pairing) {
 // groupedByIndex reports whether n is a whole table with an index that starts with one of the keys.
 func (n *node) groupedByIndex(keys []*rel.Expr) bool {
 	return n.scan != nil && len(n.filter) == 0 && slices.ContainsFunc(n.scan.Table.Indexes, func(index catalog.Index) bool {
-		return slices.ContainsFunc(keys, func(k *rel.Expr) bool { return k.Kind == rel.Ref && k.Col.Base == index.Columns[0].Column })
+		return slices.ContainsFunc(keys, func(k *rel.Expr) bool { return k.Base() == index.Columns[0].Column })
 	})
 }
 
@@ -95,10 +92,7 @@ const rowPointer = 6
 func (p *planner) covering(scan *rel.Rel) (name string) {
 	least := minReadShare * (scan.Table.Width() + rowOverhead)
 	for _, index := range scan.Table.Indexes {
-		held := catalog.Table{Columns: slices.Clone(index.Included)}
-		for _, part := range index.Columns {
-			held.Columns = append(held.Columns, part.Column)
-		}
+		held := catalog.Table{Columns: slices.Concat(index.Included, index.Key())}
 		lacks := func(c *rel.Column) bool { return p.needed[c] && !slices.Contains(held.Columns, c.Base) }
 		if width := held.Width() + rowPointer; width < least && !slices.ContainsFunc(scan.Cols, lacks) {
 			least, name = width, fmt.Sprint(scan.Table.FullName(), held.ColumnNames())

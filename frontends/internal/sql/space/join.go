@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -73,7 +74,7 @@ func (p *planner) pairing(j *join, s split) pairing {
 }
 
 func (x pairing) equalities() []*rel.Expr {
-	return slices.DeleteFunc(slices.Clone(x.comparisons), func(c *rel.Expr) bool { return !c.Is("=") })
+	return lists.Keep(x.comparisons, func(c *rel.Expr) bool { return c.Is("=") })
 }
 
 func (p *planner) addJoins(g *group) {
@@ -121,7 +122,7 @@ func (p *planner) joinAlt(x pairing, kind Kind, w work, pairs float64, inputs ..
 // residual lists the conditions that are not equalities between the sides.
 func (x pairing) residual() []*rel.Expr {
 	equalities := x.equalities()
-	return slices.DeleteFunc(slices.Clone(x.on), func(c *rel.Expr) bool {
+	return lists.Drop(x.on, func(c *rel.Expr) bool {
 		return c.Is("=") && slices.ContainsFunc(equalities, func(e *rel.Expr) bool { return e.Args[0] == c.Args[0] || e.Args[0] == c.Args[1] })
 	})
 }

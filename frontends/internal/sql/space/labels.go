@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
@@ -48,10 +49,7 @@ func describe(r *rel.Rel) string {
 	case rel.Aggregate:
 		return short(fmt.Sprintf("aggregate of %s%s", describe(r.Input), by(rel.DefExprs(r.Keys))))
 	case rel.Join, rel.SetOp:
-		var names []string
-		for _, in := range r.Inputs() {
-			names = append(names, describe(in))
-		}
+		names := lists.Map(r.Inputs(), describe)
 		if r.Op == rel.SetOp {
 			return short(strings.Join(names, " "+r.Text+" "))
 		}

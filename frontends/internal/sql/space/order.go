@@ -1,15 +1,18 @@
 package space
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
+	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
-var directions = []rel.Direction{{}, {Desc: true, NullsFirst: true}, {NullsFirst: true}, {Desc: true}}
+var directions = []syntax.Direction{{}, {Desc: true, NullsFirst: true}, {NullsFirst: true}, {Desc: true}}
 
 func sameKey(a, b rel.SortKey) bool { return a.Direction == b.Direction && a.Expr.ID() == b.Expr.ID() }
 
@@ -27,11 +30,7 @@ func sortsWithin(order []rel.SortKey, cols []*rel.Column) bool {
 }
 
 func expandOrder(order []rel.SortKey, defs []rel.Def) []rel.SortKey {
-	expanded := slices.Clone(order)
-	for i, k := range order {
-		expanded[i].Expr = k.Expr.Expand(defs)
-	}
-	return expanded
+	return lists.Map(order, func(k rel.SortKey) rel.SortKey { return rel.SortKey{Expr: k.Expr.Expand(defs), Direction: k.Direction} })
 }
 
 // completed appends to order, ascending, the keys that it lacks.
@@ -94,10 +93,7 @@ func (p *planner) addLimits(g *group) {
 		return
 	}
 	in := p.node(r.Input)
-	clause := strings.ToLower(r.Text)
-	if clause == "" {
-		clause = "keep the order"
-	}
+	clause := cmp.Or(strings.ToLower(r.Text), "keep the order")
 	if sorted := p.group(in, r.Order); sorted.partly || r.Rows < 0 {
 		p.add(g, &alt{Operator: Operator{Kind: Limit, Label: clause, Rel: r}, work: work{cpu: g.node.rows * nsRow}, inputs: []*group{sorted}})
 	}

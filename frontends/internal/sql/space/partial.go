@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/sql/estimate"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -29,11 +30,9 @@ func (p *planner) matchesEarly(r *rel.Rel, input int) bool {
 		return false
 	}
 	var keys []*rel.Expr
-	for _, c := range leaf.On {
-		for _, sides := range equated(c) {
-			if j.Reads(sides[0]) == rel.Only(input) {
-				keys = append(keys, sides[0])
-			}
+	for _, sides := range equated(leaf.On...) {
+		if j.Reads(sides[0]) == rel.Only(input) {
+			keys = append(keys, sides[0])
 		}
 	}
 	rows := p.est.Rows(leaf.Rel)
@@ -49,10 +48,10 @@ const minReadShare = 0.25
 // narrowSearches lists the conditions by which indexes or partitions may find a
 // small part of a table. Only statistics can show that the part is large.
 func narrowSearches(j *estimate.Join, conds []*rel.Expr) (narrow []*rel.Expr) {
-	searched := slices.DeleteFunc(slices.Clone(conds), func(c *rel.Expr) bool {
+	searched := lists.Drop(conds, func(c *rel.Expr) bool {
 		return !searches(c) && (!estimate.Hidden(c) || !drives(j, j.Reads(c)))
 	})
-	for _, own := range groupBy(searched, func(c *rel.Expr) rel.Set { return j.Reads(c) }) {
+	for _, own := range lists.GroupBy(searched, func(c *rel.Expr) rel.Set { return j.Reads(c) }) {
 		if slices.ContainsFunc(own, j.Guesses) || j.Selectivity(own...) < minReadShare {
 			narrow = append(narrow, own...)
 		}
@@ -103,21 +102,21 @@ func takesConditions(r *rel.Rel) bool {
 func lookedUp(sub *rel.Subquery) bool {
 	found := len(sub.Outputs) == 0
 	sub.Rel.Visit(func(r *rel.Rel) {
-		for _, c := range r.Where {
-			for _, sides := range equated(c) {
-				found = found || sides[0].Indexed() && sides[1].Has(rel.Ref) && sides[1].Within(sub.Outer)
-			}
+		for _, sides := range equated(r.Where...) {
+			found = found || sides[0].Indexed() && sides[1].Has(rel.Ref) && sides[1].Within(sub.Outer)
 		}
 	})
 	return found
 }
 
-// equated returns the sides of an equality, both ways round.
-func equated(cond *rel.Expr) [][2]*rel.Expr {
-	if !cond.Is("=") {
-		return nil
+// equated lists the sides of each equality, both ways round.
+func equated(conds ...*rel.Expr) (sides [][2]*rel.Expr) {
+	for _, c := range conds {
+		if c.Is("=") {
+			sides = append(sides, [2]*rel.Expr{c.Args[0], c.Args[1]}, [2]*rel.Expr{c.Args[1], c.Args[0]})
+		}
 	}
-	return [][2]*rel.Expr{{cond.Args[0], cond.Args[1]}, {cond.Args[1], cond.Args[0]}}
+	return sides
 }
 
 // narrowed reports whether a spool of a part of a join would keep PostgreSQL from
@@ -125,25 +124,20 @@ func equated(cond *rel.Expr) [][2]*rel.Expr {
 // part, or by looking the filtered rest up in an index of the part.
 func narrowed(g *rel.Graph, part rel.Set) bool {
 	rest := g.All() &^ part
-	var conds []*rel.Expr
+	conds := lists.Map(g.Preds, func(p rel.Pred) *rel.Expr { return p.Expr })
 	filtered := false
 	for i, leaf := range g.Leaves {
 		conds = append(conds, leaf.On...)
 		filtered = filtered || rest.Covers(rel.Only(i)) && (leaf.Rel.Op != rel.Scan || len(g.Local(i)) > 0)
 	}
-	for _, pred := range g.Preds {
-		conds = append(conds, pred.Expr)
-	}
 	var crossings [][2]*rel.Expr
 	fixed := map[string]bool{}
-	for _, c := range conds {
-		for _, sides := range equated(c) {
-			own, other := g.Reads(sides[0]), g.Reads(sides[1])
-			if other == 0 {
-				fixed[sides[0].ID()] = true
-			} else if own != 0 && part.Covers(own) && rest.Covers(other) {
-				crossings = append(crossings, sides)
-			}
+	for _, sides := range equated(conds...) {
+		own, other := g.Reads(sides[0]), g.Reads(sides[1])
+		if other == 0 {
+			fixed[sides[0].ID()] = true
+		} else if own != 0 && part.Covers(own) && rest.Covers(other) {
+			crossings = append(crossings, sides)
 		}
 	}
 	return slices.ContainsFunc(crossings, func(sides [2]*rel.Expr) bool {

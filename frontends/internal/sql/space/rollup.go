@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/coplan/coplan/frontends/internal/sql/estimate"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -34,7 +36,7 @@ func (p *planner) offerRollups() {
 			}
 		}
 	}
-	for _, all := range groupBy(members, func(m *member) string { return m.shape.Key + p.circle(m.node) }) {
+	for _, all := range lists.GroupBy(members, func(m *member) string { return m.shape.Key + p.circle(m.node) }) {
 		for cluster := range slices.Chunk(all, maxCluster) {
 			for _, readers := range p.readerSets(cluster) {
 				p.addRollups(readers)
@@ -83,7 +85,7 @@ func (p *planner) liftFilters(m *member, unguarded []*rel.Expr) {
 	narrow := narrowSearches(j, m.core.Where)
 	var own []*rel.Expr
 	for _, c := range m.core.Where {
-		if j.Reads(c).Len() == 1 && c.Infallible() && windowOf([]*rel.Expr{c}) == 0 && !slices.Contains(narrow, c) {
+		if j.Reads(c).Len() == 1 && c.Infallible() && estimate.Recent(c) == 0 && !slices.Contains(narrow, c) {
 			own = append(own, c)
 		} else {
 			core.Where = append(core.Where, c)
@@ -122,16 +124,12 @@ func decomposable(e *rel.Expr) bool {
 func (p *planner) readerSets(cluster []*member) [][]*member {
 	var sets [][]*member
 	propose := func(set []*member) {
-		set = slices.DeleteFunc(slices.Clone(cluster), func(m *member) bool { return !slices.Contains(set, m) })
-		set = withoutSmall(set)
+		set = withoutSmall(lists.Keep(cluster, lists.In(set)))
 		if len(set) > 1 && !slices.ContainsFunc(sets, func(other []*member) bool { return slices.Equal(set, other) }) {
 			sets = append(sets, set)
 		}
 	}
-	grains := make([]grain, len(cluster))
-	for i, m := range cluster {
-		grains[i] = grainOf(m, cluster[0])
-	}
+	grains := lists.Map(cluster, func(m *member) grain { return grainOf(m, cluster[0]) })
 	for _, g := range grains {
 		covered := g
 		for _, other := range grains {
@@ -178,12 +176,7 @@ func (m *member) onto(target *member) func(*rel.Expr) *rel.Expr {
 		byName[target.shape.Name(c)] = rel.RefTo(c)
 	}
 	return func(e *rel.Expr) *rel.Expr {
-		return e.Replace(func(x *rel.Expr) *rel.Expr {
-			if x.Kind == rel.Ref {
-				return byName[m.shape.Name(x.Col)]
-			}
-			return nil
-		})
+		return e.ReplaceColumns(func(c *rel.Column) *rel.Expr { return byName[m.shape.Name(c)] })
 	}
 }
 
@@ -210,7 +203,7 @@ func has(list []term, t term) bool {
 }
 
 func union(a, b []term) []term {
-	return slices.Concat(a, slices.DeleteFunc(slices.Clone(b), func(t term) bool { return has(a, t) }))
+	return slices.Concat(a, lists.Drop(b, func(t term) bool { return has(a, t) }))
 }
 
 func (g grain) merge(o grain) grain {
@@ -228,9 +221,5 @@ func (g grain) merge(o grain) grain {
 func (g grain) exprs() []*rel.Expr { return termExprs(union(g.keys, g.tests)) }
 
 func termExprs(terms []term) []*rel.Expr {
-	exprs := make([]*rel.Expr, len(terms))
-	for i, t := range terms {
-		exprs[i] = t.expr
-	}
-	return exprs
+	return lists.Map(terms, func(t term) *rel.Expr { return t.expr })
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/estimate"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/memo"
 )
@@ -21,10 +22,10 @@ func (n *node) scanOperator(kind Kind) Operator {
 
 // filtering charges for conditions on that many rows. Those with subqueries go last.
 func (p *planner) filtering(a *alt, j *join, rows float64, conds []*rel.Expr) *alt {
-	plain := slices.DeleteFunc(slices.Clone(conds), func(c *rel.Expr) bool { return c.Has(rel.Nested) })
+	hasSubquery := func(c *rel.Expr) bool { return c.Has(rel.Nested) }
+	plain := lists.Drop(conds, hasSubquery)
 	p.evaluating(a, rows, plain...)
-	if len(plain) < len(conds) {
-		nested := slices.DeleteFunc(slices.Clone(conds), func(c *rel.Expr) bool { return !c.Has(rel.Nested) })
+	if nested := lists.Keep(conds, hasSubquery); len(nested) > 0 {
 		p.evaluating(a, max(1, rows*j.Selectivity(plain...)), nested...)
 	}
 	return a
@@ -70,7 +71,7 @@ func (p *planner) indexMatches(n *node) float64 {
 	for _, index := range t.Indexes {
 		var usable []*rel.Expr
 		for _, part := range index.Columns {
-			on := slices.DeleteFunc(slices.Clone(n.filter), func(c *rel.Expr) bool { return n.searched(c) != part.Column })
+			on := lists.Drop(n.filter, func(c *rel.Expr) bool { return n.searched(c) != part.Column })
 			usable = append(usable, on...)
 			if !slices.ContainsFunc(on, func(c *rel.Expr) bool { return c.Is("=") }) {
 				break
@@ -85,33 +86,29 @@ func (p *planner) indexMatches(n *node) float64 {
 
 // searched returns the column of n that cond compares with values from outside n.
 func (n *node) searched(cond *rel.Expr) *catalog.Column {
-	if cond.Kind != rel.Operator || !slices.Contains([]string{"=", "<", "<=", ">", ">=", "in"}, cond.Name) {
+	if !cond.Is("=", "<", "<=", ">", ">=", "in") {
 		return nil
 	}
-	own := slices.DeleteFunc(slices.Clone(cond.Args), func(a *rel.Expr) bool {
+	own := lists.Drop(cond.Args, func(a *rel.Expr) bool {
 		return !a.Any(func(x *rel.Expr) bool { return slices.Contains(n.cols, x.Col) })
 	})
-	if len(own) != 1 || own[0].Kind != rel.Ref {
+	if len(own) != 1 {
 		return nil
 	}
-	return own[0].Col.Base
+	return own[0].Base()
 }
 
 // scannedInOrder reports whether the table's declared orderings give that order.
 func (n *node) scannedInOrder(order []rel.SortKey) bool {
 	// A fixed column is constant among the rows that tie on the keys so far.
-	var fixed []*catalog.Column
-	for _, c := range n.filter {
-		if c.Is("=") {
-			fixed = append(fixed, n.searched(c))
-		}
-	}
+	fixed := lists.Map(lists.Keep(n.filter, func(c *rel.Expr) bool { return c.Is("=") }), n.searched)
 	for _, key := range order {
 		col, reversed := key.Expr.Monotone()
 		if col == nil || !slices.Contains(n.cols, col) {
 			return false
 		}
-		want := catalog.Sorted{Column: col.Base, Desc: key.Desc != reversed, NullsFirst: key.NullsFirst}
+		want := catalog.Sorted{Column: col.Base, Direction: key.Direction}
+		want.Desc = key.Desc != reversed
 		leads := func(declared []catalog.Sorted) bool {
 			i := slices.IndexFunc(declared, func(s catalog.Sorted) bool { return !slices.Contains(fixed, s.Column) })
 			return i >= 0 && (declared[i] == want || want.Column.NotNull && declared[i].Column == want.Column && declared[i].Desc == want.Desc)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/coplan/coplan/frontends/internal/sql/estimate"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/memo"
@@ -64,13 +66,11 @@ func (p *planner) asCounter(o *owner) *counter {
 		return nil
 	}
 	c := &counter{group: p.group(p.node(r), nil), query: q, scan: in, shape: p.canon.Shape(in.scan), counted: count.Expr.Args[0]}
-	c.filter = slices.DeleteFunc(slices.Clone(in.filter), func(e *rel.Expr) bool { return windowOf([]*rel.Expr{e}) > 0 })
+	c.filter = lists.Drop(in.filter, func(e *rel.Expr) bool { return estimate.Recent(e) > 0 })
 	if slices.ContainsFunc(slices.Concat(c.filter, rel.DefExprs(r.Keys, r.Defs)), movesWithTime) {
 		return nil
 	}
-	for _, k := range r.Keys {
-		c.keys = append(c.keys, term{c.shape.Of(k.Expr), k.Expr})
-	}
+	c.keys = lists.Map(r.Keys, func(k rel.Def) term { return term{c.shape.Of(k.Expr), k.Expr} })
 	c.gridMS = gcd(gcd(q.Schedule.EveryMS, q.Schedule.PhaseMS), gcd(q.Schedule.StepMS, in.windowMS))
 	c.hashes = sort.Search(maxHashes, func(k int) bool { return c.failure(k) <= q.Accuracy.FailureProbability })
 	if c.hashes == maxHashes {
@@ -111,13 +111,13 @@ func (p *planner) offerSketches(owners []*owner) {
 		filter := rel.List(rel.Operator, "and", "", "(", ",", ")", c.filter...)
 		return c.query.State + c.shape.Key + c.shape.Of(filter) + c.shape.Of(c.counted)
 	}
-	for _, cluster := range groupBy(counters, same) {
+	for _, cluster := range lists.GroupBy(counters, same) {
 		p.owner = &owner{name: p.owners.Unique("panes-" + Tag(same(cluster[0])))}
 		arrivals := p.arrivals(cluster[0])
 		for _, keys := range keySets(cluster) {
-			readers := slices.DeleteFunc(slices.Clone(cluster), func(c *counter) bool { return len(union(keys, c.keys)) > len(keys) })
+			readers := lists.Drop(cluster, func(c *counter) bool { return len(union(keys, c.keys)) > len(keys) })
 			for _, width := range paneWidths(readers) {
-				for _, sized := range groupBy(readers, func(c *counter) int { return c.hashes }) {
+				for _, sized := range lists.GroupBy(readers, func(c *counter) int { return c.hashes }) {
 					p.addChain(arrivals, readers, keys, width, sized[0].hashes)
 				}
 			}
@@ -158,7 +158,7 @@ func paneWidths(readers []*counter) []int64 {
 func (p *planner) arrivals(c *counter) *group {
 	t := c.scan.scan.Table
 	rows := t.RowsPerSecond * c.scan.join.Selectivity(c.filter...)
-	g := p.newGroup(&node{owner: p.owner, name: "arrivals", label: "rows arriving in " + t.FullName(), rows: rows}, nil)
+	g := newGroup(&node{owner: p.owner, name: "arrivals", label: "rows arriving in " + t.FullName(), rows: rows}, nil)
 	a := &alt{Operator: Operator{Kind: Ingest, Label: g.node.label + where(c.filter)}, work: work{cpu: t.RowsPerSecond * (nsRow + nsOf(c.filter...))}}
 	a.traits.Timing = memo.AtIngestion
 	g.offer(a)
@@ -167,17 +167,14 @@ func (p *planner) arrivals(c *counter) *group {
 
 func (p *planner) addChain(arrivals *group, readers []*counter, terms []term, widthMS int64, hashes int) {
 	keys := termExprs(terms)
-	parts := []string{fmt.Sprint(widthMS, " ", hashes)}
-	for _, t := range terms {
-		parts = append(parts, t.key)
-	}
+	parts := append(lists.Map(terms, func(t term) string { return t.key }), fmt.Sprint(widthMS, " ", hashes))
 	tag := Tag(slices.Sorted(slices.Values(parts))...)
 	seconds := float64(widthMS) / 1000
 	rows, counted := arrivals.node.rows*seconds, readers[0].counted
 	states := p.est.Groups(keys, rows)
 	kept := min(float64(hashes), max(1, rows/states), p.est.Distinct(counted))
 	label := fmt.Sprintf("KMV sketches (k=%d) of %s%s, in panes of %s", hashes, short(counted.String()), by(keys), human.Span(widthMS))
-	chain := p.newGroup(&node{owner: p.owner, name: tag, label: label, rows: states}, nil)
+	chain := newGroup(&node{owner: p.owner, name: tag, label: label, rows: states}, nil)
 	build := &alt{Operator: Operator{Kind: Panes, Label: label}, inputs: []*group{arrivals}}
 	build.work.cpu = arrivals.node.rows*(nsSketchInsert+nsHashGroup+nsKey*float64(len(keys))) + states*nsSketchState/seconds
 	build.traits = memo.Candidate{

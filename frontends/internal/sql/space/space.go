@@ -9,7 +9,6 @@ package space
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/coplan/coplan/frontends/internal/sql/bind"
@@ -91,17 +90,17 @@ type Space struct {
 // planner builds the groups of one batch.
 type planner struct {
 	Options
-	est   estimate.Estimator
+	est   *estimate.Estimator
 	canon rel.Canon
 	nodes map[*rel.Rel]*node
 	// groups are in the order completed, so inputs come before their readers.
 	groups []*group
 	// used marks the columns that are read above the scans.
-	used map[*rel.Column]bool
+	used columnSet
 	// mentioned marks those that are read at all.
-	mentioned map[*rel.Column]bool
+	mentioned columnSet
 	// needed marks those that the query's rows depend on.
-	needed  map[*rel.Column]bool
+	needed  columnSet
 	demands map[*rel.Rel]demand
 	// owners has the names of all owners.
 	owners Names
@@ -111,6 +110,16 @@ type planner struct {
 	// invented counts down, for the IDs of columns that no query has.
 	invented int
 	err      error
+}
+
+// columnSet marks columns.
+type columnSet map[*rel.Column]bool
+
+// add marks those that the expressions read.
+func (s columnSet) add(exprs ...*rel.Expr) {
+	for _, c := range rel.ColumnsOf(exprs...) {
+		s[c] = true
+	}
 }
 
 // owner is a query, or the body of a spool, whose groups are named together.
@@ -131,8 +140,8 @@ func Build(ctx context.Context, queries []*Query, opts Options) (*Space, error) 
 		return nil, err
 	}
 	p := &planner{
-		Options: opts, owners: Names{}, nodes: map[*rel.Rel]*node{}, demands: map[*rel.Rel]demand{},
-		used: map[*rel.Column]bool{}, mentioned: map[*rel.Column]bool{}, needed: map[*rel.Column]bool{},
+		Options: opts, est: estimate.New(), owners: Names{}, nodes: map[*rel.Rel]*node{}, demands: map[*rel.Rel]demand{},
+		used: columnSet{}, mentioned: columnSet{}, needed: columnSet{},
 	}
 	var owners []*owner
 	for _, q := range queries {
@@ -172,7 +181,7 @@ func (p *planner) plan(q *Query) *owner {
 	first := len(p.groups)
 	o.root = p.group(p.node(q.Rel), q.Order)
 	p.nameNodes(o)
-	p.need(slices.Concat(q.Outputs, rel.SortExprs(q.Order))...)
+	p.needed.add(q.Exprs()...)
 	p.survey(q.Rel, certain)
 	if len(q.JoinOrder) > 0 && !o.pinned && p.err == nil {
 		p.err = fmt.Errorf("join-order: no one join has all of %q; use the tables' aliases", q.JoinOrder)
@@ -186,22 +195,15 @@ func (p *planner) plan(q *Query) *owner {
 // markUsed finds the columns that outlive the conditions on their own table.
 func (p *planner) markUsed(s rel.Select) {
 	mark := func(exprs ...*rel.Expr) {
-		for _, c := range rel.ColumnsOf(exprs...) {
-			p.used[c] = true
-		}
+		p.used.add(exprs...)
 		for _, sub := range rel.SubqueriesOf(exprs...) {
-			for _, c := range rel.ColumnsOf(sub.Outputs...) {
-				p.used[c] = true
-			}
+			p.used.add(sub.Outputs...)
 		}
 	}
-	mark(s.Outputs...)
-	mark(rel.SortExprs(s.Order)...)
+	mark(s.Exprs()...)
 	s.Rel.Visit(func(r *rel.Rel) {
 		for _, e := range r.Exprs() {
-			for _, c := range rel.ColumnsOf(e) {
-				p.mentioned[c] = true
-			}
+			p.mentioned.add(e)
 			if r.Op != rel.Join || e.Has(rel.Nested) || p.est.Join(r).Reads(e).Len() > 1 {
 				mark(e)
 			}
@@ -211,11 +213,12 @@ func (p *planner) markUsed(s rel.Select) {
 
 // opaque costs a query that runs as written: each table is scanned and joined once.
 func (p *planner) opaque(q *Query) *group {
-	g := p.newGroup(&node{name: "all", label: q.ID, rows: 1, owner: p.owner}, nil)
+	g := newGroup(&node{name: "all", label: q.ID, rows: 1, owner: p.owner}, nil)
 	w := work{cpu: nsRow}
 	for _, t := range q.Tables {
 		w = w.plus(p.tableWork(t)).plus(work{cpu: p.est.TableRows(t) * nsBuild})
 	}
 	p.add(g, &alt{Operator: Operator{Kind: Opaque, Label: "runs as written: " + q.Opaque, Blocks: true}, work: w})
-	return p.done(g)
+	p.groups = append(p.groups, g)
+	return g
 }

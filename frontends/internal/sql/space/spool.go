@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/memo"
 )
@@ -78,6 +79,8 @@ func (p *planner) circle(n *node) string {
 type occurrence struct {
 	*group
 	shape rel.Shape
+	// key is equal for those that one spool could stand for.
+	key string
 }
 
 // spool is a result that several occurrences could read.
@@ -93,8 +96,7 @@ type spool struct {
 // offerSpools lets equal results run once: in a buffer within one query, or in
 // a table for the whole batch.
 func (p *planner) offerSpools() {
-	var keys []string
-	equal := map[string][]occurrence{}
+	var found []occurrence
 	for _, g := range p.groups {
 		if math.IsInf(g.detour, 1) || g.node.inPlace || len(g.order) > 0 && !g.free || !p.shareable(g.node) {
 			continue
@@ -104,15 +106,12 @@ func (p *planner) offerSpools() {
 		}
 		shape := p.shape(g.node)
 		key := shape.Key + rel.OrderKey(g.order, shape.Of) + p.circle(g.node)
-		if equal[key] == nil {
-			keys = append(keys, key)
-		}
-		equal[key] = append(equal[key], occurrence{g, shape})
+		found = append(found, occurrence{g, shape, key})
 	}
 	var spools []*spool
-	for _, key := range keys {
-		all := equal[key]
-		byQuery := groupBy(all, func(o occurrence) *owner { return o.node.owner })
+	for _, all := range lists.GroupBy(found, func(o occurrence) string { return o.key }) {
+		key := all[0].key
+		byQuery := lists.GroupBy(all, func(o occurrence) *owner { return o.node.owner })
 		for _, own := range byQuery {
 			spools = p.appendIfUseful(spools, &spool{key: key + own[0].node.owner.name, readers: own})
 		}
@@ -127,7 +126,7 @@ func (p *planner) offerSpools() {
 			bodies[o.group] = slices.Clone(o.alts)
 		}
 	}
-	for _, rivals := range groupBy(spools, (*spool).origin) {
+	for _, rivals := range lists.GroupBy(spools, (*spool).origin) {
 		slices.SortStableFunc(rivals, func(a, b *spool) int { return cmp.Compare(b.gain, a.gain) })
 		for _, s := range rivals[:min(len(rivals), maxSpoolsPerJoin)] {
 			p.addSpool(s, bodies)
@@ -135,26 +134,9 @@ func (p *planner) offerSpools() {
 	}
 }
 
-// groupBy splits items by key, in the order in which keys first appear.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	at := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, ok := at[k]; !ok {
-			at[k], groups = len(groups), append(groups, nil)
-		}
-		groups[at[k]] = append(groups[at[k]], item)
-	}
-	return groups
-}
-
 // origin identifies the relations that the spool's readers are parts of.
 func (s *spool) origin() string {
-	var rels []string
-	for _, o := range s.readers {
-		rels = append(rels, fmt.Sprintf("%p", o.node.rel))
-	}
+	rels := lists.Map(s.readers, func(o occurrence) string { return fmt.Sprintf("%p", o.node.rel) })
 	return fmt.Sprint(s.table, slices.Compact(rels))
 }
 
@@ -211,7 +193,7 @@ func (p *planner) addSpool(s *spool, bodies map[*group][]*alt) {
 	own := *writer.node
 	own.owner = &owner{name: p.owners.Unique("spool-" + Tag(s.key))}
 	own.name = Tag(writer.shape.Key)
-	body := p.newGroup(&own, writer.order)
+	body := newGroup(&own, writer.order)
 	body.alts = bodies[writer.group]
 	kept := p.spoolOver(body, s.write, s.bytes)
 	written := map[string]*rel.Column{}
@@ -234,7 +216,7 @@ func (p *planner) spoolOver(body *group, write work, bytes float64) *group {
 	own := *body.node
 	own.windowMS = 0
 	own.name += "-kept"
-	kept := p.newGroup(&own, body.order)
+	kept := newGroup(&own, body.order)
 	a := &alt{Operator: Operator{Kind: Spool, Label: "spool " + body.node.label}, work: write, inputs: []*group{body}}
 	a.traits = memo.Candidate{Keep: memo.KeepEvaluation, Usage: memo.Usage{
 		StateBytes: bytes,

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
+	"github.com/coplan/coplan/memo"
 )
 
 // Kind is a physical operator.
@@ -99,38 +101,38 @@ type SubqueryPlan struct {
 
 // Below lists the step's inputs, then the plans of its subqueries.
 func (s *Step) Below() []*Step {
-	below := slices.Clone(s.Inputs)
-	for _, sub := range s.Subqueries {
-		below = append(below, sub.Plan)
-	}
-	return below
+	return slices.Concat(s.Inputs, lists.Map(s.Subqueries, func(sub SubqueryPlan) *Step { return sub.Plan }))
 }
 
-// Walk visits s and every step below it once, inputs first.
-func (s *Step) Walk(seen map[*Step]bool, visit func(*Step)) {
-	if seen[s] {
-		return
+// StepsOf lists the roots and every step below them once, inputs first.
+func StepsOf(roots ...*Step) (all []*Step) {
+	seen := map[*Step]bool{}
+	var walk func(*Step)
+	walk = func(s *Step) {
+		if !seen[s] {
+			seen[s] = true
+			for _, in := range s.Below() {
+				walk(in)
+			}
+			all = append(all, s)
+		}
 	}
-	seen[s] = true
-	for _, in := range s.Below() {
-		in.Walk(seen, visit)
+	for _, root := range roots {
+		walk(root)
 	}
-	visit(s)
+	return all
 }
+
+// Shared reports whether the step keeps its result for several readers.
+func (s *Step) Shared() bool { return s.Kind == Spool || s.Kind == Panes }
 
 // Blockers lists the steps that hold back s's first row until an input has
 // ended, lowest first. Beside a stream, tables at rest count as loaded ahead.
 func (s *Step) Blockers() []*Step {
-	var found []*Step
-	s.Walk(map[*Step]bool{}, func(step *Step) {
-		if step.Blocks && (step.Stream || !s.Stream) {
-			found = append(found, step)
-		}
-	})
-	return found
+	return lists.Keep(StepsOf(s), func(step *Step) bool { return step.Blocks && (step.Stream || !s.Stream) })
 }
 
-// Steps returns the plan of each query, in the order of Queries.
+// Steps returns the plan of each query, in the order of Queries, from a selection of the memo.
 func (s *Space) Steps(selected *coplan.Selection) ([]*Step, error) {
 	steps := make([]*Step, len(selected.Nodes))
 	for i := range selected.Nodes {
@@ -139,19 +141,11 @@ func (s *Space) Steps(selected *coplan.Selection) ([]*Step, error) {
 		if !ok {
 			return nil, fmt.Errorf("the plan's candidate %q is not of this batch", n.Candidate)
 		}
-		var inputs []*Step
-		for _, in := range n.Inputs {
-			inputs = append(inputs, steps[in])
-		}
-		steps[i] = c.step(inputs)
+		steps[i] = c.step(lists.Map(n.Inputs, func(in int) *Step { return steps[in] }))
 		steps[i].Node, steps[i].Workers, steps[i].Batch = n, c.workers, c.batch
 		steps[i].Replaces = n.PerSecond * c.replaces.price(s.Memo.Prices)
 	}
-	roots := make([]*Step, len(s.Queries))
-	for i, q := range s.Memo.Queries {
-		roots[i] = steps[selected.Outputs[q.Outputs[0].ID]]
-	}
-	return roots, nil
+	return lists.Map(s.Memo.Queries, func(q memo.Query) *Step { return steps[selected.Outputs[q.Outputs[0].ID]] }), nil
 }
 
 func (a *alt) step(inputs []*Step) *Step {
@@ -172,10 +166,4 @@ func (a *alt) step(inputs []*Step) *Step {
 	return s
 }
 
-func (g *group) bestStep() *Step {
-	var inputs []*Step
-	for _, in := range g.best.inputs {
-		inputs = append(inputs, in.bestStep())
-	}
-	return g.best.step(inputs)
-}
+func (g *group) bestStep() *Step { return g.best.step(lists.Map(g.best.inputs, (*group).bestStep)) }

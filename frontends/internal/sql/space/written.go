@@ -3,6 +3,7 @@ package space
 import (
 	"slices"
 
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 )
 
@@ -19,7 +20,7 @@ func (s *Step) InWrittenOrder() *Step {
 	if !s.gather(j, leaves, whole) {
 		return s
 	}
-	conds := slices.DeleteFunc(slices.Clone(j.rel.Where), func(c *rel.Expr) bool {
+	conds := lists.Drop(j.rel.Where, func(c *rel.Expr) bool {
 		repeated := c.Has(rel.Nested) && !slices.ContainsFunc(j.Preds, func(p rel.Pred) bool { return p.Expr == c })
 		return repeated || j.Reads(c).Len() <= 1 && !j.Dependent(j.Reads(c)) // The plan has only the first, and the leaves have these.
 	})

@@ -12,20 +12,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
-// Error is bad input, with its place. Line is 0 where there is none.
-type Error struct {
-	File    string
-	Line    int
-	Message string
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return fmt.Sprintf("%s: %s", e.File, e.Message)
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
-}
-
 // File is the text of a SQL file.
 type File struct {
 	Name       string
@@ -70,12 +56,12 @@ func (f *File) Line(offset int32) int {
 	return 1 + strings.Count(f.Text[:min(max(int(offset), 0), len(f.Text))], "\n")
 }
 
-// Errorf returns an [Error] at a byte offset.
+// Errorf returns an error with the line of a byte offset.
 func (f *File) Errorf(offset int32, format string, args ...any) error {
-	return &Error{f.Name, f.Line(offset), fmt.Sprintf(format, args...)}
+	return fmt.Errorf("%s:%d: %s", f.Name, f.Line(offset), fmt.Sprintf(format, args...))
 }
 
-// Errorf returns an [Error] at a location in the statement, or at its start if that is negative.
+// Errorf returns an error at a location in the statement, or at its start if that is negative.
 func (s *Statement) Errorf(location int32, format string, args ...any) error {
 	return s.File.Errorf(s.Start+max(location, 0), format, args...)
 }
@@ -87,7 +73,7 @@ func Parse(name, text string) (*File, error) {
 	}
 	f := &File{Name: name, Text: text}
 	if strings.HasPrefix(text, "PGDMP") {
-		return nil, &Error{name, 0, "this is an archive of pg_dump; pg_restore --schema-only -f - writes it as SQL"}
+		return nil, fmt.Errorf("%s: this is an archive of pg_dump; pg_restore --schema-only -f - writes it as SQL", name)
 	}
 	if at := firstBadByte(text); at >= 0 {
 		return nil, f.Errorf(int32(at), "byte 0x%02x is not text; save the file as UTF-8", text[at])
@@ -113,23 +99,14 @@ func firstBadByte(text string) int {
 // place gives its line to an error in the text that begins at start.
 func (f *File) place(start int32, text string, err error) error {
 	if bad, ok := errors.AsType[*grammarError](err); ok {
-		start += int32(byteOffset(text, bad.cursor-1))
+		runes := []rune(text)
+		start += int32(len(string(runes[:min(max(bad.cursor-1, 0), len(runes))])))
 	}
 	hint := ""
 	if strings.Contains(text, "\u00a0") {
 		hint = "; the text has no-break spaces, which PostgreSQL takes for letters"
 	}
 	return f.Errorf(start, "%.200s%s", OneLine(err.Error()), hint)
-}
-
-func byteOffset(text string, runes int) int {
-	for i := range text {
-		if runes <= 0 {
-			return i
-		}
-		runes--
-	}
-	return len(text)
 }
 
 // split divides sql, which is the file's text without its commands.

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -171,12 +172,7 @@ func (l *library) run(function, release, text string, into proto.Message) error 
 
 // text reads a C string.
 func (l *library) text(address uint32) string {
-	var text []byte
-	for ; ; address++ {
-		b, _ := l.module.Memory().ReadByte(address)
-		if b == 0 {
-			return string(text)
-		}
-		text = append(text, b)
-	}
+	rest, _ := l.module.Memory().Read(address, l.module.Memory().Size()-address)
+	text, _, _ := bytes.Cut(rest, []byte{0})
+	return string(text)
 }

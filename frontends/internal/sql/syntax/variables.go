@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 )
 
 var plainSet = regexp.MustCompile("^\\\\set\\s+(\\w+)(?:\\s+(?:'((?:[^'\\\\]|'')*)'|([^\\s'\"`:][^\\s'\"`]*)))?$")
@@ -83,22 +85,12 @@ func (s *Statement) masked() string {
 
 // Spliced returns a variable that may put any SQL into the statement, or "".
 func (s *Statement) Spliced() string {
-	for _, v := range s.Variables {
-		if !v.Literal() {
-			return v.Text
-		}
-	}
-	return ""
+	return lists.Find(s.Variables, func(v Variable) bool { return !v.Literal() }).Text
 }
 
 // VariableAt returns the variable that the string at a location stands for, or "".
 func (s *Statement) VariableAt(location int32) string {
-	for _, v := range s.Variables {
-		if v.Start+1 == location {
-			return v.Text
-		}
-	}
-	return ""
+	return lists.Find(s.Variables, func(v Variable) bool { return v.Start+1 == location }).Text
 }
 
 // Interpolate fills in the variables of one statement, as psql would.

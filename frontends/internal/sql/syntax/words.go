@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -8,6 +9,8 @@ import (
 	"unicode"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 )
 
 // Setting is one "key value" of a comment like "-- coplan: every 5m; latency 2s".
@@ -58,13 +61,7 @@ func Ident(name string) string {
 
 // Qualified spells a dotted name, leaving out empty parts.
 func Qualified(parts ...string) string {
-	var spelled []string
-	for _, p := range parts {
-		if p != "" {
-			spelled = append(spelled, Ident(p))
-		}
-	}
-	return strings.Join(spelled, ".")
+	return strings.Join(lists.Map(lists.Keep(parts, func(p string) bool { return p != "" }), Ident), ".")
 }
 
 // Literal spells a string on one line, whatever standard_conforming_strings is.
@@ -125,11 +122,7 @@ func OneLine(text string) string {
 
 // Strings returns the values of a list of string nodes.
 func Strings(nodes []*pg.Node) []string {
-	values := make([]string, len(nodes))
-	for i, n := range nodes {
-		values[i] = n.GetString_().GetSval()
-	}
-	return values
+	return lists.Map(nodes, func(n *pg.Node) string { return n.GetString_().GetSval() })
 }
 
 // Last returns the last part of a dotted name.
@@ -140,6 +133,10 @@ func Last(nodes []*pg.Node) string {
 	return nodes[len(nodes)-1].GetString_().GetSval()
 }
 
+var serialTypes = map[string]string{
+	"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8", "serial8": "int8",
+}
+
 // TypeOf returns a type's internal name without modifiers, such as "int4" or "text[]".
 func TypeOf(t *pg.TypeName) string {
 	names := Strings(t.GetNames())
@@ -147,22 +144,31 @@ func TypeOf(t *pg.TypeName) string {
 		names = names[1:]
 	}
 	name := strings.Join(names, ".")
-	switch name {
-	case "serial", "serial4":
-		name = "int4"
-	case "bigserial", "serial8":
-		name = "int8"
-	case "smallserial", "serial2":
-		name = "int2"
-	}
+	name = cmp.Or(serialTypes[name], name)
 	if len(t.GetArrayBounds()) > 0 {
 		name += "[]"
 	}
 	return name
 }
 
-// Descending reads a sort direction, and where it puts NULLs.
-func Descending(dir pg.SortByDir, nulls pg.SortByNulls) (desc, nullsFirst bool) {
-	desc = dir == pg.SortByDir_SORTBY_DESC
-	return desc, nulls == pg.SortByNulls_SORTBY_NULLS_FIRST || desc && nulls != pg.SortByNulls_SORTBY_NULLS_LAST
+// Direction is how a sort key runs.
+type Direction struct{ Desc, NullsFirst bool }
+
+// DirectionOf reads a sort direction, and where it puts NULLs.
+func DirectionOf(dir pg.SortByDir, nulls pg.SortByNulls) Direction {
+	desc := dir == pg.SortByDir_SORTBY_DESC
+	return Direction{desc, nulls == pg.SortByNulls_SORTBY_NULLS_FIRST || desc && nulls != pg.SortByNulls_SORTBY_NULLS_LAST}
+}
+
+// SQL spells the direction, with a leading space unless it is the default.
+func (d Direction) SQL() string {
+	switch {
+	case d.Desc && d.NullsFirst:
+		return " DESC"
+	case d.Desc:
+		return " DESC NULLS LAST"
+	case d.NullsFirst:
+		return " NULLS FIRST"
+	}
+	return ""
 }

@@ -102,9 +102,9 @@ func (r *Report) add(query *space.Query, asWritten bool, want, got *outcome, fai
 func (r *Report) Write(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	line := func(name, rows string, original, script Work, verdict string) {
+	line := func(name, rows string, before, after Work, verdict string) {
 		fmt.Fprintf(table, "%s\t%s\t%.1f → %.1f\t%.0f → %.0f\t%s\n", strings.ReplaceAll(human.Plain(name), "\t", " "),
-			rows, original.MS, script.MS, original.Buffers, script.Buffers, verdict)
+			rows, before.MS, after.MS, before.Buffers, after.Buffers, verdict)
 	}
 	fmt.Fprintln(table, "query\trows\tms\tbuffers\toriginal → script")
 	for _, q := range r.Queries {

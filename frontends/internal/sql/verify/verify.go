@@ -156,12 +156,9 @@ func (s *session) compare(ctx context.Context, holder *pgx.Conn, part *script.Pa
 		return err
 	}
 	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT " + syntax.Literal(snapshot)
-	s.apply(part.Queries[0])
 	atStart, want := maps.Clone(s.values), map[*space.Query]*outcome{}
-	for i, q := range part.Queries {
-		if i > 0 {
-			s.apply(q)
-		}
+	for _, q := range part.Queries {
+		s.apply(q)
 		o, err := s.original(ctx, q, begin+"; SET TRANSACTION READ ONLY")
 		if err != nil {
 			return err
@@ -214,9 +211,7 @@ func (s *session) rewritten(ctx context.Context, part *script.Part, want, got ma
 			}
 			continue
 		}
-		if q != part.Queries[0] {
-			s.apply(q)
-		}
+		s.apply(q)
 		o, err := s.query(ctx, q, stmt.Select)
 		if err != nil {
 			return fmt.Errorf("%s (%s) fails: %w", q.ID, q.Place, err)

@@ -1,6 +1,4 @@
-// Package pgschema reads a schema from PostgreSQL's own catalogs, as one
-// session sees it. It reads no table.
-package pgschema
+package pgread
 
 import (
 	"context"
@@ -12,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
@@ -28,7 +27,8 @@ ORDER BY 2, 3`
 const columnsSQL = `
 SELECT a.attrelid, a.attname,
        CASE WHEN n.nspname = 'pg_catalog' THEN '' ELSE n.nspname || '.' END || coalesce(e.typname || '[]', t.typname),
-       c.collname, c.collisdeterministic IS FALSE, a.atttypmod, a.attnotnull, a.attgenerated = 'v', t.typtype = 'e', t.typname,
+       coalesce(c.collname, ''), CASE t.typtype WHEN 'e' THEN t.typname ELSE '' END, a.atttypmod,
+       c.collisdeterministic IS FALSE, a.attnotnull, a.attgenerated = 'v',
        EXISTS (SELECT FROM pg_catalog.pg_index i WHERE i.indrelid = a.attrelid AND (i.indkey[0] = a.attnum
                OR (i.indkey[0] = 0 OR i.indpred IS NOT NULL) AND EXISTS (
                    SELECT FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_class'::regclass
@@ -64,12 +64,12 @@ const (
 
 // A link without a column leads to a child, and one with a column to the table that it refers to.
 const linksSQL = `
-SELECT inhparent, '', inhrelid FROM pg_catalog.pg_inherits
+SELECT inhparent, inhrelid, '' FROM pg_catalog.pg_inherits
 UNION ALL
-SELECT conrelid, attname::text, confrelid
+SELECT conrelid, confrelid, attname::text
 FROM pg_catalog.pg_constraint JOIN pg_catalog.pg_attribute ON attrelid = conrelid AND conkey = ARRAY[attnum]
 WHERE contype = 'f' AND conparentid = 0
-ORDER BY 1, 2, 3`
+ORDER BY 1, 3, 2`
 
 // An extension's overloads of a built-in function, such as max(citext), count as that function.
 const functionsSQL = `
@@ -82,68 +82,47 @@ WHERE p.pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::r
                          WHERE classid = 'pg_catalog.pg_proc'::regclass AND deptype = 'e'))
 GROUP BY 1`
 
-type reader struct {
+type schemaReader struct {
 	conn    *pgx.Conn
 	catalog *catalog.Catalog
 	byOID   map[uint32]*catalog.Table
 }
 
-// Read returns the schema of a database, with the connection's search_path. To read
+// Schema returns the schema of a database, with the connection's search_path. To read
 // a view's definition locks its tables, so that waits until a query needs it, and
 // conn and ctx must last until then.
-func Read(ctx context.Context, conn *pgx.Conn) (*catalog.Catalog, error) {
-	tx, err := conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
-	if err != nil {
-		return nil, err
-	}
-	defer tx.Rollback(ctx) //nolint:errcheck // nothing was written
-	// The server would take longer to compile these queries than to run them.
-	if _, err := tx.Exec(ctx, "SET LOCAL jit = off"); err != nil {
-		return nil, err
-	}
-	r := &reader{conn, catalog.New(), map[uint32]*catalog.Table{}}
-	for _, read := range []func(context.Context) error{r.path, r.tables, r.columns, r.indexes, r.links, r.functions} {
-		if err := read(ctx); err != nil {
-			return nil, fmt.Errorf("reading the schema: %w", err)
-		}
+func Schema(ctx context.Context, conn *pgx.Conn) (*catalog.Catalog, error) {
+	r := &schemaReader{conn, catalog.New(), map[uint32]*catalog.Table{}}
+	if err := inSnapshot(ctx, conn, r.path, r.tables, r.columns, r.indexes, r.links, r.functions); err != nil {
+		return nil, fmt.Errorf("reading the schema: %w", err)
 	}
 	return r.catalog, nil
 }
 
-func (r *reader) each(ctx context.Context, sql string, into []any, use func(), args ...any) error {
-	rows, _ := r.conn.Query(ctx, sql, args...) // ForEachRow returns its error.
-	_, err := pgx.ForEachRow(rows, into, func() error {
-		use()
-		return nil
-	})
-	return err
-}
-
-func (r *reader) path(ctx context.Context) error {
+func (r *schemaReader) path(ctx context.Context) error {
 	return r.conn.QueryRow(ctx, "SELECT pg_catalog.current_schemas(false)::text[]").Scan(&r.catalog.Path)
 }
 
-func (r *reader) tables(ctx context.Context) error {
-	var (
-		oid  uint32
-		kind string
-		t    = catalog.Table{Rows: -1}
-	)
-	return r.each(ctx, tablesSQL, []any{&oid, &t.Schema, &t.Name, &kind, &t.Unlockable}, func() {
-		if kind == "S" {
-			r.catalog.Sequences[t.Name] = true
+func (r *schemaReader) tables(ctx context.Context) error {
+	type row struct {
+		OID                uint32
+		Schema, Name, Kind string
+		Unlockable         bool
+	}
+	return each(ctx, r.conn, tablesSQL, func(x row) {
+		if x.Kind == "S" {
+			r.catalog.Sequences[x.Name] = true
 			return
 		}
-		table, oid := new(t), oid
-		r.byOID[oid] = table
-		r.catalog.Tables = append(r.catalog.Tables, table)
-		if table.Partitioned = kind == "p"; kind == "v" {
-			table.View = &catalog.View{Path: r.catalog.Path, Fetch: func() error { return r.define(ctx, table, oid) }}
+		t := &catalog.Table{Schema: x.Schema, Name: x.Name, Partitioned: x.Kind == "p", Unlockable: x.Unlockable, Rows: -1}
+		r.byOID[x.OID], r.catalog.Tables = t, append(r.catalog.Tables, t)
+		if x.Kind == "v" {
+			t.View = &catalog.View{Path: r.catalog.Path, Fetch: func() error { return r.define(ctx, t, x.OID) }}
 		}
 	})
 }
 
-func (r *reader) define(ctx context.Context, view *catalog.Table, oid uint32) error {
+func (r *schemaReader) define(ctx context.Context, view *catalog.Table, oid uint32) error {
 	var definition string
 	if err := r.conn.QueryRow(ctx, "SELECT pg_catalog.pg_get_viewdef($1::oid)", oid).Scan(&definition); err != nil {
 		return fmt.Errorf("reading the view %s, which waits for locks on its tables: %w", view.FullName(), err)
@@ -155,95 +134,86 @@ func (r *reader) define(ctx context.Context, view *catalog.Table, oid uint32) er
 	return err
 }
 
-func (r *reader) columns(ctx context.Context) error {
-	var (
-		oid                                uint32
-		name, typ, bareType                string
-		collation                          *string
-		modifier                           int32
-		notNull, virtual, enum, searchable bool
-		nondeterministic                   bool
-	)
-	into := []any{&oid, &name, &typ, &collation, &nondeterministic, &modifier, &notNull, &virtual, &enum, &bareType, &searchable}
-	return r.each(ctx, columnsSQL, into, func() {
-		t := r.byOID[oid]
-		col := t.AddColumn(name, typ)
-		col.Searchable = searchable
+func (r *schemaReader) columns(ctx context.Context) error {
+	type row struct {
+		Table                                          uint32
+		Name, Type, Collation, Enum                    string
+		Modifier                                       int32
+		Nondeterministic, NotNull, Virtual, Searchable bool
+	}
+	return each(ctx, r.conn, columnsSQL, func(x row) {
+		t := r.byOID[x.Table]
+		col := t.AddColumn(x.Name, x.Type)
+		col.Nondeterministic, col.NotNull, col.Searchable = x.Nondeterministic, x.NotNull, x.Searchable
 		col.Modifier = catalog.NoModifier
-		if modifier >= 0 {
-			col.Modifier = fmt.Sprint(modifier)
+		if x.Modifier >= 0 {
+			col.Modifier = fmt.Sprint(x.Modifier)
 		}
-		col.NotNull = notNull
-		col.Nondeterministic = nondeterministic
-		if collation != nil {
-			col.Type += catalog.Collate + *collation
+		if x.Collation != "" {
+			col.Type += catalog.Collate + x.Collation
 		}
-		if enum {
-			r.catalog.Enums[bareType] = true
+		if x.Enum != "" {
+			r.catalog.Enums[x.Enum] = true
 		}
-		t.Fallible = t.Fallible || virtual
+		t.Fallible = t.Fallible || x.Virtual
 	}, slices.AppendSeq([]uint32{}, maps.Keys(r.byOID)))
 }
 
-func (r *reader) indexes(ctx context.Context) error {
-	var (
-		oid                        uint32
-		unique, primary, clustered bool
-		names, included            []string
-		options                    []int16
-	)
-	return r.each(ctx, indexesSQL, []any{&oid, &unique, &primary, &clustered, &names, &options, &included}, func() {
-		t := r.byOID[oid]
-		if t == nil || names[0] == "" {
+func (r *schemaReader) indexes(ctx context.Context) error {
+	type row struct {
+		Table                      uint32
+		Unique, Primary, Clustered bool
+		Names                      []string
+		Options                    []int16
+		Included                   []string
+	}
+	return each(ctx, r.conn, indexesSQL, func(x row) {
+		t := r.byOID[x.Table]
+		if t == nil || x.Names[0] == "" {
 			return
 		}
-		var index catalog.Index
-		var key []*catalog.Column
-		for i := 0; i < len(names) && names[i] != ""; i++ {
-			col := t.Column(names[i])
-			key = append(key, col)
-			index.Columns = append(index.Columns,
-				catalog.Sorted{Column: col, Desc: options[i]&descending != 0, NullsFirst: options[i]&nullsFirst != 0})
-		}
-		for _, name := range included {
-			index.Included = append(index.Included, t.Column(name))
+		index := catalog.Index{Included: lists.Map(x.Included, t.Column)}
+		for i := 0; i < len(x.Names) && x.Names[i] != ""; i++ {
+			direction := syntax.Direction{Desc: x.Options[i]&descending != 0, NullsFirst: x.Options[i]&nullsFirst != 0}
+			index.Columns = append(index.Columns, catalog.Sorted{Column: t.Column(x.Names[i]), Direction: direction})
 		}
 		t.Indexes = append(t.Indexes, index)
-		if unique && len(key) == len(names) {
-			t.Keys = append(t.Keys, key)
+		if x.Unique && len(index.Columns) == len(x.Names) {
+			t.Keys = append(t.Keys, index.Key())
 		}
-		if primary {
-			t.PrimaryKey = key
+		if x.Primary {
+			t.PrimaryKey = index.Key()
 		}
-		if clustered {
+		if x.Clustered {
 			t.Orderings = append(t.Orderings, index.Columns)
 		}
 	})
 }
 
-func (r *reader) links(ctx context.Context) error {
-	var (
-		from, to uint32
-		column   string
-	)
-	return r.each(ctx, linksSQL, []any{&from, &column, &to}, func() {
-		switch t, other := r.byOID[from], r.byOID[to]; {
+func (r *schemaReader) links(ctx context.Context) error {
+	type row struct {
+		From, To uint32
+		Column   string
+	}
+	return each(ctx, r.conn, linksSQL, func(x row) {
+		switch t, other := r.byOID[x.From], r.byOID[x.To]; {
 		case t == nil || other == nil:
-		case column == "":
+		case x.Column == "":
 			t.Children = append(t.Children, other)
 		default:
-			t.Column(column).References = other
+			t.Column(x.Column).References = other
 		}
 	})
 }
 
-func (r *reader) functions(ctx context.Context) error {
-	var (
-		name, code        string
-		steady, immutable bool
-	)
-	return r.each(ctx, functionsSQL, []any{&name, &steady, &immutable, &code}, func() {
-		r.catalog.Functions[name], r.catalog.Immutable[name] = steady, immutable
-		r.catalog.Routines[strings.ToLower(name)] += code
+func (r *schemaReader) functions(ctx context.Context) error {
+	type row struct {
+		Name              string
+		Steady, Immutable bool
+		Code              string
+	}
+	return each(ctx, r.conn, functionsSQL, func(x row) {
+		r.catalog.Functions[x.Name], r.catalog.Immutable[x.Name] = x.Steady, x.Immutable
+		r.catalog.Routines[strings.ToLower(x.Name)] += x.Code
 	})
 }

@@ -1,6 +1,4 @@
-// Package pgstats reads the statistics that ANALYZE has left in a PostgreSQL
-// database. It reads no table.
-package pgstats
+package pgread
 
 import (
 	"context"
@@ -18,7 +16,7 @@ import (
 // A scan of a table reads all below it. A partitioned table has no rows of its
 // own, and autovacuum never analyzes it, so it goes by its partitions if it can.
 // Only VACUUM counts the pages of TOAST, so they are measured, unless that would wait for a lock.
-const tablesSQL = `
+const sizesSQL = `
 WITH RECURSIVE family (root, member) AS (
     SELECT oid, oid FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'm', 'f') AND relpersistence <> 't'
     UNION
@@ -40,7 +38,7 @@ ORDER BY 1, 2`
 
 // A parent's statistics with its children come last, and replace its own. Values
 // come as they are stored, since they may have no spelling in UTF-8.
-const columnsSQL = `
+const valuesSQL = `
 SELECT s.schemaname, s.tablename, s.attname, s.null_frac::float8, s.avg_width::float8, s.n_distinct::float8,
        t.typcategory::text, a.attstorage IN ('x', 'e') AND a.atttypmod NOT BETWEEN 0 AND 500, s.most_common_freqs::float8[],
        CASE WHEN t.typcategory = 'D' OR $1 AND t.typcategory IN ('N', 'S', 'B', 'E') THEN
@@ -64,22 +62,13 @@ const (
 
 const secondsPerDay = 86400
 
-// Read returns the statistics of the tables that the schema has, or of all if
+// Stats returns the statistics of the tables that the schema has, or of all if
 // it is nil, and a note for each that has none, or whose are hidden. They
 // have frequent values and extremes only if values is set.
-func Read(ctx context.Context, conn *pgx.Conn, schema *catalog.Catalog, values bool) (*catalog.Stats, []string, error) {
-	r := &reader{toast: map[string]float64{}}
+func Stats(ctx context.Context, conn *pgx.Conn, schema *catalog.Catalog, values bool) (*catalog.Stats, []string, error) {
+	r := &statsReader{conn: conn, schema: schema, toast: map[string]float64{}}
 	r.stats = &catalog.Stats{Format: catalog.StatsFormat, Withheld: !values, Tables: map[string]catalog.TableStats{}}
-	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC; SET LOCAL jit = off"); err != nil {
-			return err
-		}
-		if err := r.readTables(ctx, tx, schema); err != nil {
-			return err
-		}
-		return r.readColumns(ctx, tx)
-	})
-	if err != nil {
+	if err := inSnapshot(ctx, conn, r.tables, r.columns); err != nil {
 		return nil, nil, fmt.Errorf("reading statistics: %w", err)
 	}
 	for _, name := range r.visible {
@@ -90,98 +79,94 @@ func Read(ctx context.Context, conn *pgx.Conn, schema *catalog.Catalog, values b
 	return r.stats, r.notes, nil
 }
 
-type reader struct {
-	stats *catalog.Stats
-	notes []string
+type statsReader struct {
+	conn   *pgx.Conn
+	schema *catalog.Catalog
+	stats  *catalog.Stats
+	notes  []string
 	// visible lists the tables of which nothing is hidden.
 	visible []string
 	// toast has the bytes that each table stores out of line.
 	toast map[string]float64
 }
 
-func (r *reader) notef(format string, args ...any) {
+func (r *statsReader) notef(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
-func (r *reader) readTables(ctx context.Context, tx pgx.Tx, schema *catalog.Catalog) error {
-	var (
-		table        catalog.Table
-		count, toast float64
-		secured      bool
-		denied       []string
-	)
-	rows, _ := tx.Query(ctx, tablesSQL) // ForEachRow returns its error.
-	_, err := pgx.ForEachRow(rows, []any{&table.Schema, &table.Name, &count, &toast, &secured, &denied}, func() error {
-		name := table.FullName()
+func (r *statsReader) tables(ctx context.Context) error {
+	type row struct {
+		Schema, Name string
+		Rows, Toast  float64
+		Secured      bool
+		Denied       []string
+	}
+	return each(ctx, r.conn, sizesSQL, func(x row) {
+		name := catalog.FullName(x.Schema, x.Name)
 		switch {
-		case schema != nil && schema.Table(table.Schema, table.Name) == nil && schema.Unplaced(table.Name) == nil:
-			return nil
-		case count < 0:
+		case r.schema != nil && r.schema.Table(x.Schema, x.Name) == nil && r.schema.Unplaced(x.Name) == nil:
+			return
+		case x.Rows < 0:
 			r.notef("%s has no statistics; run ANALYZE on it", name)
-			return nil
-		case secured:
+			return
+		case x.Secured:
 			r.notef("%s: row security hides its columns in pg_stats; connect as a role that bypasses it", name)
-		case len(denied) > 0:
-			r.notef("%s: pg_stats hides the columns that this role may not SELECT: %s", name, human.Names(denied))
+		case len(x.Denied) > 0:
+			r.notef("%s: pg_stats hides the columns that this role may not SELECT: %s", name, human.Names(x.Denied))
 		default:
 			r.visible = append(r.visible, name)
 		}
-		r.toast[name] = toast
-		r.stats.Tables[name] = catalog.TableStats{Rows: new(math.Round(count)), Columns: map[string]catalog.ColumnStats{}}
-		return nil
+		r.toast[name] = x.Toast
+		r.stats.Tables[name] = catalog.TableStats{Rows: new(math.Round(x.Rows)), Columns: map[string]catalog.ColumnStats{}}
 	})
-	return err
 }
 
-func (r *reader) readColumns(ctx context.Context, tx pgx.Tx) error {
-	var (
-		table          catalog.Table
-		name, category string
-		c              catalog.ColumnStats
-		long           bool
-		common         [][]byte
-		histogram      []string
-		shares         []float64
-	)
-	rows, _ := tx.Query(ctx, columnsSQL, !r.stats.Withheld) // ForEachRow returns its error.
-	into := []any{&table.Schema, &table.Name, &name, &c.NullFraction, &c.Width, &c.Distinct, &category, &long, &shares, &common, &histogram}
-	_, err := pgx.ForEachRow(rows, into, func() error {
-		t, ok := r.stats.Tables[table.FullName()]
+func (r *statsReader) columns(ctx context.Context) error {
+	type row struct {
+		Schema, Table, Name           string
+		NullFraction, Width, Distinct float64
+		Category                      string
+		Long                          bool
+		Shares                        []float64
+		Common                        [][]byte
+		Histogram                     []string
+	}
+	return each(ctx, r.conn, valuesSQL, func(c row) {
+		table := catalog.FullName(c.Schema, c.Table)
+		t, ok := r.stats.Tables[table]
 		if !ok {
-			return nil
+			return
 		}
 		column := catalog.ColumnStats{Distinct: c.Distinct, NullFraction: rounded(c.NullFraction), Width: c.Width}
 		if c.Distinct < 0 { // A share of the rows.
 			column.Distinct = math.Round(-c.Distinct * *t.Rows)
 		}
 		// Nothing tells which column has the table's TOAST, but ANALYZE counts every long value as distinct.
-		if long && column.Distinct > min(fewValues, *t.Rows*(1-c.NullFraction)/2) {
-			column.Toast = math.Round(r.toast[table.FullName()] / max(1, *t.Rows*(1-c.NullFraction)))
+		if c.Long && column.Distinct > min(fewValues, *t.Rows*(1-c.NullFraction)/2) {
+			column.Toast = math.Round(r.toast[table] / max(1, *t.Rows*(1-c.NullFraction)))
 		}
 		column.Common = map[string]float64{}
-		for i, share := range shares {
-			named := i < len(common) && utf8.Valid(common[i])
+		for i, share := range c.Shares {
+			named := i < len(c.Common) && utf8.Valid(c.Common[i])
 			if named {
-				histogram = append(histogram, string(common[i]))
+				c.Histogram = append(c.Histogram, string(c.Common[i]))
 			}
 			switch {
 			case column.Distinct > fewValues && share < max(minShare, minSkew/column.Distinct):
 			case named && !r.stats.Withheld:
-				column.Common[strings.TrimRight(string(common[i]), " ")] = rounded(share)
+				column.Common[strings.TrimRight(string(c.Common[i]), " ")] = rounded(share)
 			default:
 				column.Shares = append(column.Shares, rounded(share))
 			}
 		}
-		switch low, high, span := extremes(histogram); {
+		switch low, high, span := extremes(c.Histogram); {
 		case r.stats.Withheld && span > 0: // The exact span would give away one end, where the other is today.
 			column.Days = math.Exp2(math.Ceil(math.Log2(max(1, span/secondsPerDay))))
-		case !r.stats.Withheld && (category == "N" || category == "D"):
+		case !r.stats.Withheld && (c.Category == "N" || c.Category == "D"):
 			column.Min, column.Max = low, high
 		}
-		t.Columns[name] = column
-		return nil
-	})
-	return err
+		t.Columns[c.Name] = column
+	}, !r.stats.Withheld)
 }
 
 func rounded(share float64) float64 { return math.Round(share*1e6) / 1e6 }
