@@ -4,5 +4,5 @@
 //	syntax ─▶ catalog, bind ─▶ rel ─▶ estimate, space ─▶ memo ─▶ coplan.Select ─▶ report, script
 //
 // batch reads the files, and pgread a server's catalogs. verify runs
-// a script's parts beside their originals, and pgtest starts a server.
+// a script's parts beside their originals, pgtest starts a server, and lists adds to package slices.
 package sql

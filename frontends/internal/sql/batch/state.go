@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -92,9 +93,7 @@ func divide(queries []*space.Query, closing string) {
 // keepLast leaves as written whichever of the queries may be the last that psql has sent.
 func keepLast(queries []*space.Query) {
 	for _, q := range slices.Backward(queries) {
-		if q.Opaque == "" {
-			q.Opaque = "psql reads its result afterwards"
-		}
+		q.Opaque = cmp.Or(q.Opaque, "psql reads its result afterwards")
 		if q.Written.Tokens != nil && q.Doubt == "" {
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
@@ -104,9 +105,9 @@ func (b *Binder) traceCall(f *Footprint, call *pg.FuncCall) {
 // traceRelation adds a name in FROM, which may be that of a WITH query.
 func (b *Binder) traceRelation(f *Footprint, r *pg.RangeVar, maybeWith bool) {
 	tables := b.Catalog.Namesakes(r.Schemaname, r.Relname)
-	if name := syntax.Qualified(r.Schemaname, r.Relname); tables != nil && !slices.Contains(f.Locks, name) {
-		f.Locks = append(f.Locks, name)
-	} else if tables == nil && !maybeWith {
+	if tables != nil {
+		f.Locks = lists.Add(f.Locks, syntax.Qualified(r.Schemaname, r.Relname))
+	} else if !maybeWith {
 		f.Effect = max(f.Effect, ReadsAlone)
 	}
 	for _, t := range tables {

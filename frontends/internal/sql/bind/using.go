@@ -17,9 +17,7 @@ func (b *binding) using(j *pg.JoinExpr, left, right side) (*item, []*rel.Expr) {
 	rightNames, rightExprs := starOf(right.items)
 	shared := syntax.Strings(j.UsingClause)
 	if j.IsNatural {
-		shared = lists.Drop(leftNames, func(n string) bool {
-			return n == anyName || !slices.Contains(rightNames, n)
-		})
+		shared = lists.Keep(leftNames, func(n string) bool { return n != anyName && slices.Contains(rightNames, n) })
 	}
 	merged := &item{star: true}
 	var on []*rel.Expr

@@ -238,9 +238,12 @@ func (c *Catalog) IsEnum(typ string) bool { return c.Enums[typ[strings.LastIndex
 
 func (c *Catalog) exactly(schema, name string) *Table {
 	isDefault := func(s string) bool { return s == "" || s == "public" }
-	return lists.Find(c.Tables, func(t *Table) bool {
-		return t.Name == name && (t.Schema == schema || isDefault(t.Schema) && isDefault(schema))
-	})
+	for _, t := range c.Tables {
+		if t.Name == name && (t.Schema == schema || isDefault(t.Schema) && isDefault(schema)) {
+			return t
+		}
+	}
+	return nil
 }
 
 // TableNames lists the tables' full names.

@@ -1,4 +1,4 @@
-// Package lists has the operations on slices that package slices lacks. None changes its argument.
+// Package lists has the operations on slices that package slices lacks. All but Add leave their argument as it is.
 package lists
 
 import "slices"

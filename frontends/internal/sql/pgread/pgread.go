@@ -4,6 +4,7 @@ package pgread
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -24,10 +25,15 @@ func inSnapshot(ctx context.Context, conn *pgx.Conn, steps ...func(context.Conte
 
 // each scans the rows of a query into the fields of a T, in their order.
 func each[T any](ctx context.Context, conn *pgx.Conn, sql string, use func(T), args ...any) error {
-	rows, _ := conn.Query(ctx, sql, args...) // CollectRows returns its error.
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[T])
-	for _, row := range all {
-		use(row)
+	var row T
+	var into []any // pgx.RowToStructByPos would look the fields up for every row.
+	for _, field := range reflect.ValueOf(&row).Elem().Fields() {
+		into = append(into, field.Addr().Interface())
 	}
+	rows, _ := conn.Query(ctx, sql, args...) // ForEachRow returns its error.
+	_, err := pgx.ForEachRow(rows, into, func() error {
+		use(row)
+		return nil
+	})
 	return err
 }

@@ -7,6 +7,7 @@ package pgtest
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,6 +31,13 @@ type Server struct {
 	URL string
 }
 
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // programs finds the server's folder: by PATH, or where Debian keeps it.
 func programs(t testing.TB) string {
 	t.Helper()
@@ -39,9 +47,7 @@ func programs(t testing.TB) string {
 		}
 	}
 	path, err := filepath.EvalSymlinks(testenv.Program(t, "initdb"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	return filepath.Dir(path)
 }
 
@@ -52,17 +58,11 @@ func unprivileged(t testing.TB, dir string) *syscall.Credential {
 		return nil
 	}
 	nobody, err := user.Lookup("nobody")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	uid, errUID := strconv.Atoi(nobody.Uid)
 	gid, errGID := strconv.Atoi(nobody.Gid)
-	if errUID != nil || errGID != nil {
-		t.Fatalf("user nobody has the ids %s and %s", nobody.Uid, nobody.Gid)
-	}
-	if err := os.Chown(dir, uid, gid); err != nil {
-		t.Fatal(err)
-	}
+	check(t, errors.Join(errUID, errGID))
+	check(t, os.Chown(dir, uid, gid))
 	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 }
 
@@ -72,14 +72,8 @@ func Start(t testing.TB, settings ...string) *Server {
 	bin := programs(t)
 	// t.TempDir is too long for a socket's path, and closed to other users.
 	dir, err := os.MkdirTemp("/tmp", "coplan-pg")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := os.RemoveAll(dir); err != nil {
-			t.Error(err)
-		}
-	})
+	check(t, err)
+	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
 	credential := unprivileged(t, dir)
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(bin, name), args...)
@@ -99,9 +93,7 @@ func Start(t testing.TB, settings ...string) *Server {
 	endWithParent(server.SysProcAttr)
 	var log bytes.Buffer
 	server.Stdout, server.Stderr = &log, &log
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, server.Start())
 	ended := make(chan error, 1)
 	go func() { ended <- server.Wait(); close(ended) }()
 	t.Cleanup(func() {
@@ -128,13 +120,7 @@ func Start(t testing.TB, settings ...string) *Server {
 func (s *Server) Connect(t testing.TB) *pgx.Conn {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), s.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := conn.Close(context.Background()); err != nil {
-			t.Error(err)
-		}
-	})
+	check(t, err)
+	t.Cleanup(func() { check(t, conn.Close(context.Background())) })
 	return conn
 }

@@ -27,7 +27,7 @@ func (s Shape) set(exprs []*Expr) string {
 
 // Digest is a hash of a list of texts.
 func Digest(parts ...string) string {
-	var text []byte
+	text := make([]byte, 0, 256) // Most fit, and then need no allocation.
 	for _, p := range parts {
 		text = append(append(strconv.AppendInt(text, int64(len(p)), 10), ':'), p...)
 	}

@@ -102,8 +102,9 @@ func Literal(value, spelling, typ string) *Expr {
 
 // List spells args between open and end, apart by sep.
 func List(kind Kind, name, typ, open, sep, end string, args ...*Expr) *Expr {
-	e := &Expr{Kind: kind, Name: name, Type: typ, Text: []string{open}, Open: open == ""}
-	e.AppendList("", sep, args...)
+	e := &Expr{Kind: kind, Name: name, Type: typ, Text: slices.Repeat([]string{sep}, len(args)+1), Args: args, Open: open == ""}
+	e.Text[len(args)] = ""
+	e.Text[0] = open
 	e.AppendText(end)
 	return e
 }
@@ -154,7 +155,7 @@ func Aggregated(name string, distinct bool, filter *Expr, args ...*Expr) *Expr {
 	} else if len(args) == 0 {
 		open += "*"
 	}
-	e := List(Agg, name, AggType(name, args), open, ", ", ")", args...)
+	e := List(Agg, name, AggType(name, args), open, ", ", ")", slices.Clone(args)...)
 	e.Agg = &AggCall{distinct, filter != nil}
 	if filter != nil {
 		e.Append(" FILTER (WHERE ", filter)

@@ -27,7 +27,7 @@ func (e *Expr) Total() bool {
 		return e.Sub.Total() && e.Sub.Rel.Op == Aggregate && len(e.Sub.Rel.Keys) == 0
 	case e.Is("exists", "in subquery", "quantified"):
 		return lists.All(e.Args, func(a *Expr) bool { return a.Kind == Nested && a.Sub.Total() || a.Total() })
-	case !e.Has(Ref) && (e.Is("+", "-", "*")):
+	case !e.Has(Ref) && e.Is("+", "-", "*"):
 		return lists.All(e.Args, (*Expr).Total)
 	}
 	return e.safeItself() && lists.All(e.Args, (*Expr).Total)

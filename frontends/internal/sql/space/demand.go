@@ -132,7 +132,7 @@ func (p *planner) markNeeded(r *rel.Rel) (dropped rel.Set) {
 		}
 	}
 	for i, leaf := range slices.Backward(r.Leaves) {
-		if leaf.Kind == rel.Left && !slices.ContainsFunc(leaf.Columns(), func(c *rel.Column) bool { return p.needed[c] }) {
+		if leaf.Kind == rel.Left && !slices.ContainsFunc(leaf.Columns(), p.needed.has) {
 			dropped |= rel.Only(i)
 		} else {
 			p.needed.add(leaf.On...)
@@ -156,14 +156,11 @@ func (p *planner) surveyAdded(r *rel.Rel, d demand) {
 func (p *planner) readsAll(r *rel.Rel) bool {
 	switch r.Op {
 	case rel.Join: // PostgreSQL moves any condition but a HAVING into its input, or tests it first.
-		return len(r.Leaves) == 1 && !slices.ContainsFunc(r.Where, func(c *rel.Expr) bool {
-			return !readsAggregate(c, r.Leaves[0].Rel)
-		})
+		return len(r.Leaves) == 1 && lists.All(r.Where, func(c *rel.Expr) bool { return readsAggregate(c, r.Leaves[0].Rel) })
 	case rel.Limit:
 		return r.Rows < 0 || r.Rows > 0 && readsAggregate(r.Order[0].Expr, r.Input)
 	case rel.SetOp: // It drops the columns that nobody reads.
-		unread := func(c *rel.Column) bool { return !p.used[c] }
-		return strings.HasPrefix(r.Text, "UNION") && !slices.ContainsFunc(r.Cols, unread)
+		return strings.HasPrefix(r.Text, "UNION") && lists.All(r.Cols, p.used.has)
 	}
 	return true
 }
@@ -173,7 +170,5 @@ func readsAggregate(e *rel.Expr, r *rel.Rel) bool {
 	if r.Op == rel.Join && len(r.Leaves) == 1 {
 		r = r.Leaves[0].Rel
 	}
-	return r.Op == rel.Aggregate && slices.ContainsFunc(rel.ColumnsOf(e), func(c *rel.Column) bool {
-		return slices.Contains(rel.DefCols(r.Defs), c)
-	})
+	return r.Op == rel.Aggregate && slices.ContainsFunc(rel.ColumnsOf(e), lists.In(rel.DefCols(r.Defs)))
 }

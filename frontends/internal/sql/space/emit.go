@@ -1,6 +1,7 @@
 package space
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -127,9 +128,7 @@ func (e *emitter) write(g *group) {
 	for i, a := range g.alts {
 		for _, from := range a.inputs {
 			in := e.input(from)
-			if a.window != nil {
-				in.Window = a.window
-			}
+			in.Window = cmp.Or(a.window, in.Window)
 			inputs[i] = append(inputs[i], in)
 		}
 	}

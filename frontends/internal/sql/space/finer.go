@@ -74,7 +74,7 @@ func (f *finer) combine(e *rel.Expr, tests []*rel.Expr) *rel.Expr {
 		}
 		return rel.Aggregated(e.Name, true, filter, f.key("counted", args[0]))
 	}
-	if len(tests) > 0 && slices.ContainsFunc(args, func(a *rel.Expr) bool { return !a.Infallible() }) {
+	if len(tests) > 0 && !lists.All(args, (*rel.Expr).Infallible) {
 		guards := slices.Clone(tests) // The query never computes its argument for other rows.
 		if filter != nil {
 			guards = append(guards, filter)

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/lists"
 	"github.com/coplan/coplan/frontends/internal/sql/rel"
 	"github.com/coplan/coplan/memo"
@@ -114,19 +113,8 @@ func (n *node) inherit(in *node) {
 func (p *planner) sized(n *node) *node {
 	n.owner, n.groups = p.owner, map[string]*group{}
 	p.owner.nodes = append(p.owner.nodes, n)
-	for _, c := range n.cols {
-		if p.used[c] {
-			n.width += widthOf(c)
-		}
-	}
+	n.width = widthOf(lists.Keep(n.cols, p.used.has))
 	return n
-}
-
-func widthOf(c *rel.Column) float64 {
-	if c.Base != nil {
-		return c.Base.Width
-	}
-	return catalog.TypeWidth(c.Type)
 }
 
 func (n *node) bytes() float64 { return n.rows * (n.width + rowOverhead) }

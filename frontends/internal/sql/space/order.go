@@ -26,7 +26,7 @@ func sortsBy(order []rel.SortKey, e *rel.Expr) bool {
 }
 
 func sortsWithin(order []rel.SortKey, cols []*rel.Column) bool {
-	return !slices.ContainsFunc(order, func(k rel.SortKey) bool { return !k.Expr.Within(cols) })
+	return lists.All(order, func(k rel.SortKey) bool { return k.Expr.Within(cols) })
 }
 
 func expandOrder(order []rel.SortKey, defs []rel.Def) []rel.SortKey {

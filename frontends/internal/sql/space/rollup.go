@@ -81,21 +81,14 @@ func (p *planner) asMember(g *group) *member {
 // could fail on the rows that this lets through. Those that spare it most of a table stay.
 func (p *planner) liftFilters(m *member, unguarded []*rel.Expr) {
 	core, j := *m.core, p.est.Join(m.core)
-	core.Where = nil
 	narrow := narrowSearches(j, m.core.Where)
-	var own []*rel.Expr
-	for _, c := range m.core.Where {
-		if j.Reads(c).Len() == 1 && c.Infallible() && estimate.Recent(c) == 0 && !slices.Contains(narrow, c) {
-			own = append(own, c)
-		} else {
-			core.Where = append(core.Where, c)
-		}
+	liftable := func(c *rel.Expr) bool {
+		return j.Reads(c).Len() == 1 && c.Infallible() && estimate.Recent(c) == 0 && !slices.Contains(narrow, c)
 	}
-	fallible := slices.ContainsFunc(append(core.Exprs(), unguarded...), func(e *rel.Expr) bool { return !e.Infallible() })
-	for _, l := range core.Leaves { // PostgreSQL moves conditions into a subquery or a view.
-		fallible = fallible || !l.Rel.Total()
-	}
-	if !fallible {
+	own := lists.Keep(core.Where, liftable)
+	core.Where = lists.Drop(core.Where, liftable)
+	total := lists.All(core.Inputs(), (*rel.Rel).Total) // PostgreSQL moves conditions into a subquery or a view.
+	if total && lists.All(append(core.Exprs(), unguarded...), (*rel.Expr).Infallible) {
 		m.core, m.own = &core, own
 	}
 }

@@ -71,7 +71,7 @@ func (p *planner) indexMatches(n *node) float64 {
 	for _, index := range t.Indexes {
 		var usable []*rel.Expr
 		for _, part := range index.Columns {
-			on := lists.Drop(n.filter, func(c *rel.Expr) bool { return n.searched(c) != part.Column })
+			on := lists.Keep(n.filter, func(c *rel.Expr) bool { return n.searched(c) == part.Column })
 			usable = append(usable, on...)
 			if !slices.ContainsFunc(on, func(c *rel.Expr) bool { return c.Is("=") }) {
 				break

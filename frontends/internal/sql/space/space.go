@@ -115,6 +115,8 @@ type planner struct {
 // columnSet marks columns.
 type columnSet map[*rel.Column]bool
 
+func (s columnSet) has(c *rel.Column) bool { return s[c] }
+
 // add marks those that the expressions read.
 func (s columnSet) add(exprs ...*rel.Expr) {
 	for _, c := range rel.ColumnsOf(exprs...) {

@@ -147,14 +147,11 @@ func (p *planner) appendIfUseful(spools []*spool, s *spool) []*spool {
 	if len(readers) < 2 {
 		return spools
 	}
-	cols := s.columns(func(c *rel.Column) bool { return p.used[c] })
+	cols := s.columns(p.used.has)
 	if !fits(s.columns(func(c *rel.Column) bool { return p.used[c] || p.mentioned[c] })) || s.table && toastOf(cols) > maxToast {
 		return spools
 	}
-	rows, width := readers[0].node.rows, 0.0
-	for _, c := range cols {
-		width += widthOf(c)
-	}
+	rows, width := readers[0].node.rows, widthOf(cols)
 	s.bytes = rows * (width + rowOverhead)
 	s.write, s.read = spoolWork(rows, width, cols, s.table)
 	s.gain = -p.outlay(readers[0].group, s.write)

@@ -1,6 +1,9 @@
 package space
 
-import "github.com/coplan/coplan/frontends/internal/sql/rel"
+import (
+	"github.com/coplan/coplan/frontends/internal/sql/catalog"
+	"github.com/coplan/coplan/frontends/internal/sql/rel"
+)
 
 // PostgreSQL keeps a row within one page. It moves long values out of the row, and leaves a pointer for each.
 const (
@@ -26,6 +29,18 @@ func fits(cols []*rel.Column) bool {
 		}
 	}
 	return bytes <= maxRowBytes
+}
+
+// widthOf is the mean bytes of those columns in a row.
+func widthOf(cols []*rel.Column) (bytes float64) {
+	for _, c := range cols {
+		if c.Base != nil {
+			bytes += c.Base.Width
+		} else {
+			bytes += catalog.TypeWidth(c.Type)
+		}
+	}
+	return bytes
 }
 
 // maxToast is the most bytes of TOAST for each row that a table of rows may copy. The
