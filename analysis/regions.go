@@ -47,7 +47,7 @@ func findRegions(ctx context.Context, checker *check.Checker, threads int) (*reg
 		r.list[k].groups = append(r.list[k].groups, groups...)
 	}
 	numbers := make([]int32, len(w.Inputs))
-	err := par.For(ctx, threads, len(r.list), func(k int) {
+	err := par.For(par.WithThreads(ctx, threads), len(r.list), func(k int) {
 		f := fingerprinter{Index: w.Index, first: w.first, numbers: numbers, hash: sha256.New()}
 		f.region(ctx, &r.list[k])
 	})

@@ -38,7 +38,7 @@ type catalog struct {
 	copiesCost bool
 }
 
-func (s *Space) newCatalog(ctx context.Context, findDominance bool, threads int) (*catalog, error) {
+func (s *Space) newCatalog(ctx context.Context, findDominance bool) (*catalog, error) {
 	n := len(s.Index.Candidates)
 	cat := &catalog{
 		better:         slices.Repeat([]int32{-1}, n),
@@ -67,7 +67,7 @@ func (s *Space) newCatalog(ctx context.Context, findDominance bool, threads int)
 	for g := range s.Index.Groups {
 		first[g+1] = first[g] + int32(len(s.Index.Groups[g].Candidates))
 	}
-	return cat, par.For(ctx, threads, len(s.Index.Groups), func(g int) {
+	return cat, par.For(ctx, len(s.Index.Groups), func(g int) {
 		for alike := range s.alike(cat, first[g], first[g+1], readers) {
 			s.findDominance(cat, alike)
 		}

@@ -22,12 +22,12 @@ const (
 )
 
 // expand returns the graph of each query.
-func (s *Space) expand(ctx context.Context, ids []int32, threads int) ([]*Query, error) {
+func (s *Space) expand(ctx context.Context, ids []int32) ([]*Query, error) {
 	var size atomic.Int64
 	queries := make([]*Query, len(ids))
 	errs := make([]error, len(ids))
-	expanders := make([]*expander, threads)
-	stopped := par.Workers(ctx, threads, len(ids), func(worker, i int) {
+	expanders := make([]*expander, par.Threads(ctx))
+	stopped := par.Workers(ctx, len(expanders), len(ids), func(worker, i int) {
 		if expanders[worker] == nil {
 			expanders[worker] = &expander{space: s, ctx: ctx, size: &size, usable: make([]producers, len(s.Index.Inputs))}
 		}

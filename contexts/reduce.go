@@ -19,7 +19,6 @@ type Cut struct {
 	// DropDominated is as in [Options]. It is valid only if Drop loses no plan
 	// that is better than Keep.
 	DropDominated bool
-	Threads       int
 
 	// explain notes the reasons, for Pruned.
 	explain bool
@@ -36,19 +35,19 @@ func (s *Space) Restrict(ctx context.Context, cut Cut) (*Space, error) {
 }
 
 // Relaxed returns the space under a checker that lacks some of its limits, less what is then dominated.
-func (s *Space) Relaxed(ctx context.Context, checker *check.Checker, threads int) (*Space, error) {
+func (s *Space) Relaxed(ctx context.Context, checker *check.Checker) (*Space, error) {
 	t := s.With(checker, s.Queries)
 	if !s.catalog.copiesCost || t.copiesCost() {
 		return t, nil
 	}
 	cat := *s.catalog
 	cat.copiesCost, t.catalog = false, &cat
-	return t.reduce(ctx, Cut{DropDominated: true, Threads: threads})
+	return t.reduce(ctx, Cut{DropDominated: true})
 }
 
 func (s *Space) apply(ctx context.Context, cut Cut) (*Space, error) {
 	t := s.With(s.Checker, slices.Clone(s.Queries))
-	err := par.For(ctx, cut.Threads, len(s.Queries), func(i int) {
+	err := par.For(ctx, len(s.Queries), func(i int) {
 		q, drop := s.Queries[i], cut.Drop(i)
 		if drop != nil && cut.Keep != nil {
 			s.Follow(&q.Graph, cut.Keep, func(_, e int32) { drop[e] = false })
@@ -85,7 +84,7 @@ func (s *Space) reduce(ctx context.Context, cut Cut) (*Space, error) {
 		}
 		s = t
 	}
-	return s, par.For(ctx, cut.Threads, len(s.Queries), func(i int) { s.complete(s.Queries[i]) })
+	return s, par.For(ctx, len(s.Queries), func(i int) { s.complete(s.Queries[i]) })
 }
 
 func (s *Space) needlessEdges(q *Query, readerships map[int32]*readership, cut Cut) (drop []bool) {

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 )
@@ -87,17 +88,17 @@ func Build(ctx context.Context, m *memo.Memo, opts Options) (*Space, error) {
 
 // BuildFor is [Build] for some queries, under a checker of one's own.
 func BuildFor(ctx context.Context, checker *check.Checker, queries []int32, opts Options) (*Space, error) {
-	threads := max(opts.Threads, 1)
+	ctx = par.WithThreads(ctx, opts.Threads)
 	s := &Space{Checker: checker, Index: checker.Index}
 	var err error
-	if s.catalog, err = s.newCatalog(ctx, opts.DropDominated, threads); err != nil {
+	if s.catalog, err = s.newCatalog(ctx, opts.DropDominated); err != nil {
 		return nil, err
 	}
 	s.catalog.narrowFlows = opts.NarrowFlows
-	if s.Queries, err = s.expand(ctx, queries, threads); err != nil {
+	if s.Queries, err = s.expand(ctx, queries); err != nil {
 		return nil, err
 	}
-	return s.reduce(ctx, Cut{DropDominated: opts.DropDominated, Threads: threads, explain: true})
+	return s.reduce(ctx, Cut{DropDominated: opts.DropDominated, explain: true})
 }
 
 // With returns the space of some of the queries. The checker may differ from the

@@ -125,7 +125,6 @@ func (reassigner) run(ctx context.Context, j *job) error {
 	planner.Priced = scans
 	for search := planner.NewReassigner(j.newRandom()); ctx.Err() == nil; {
 		j.offer(search.Run(ctx, j.best()))
-		_ = work.Pause(ctx, 0) // the loop ends with ctx
 	}
 	return ctx.Err()
 }

@@ -41,7 +41,6 @@ func (brancher) run(ctx context.Context, j *job) error {
 		Found:     func() { j.guide(ctx, r, planner) },
 		Bound:     j.prove,
 		Cutoff:    j.cost,
-		Threads:   func() int { return j.threads },
 		Support:   func(s lagrange.Support) { j.post(func() { p.addSupport(s) }) },
 		MostBytes: treeBytes,
 	})

@@ -30,7 +30,7 @@ func (s *search) addLimitsLazily(ctx context.Context, space *contexts.Space) err
 	s.whole, s.dormant = space, s.checker.Limits
 	var active []check.Limit
 	for round := 1; ; round++ {
-		relaxed, err := space.Relaxed(ctx, s.checker.With(active, s.checker.Constraints), s.Threads)
+		relaxed, err := space.Relaxed(ctx, s.checker.With(active, s.checker.Constraints))
 		if err != nil {
 			return Infeasible(err)
 		}

@@ -91,7 +91,7 @@ func (s *search) ties(ctx context.Context) *contexts.Space {
 	for _, p := range s.parts {
 		space := p.space
 		if p.ranking != nil {
-			smaller, _ := p.ranking.within(ctx, p.best, s.tieRoom, s.Threads) // nil once ctx has ended
+			smaller, _ := p.ranking.within(ctx, p.best, s.tieRoom) // nil once ctx has ended
 			space = cmp.Or(smaller, space)
 		}
 		queries = append(queries, space.Queries...)

@@ -9,43 +9,30 @@ import (
 	"github.com/coplan/coplan/lp"
 )
 
-// prover solves a part's own MILP, less the edges that reduced costs rule out. It uses the search's
-// solver, or with second the best installed one: each proves some models far sooner than the other.
-type prover struct{ second bool }
+// prover solves a part's own MILP, less the edges that reduced costs rule out.
+type prover struct{}
 
-func (w prover) share(p *part) (share float64) {
+func (prover) share(p *part) float64 {
 	switch {
 	case p.best == nil || p.ranking == nil && p.graph == nil && !p.coasts || p.edges > largestMILP:
 		return 0
 	case p.relaxation == nil && p.graph == nil:
-		share = 8
+		return 8
 	case p.edges <= smallMILP:
-		share = 2
-	default:
-		share = 0.5
+		return 2
 	}
-	if w.second {
-		return share / 2
-	}
-	return share
+	return 0.5
 }
 
-func (w prover) run(ctx context.Context, j *job) (err error) {
-	solver := j.Solver
-	if w.second {
-		if solver = j.secondSolver(); solver == nil {
-			return nil
-		}
-	}
+func (prover) run(ctx context.Context, j *job) (err error) {
 	for {
-		m := milp{job: j, space: j.part.space, best: j.best(), gap: j.part.share, whole: true}
+		m := milp{job: j, space: j.part.space, best: j.best(), bound: j.part.bound, gap: j.part.share, whole: true}
 		if j.part.ranking != nil {
-			if m.space, err = j.part.ranking.within(ctx, m.best, 0, 1); err != nil {
+			if m.space, err = j.part.ranking.within(ctx, m.best, 0); err != nil {
 				return err
 			}
 		}
-		m.bound = j.part.bound
-		if err := m.solve(ctx, solver); !errors.Is(err, errOutdone) && (err != nil || !j.closed()) {
+		if err := m.solveOnAny(ctx); !errors.Is(err, errOutdone) && (err != nil || !j.closed()) {
 			return ctx.Err()
 		}
 		// It goes on if another worker's plan has outdone its own, or the part's share of the gap has shrunk.

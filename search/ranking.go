@@ -38,9 +38,9 @@ func (r *ranking) upTo(best *check.Plan, limit func(i int) float64) contexts.Cut
 }
 
 // within returns the space of the plans that may cost less than a plan and some room.
-func (r *ranking) within(ctx context.Context, best *check.Plan, room float64, threads int) (*contexts.Space, error) {
+func (r *ranking) within(ctx context.Context, best *check.Plan, room float64) (*contexts.Space, error) {
 	cut := r.upTo(best, func(int) float64 { return best.Objective*(1+10*rounding) + room - r.floor })
-	cut.DropDominated, cut.Threads = true, threads
+	cut.DropDominated = true
 	return r.space.Restrict(ctx, cut)
 }
 

@@ -71,7 +71,6 @@ func (j *job) cool(ctx context.Context, r *lagrange.Relaxation, planner *route.P
 	for range maxRuns {
 		before := r.Bound()
 		for range stepsPerRun {
-			r.UseThreads(j.threads)
 			if err := r.Step(ctx, temperature); err != nil {
 				return err
 			}
@@ -119,7 +118,7 @@ func (fixer) share(p *part) float64 {
 func (fixer) run(ctx context.Context, j *job) error {
 	for p := j.part; ; {
 		best, ranking := p.best, p.ranking
-		space, err := ranking.within(ctx, best, j.tieRoom, j.threads)
+		space, err := ranking.within(ctx, best, j.tieRoom)
 		if err != nil {
 			return err
 		}

@@ -104,7 +104,6 @@ func checkBranching(t *testing.T, c *oracle.Case, r *lagrange.Relaxation) (share
 		Found:   func() {},
 		Bound:   func(bound float64) { share = max(share, bound/optimum) },
 		Cutoff:  func() float64 { return cutoff },
-		Threads: func() int { return 2 },
 		Support: func(lagrange.Support) {}, MostBytes: int(c.Seed%2) << 20,
 	})
 	must(t, c, err)

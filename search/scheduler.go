@@ -59,7 +59,7 @@ func (s *search) schedule(ctx context.Context) error {
 		if len(batch) == 0 {
 			break
 		}
-		_ = par.For(ctx, s.Threads, len(batch), func(i int) { batch[i].run(ctx, quantum) }) // spend reports ctx's end
+		_ = par.For(ctx, len(batch), func(i int) { batch[i].run(ctx, quantum) }) // spend reports ctx's end
 		var ticks int64
 		for i := range batch {
 			ticks += batch[i].ticks
@@ -112,9 +112,6 @@ func (s *search) nextBatch(ctx context.Context) (batch []step, quantum int64) {
 		}
 		for ; used < lanes && fillLane(&batch, &others, quantum); used++ {
 		}
-	}
-	for i := range batch {
-		batch[i].threads = max(1, s.Threads*batch[i].lanes/used)
 	}
 	return batch, max(shortestStep, min(quantum, work.Left(ctx)/int64(used+1)))
 }

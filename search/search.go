@@ -21,6 +21,7 @@ import (
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/lp/builtin"
@@ -149,6 +150,7 @@ type Outcome struct {
 // Run searches until the gap is closed or ctx ends, which is no error.
 func Run(ctx context.Context, checker *check.Checker, queries []int32, opts Options) (*Outcome, error) {
 	s := newSearch(checker, opts.WithDefaults(), new(Stats))
+	ctx = par.WithThreads(ctx, s.Threads)
 	if checker.BreaksTies {
 		return s.inTwoSteps(ctx, queries)
 	}
@@ -238,7 +240,7 @@ func (s *search) outcome(ctx context.Context, err error) (*Outcome, error) {
 // buildSpace returns an InfeasibleError for a query that is left with no plan.
 func (s *search) buildSpace(ctx context.Context, checker *check.Checker, queries []int32) (*contexts.Space, error) {
 	defer s.stats.building()()
-	space, err := contexts.BuildFor(ctx, checker, queries, contexts.Options{DropDominated: true, Threads: s.Threads})
+	space, err := contexts.BuildFor(ctx, checker, queries, contexts.Options{DropDominated: true})
 	if err != nil {
 		return nil, Infeasible(err)
 	}

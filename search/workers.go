@@ -53,7 +53,6 @@ var portfolio = []entry{
 	{name: "branch", worker: brancher{}, priority: improving, parallel: true},
 	{name: "landmarks", worker: landmarks{}, priority: improving},
 	{name: "milp", worker: prover{}, priority: improving, delay: 5e6, perEdge: 4000, proves: true},
-	{name: "second-milp", worker: prover{second: true}, priority: improving, delay: 1e8, perEdge: 100_000, proves: true},
 	{name: "anneal-graph", worker: graphAnnealer{}, priority: improving},
 	{name: "anneal-near", worker: graphAnnealer{near: true}, priority: improving},
 	{name: "anneal-routes", worker: routeAnnealer{}, priority: improving, delay: 2e7, perEdge: 500},
@@ -107,8 +106,6 @@ type job struct {
 	*entry
 	part *part
 	task *work.Task
-	// threads is how many the present step may use. The result must not depend on that.
-	threads int
 	// found and proven are the worker's own best plan and bound, and posts its other results since the last merge.
 	found  *check.Plan
 	proven float64

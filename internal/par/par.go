@@ -3,36 +3,72 @@ package par
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 )
 
-// For calls body for 0 to n−1, in that order of starting, on up to threads
-// goroutines. It starts no more once ctx ends, and then returns ctx's error.
-func For(ctx context.Context, threads, n int, body func(i int)) error {
-	return Workers(ctx, threads, n, func(_, i int) { body(i) })
+// pool has a token for each thread that is idle.
+type pool chan struct{}
+
+type poolKey struct{}
+
+// WithThreads lets the loops under a context, nested or not, use some number of threads in all.
+// A thread that one loop is done with joins another. Without it, a loop has one.
+func WithThreads(ctx context.Context, threads int) context.Context {
+	if ctx.Value(poolKey{}) != nil {
+		return ctx
+	}
+	idle := make(pool, max(threads, 1))
+	for range threads - 1 {
+		idle <- struct{}{}
+	}
+	return context.WithValue(ctx, poolKey{}, idle)
 }
 
-// Workers is For, and tells body which goroutine it is on, from 0, so that each
+// Threads is the most that a loop can use.
+func Threads(ctx context.Context) int {
+	idle, _ := ctx.Value(poolKey{}).(pool)
+	return max(cap(idle), 1)
+}
+
+// For calls body for 0 to n−1, in that order of starting. It starts no more once ctx ends,
+// and returns ctx's error.
+func For(ctx context.Context, n int, body func(i int)) error {
+	return Workers(ctx, Threads(ctx), n, func(_, i int) { body(i) })
+}
+
+// Workers is For on at most some goroutines. It tells body which it is on, from 0, so that each
 // can keep its own memory.
-func Workers(ctx context.Context, threads, n int, body func(worker, i int)) error {
+func Workers(ctx context.Context, most, n int, body func(worker, i int)) error {
 	var next atomic.Int64
-	work := func(worker int) error {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
+	work := func(worker int) {
+		for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 			body(worker, i)
 		}
-		return nil
 	}
-	if min(threads, n) <= 1 {
-		return work(0)
+	if most = min(most, n, Threads(ctx)); most <= 1 {
+		work(0)
+		return ctx.Err()
 	}
-	var group errgroup.Group
-	for worker := range min(threads, n) {
-		group.Go(func() error { return work(worker) })
+	idle, _ := ctx.Value(poolKey{}).(pool)
+	var helpers sync.WaitGroup
+	started := make(chan struct{})
+	for worker := 1; worker < most; worker++ {
+		helpers.Add(1)
+		go func() {
+			defer helpers.Done()
+			select {
+			case <-idle:
+				work(worker)
+				idle <- struct{}{}
+			case <-started:
+			}
+		}()
 	}
-	return group.Wait()
+	work(0)
+	close(started)
+	idle <- struct{}{} // lent while this waits
+	helpers.Wait()
+	<-idle
+	return ctx.Err()
 }

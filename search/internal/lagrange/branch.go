@@ -24,9 +24,8 @@ type Watcher struct {
 	Found func()
 	// Bound reports a bound on every plan in the space.
 	Bound func(float64)
-	// Cutoff is the cost of the best plan from anywhere, and Threads how many may work now.
-	Cutoff  func() float64
-	Threads func() int
+	// Cutoff is the cost of the best plan from anywhere.
+	Cutoff func() float64
 	// Support gets that of each new node, if runs are priced.
 	Support func(Support)
 	// MostBytes bounds the memory of the nodes that wait for their turn.
@@ -163,7 +162,7 @@ func (b *brancher) split(ctx context.Context, nodes []*node) ([]*node, error) {
 
 // expand bounds a child for each choice, and returns those that are not done.
 func (b *brancher) expand(ctx context.Context, choices []choice) ([]*node, error) {
-	threads := b.watcher.Threads()
+	threads := par.Threads(ctx)
 	for len(b.workers) < threads {
 		b.workers = append(b.workers, &worker{scratch: make([]scratch, 1)})
 	}

@@ -19,6 +19,7 @@ import (
 	"slices"
 
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/internal/work"
 	"github.com/coplan/coplan/search/internal/edgecost"
 	"github.com/coplan/coplan/search/internal/pricing"
@@ -128,7 +129,6 @@ type Options struct {
 func New(ctx context.Context, t *edgecost.Table, opts Options) (*Relaxation, error) {
 	d := &dual{
 		queries: make([]query, len(t.Queries)),
-		scratch: make([]scratch, 1),
 		stride:  firstStride,
 		smooth:  -inf,
 		bound:   -inf,
@@ -152,6 +152,7 @@ func New(ctx context.Context, t *edgecost.Table, opts Options) (*Relaxation, err
 	}
 	d.multiplier = make([]float64, len(d.levelOf))
 	d.listMembers()
+	d.scratch = make([]scratch, max(1, min(par.Threads(ctx), (d.size+poolWeight*len(d.pools))/minShare)))
 	if opts.ByRate {
 		r.heatByRate()
 	}
@@ -173,12 +174,6 @@ func (r *Relaxation) heatByRate() {
 
 // Bound is the best lower bound so far on the cost of every plan in the space.
 func (r *Relaxation) Bound() float64 { return r.bound }
-
-// UseThreads lets the steps that follow use some number of goroutines. That does not change their result.
-func (r *Relaxation) UseThreads(threads int) {
-	threads = max(1, min(threads, (r.size+poolWeight*len(r.pools))/minShare))
-	r.scratch = slices.Grow(r.scratch, threads)[:threads]
-}
 
 // Priced reports whether some runs are priced as a whole.
 func (r *Relaxation) Priced() bool { return len(r.pools) > 0 }

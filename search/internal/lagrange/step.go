@@ -35,7 +35,7 @@ func (d *dual) Step(ctx context.Context, temperature float64) error {
 		d.descend(q, &s, w)
 	})
 	if err == nil {
-		err = par.For(ctx, len(d.scratch), len(d.pools), func(k int) { d.priceColumns(d.pools[k], temperature) })
+		err = par.Workers(ctx, len(d.scratch), len(d.pools), func(_, k int) { d.priceColumns(d.pools[k], temperature) })
 	}
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (d *dual) Step(ctx context.Context, temperature float64) error {
 	d.stride = min(longestStride, lengthen*d.stride)
 	d.movePrices(temperature)
 	threads := len(d.scratch)
-	return par.For(ctx, threads, threads, func(t int) {
+	return par.For(ctx, threads, func(t int) {
 		for l := t * len(d.levels) / threads; l < (t+1)*len(d.levels)/threads; l++ {
 			d.move(int32(l), temperature, carry, &d.scratch[t])
 		}
@@ -106,8 +106,7 @@ func (d *dual) takeBound() (smooth float64) {
 }
 
 func (d *dual) eachQuery(ctx context.Context, body func(*query, *scratch)) error {
-	err := par.Workers(ctx, len(d.scratch), len(d.queries), func(worker, i int) { body(&d.queries[i], &d.scratch[worker]) })
-	return cmp.Or(err, ctx.Err())
+	return par.Workers(ctx, len(d.scratch), len(d.queries), func(worker, i int) { body(&d.queries[i], &d.scratch[worker]) })
 }
 
 // move shifts the multipliers of one level towards the branches with the least
