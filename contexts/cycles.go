@@ -18,13 +18,8 @@ func (s *Space) cyclicQuery(id int32, g Graph) *Query {
 	if !u.tooLarge && !u.viable(g.Root(), 0) && !u.tooLarge {
 		return nil
 	}
-	q := &Query{ID: id, Graph: g, Loops: true}
-	q.belowOverlap = slices.Repeat([]bool{true}, len(g.Vertices))
-	if u.tooLarge {
-		q.overlap, q.LeastMS = q.belowOverlap, make([]float64, len(g.Vertices))
-		q.Flow = &Flow{Graph: newGraph(1, 0), Branches: 1, once: make([]bool, len(g.Vertices))}
-		q.Flow.close(g.Vertices[g.Root()])
-		q.Flow.vertexOf, q.Flow.branch = []int32{g.Root()}, []int32{0}
+	q := opaqueQuery(id, g)
+	if q.Loops = true; u.tooLarge {
 		return q
 	}
 	u.copy(g.Root(), 0)

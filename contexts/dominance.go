@@ -27,7 +27,8 @@ type catalog struct {
 	// constrained is set if it has a weight in a constraint, and forbidden if one rules it out.
 	constrained, forbidden []bool
 	// These are the options.
-	dropsDominated, narrowFlows bool
+	dropsDominated, narrowFlows, joint bool
+	mostEdges                          int
 	// noLatency is set if no candidate has any latency.
 	noLatency bool
 	// reasons has a bit for each reason that a query had to leave it out.

@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	// These bound one query's graph and the sum of them all, and so the search's memory.
-	maxQueryEdges, maxEdges = 4_000_000, 30_000_000
+	// MaxEdges bounds the size of a space, and maxQueryEdges that of one query's graph.
+	MaxEdges, maxQueryEdges = 30_000_000, 4_000_000
 	// countEvery is how many edges go by between looks at those limits and at the deadline.
 	countEvery = 1 << 14
 )
 
-// expand returns the graph of each query.
-func (s *Space) expand(ctx context.Context, ids []int32) ([]*Query, error) {
+// expand returns the graph of each query, with the others that join it.
+func (s *Space) expand(ctx context.Context, ids []int32, others map[int32][]int32) ([]*Query, error) {
 	var size atomic.Int64
 	queries := make([]*Query, len(ids))
 	errs := make([]error, len(ids))
@@ -31,12 +31,14 @@ func (s *Space) expand(ctx context.Context, ids []int32) ([]*Query, error) {
 		if expanders[worker] == nil {
 			expanders[worker] = &expander{space: s, ctx: ctx, size: &size, usable: make([]producers, len(s.Index.Inputs))}
 		}
-		g, err := expanders[worker].expand(ids[i])
-		if err != nil {
-			errs[i] = err
+		var g Graph
+		if g, errs[i] = expanders[worker].expand(ids[i], others[ids[i]]); errs[i] != nil {
 			return
 		}
-		if queries[i] = s.newQuery(ids[i], g); queries[i] == nil {
+		if s.catalog.joint {
+			queries[i] = opaqueQuery(ids[i], g)
+			queries[i].others = others[ids[i]]
+		} else if queries[i] = s.newQuery(ids[i], g); queries[i] == nil {
 			errs[i] = s.unserved(ids[i])
 		}
 	})
@@ -69,7 +71,7 @@ type producers struct{ queryPlusOne, start, end int32 }
 
 func pack(k plan.ContextID, id int32) uint64 { return uint64(k)<<32 | uint64(id) }
 
-func (x *expander) expand(query int32) (Graph, error) {
+func (x *expander) expand(query int32, others []int32) (Graph, error) {
 	// Clearing a map takes as long as the map has ever been large.
 	if x.runs == nil || len(x.graph.Vertices) > countEvery {
 		x.runs, x.ports = map[uint64]int32{}, map[uint64]int32{}
@@ -82,11 +84,15 @@ func (x *expander) expand(query int32) (Graph, error) {
 	x.tickets = x.tickets[:0]
 	x.graph = Graph{Vertices: x.graph.Vertices[:0], First: append(x.graph.First[:0], 0), To: x.graph.To[:0]}
 
-	outputs := x.space.Index.Outputs[query]
-	if x.err == nil && !x.served(outputs) {
-		return Graph{}, x.space.unserved(query)
+	x.stack = x.stack[:0]
+	for _, member := range append([]int32{query}, others...) {
+		outputs := x.space.Index.Outputs[member]
+		if x.err == nil && !x.served(outputs) {
+			return Graph{}, x.space.unserved(member)
+		}
+		x.pushPorts(plan.QueryContext(member), outputs)
 	}
-	x.addRun(Vertex{Context: plan.QueryContext(query), ID: -1}, outputs)
+	x.pop(0, Vertex{Context: plan.QueryContext(query), ID: -1})
 	x.count()
 	if x.err == nil && x.space.Index.Cyclic {
 		return x.closeCycles(), nil
@@ -139,7 +145,7 @@ func (x *expander) producersOf(input int32) []int32 {
 func (x *expander) whyUnusable(candidate int32, window memo.Window) reason {
 	checker, ix := x.space.Checker, x.space.Index
 	c, query := &ix.Candidates[candidate], &ix.Queries[x.query]
-	allowed := false
+	allowed := x.space.catalog.joint
 	for i := 0; i < len(query.Outputs) && !allowed; i++ {
 		allowed = c.Allows(ix.Output(x.query, i))
 	}
@@ -152,7 +158,7 @@ func (x *expander) whyUnusable(candidate int32, window memo.Window) reason {
 		return dominated
 	case !allowed:
 		return wrongReaders
-	case c.Error != nil && checker.Accuracy.Shares(query, checker.Value(x.query, candidate)) < 1:
+	case c.Error != nil && !x.space.catalog.joint && checker.Accuracy.Shares(query, checker.Value(x.query, candidate)) < 1:
 		return inaccurate
 	case x.overLimit(c, window):
 		return overLimit
@@ -188,16 +194,15 @@ func (x *expander) overLimit(c *memo.IndexedCandidate, window memo.Window) bool 
 	return false
 }
 
-func (x *expander) addRun(v Vertex, inputs []int32) int32 {
+// pushPorts puts the ports of some inputs on the stack. Equal inputs are one port.
+func (x *expander) pushPorts(k plan.ContextID, inputs []int32) {
 	base := len(x.stack)
 	for _, in := range inputs {
-		port := x.port(v.Context, in)
+		port := x.port(k, in)
 		x.stack = append(x.stack, port)
 	}
-	// Equal inputs are one port.
 	slices.Sort(x.stack[base:])
 	x.stack = x.stack[:base+len(slices.Compact(x.stack[base:]))]
-	return x.pop(base, v)
 }
 
 func (x *expander) port(k plan.ContextID, input int32) int32 {
@@ -221,8 +226,9 @@ func (x *expander) run(home plan.ContextID, candidate int32) int32 {
 	if v, ok := x.runs[key]; ok {
 		return v
 	}
-	ticket := x.begin(x.runs, key)
-	return x.end(x.runs, key, ticket, x.addRun(Vertex{Context: home, ID: candidate}, x.space.Index.Candidates[candidate].In))
+	ticket, base := x.begin(x.runs, key), len(x.stack)
+	x.pushPorts(home, x.space.Index.Candidates[candidate].In)
+	return x.end(x.runs, key, ticket, x.pop(base, Vertex{Context: home, ID: candidate}))
 }
 
 // begin gives a vertex a ticket, if a cycle could come back to it. Otherwise it returns -1.
@@ -260,12 +266,15 @@ func (x *expander) count() {
 	x.counted = len(x.graph.To)
 	switch {
 	case x.err != nil:
-	case x.counted > maxQueryEdges:
+	case x.counted > maxQueryEdges && !x.space.catalog.joint:
 		x.err = fmt.Errorf("%w: query %q has more than %d ways to read a run, over all its contexts; "+
 			"offer fewer nested materializations", ErrTooLarge, x.space.Index.Queries[x.query].ID, maxQueryEdges)
-	case total > maxEdges:
+	case x.space.catalog.mostEdges > 0 && total > int64(x.space.catalog.mostEdges):
+		x.err = fmt.Errorf("%w: its queries have more than %d ways to read a run, which is what the memory limit allows; raise GOMEMLIMIT",
+			ErrTooLarge, x.space.catalog.mostEdges)
+	case total > MaxEdges:
 		x.err = fmt.Errorf("%w: its queries have more than %d ways to read a run, over all their contexts",
-			ErrTooLarge, maxEdges)
+			ErrTooLarge, MaxEdges)
 	default:
 		x.err = x.ctx.Err()
 	}

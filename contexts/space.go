@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/internal/par"
@@ -30,9 +31,8 @@ type Options struct {
 	// DropDominated leaves out the runs that some optimal plan does without. The
 	// model gets far smaller, but a further row may need what was left out.
 	DropDominated bool
-	// NarrowFlows keeps each query's flow within the size of its graph, by leaving inputs out.
-	// That saves memory, and weakens the bounds.
-	NarrowFlows bool
+	// MostEdges, unless 0, lowers [MaxEdges] to what memory allows. Flows that would pass it leave more inputs out.
+	MostEdges int
 	// Threads is how many goroutines work side by side; 0 means 1.
 	Threads int
 }
@@ -68,6 +68,8 @@ type Query struct {
 	once   []bool
 	// late marks the edges that no plan within the latency limit uses, or is nil.
 	late []bool
+	// others are the queries that share the graph, in a joint space.
+	others []int32
 }
 
 // Tree reports whether no two inputs in a plan of the query reach the same group or source, and its graph has no Loops.
@@ -94,10 +96,11 @@ func BuildFor(ctx context.Context, checker *check.Checker, queries []int32, opts
 	if s.catalog, err = s.newCatalog(ctx, opts.DropDominated); err != nil {
 		return nil, err
 	}
-	s.catalog.narrowFlows = opts.NarrowFlows
-	if s.Queries, err = s.expand(ctx, queries); err != nil {
+	s.catalog.mostEdges = opts.MostEdges
+	if s.Queries, err = s.expand(ctx, queries, nil); err != nil {
 		return nil, err
 	}
+	s.catalog.narrowFlows = opts.MostEdges > 0 && flowGrowth*s.Size() > opts.MostEdges
 	return s.reduce(ctx, Cut{DropDominated: opts.DropDominated, explain: true})
 }
 
@@ -112,9 +115,9 @@ func (s *Space) Reduced() bool { return s.catalog.dropsDominated }
 
 // IDs lists the queries' positions in the memo.
 func (s *Space) IDs() []int32 {
-	ids := make([]int32, len(s.Queries))
-	for i, q := range s.Queries {
-		ids[i] = q.ID
+	ids := make([]int32, 0, len(s.Queries))
+	for _, q := range s.Queries {
+		ids = append(append(ids, q.ID), q.others...)
 	}
 	return ids
 }
@@ -185,6 +188,14 @@ func (s *Space) acyclicQuery(id int32, g Graph) *Query {
 		s.complete(q)
 	}
 	return q
+}
+
+// opaqueQuery assumes nothing of a graph: any two inputs may meet, and its flow follows none.
+func opaqueQuery(id int32, g Graph) *Query {
+	all := slices.Repeat([]bool{true}, len(g.Vertices))
+	flow := &Flow{Graph: newGraph(1, 0), Branches: 1, once: make([]bool, len(all)), vertexOf: []int32{g.Root()}, branch: []int32{0}}
+	flow.close(g.Vertices[g.Root()])
+	return &Query{ID: id, Graph: g, Flow: flow, LeastMS: make([]float64, len(all)), overlap: all, belowOverlap: all}
 }
 
 func (s *Space) complete(q *Query) {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/work"
+	"github.com/coplan/coplan/plan"
 	"github.com/coplan/coplan/search/internal/andor"
 	"github.com/coplan/coplan/search/internal/edgecost"
 	"github.com/coplan/coplan/search/internal/extract"
@@ -12,16 +14,27 @@ import (
 	"github.com/coplan/coplan/search/internal/route"
 )
 
-// graphAnnealer anneals a part as one AND-OR graph. That suits deep parts, and nested ones, where
-// routes that move one query at a time end far from the optimum. With near, it keeps to what
-// the landmarks' LP uses; on a nested part there are simply two, at different heats.
-type graphAnnealer struct{ near bool }
-
-// nested reports whether a part has hundreds of edges for each run of its plan, as where shareable results nest.
-func (p *part) nested() bool { return p.hasRoomFor(nestedWidth) }
+// isWide reports whether a part has hundreds of edges for each run of its plan.
+func (p *part) isWide() bool { return p.hasRoomFor(nestedWidth) }
 
 // hasRoomFor reports whether a neighbourhood of some width is at most half of a part.
 func (p *part) hasRoomFor(width int) bool { return 2*width*len(p.best.Runs) <= p.edges }
+
+// choosesInShared reports whether a shareable candidate has a choice of inputs.
+func choosesInShared(space *contexts.Space) bool {
+	for _, q := range space.Queries {
+		for v, port := range q.Vertices {
+			if port.Port && port.Context.Kind() == plan.InShared && len(q.Below(int32(v))) > 1 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// graphAnnealer anneals a part as one AND-OR graph. That suits deep parts, and nested ones, where
+// routes that move one query at a time end far from the optimum. With near, it keeps to what the landmarks' LP uses.
+type graphAnnealer struct{ near bool }
 
 func (a graphAnnealer) share(p *part) float64 {
 	switch {
@@ -29,41 +42,43 @@ func (a graphAnnealer) share(p *part) float64 {
 		return when(!a.near || p.used != nil, 4)
 	case p.graph != nil:
 		return when(!a.near, 0.5)
-	case p.ranking == nil || !p.nested():
-		return 0
-	case p.gapAbove(3 * worthRefining):
-		return 8
 	}
-	return 1
+	return when(!a.near && p.nests && (p.edges < largestMILP || p.proving > annealAfter*int64(p.edges)), 1+when(p.gapAbove(3*worthRefining), 3))
 }
 
-func (a graphAnnealer) run(ctx context.Context, j *job) error {
-	if j.part.graph == nil {
-		return a.runNested(ctx, j)
-	}
+func (a graphAnnealer) run(ctx context.Context, j *job) (err error) {
 	g, random := j.part.graph, j.newRandom()
-	annealer := extract.NewAnnealer(g, 1, random)
-	for effort := min(firstPasses*len(g.To), longestTurn); ctx.Err() == nil; effort = min(2*effort, longestTurn) {
-		if choices := g.Choices(j.best().Graph); a.near && choices != nil {
-			keep := slices.Clone(j.part.used)
-			g.Reach(choices, func(v int32) { keep[v] = true })
-			annealer = extract.NewAnnealer(g.Only(keep), 1, random)
-		}
-		j.offer(annealer.Run(ctx, effort, j.best()))
-		if err := work.Pause(ctx, ticksToRestrict*len(g.To)/4); err != nil {
+	if g == nil {
+		if g, err = andor.New(ctx, j.part.table); err != nil {
 			return err
 		}
+	}
+	annealer := extract.NewAnnealer(g, 1, random)
+	for effort := min(firstPasses*len(g.To), longestTurn); ctx.Err() == nil; effort = min(2*effort, longestTurn) {
+		if a.near {
+			keep := slices.Clone(j.part.used)
+			if choices := g.Choices(j.best().Graph); choices != nil {
+				g.Reach(choices, func(v int32) { keep[v] = true })
+				annealer = extract.NewAnnealer(g.Only(keep), 1, random)
+			}
+			work.Owe(ctx, ticksToRestrict*len(g.To)/4)
+		}
+		j.offer(annealer.Run(ctx, effort, j.best()))
 	}
 	return ctx.Err()
 }
 
-// runNested anneals the edges of least reduced cost, in wider and wider neighbourhoods.
-func (a graphAnnealer) runNested(ctx context.Context, j *job) error {
-	random, width, heat := j.newRandom(), nestedWidth, 0
-	if a.near {
-		heat = len(heats) / 2
-	}
-	for round := 0; ; round++ {
+// rankedAnnealer anneals a nested part's edges of least reduced cost, in wider and wider
+// neighbourhoods. It takes its heats in turn: a few runs can cost many times the mean.
+type rankedAnnealer [2]float64
+
+func (rankedAnnealer) share(p *part) float64 {
+	return when(p.nests && p.graph == nil, 1+when(p.gapAbove(3*worthRefining), 5))
+}
+
+func (heats rankedAnnealer) run(ctx context.Context, j *job) error {
+	random := j.newRandom()
+	for round, width := 0, nestedWidth; ; round++ {
 		best := j.best()
 		near, err := j.part.ranking.near(ctx, best, width, true)
 		if err != nil {
@@ -77,7 +92,7 @@ func (a graphAnnealer) runNested(ctx context.Context, j *job) error {
 		if err != nil {
 			return err
 		}
-		j.offer(extract.NewAnnealer(g, heats[(heat+round)%len(heats)], random).Run(ctx, min(nestedPasses*len(g.To), nestedEffort), best))
+		j.offer(extract.NewAnnealer(g, heats[round%len(heats)], random).Run(ctx, min(nestedPasses*len(g.To), nestedEffort), best))
 		if round < nestedWidenings && j.part.hasRoomFor(widening*width) {
 			width *= widening
 		}

@@ -8,28 +8,24 @@ import (
 	"github.com/coplan/coplan/search/internal/edgecost"
 	"github.com/coplan/coplan/search/internal/lagrange"
 	"github.com/coplan/coplan/search/internal/pricing"
-	"github.com/coplan/coplan/search/internal/route"
 )
 
 // brancher closes the gap that is due to fractional sharing, by branch and bound on the relaxation. Solvers
-// are slow at that: each LP costs them as much as hundreds of steps. It first makes the relaxation
-// finer, if much of the gap may be due to what edge costs cannot see.
+// are slow at that: each LP costs them as much as hundreds of steps.
 type brancher struct{}
 
 func (p *part) worthBranching(r *lagrange.Relaxation) bool {
 	return !p.branched && p.gapAbove(worthBranching) && r.Complete() && p.edges <= largestBranched
 }
 
-func (brancher) share(p *part) float64 { return when(p.relaxation != nil, 8) }
+func (brancher) share(p *part) float64 {
+	return when(p.relaxation != nil && !p.refining, 8)
+}
 
 func (brancher) run(ctx context.Context, j *job) error {
 	p := j.part
 	defer j.post(func() { p.planner, p.relaxation, p.branched = nil, nil, true })
-	planner := p.planner
-	r, err := j.refine(ctx, p.relaxation, planner)
-	if err != nil || j.closed() {
-		return err
-	}
+	planner, r := p.planner, p.relaxation
 	cheapest, surplus := planner.EdgeCost(j.best().Graph)
 	if r.Priced() {
 		cheapest += surplus
@@ -42,26 +38,31 @@ func (brancher) run(ctx context.Context, j *job) error {
 		Bound:     j.prove,
 		Cutoff:    j.cost,
 		Support:   func(s lagrange.Support) { j.post(func() { p.addSupport(s) }) },
-		MostBytes: treeBytes,
+		MostBytes: j.memory.tree(),
 	})
 }
 
-// refine returns a relaxation that prices some runs as a whole, and holds some queries to their latency
-// limits, if that is tighter by enough to make up for its slower steps. Otherwise it returns the one given.
-func (j *job) refine(ctx context.Context, coarse *lagrange.Relaxation, planner *route.Planner) (*lagrange.Relaxation, error) {
-	p := j.part
-	if !p.gapAbove(worthRefining) || p.edges <= tinyMILP {
-		return coarse, nil
-	}
+// refiner makes the relaxation finer, where much of the gap may be due to what edge costs cannot see. It prices
+// some runs as a whole, and holds some queries to their latency limits. The brancher gets that
+// relaxation if it is tighter by enough to make up for its slower steps.
+type refiner struct{}
+
+func (refiner) share(p *part) float64 {
+	return when(p.refining, 1)
+}
+
+func (refiner) run(ctx context.Context, j *job) error {
+	p, coarse, planner := j.part, j.part.relaxation, j.part.planner
+	defer j.post(func() { p.refining = false })
 	opts := lagrange.Options{Priced: pricing.Find(p.space), Unfolded: lagrange.LatencyBound(p.space)}
 	if len(opts.Priced)+len(opts.Unfolded) == 0 {
-		return coarse, nil
+		return nil
 	}
 	planner.Priced = opts.Priced
 	j.offer(planner.Improve(ctx, j.best()))
 	table, err := edgecost.NewWithout(ctx, p.space, pricing.Vertices(opts.Priced))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	opts.Prices, opts.Grain = j.firstPrices(planner), grainShare*j.gap()/float64(len(j.best().Runs))
 	fine, err := lagrange.New(ctx, table, opts)
@@ -69,20 +70,21 @@ func (j *job) refine(ctx context.Context, coarse *lagrange.Relaxation, planner *
 		err = j.cool(ctx, fine, planner)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if fine.Bound() > p.ranking.floor && len(opts.Unfolded) == 0 {
 		ranking, err := rank(ctx, fine)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		j.post(func() { p.ranking = ranking })
+		j.post(func() { p.ranking, p.relaxedGap = ranking, 0 })
 	}
 	if fine.Bound()-coarse.Bound() > worthKeeping*(j.cost()-coarse.Bound()) {
-		return fine, nil
+		j.post(func() { p.relaxation, p.relaxedGap = fine, 0 })
+	} else {
+		planner.Priced = nil
 	}
-	planner.Priced = nil
-	return coarse, nil
+	return nil
 }
 
 // addSupport keeps the most promising supports, each once.

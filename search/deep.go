@@ -51,7 +51,7 @@ func (landmarks) share(p *part) float64 {
 
 func (landmarks) run(ctx context.Context, j *job) error {
 	tree := landmark.New(ctx, j.part.graph, j.best())
-	tree.MostBytes = treeBytes
+	tree.MostBytes = j.memory.tree()
 	for posted := int64(0); !tree.Done() && ctx.Err() == nil; {
 		j.prove(tree.Bound())
 		j.offer(tree.Advance(ctx, j.best(), j.allowance()/2))
@@ -62,5 +62,6 @@ func (landmarks) run(ctx context.Context, j *job) error {
 		}
 	}
 	j.prove(tree.Bound())
+	j.post(func() { j.part.exhausted = true })
 	return ctx.Err()
 }

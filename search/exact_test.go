@@ -29,7 +29,15 @@ func TestSpacesAreExact(t *testing.T) {
 			t.Parallel()
 			incomplete := 0
 			for _, c := range cases {
-				space, err := contexts.Build(t.Context(), c.Memo, contexts.Options{DropDominated: mode != "whole", NarrowFlows: mode == "cramped" || mode == "whole"})
+				opts := contexts.Options{DropDominated: mode != "whole"}
+				if mode == "cramped" || mode == "whole" {
+					opts.MostEdges = 1
+				}
+				space, err := contexts.Build(t.Context(), c.Memo, opts)
+				for errors.Is(err, contexts.ErrTooLarge) {
+					opts.MostEdges *= 2
+					space, err = contexts.Build(t.Context(), c.Memo, opts)
+				}
 				if errors.As(err, new(*contexts.UnservedError)) && math.IsInf(c.Optimum(nil), 1) {
 					continue
 				}

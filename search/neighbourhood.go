@@ -20,7 +20,7 @@ func (polisher) share(p *part) float64 {
 	if p.ranking == nil || p.edges <= smallMILP || p.edges <= modestMILP && !p.gapAbove(worthPolishing) {
 		return 0
 	}
-	if p.relaxation != nil || p.gapAbove(worthRefining) {
+	if p.relaxation != nil && p.gapAbove(narrowGap) || p.gapAbove(worthRefining) {
 		return 1
 	}
 	return 32
@@ -79,7 +79,7 @@ func (neighbourhoods) share(p *part) float64 {
 	if p.ranking == nil && !p.coasts || len(p.space.Queries) < leastQueries || p.edges > largestMILP {
 		return 0
 	}
-	return 1 + when(p.supports != nil, 3)
+	return 1 + when(p.supports != nil, 7)
 }
 
 // lns is the state of that search.

@@ -18,8 +18,10 @@ func (prover) share(p *part) float64 {
 		return 0
 	case p.relaxation == nil && p.graph == nil:
 		return 8
+	case p.proving < modelAfter*int64(p.edges):
+		return 0
 	case p.edges <= smallMILP:
-		return 2
+		return 4
 	}
 	return 0.5
 }

@@ -14,8 +14,8 @@ import (
 type ranking struct {
 	space   *contexts.Space
 	reduced []lagrange.ReducedCosts
-	// floor is the bound that they are above.
-	floor float64
+	// floor is the bound that they are above. Half of them are below median.
+	floor, median float64
 }
 
 func rank(ctx context.Context, r *lagrange.Relaxation) (*ranking, error) {
@@ -23,7 +23,11 @@ func rank(ctx context.Context, r *lagrange.Relaxation) (*ranking, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &ranking{r.Space, reduced, r.Bound()}, r.Spend(ctx)
+	ranked := &ranking{space: r.Space, reduced: reduced, floor: r.Bound()}
+	if choices := ranked.choices(0, len(reduced)); len(choices) > 0 {
+		ranked.median = nthLeast(choices, len(choices)/2)
+	}
+	return ranked, r.Spend(ctx)
 }
 
 // upTo is the cut that leaves a plan, and of each query the edges whose reduced cost is within a limit.

@@ -14,10 +14,11 @@ import (
 )
 
 // relaxer bounds a part by the Lagrangian relaxation, routes at its multipliers, and ranks the edges by reduced cost.
-type relaxer struct{}
+// On a deep part the landmarks are usually better, so there it only races them.
+type relaxer struct{ deep bool }
 
-func (relaxer) share(p *part) float64 {
-	return when(p.best != nil && !p.coasts && (!p.mostlyDeep() || p.proving > relaxDeepAfter*int64(p.edges)), 1)
+func (w relaxer) share(p *part) float64 {
+	return when(p.best != nil && !p.coasts && p.mostlyDeep() == w.deep, 1)
 }
 
 func (relaxer) run(ctx context.Context, j *job) error {
@@ -30,7 +31,7 @@ func (relaxer) run(ctx context.Context, j *job) error {
 		}
 		planner = route.New(table)
 	}
-	r, err := lagrange.New(ctx, planner.Table, lagrange.Options{Prices: j.firstPrices(planner), ByRate: p.nested()})
+	r, err := lagrange.New(ctx, planner.Table, lagrange.Options{Prices: j.firstPrices(planner), ByRate: p.isWide()})
 	if err != nil {
 		return err
 	}
@@ -42,10 +43,12 @@ func (relaxer) run(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
+	nests := (p.isWide() || len(j.workers) < len(portfolio)) && choosesInShared(p.space)
 	j.post(func() {
-		p.table, p.prices, p.ranking, p.relaxedGap = planner.Table, r.Prices(), ranking, p.gap()
+		p.table, p.prices, p.ranking, p.relaxedGap = planner.Table, r.Prices(), ranking, p.cost()-r.Bound()
+		p.nests = nests
 		if p.worthBranching(r) {
-			p.planner, p.relaxation = planner, r
+			p.planner, p.relaxation, p.refining = planner, r, p.cost()-r.Bound() > worthRefining*p.cost() && p.edges > tinyMILP
 		}
 	})
 	return nil
@@ -112,7 +115,14 @@ func (j *job) guide(ctx context.Context, r *lagrange.Relaxation, planner *route.
 type fixer struct{}
 
 func (fixer) share(p *part) float64 {
-	return when(p.ranking != nil && (p.fixedGap == 0 || p.cost()-p.ranking.floor < worthFixing*p.fixedGap), 1)
+	if p.ranking == nil {
+		return 0
+	}
+	room := p.cost() - p.ranking.floor
+	if p.nests && room > p.ranking.median {
+		return 0 // it does not split, and the others keep to edges of low reduced cost as it is
+	}
+	return when(p.fixedGap == 0 && (p.graph == nil || room < 2*p.gap()) || room < worthFixing*p.fixedGap, 1)
 }
 
 func (fixer) run(ctx context.Context, j *job) error {
@@ -145,7 +155,10 @@ func (p *part) worthReplacing(parts []*part) bool {
 	if invested := float64(p.proving) / float64(p.spent-p.proving); invested > cheapToLose {
 		return left*invested <= worthAnother*cheapToLose
 	}
-	return len(parts) > 1 || left <= worthAnother || p.gap() < worthCooling*p.relaxedGap && !p.branched
+	if p.relaxation != nil && p.gapAbove(narrowGap) && len(parts) == 1 {
+		return left <= worthRebranching
+	}
+	return len(parts) > 1 || left <= worthAnother || p.cost()-p.ranking.floor < worthCooling*p.relaxedGap && !p.branched
 }
 
 // bequeath gives the parts that were split from the job's what holds of them.

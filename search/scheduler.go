@@ -32,16 +32,19 @@ type standing struct {
 	pass, weight float64
 	// gain and window are running sums, of the logarithm of the gap's fall and of the work.
 	gain, window float64
+	// slight is what it has gained in its fruitless steps.
+	slight float64
 	// ownGap is between the part's cost and the job's own bound.
 	ownGap float64
-	worked int64
-	ended  bool
+	// worked is its work, and fruitless the part of that since it last gained.
+	worked, fruitless int64
+	ended             bool
 }
 
 // step is one turn of a job.
 type step struct {
 	*job
-	// lanes is the number of threads that it is scheduled for.
+	// lanes is the number of threads that it is scheduled for. ticks is its quota, and then what it spent.
 	lanes int
 	ticks int64
 	took  time.Duration
@@ -55,11 +58,15 @@ func (s *search) schedule(ctx context.Context) error {
 		if wake, err := s.watchLimits(ctx); wake || err != nil {
 			return err
 		}
-		batch, quantum := s.nextBatch(ctx)
+		if s.plans != nil && s.memory.passed() {
+			s.stats.warn("the search stopped at the memory limit; raise GOMEMLIMIT")
+			break
+		}
+		batch := s.nextBatch(ctx)
 		if len(batch) == 0 {
 			break
 		}
-		_ = par.For(ctx, len(batch), func(i int) { batch[i].run(ctx, quantum) }) // spend reports ctx's end
+		_ = par.For(ctx, len(batch), func(i int) { batch[i].run(ctx) }) // spend reports ctx's end
 		var ticks int64
 		for i := range batch {
 			ticks += batch[i].ticks
@@ -84,17 +91,17 @@ func (s *search) spend(ctx context.Context, ticks int64) error {
 
 // nextBatch gives a step to the first job of each open part at the earliest priority. Lanes
 // that are left go to further jobs, or to a parallel one that is still ahead of those.
-func (s *search) nextBatch(ctx context.Context) (batch []step, quantum int64) {
+func (s *search) nextBatch(ctx context.Context) (batch []step) {
 	// Until then, the number of threads does not change the result.
 	lanes := firstLanes
 	if s.spent >= work.Unit {
-		lanes = s.Threads
+		lanes = s.lanes
 	}
 	_, timed := ctx.Deadline()
 	waiting := slices.DeleteFunc(s.openParts(), func(p *part) bool { return !timed && !s.limited && s.givesUp(p) })
 	// The largest go first, to end together.
 	slices.SortStableFunc(waiting, func(a, b *part) int { return b.edges - a.edges })
-	quantum = min(max(s.spent/stepsSoFar, shortestStep), longestStep)
+	quantum := min(max(s.spent/stepsSoFar, shortestStep), longestStep)
 	used := 0
 	for priority := planning; priority <= improving && used < lanes; priority++ {
 		var others []*job
@@ -113,7 +120,16 @@ func (s *search) nextBatch(ctx context.Context) (batch []step, quantum int64) {
 		for ; used < lanes && fillLane(&batch, &others, quantum); used++ {
 		}
 	}
-	return batch, max(shortestStep, min(quantum, work.Left(ctx)/int64(used+1)))
+	// Counted work is only roughly time, so the lighter jobs get less, and seldom keep the heaviest waiting.
+	quantum = max(shortestStep, min(quantum, work.Left(ctx)/int64(used+1)))
+	heaviest := 0.0
+	for _, st := range batch {
+		heaviest = max(heaviest, st.weight)
+	}
+	for i, st := range batch {
+		batch[i].ticks = int64(float64(quantum) * float64(st.lanes) * max(math.Sqrt(st.weight/heaviest), lighterStep))
+	}
+	return batch
 }
 
 // fillLane gives a lane to whichever job is furthest ahead, and reports whether there was one.
@@ -140,8 +156,6 @@ func fillLane(batch *[]step, others *[]*job, quantum int64) bool {
 }
 
 // readyJobs returns a part's jobs of some priority that apply now, in the order of their passes.
-// Each weighs its share, times more for its promise: what it would gain, at its recent rate, if
-// the part's work were doubled and all went to it.
 func (s *search) readyJobs(p *part, priority int) (ready []*job) {
 	if p.jobs == nil {
 		p.jobs = make([]*job, len(s.workers))
@@ -152,20 +166,30 @@ func (s *search) readyJobs(p *part, priority int) (ready []*job) {
 			continue
 		}
 		share := e.share(p)
-		if share == 0 {
+		if share == 0 || e.bytes > 0 && p.edges > s.memory.edges(e.bytes) || j == nil && len(ready) > 0 && p.proving < e.delay+e.perEdge*int64(p.edges) {
 			continue
 		}
 		if j == nil {
 			j = &job{search: s, entry: e, part: p}
-			j.pass = p.clock + (e.delay+e.perEdge*float64(p.edges))/share
 			p.jobs[k] = j
 		}
-		promise := j.gain / (j.window + 1) * float64(p.spent)
-		j.weight, j.pass = share*min(1+promise/fairGain, mostWeight), max(j.pass, p.clock)
+		j.weight, j.pass = share*j.promise(), max(j.pass, p.clock)
 		ready = append(ready, j)
 	}
 	slices.SortStableFunc(ready, func(a, b *job) int { return cmp.Compare(a.pass, b.pass) })
 	return ready
+}
+
+// promise is the factor of a job's share. It is greater for one that would gain much, at its recent rate, if
+// the part's work were doubled and all went to it; and less for one whose own bound is far behind the part's, or that has long been fruitless.
+func (j *job) promise() float64 {
+	p := j.part
+	promise := min(1+j.gain/(j.window+1)*float64(p.spent)/fairGain, mostWeight)
+	if own := p.cost() - j.proven; j.proven > 0 && own > p.gap() {
+		promise *= p.gap() / own
+	}
+	patience := float64(max(j.worked-j.fruitless, min(fruitlessPerEdge*int64(p.edges), work.Unit)))
+	return max(promise*patience/(patience+float64(j.fruitless)), leastWeight)
 }
 
 // givesUp is for a search with no limit: it gives a part up if that has stopped gaining, and has no solver left to finish it.
@@ -184,12 +208,12 @@ func (s *search) givesUp(p *part) bool {
 	return true
 }
 
-func (st *step) run(ctx context.Context, quantum int64) {
+func (st *step) run(ctx context.Context) {
 	j, start := st.job, time.Now()
 	if j.task == nil {
 		j.task = work.NewTask(ctx, func(ctx context.Context) error { return j.worker.run(ctx, j) })
 	}
-	st.ticks = ticksPerStep + j.task.Step(quantum*int64(st.lanes))
+	st.ticks = ticksPerStep + j.task.Step(st.ticks)
 	st.took = time.Since(start)
 }
 
@@ -246,7 +270,10 @@ func (st *step) account(before float64) {
 	if j.proven > 0 {
 		j.ownGap = own
 	}
-	j.worked += st.ticks
+	j.worked, j.fruitless = j.worked+st.ticks, j.fruitless+st.ticks
+	if j.slight += gain; j.slight > leastGain {
+		j.fruitless, j.slight = 0, 0
+	}
 	kept := math.Exp(-float64(st.ticks) / (gainMemory * float64(j.worked)))
 	j.gain, j.window = kept*j.gain+gain, kept*j.window+float64(st.ticks)
 	j.pass += float64(st.ticks) / j.weight

@@ -163,6 +163,9 @@ type search struct {
 	checker *check.Checker
 	stats   *Stats
 	workers []entry
+	// lanes is the number of threads that steps are scheduled for.
+	lanes  int
+	memory memory
 	board
 	// spent is the work of all steps.
 	spent int64
@@ -175,7 +178,7 @@ type search struct {
 }
 
 func newSearch(checker *check.Checker, opts Options, stats *Stats) *search {
-	s := &search{Options: opts, checker: checker, stats: stats, solo: map[int32]float64{}}
+	s := &search{Options: opts, checker: checker, stats: stats, lanes: opts.Threads, memory: memoryLimit(), solo: map[int32]float64{}}
 	s.workers, s.cost = workersOf(opts), math.Inf(1)
 	return s
 }
@@ -184,9 +187,12 @@ func (s *search) minimize(ctx context.Context, queries []int32) (*Outcome, error
 	if s.Strategy == Exhaustive {
 		return s.outcome(ctx, s.exhaust(ctx, queries))
 	}
+	if over, err := s.searchJointly(ctx, queries); over || err != nil {
+		return s.outcome(ctx, err)
+	}
 	space, err := s.buildSpace(ctx, s.checker, s.unsettled(queries))
 	if err != nil {
-		return s.outcome(ctx, err)
+		return s.outcome(ctx, s.withinLimits(err))
 	}
 	if s.isPortfolio() && len(s.checker.Limits) > 0 && !s.AnyPlan {
 		return s.outcome(ctx, s.addLimitsLazily(ctx, space))
@@ -240,7 +246,7 @@ func (s *search) outcome(ctx context.Context, err error) (*Outcome, error) {
 // buildSpace returns an InfeasibleError for a query that is left with no plan.
 func (s *search) buildSpace(ctx context.Context, checker *check.Checker, queries []int32) (*contexts.Space, error) {
 	defer s.stats.building()()
-	space, err := contexts.BuildFor(ctx, checker, queries, contexts.Options{DropDominated: true})
+	space, err := contexts.BuildFor(ctx, checker, queries, contexts.Options{DropDominated: true, MostEdges: s.memory.edges(bytesPerEdge)})
 	if err != nil {
 		return nil, Infeasible(err)
 	}

@@ -28,11 +28,16 @@ const (
 	// A step lasts 1/stepsSoFar of the work so far, so that little is wasted once a part is closed. Below
 	// shortestStep, switching costs too much; above longestStep, workers hear of each other too late.
 	stepsSoFar, shortestStep, longestStep = 16, 500_000, 40_000_000
+	// A step lasts at least lighterStep of that, however light its job.
+	lighterStep = 0.5
 	// firstLanes is the number of threads that the first unit of work is scheduled for, however many there are.
 	firstLanes = 2
 	// A job that promises to close the gap by a factor of e^fairGain has twice the weight of one that gains
 	// nothing, and none has over mostWeight times as much: a proof shows no gain until it is nearly done.
-	fairGain, mostWeight = 0.1, 8
+	fairGain, mostWeight, leastWeight = 0.1, 4, 0.125
+	// A step is fruitless if it closes the gap by less than leastGain. A job's weight halves once its fruitless
+	// work is as much as it did before, and fruitlessPerEdge for each edge; it keeps at least leastWeight.
+	leastGain, fruitlessPerEdge = 0.002, 30_000
 	// A job's gains fade over gainMemory of its work so far, as finds get rarer with time.
 	gainMemory = 0.3
 	// With no limit, a part that no solver can finish is given up once its gap has closed by under
@@ -40,6 +45,24 @@ const (
 	leastProgress, patience, patiencePerEdge = 0.01, 5_000_000_000, 100_000
 	// loggedParts keeps a search of very many parts from logging each.
 	loggedParts = 1000
+)
+
+// Memory. The collector needs about as much again as is in use, which these allow for.
+const (
+	// A space takes bytesPerEdge, with its costs and relaxation; a joint one, with its AND-OR graph, bytesPerJointEdge.
+	bytesPerEdge, bytesPerJointEdge = 100, 300
+	// The open nodes of one tree get treeBytes, or 1/treeShare of the limit.
+	treeBytes, treeShare = 128 << 20, 8
+)
+
+// Nested shareable results.
+const (
+	// A space is huge if it has over hugeSpace edges, and its queries over hugeQuery each.
+	hugeSpace, hugeQuery = 150_000, 8000
+	// The first core has firstCore edges for each run of the plan. The last could grow by coreRoom and be half of the part.
+	firstCore, coreRoom, slowCore = 30, 4, 12_000
+	// A core gets coreTicks for each edge, to come within coreGap of the part's gap.
+	coreTicks, coreGap = 20_000, 0.06
 )
 
 // Limits are left out until a plan breaks them.
@@ -66,20 +89,20 @@ const (
 	// A part starts afresh if no more than worthAnother of its edges are left, or worthCooling
 	// of its gap: the relaxation then cools further before it stalls.
 	worthAnother, worthCooling = 0.8, 0.4
+	// Branching drops edges by itself, so where it is at work no more than worthRebranching may be left.
+	worthRebranching = 0.25
 	// Starting afresh loses the open-ended work done. Past cheapToLose times the rest, the part must shrink by more.
 	cheapToLose = 4
 	// A query is deep if its flow has more than shallowBranches, or had to leave some out.
 	shallowBranches = 8
-	// A deep part is relaxed only after relaxDeepAfter ticks for each edge: its landmarks are usually better.
-	relaxDeepAfter = 20_000
 )
 
 // Branching.
 const (
-	// A smaller relative gap than worthBranching is left to edge fixing and the solver.
-	worthBranching = 0.003
+	// A smaller relative gap than worthBranching is left to edge fixing and the solver. Below narrowGap, they come first.
+	worthBranching, narrowGap = 0.001, 0.003
 	// Past largestBranched edges a node takes seconds.
-	largestBranched = 500_000
+	largestBranched = 1_500_000
 	// A finer relaxation is tried if the relative gap is over worthRefining and the
 	// part has over tinyMILP edges. Solvers are quicker at the rest.
 	worthRefining, tinyMILP = 0.01, 300
@@ -87,8 +110,8 @@ const (
 	grainShare = 0.05
 	// Its steps are slower, so it is branched on only if it closes worthKeeping of the gap.
 	worthKeeping = 0.1
-	// treeBytes bounds the open nodes of one tree, and mostSupports the supports that wait.
-	treeBytes, mostSupports = 150 << 20, 16
+	// mostSupports bounds the supports that wait.
+	mostSupports = 16
 	// A partly deep part gets landmarks only for a relative gap over worthExtracting.
 	worthExtracting = 0.005
 )
@@ -99,6 +122,8 @@ const (
 	// modestMILP whose relative gap is below worthPolishing. Past largestMILP a solver would need gigabytes.
 	smallMILP, modestMILP, largestMILP = 5000, 30_000, 250_000
 	worthPolishing                     = 1e-4
+	// Where a tree of our own is at work, the MILP waits for modelAfter ticks for each edge: its first step is long.
+	modelAfter = 15_000
 	// Of a gap, the solver gets solverShare, and held memory that is left out heldShare.
 	solverShare, heldShare = 0.8, 0.1
 	// One step counts for up to latencyRange times the slowest query that is known to matter.
@@ -144,6 +169,8 @@ const (
 	// A part is nested if half of it has room for nestedWidth edges for each run. Its neighbourhoods
 	// grow from that by widening, nestedWidenings times.
 	nestedWidth, nestedWidenings = 100, 2
+	// A large one is annealed as a whole only after annealAfter ticks for each edge, as its graph is slow to write.
+	annealAfter = 1500
 	// Each edge of one is looked at nestedPasses times, up to nestedEffort in all.
 	nestedPasses, nestedEffort = 3000, 60_000_000
 	// The set-based greedy may take greedyTicks for each edge.
@@ -151,6 +178,3 @@ const (
 	// A deep part's first turn looks at each edge firstPasses times. Each is twice as long as the last, up to longestTurn edges.
 	firstPasses, longestTurn = 10, 5_000_000
 )
-
-// heats are those at which the annealers of a nested part take turns: a few runs can cost many times the mean.
-var heats = []float64{0.6, 1.2, 1.8, 2.4}

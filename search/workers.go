@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/coplan/coplan/check"
@@ -29,8 +30,11 @@ type entry struct {
 	worker
 	// No step is given out while one of an earlier priority waits for a thread.
 	priority int
-	// The worker joins a part as if it had already spent so many ticks, and perEdge more for each edge.
-	delay, perEdge float64
+	// The worker joins a part once others of its priority have spent so many ticks there, and
+	// perEdge more for each edge, or have ended. Most parts are closed before that.
+	delay, perEdge int64
+	// bytes is its memory for each edge of a part. It is left out where that passes the limit.
+	bytes int
 	// parallel is set if a step can use several threads, and proves if the worker can close any gap in time.
 	parallel, proves bool
 }
@@ -48,16 +52,26 @@ var portfolio = []entry{
 	{name: "feasibility", worker: feasibility{}, priority: bounding},
 	{name: "relax", worker: relaxer{}, priority: bounding, parallel: true},
 	{name: "fix", worker: fixer{}, priority: bounding, parallel: true},
+	{name: "core", worker: coreSearch{}, priority: bounding, parallel: true},
+	{name: "refine", worker: refiner{}, priority: bounding, parallel: true, bytes: 800},
 	{name: "set-greedy", worker: setGreedy{}, priority: bounding},
-	{name: "polish", worker: polisher{}, priority: improving},
-	{name: "branch", worker: brancher{}, priority: improving, parallel: true},
+	{name: "polish", worker: polisher{}, priority: improving, bytes: 300},
+	{name: "branch", worker: brancher{}, priority: improving, bytes: 800, parallel: true},
 	{name: "landmarks", worker: landmarks{}, priority: improving},
-	{name: "milp", worker: prover{}, priority: improving, delay: 5e6, perEdge: 4000, proves: true},
+	{name: "relax", worker: relaxer{deep: true}, priority: improving, delay: 5e7, perEdge: 2000},
+	{name: "milp", worker: prover{}, priority: improving, bytes: 4000, delay: 5e6, perEdge: 2000, proves: true},
 	{name: "anneal-graph", worker: graphAnnealer{}, priority: improving},
 	{name: "anneal-near", worker: graphAnnealer{near: true}, priority: improving},
-	{name: "anneal-routes", worker: routeAnnealer{}, priority: improving, delay: 2e7, perEdge: 500},
+	{name: "anneal-ranked", worker: rankedAnnealer{0.6, 1.2}, priority: improving},
+	{name: "anneal-ranked", worker: rankedAnnealer{1.8, 2.4}, priority: improving},
+	{name: "anneal-routes", worker: routeAnnealer{}, priority: improving, delay: 5e7, perEdge: 500},
 	{name: "reassign", worker: reassigner{}, priority: improving, delay: 2e7, perEdge: 500},
-	{name: "neighbourhood", worker: neighbourhoods{}, priority: improving, delay: 2e7, perEdge: 500},
+	{name: "neighbourhood", worker: neighbourhoods{}, priority: improving, delay: 1e8, perEdge: 500},
+}
+
+// workersNamed returns some of the portfolio.
+func workersNamed(names ...string) []entry {
+	return slices.DeleteFunc(slices.Clone(portfolio), func(e entry) bool { return !slices.Contains(names, e.name) })
 }
 
 // workersOf returns the table of a strategy.
@@ -89,6 +103,10 @@ type findings struct {
 	ranking *ranking
 	// relaxedGap is what the relaxation left, and fixedGap what was left when edges were last fixed.
 	relaxedGap, fixedGap float64
+	// nests is set if the part is wide because its shareable results nest.
+	nests bool
+	// refining is set until the refiner has had the relaxation.
+	refining bool
 	// branched is set once branching has ended, on this part or the one that it came from.
 	branched bool
 	// coasts is set if the part is so like the one that it came from that relaxing it would gain nothing.
@@ -98,6 +116,8 @@ type findings struct {
 	// graph is that of a deep part, and used marks the vertices that its LP has lately used.
 	graph *andor.Graph
 	used  []bool
+	// exhausted is set once the landmarks have no more to give.
+	exhausted bool
 }
 
 // job is a worker at work on a part.
@@ -151,7 +171,7 @@ func (j *job) post(change func()) { j.posts = append(j.posts, change) }
 
 // newRandom returns the worker's own stream of the search's seed.
 func (j *job) newRandom() *rand.Rand {
-	stream := uint64(j.part.edges)
+	stream := uint64(j.part.edges + slices.Index(j.part.jobs, j))
 	for _, letter := range j.name {
 		stream = 31*stream + uint64(letter)
 	}

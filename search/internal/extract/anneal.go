@@ -22,7 +22,7 @@ const (
 	// leastGain is the share that a plan must save, so that rounding cannot pass for a gain.
 	leastGain = 1e-9
 	// ticksPerEdge is the work of looking at one.
-	ticksPerEdge = 6
+	ticksPerEdge = 8
 )
 
 // Annealer improves plans by simulated annealing, in cycles that each start from the best.

@@ -3,6 +3,7 @@ package lagrange
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/coplan/coplan/internal/par"
@@ -16,6 +17,12 @@ const (
 	diveShare = 0.2
 	// The best node's plan is tried each time the nodes have grown by one in guessEvery.
 	guessEvery = 2
+	// The first aim is firstAim of the gap above the bound, and each goes further than the last by aimGrowth. One may take aimNodes.
+	// That is for a root of over slowNode edges and entries.
+	firstAim, aimGrowth, aimNodes = 0.1, 1.5, 200
+	slowNode                      = 600_000
+	// A node is deepened by a share of its gap, some number of times, before all of it is searched.
+	deepening, deepenings = 0.35, 2
 )
 
 // Watcher hears how Branch goes.
@@ -49,6 +56,10 @@ type brancher struct {
 	// cheapest is the cost of the best plan, as the relaxation sees it; a node whose bound
 	// comes within allowance of it is done, and floor is the least bound of those.
 	cheapest, allowance, floor float64
+	// target takes the place of cheapest while a subtree is searched to that bound. Otherwise it is +Inf.
+	target float64
+	// proven is what a search of the whole tree to a target has shown.
+	proven float64
 	// waiting is sorted, the least bound last, and waitingBytes is its memory.
 	waiting      []*node
 	waitingBytes int
@@ -60,18 +71,23 @@ type brancher struct {
 
 // Branch solves the relaxation's own problem by branch and bound: each level is either
 // paid for or closed. cheapest is at least that problem's optimum. It ends
-// when no node is left.
+// when no node is left that could raise the bound.
 func (r *Relaxation) Branch(ctx context.Context, cheapest, allowance float64, watcher Watcher) error {
-	b := brancher{Relaxation: r, watcher: watcher, cheapest: cheapest, allowance: allowance, floor: inf}
-	first, err := b.expand(ctx, []choice{{r.root(), answer{split: noSplit}}})
-	b.wait(first)
+	b := brancher{Relaxation: r, watcher: watcher, cheapest: cheapest, allowance: allowance, floor: inf, target: inf}
+	root := []choice{{r.root(), answer{split: noSplit}}}
+	err := b.aspire(ctx, root)
+	if err == nil && b.proven < b.cheapest-allowance {
+		var first []*node
+		first, err = b.expand(ctx, root)
+		b.wait(first...)
+	}
 	for err == nil {
-		bound := min(b.floor, b.cheapest)
+		open := inf
 		if len(b.waiting) > 0 {
-			bound = min(bound, b.waiting[len(b.waiting)-1].bound)
+			open = b.waiting[len(b.waiting)-1].proven
 		}
-		watcher.Bound(bound)
-		if len(b.waiting) == 0 {
+		watcher.Bound(min(b.floor, b.cheapest, max(open, b.proven)))
+		if open >= min(b.floor, b.cheapest) {
 			break
 		}
 		err = b.advance(ctx)
@@ -80,47 +96,103 @@ func (r *Relaxation) Branch(ctx context.Context, cheapest, allowance float64, wa
 }
 
 // advance splits the nodes of least bound, so that the reported one rises; or dives from
-// one to the bottom, to find a plan; or, once memory is short, finishes one.
+// one to the bottom, to find a plan; or, once memory is short, searches below some depth first.
 func (b *brancher) advance(ctx context.Context) error {
 	switch {
 	case b.waitingBytes > b.watcher.MostBytes:
-		return b.dive(ctx, false)
+		return b.deepen(ctx)
 	case len(b.pools) == 0 && float64(b.dived) < diveShare*float64(b.spent):
-		return b.dive(ctx, true)
+		return b.dive(ctx)
 	}
-	if b.nodes >= b.guessAt {
-		b.guessAt = b.nodes + b.nodes/guessEvery
-		b.found(b.waiting[len(b.waiting)-1])
-	}
+	b.guess(b.waiting[len(b.waiting)-1])
 	children, err := b.split(ctx, b.take(batch))
-	b.wait(children)
+	b.wait(children...)
 	return err
 }
 
-// dive goes down from the node of least bound, into the child with the lower bound. It queues
-// the other child if mayWait is set, and otherwise takes it next.
-func (b *brancher) dive(ctx context.Context, mayWait bool) error {
+// dive goes down from the node of least bound, into the child with the lower bound, and queues the other.
+func (b *brancher) dive(ctx context.Context) (err error) {
 	before := b.spent
-	for stack := b.take(1); len(stack) > 0; {
-		last := len(stack) - 1
-		children, err := b.split(ctx, stack[last:])
+	for next := b.take(1); len(next) > 0 && err == nil; {
+		next, err = b.split(ctx, next)
+		if slices.SortStableFunc(next, greaterBoundFirst); len(next) == 2 {
+			b.wait(next[0])
+			next = next[1:]
+		}
+	}
+	b.dived += b.spent - before
+	return err
+}
+
+// deepen is iterative deepening, which keeps no new node: it shows by depth-first search that the nodes of
+// least bound have no plan below a target, and queues them again at that. The last target is the best plan's cost.
+func (b *brancher) deepen(ctx context.Context) error {
+	tops := b.take(batch)
+	if top := tops[0]; top.deepened < deepenings {
+		b.target = top.proven + deepening*(b.cheapest-top.proven)
+	}
+	if err := b.finish(ctx, slices.Clone(tops), math.MaxInt); err != nil {
+		return err
+	}
+	for _, top := range tops {
+		if top.deepened++; b.target < inf {
+			top.proven = max(top.proven, b.target-b.allowance)
+			b.wait(top)
+		}
+	}
+	b.target = inf
+	return nil
+}
+
+// aspire searches the whole tree for plans near the bound, and then further from it, while that takes few nodes.
+// Against such a target most edges are fixed, so nodes are far quicker than against a poor plan.
+func (b *brancher) aspire(ctx context.Context, root []choice) error {
+	defer func() { b.target = inf }()
+	b.proven = b.bound
+	for step := firstAim * (b.cheapest - b.bound); len(b.pools) == 0 && b.size > slowNode && b.proven+step < b.cheapest; step *= aimGrowth {
+		b.target = b.proven + step
+		stack, err := b.expand(ctx, root)
+		last := b.nodes + aimNodes
+		if err == nil {
+			err = b.finish(ctx, stack, last)
+		}
+		if err != nil || b.nodes > last {
+			return err
+		}
+		b.proven = min(b.floor, b.cheapest, b.target-b.allowance)
+		if b.watcher.Bound(b.proven); b.proven < b.target-b.allowance {
+			break
+		}
+	}
+	return nil
+}
+
+// finish searches below some nodes depth first, the lower bound first, until the count of nodes passes last.
+func (b *brancher) finish(ctx context.Context, stack []*node, last int) error {
+	for len(stack) > 0 && b.nodes <= last {
+		b.guess(stack[len(stack)-1])
+		first := max(0, len(stack)-batch)
+		children, err := b.split(ctx, stack[first:])
 		if err != nil {
 			return err
 		}
 		slices.SortStableFunc(children, greaterBoundFirst)
-		if mayWait && len(children) == 2 {
-			b.wait(children[:1])
-			children = children[1:]
-		}
-		stack = append(stack[:last], children...)
+		stack = append(stack[:first], children...)
 	}
-	b.dived += b.spent - before
 	return nil
 }
 
-func greaterBoundFirst(a, b *node) int { return cmp.Compare(b.bound, a.bound) }
+// guess tries the plan of a node, ever less often.
+func (b *brancher) guess(n *node) {
+	if b.nodes >= b.guessAt {
+		b.guessAt = b.nodes + b.nodes/guessEvery
+		b.found(n)
+	}
+}
 
-func (b *brancher) wait(nodes []*node) {
+func greaterBoundFirst(a, b *node) int { return cmp.Compare(b.proven, a.proven) }
+
+func (b *brancher) wait(nodes ...*node) {
 	for _, n := range nodes {
 		at, _ := slices.BinarySearchFunc(b.waiting, n, greaterBoundFirst)
 		b.waiting = slices.Insert(b.waiting, at, n)
@@ -139,13 +211,12 @@ func (b *brancher) take(most int) []*node {
 	return nodes
 }
 
-// done reports whether a bound is good enough, and if so keeps it.
+// done reports whether a bound is good enough. It keeps one that is so for good.
 func (b *brancher) done(bound float64) bool {
-	if bound < b.cheapest-b.allowance {
-		return false
+	if bound >= b.cheapest-b.allowance {
+		b.floor = min(b.floor, bound)
 	}
-	b.floor = min(b.floor, bound)
-	return true
+	return bound >= min(b.cheapest, b.target)-b.allowance
 }
 
 // split returns the children that are not done: of each node, the one that pays for its level last.
@@ -153,7 +224,7 @@ func (b *brancher) split(ctx context.Context, nodes []*node) ([]*node, error) {
 	b.cheapest = min(b.cheapest, b.watcher.Cutoff())
 	var choices []choice
 	for _, n := range nodes {
-		if !b.done(n.bound) {
+		if !b.done(n.proven) {
 			choices = append(choices, choice{n, answer{n.split, false}}, choice{n, answer{n.split, true}})
 		}
 	}
@@ -166,10 +237,16 @@ func (b *brancher) expand(ctx context.Context, choices []choice) ([]*node, error
 	for len(b.workers) < threads {
 		b.workers = append(b.workers, &worker{scratch: make([]scratch, 1)})
 	}
+	s := slowSchedule
+	if len(b.pools) > 0 {
+		s = poolSchedule
+	} else if b.nodes < quickNodes {
+		s = quickSchedule
+	}
 	children := make([]*node, len(choices))
 	errs := make([]error, len(choices))
 	err := par.Workers(ctx, threads, len(choices), func(w, k int) {
-		children[k], errs[k] = b.workers[w].child(ctx, choices[k], b.cheapest, b.allowance)
+		children[k], errs[k] = b.workers[w].child(ctx, choices[k], s, min(b.cheapest, b.target), b.allowance)
 	})
 	if err = cmp.Or(err, cmp.Or(errs...)); err != nil {
 		return nil, err
@@ -195,13 +272,16 @@ func (b *brancher) finishes(c *node) bool {
 	case len(b.pools) == 0 && c.treesCost < b.cheapest*(1-10*rounding):
 		b.cheapest = c.treesCost
 		b.found(c)
-	case len(b.pools) > 0 && c.split == noSplit && c.bound < b.cheapest-b.allowance:
+	case len(b.pools) > 0 && c.split == noSplit && c.bound < min(b.cheapest, b.target)-b.allowance:
 		b.found(c)
 	}
-	if c.split == noSplit {
-		b.floor = min(b.floor, c.bound)
+	if b.done(c.proven) {
+		return true
 	}
-	return c.split == noSplit || b.done(c.bound)
+	if c.split == noSplit {
+		b.floor = min(b.floor, c.proven)
+	}
+	return c.split == noSplit
 }
 
 // found makes Guide lead to the levels that a node has paid for.

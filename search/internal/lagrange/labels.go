@@ -49,7 +49,10 @@ func appendJoins(list, heads, tails []*label, limit float64) []*label {
 // frontier drops each label that another of its kind beats. What is left is sorted by kind, and then the quickest first.
 func frontier(labels []*label) []*label {
 	slices.SortFunc(labels, func(a, b *label) int {
-		return cmp.Or(compareKinds(a, b), cmp.Compare(a.WorkMS, b.WorkMS), cmp.Compare(a.own, b.own))
+		if kinds := compareKinds(a, b); kinds != 0 {
+			return kinds
+		}
+		return cmp.Or(cmp.Compare(a.WorkMS, b.WorkMS), cmp.Compare(a.own, b.own))
 	})
 	kept := labels[:0]
 	for _, l := range labels {

@@ -2,26 +2,37 @@ package lagrange
 
 import (
 	"context"
+	"math"
 	"slices"
 )
 
 // A node is split as soon as patience more steps, at the present pace, would not finish it.
-const patience, mostSteps = 10, 40
+const patience = 12
 
-// schedule is how a node cools: from heat times its gap per query, for at least some steps.
+// schedule is how a node cools: from heat times its gap per query, for some number of steps.
 type schedule struct {
-	heat, cooling float64
-	leastSteps    int
+	heat, cooling         float64
+	leastSteps, mostSteps int
 }
 
-// The multipliers of a pool take longer to settle than those of other levels.
-var levelSchedule, poolSchedule = schedule{0.3, 0.9, 6}, schedule{0.4, 0.95, 36}
+// Most trees are small, so the first quickNodes get few steps. In a large tree, tighter bounds save more
+// than they cost. The multipliers of a pool take longer to settle than those of other levels.
+var quickSchedule, slowSchedule, poolSchedule = schedule{0.3, 0.9, 6, 40}, schedule{0.65, 0.93, 12, 40}, schedule{0.4, 0.95, 36, 40}
+
+const quickNodes, leafTries = 100, 8
+
+// Multipliers move by about the temperature in a step, and branching may upset them by far more than
+// the gap that is left. So a node starts as hot as for a gap of upheaval times its split's doubt, if that is more.
+const upheaval = 12
 
 // node is a dual that is still to be split, and without its dead edges.
 type node struct {
 	*dual
 	dead  [][]bool
 	split split
+	// proven is the dual's bound, or what its subtree has shown, in so many searches.
+	proven   float64
+	deepened int
 	// origin is each level's number in the root. By those numbers, opened lists the levels
 	// that are paid for, and treesUse those that the queries' cheapest trees use.
 	origin, opened, treesUse []int32
@@ -57,7 +68,7 @@ func (d *dual) root() *node {
 
 // child returns a bounded node, or nil if it has no plan. One whose bound comes within
 // allowance of cheapest, or that has nothing left to decide, has no split.
-func (w *worker) child(ctx context.Context, by choice, cheapest, allowance float64) (*node, error) {
+func (w *worker) child(ctx context.Context, by choice, s schedule, cheapest, allowance float64) (*node, error) {
 	n := by.parent
 	smaller, levels := w.shrink(n.dual, n.dead, by.answer)
 	if smaller == nil {
@@ -74,26 +85,32 @@ func (w *worker) child(ctx context.Context, by choice, cheapest, allowance float
 		}
 	}
 	c.ticks = ticksPerEdge * (n.size + 2*c.size)
-	temperature, err := c.settle(ctx, max(cheapest-n.bound, allowance), cheapest-allowance)
-	if err == nil && max(c.bound, n.bound) < cheapest-allowance {
-		c.split = c.bestSplit(temperature)
+	var err error
+	open := func() bool { return err == nil && max(c.bound, n.bound) < cheapest-allowance }
+	// A leaf's bound caps the tree's, so it gets several tries.
+	for try := 0; try == 0 || try < leafTries && len(c.pools) > 0 && c.split == noSplit && open(); try++ {
+		var temperature float64
+		if temperature, err = c.settle(ctx, s, max(cheapest-n.bound, allowance), by.doubt, cheapest-allowance); open() {
+			c.split = c.bestSplit(temperature)
+		}
+	}
+	if open() {
 		err = c.inspect(ctx, cheapest)
 	}
 	c.bound = max(c.bound, n.bound)
+	c.proven = c.bound
 	// Its own children need only the best multipliers.
 	c.multiplier, c.previous, c.charge, c.reduced = nil, nil, nil, nil
 	return c, err
 }
 
 // settle steps for as long as the bound may yet get to a target.
-func (c *node) settle(ctx context.Context, gap, target float64) (temperature float64, err error) {
-	s := levelSchedule
-	if len(c.pools) > 0 {
-		s = poolSchedule
-	}
-	temperature = s.heat * gap / float64(len(c.queries))
+func (c *node) settle(ctx context.Context, s schedule, gap, doubt, target float64) (temperature float64, err error) {
+	hot := max(gap, upheaval*doubt)
+	s.cooling *= math.Pow(gap/hot, 1/float64(s.leastSteps))
+	temperature = s.heat * hot / float64(len(c.queries))
 	var history [3]float64
-	for step := 0; step < mostSteps && c.bound < target; step++ {
+	for step := 0; step < s.mostSteps && c.bound < target; step++ {
 		temperature *= s.cooling
 		if err := c.Step(ctx, temperature); err != nil {
 			return 0, err

@@ -22,8 +22,8 @@ const (
 	leastHeld, mostHeld = 3, 100
 	// minShare is the number of edges that is worth a goroutine. A pool counts for poolWeight.
 	minShare, poolWeight = 20_000, 1000
-	// A step takes ticksPerEdge for each edge and entry, and ticksPerQuery more.
-	ticksPerEdge, ticksPerQuery = 12, 60
+	// A step takes ticksPerEdge for each edge, twice that for each entry, and ticksPerQuery more.
+	ticksPerEdge, ticksPerQuery = 10, 60
 )
 
 // Step takes the bound at the present multipliers, then moves them once. The
@@ -42,7 +42,7 @@ func (d *dual) Step(ctx context.Context, temperature float64) error {
 	}
 	smooth := d.takeBound()
 	unpriced := smooth
-	d.ticks += ticksPerEdge*d.size + ticksPerQuery*len(d.queries)
+	d.ticks += ticksPerEdge*(d.size+len(d.levelOf)) + ticksPerQuery*len(d.queries)
 	for _, l := range d.pools {
 		d.ticks += d.levels[l].pool.ticks
 		unpriced += d.levels[l].pool.unpriced - d.levels[l].pool.smooth
@@ -130,14 +130,17 @@ func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
 	members = d.movable(members, w)
 	whole := cost * float64(d.levels[l].spread)
 	moved, weights := w.moved[:0], w.weights[:0]
+	var fall, paying float64
 	for _, k := range members {
-		d.multiplier[k] *= change
 		weight := d.stride * cost / (whole + math.Abs(d.reduced[k]) + temperature)
-		moved = append(moved, d.multiplier[k]-weight*d.reduced[k])
+		moved = append(moved, change*d.multiplier[k]-weight*d.reduced[k])
 		weights = append(weights, weight)
+		if d.multiplier[k] > 0 {
+			fall, paying = fall+weight*d.reduced[k], paying+weight
+		}
 	}
 	w.moved, w.weights = moved, weights
-	project(moved, weights, cost)
+	project(moved, weights, cost, fall/paying)
 	negative := false
 	for i, k := range members {
 		previous := change * d.previous[k]
@@ -146,7 +149,7 @@ func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
 		negative = negative || moved[i] < 0
 	}
 	if negative {
-		project(moved, weights, cost)
+		project(moved, weights, cost, 0)
 	}
 	sum := 0.0
 	for _, multiplier := range moved {
@@ -180,27 +183,25 @@ func (d *dual) movable(members []int32, w *scratch) []int32 {
 	return w.members
 }
 
-// project makes the values add up to total, none negative, by adding the same
-// multiple of its weight to each (Michelot's method).
-func project(values, weights []float64, total float64) {
-	shift := inf
-	for {
+// project makes the values add up to total, none negative, by adding the same multiple of its
+// weight to each. It finds that by Newton's method from a guess, after which it only falls.
+func project(values, weights []float64, total, shift float64) {
+	weights = weights[:len(values)]
+	for first := true; ; first = false {
 		sum, weight := 0.0, 0.0
 		for i, value := range values {
-			if value+shift*weights[i] > 0 {
-				sum += value
-				weight += weights[i]
+			if !(value+shift*weights[i] <= 0) {
+				sum, weight = sum+value, weight+weights[i]
 			}
 		}
 		next := (total - sum) / weight
-		if !(next < shift) {
+		if !first && !(next < shift) {
 			break
 		}
 		shift = next
 	}
-	for i := range values {
-		values[i] += shift * weights[i]
-		if !(values[i] > 0) {
+	for i, value := range values {
+		if values[i] = value + shift*weights[i]; !(values[i] > 0) {
 			values[i] = 0
 		}
 	}

@@ -4,16 +4,19 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/par"
+	"github.com/coplan/coplan/internal/work"
 )
 
 // A query stays as it is if unfolding it would make over maxLabels labels, or leave over maxTrees trees.
 const maxLabels, maxTrees = 100_000, 200
 
 // ticksPerLabel is the work of making one, and sorting it.
-const ticksPerLabel = 400
+const ticksPerLabel = 200
 
 // LatencyBound lists the positions of the queries that have one branch, and trees that are too slow for their latency limit.
 func LatencyBound(s *contexts.Space) (positions []int) {
@@ -51,15 +54,18 @@ func delay(s *contexts.Space, f *contexts.Flow, port, e int32) cost.Delay {
 // unfoldAll unfolds some queries exactly if most of the first few allow it, and the rest by their hulls.
 func (r *Relaxation) unfoldAll(ctx context.Context, positions []int) error {
 	const few = 8
-	exact := 0
-	for k, i := range positions {
-		q := &r.queries[i]
-		if (k < few || 2*exact > few) && q.unfold(r.quickTrees(q, false)) {
-			exact += min(1, max(0, few-k))
-		} else {
-			q.unfold(r.quickTrees(q, true))
-		}
-		if err := r.Spend(ctx); err != nil {
+	var exact, labels atomic.Int64
+	for start := 0; start < len(positions); start += few {
+		tryExact := start == 0 || 2*exact.Load() > few
+		_ = par.For(ctx, min(few, len(positions)-start), func(k int) { // Spend reports ctx's end
+			q := &r.queries[positions[start+k]]
+			if !tryExact || !q.unfold(r.quickTrees(q, false, &labels)) {
+				q.unfold(r.quickTrees(q, true, &labels))
+			} else if start == 0 {
+				exact.Add(1)
+			}
+		})
+		if err := work.Spend(ctx, ticksPerLabel*labels.Swap(0)); err != nil {
 			return err
 		}
 	}
@@ -94,11 +100,16 @@ func (q *query) unfold(trees []*label) bool {
 
 // quickTrees returns the trees within a query's limit that no other with the same entries
 // beats in both cost and latency, or nil if there are too many. With convex it follows only the
-// far fewer on the convex hull, and a tree's own cost is a bound on those of its kind.
-func (r *Relaxation) quickTrees(q *query, convex bool) []*label {
+// far fewer on the convex hull, and a tree's own cost is a bound on those of its kind. It counts its labels.
+func (r *Relaxation) quickTrees(q *query, convex bool, count *atomic.Int64) []*label {
 	f := r.Queries[q.position].Flow
 	limit := r.Checker.LatencyLimit(r.Queries[q.position].ID) * (1 + 10*rounding)
+	slowest := limit
+	if convex {
+		slowest = inf
+	}
 	labels, made := make([][]*label, len(f.Vertices)), 0
+	defer func() { count.Add(int64(made)) }()
 	for v, vertex := range f.Vertices {
 		var here []*label
 		if !vertex.Port {
@@ -113,14 +124,16 @@ func (r *Relaxation) quickTrees(q *query, convex bool) []*label {
 			} else {
 				here = nil
 			}
-			r.ticks += ticksPerLabel * len(heads) * len(tails)
-			if made += len(heads) * len(tails); made > maxLabels {
+			if made+len(heads)*len(tails) > maxLabels {
 				return nil
 			}
-			if convex {
-				here = hull(frontier(appendJoins(here, heads, tails, inf)))
-			} else {
-				here = frontier(appendJoins(here, heads, tails, limit))
+			made += len(heads) * len(tails)
+			here = appendJoins(here, heads, tails, slowest)
+			if vertex.Port && e+1 < f.First[v+1] {
+				continue
+			}
+			if here = frontier(here); convex {
+				here = hull(here)
 			}
 		}
 		labels[v] = here

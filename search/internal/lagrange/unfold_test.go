@@ -2,6 +2,7 @@ package lagrange
 
 import (
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/coplan/coplan/contexts"
@@ -38,7 +39,7 @@ func TestTheHullBoundsTheExactFrontierClosely(t *testing.T) {
 		return least
 	}
 	for i := range r.queries {
-		exact, convex := r.quickTrees(&r.queries[i], false), r.quickTrees(&r.queries[i], true)
+		exact, convex := r.quickTrees(&r.queries[i], false, new(atomic.Int64)), r.quickTrees(&r.queries[i], true, new(atomic.Int64))
 		if len(exact) <= len(convex) {
 			t.Fatalf("query %d: %d trees, and %d on the hull", i, len(exact), len(convex))
 		}

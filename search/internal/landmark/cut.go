@@ -7,8 +7,13 @@ import (
 	"slices"
 )
 
-// maxCutEffort keeps one round of landmarks to about a second.
-const maxCutEffort = 150_000_000
+const (
+	// maxCutEffort keeps one round of landmarks to about a second.
+	maxCutEffort = 150_000_000
+	// Stale heights give valid landmarks too, and to update them can take a hundred times
+	// as long as a cut. So they wait until the cuts have taken staleShare of the last update.
+	staleShare = 0.3
+)
 
 // cutter is LM-cut (Helmert and Domshlak, 2009), on what a node has not excluded.
 type cutter struct {
@@ -42,13 +47,20 @@ func (c *cutter) run(ctx context.Context, found func(landmark []int32, amount fl
 			goals = append(goals, v)
 		}
 	}
-	for stop := c.Effort + maxCutEffort; c.Effort < stop && c.Charge(ctx, ticksPerEdge); c.update() {
+	for stop, due := c.Effort+maxCutEffort, 0; c.Effort < stop && c.Charge(ctx, ticksPerEdge); {
+		if before := c.Effort; before >= due {
+			c.update()
+			due = c.Effort + int(float64(c.Effort-before)*staleShare)
+		}
 		c.Effort += len(goals)
 		goals = slices.DeleteFunc(goals, func(v int32) bool { return c.height[v] == 0 })
 		if len(goals) == 0 {
 			return
 		}
-		c.findCut(c.highest(goals))
+		if !c.findCut(c.highest(goals)) {
+			due = 0
+			continue
+		}
 		amount := math.Inf(1)
 		for _, v := range c.cut {
 			amount = min(amount, c.rest[v])
@@ -91,8 +103,8 @@ func (c *cutter) update() {
 }
 
 // findCut goes down from top through what costs nothing any more, by all runs of a port
-// and by one input of a run. Where it meets a cost is a landmark.
-func (c *cutter) findCut(top int32) {
+// and by one input of a run. Where it meets a cost is a landmark. It fails if stale heights lead it to a free leaf.
+func (c *cutter) findCut(top int32) bool {
 	c.cuts++
 	c.cut, c.zone = c.cut[:0], c.zone[:0]
 	c.visit(top)
@@ -104,11 +116,14 @@ func (c *cutter) findCut(top int32) {
 			for _, run := range c.below[v] {
 				c.visit(run)
 			}
+		} else if len(c.below[v]) == 0 {
+			return false
 		} else if !c.needsSeen(v) {
 			c.visit(c.highest(c.below[v]))
 		}
 	}
 	c.cut = slices.DeleteFunc(c.cut, c.needsSeen)
+	return true
 }
 
 func (c *cutter) visit(v int32) {

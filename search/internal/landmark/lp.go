@@ -27,6 +27,8 @@ type relaxation struct {
 	stride float64
 	// value is the bound of the present duals.
 	value float64
+	// rounds counts the separations.
+	rounds int
 }
 
 func newRelaxation(g *andor.Graph, stride float64) relaxation {

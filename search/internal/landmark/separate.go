@@ -5,12 +5,11 @@ import (
 	"slices"
 )
 
-const (
-	// Landmarks are sought at the reduced costs plus trueShare of the true ones.
-	trueShare = 0.05
-	// One is added if the point has less than wellMet of it.
-	wellMet = 0.99
-)
+// Landmarks are sought at the reduced costs plus a share of the true ones. The shares take turns, as each finds others.
+var trueShares = [...]float64{0.2, 0.8, 3.2}
+
+// A landmark is added if the point has less than wellMet of it.
+const wellMet = 0.99
 
 // seed adds the landmarks of LM-cut, with its shares of the costs as their duals.
 func (lp *relaxation) seed(ctx context.Context) {
@@ -30,6 +29,8 @@ func (lp *relaxation) separate(ctx context.Context) {
 	for i := range lp.rows {
 		lp.rows[i].idle = lp.rows[i].dual == 0
 	}
+	lp.rounds++
+	trueShare := trueShares[lp.rounds%len(trueShares)]
 	for _, v := range lp.live {
 		lp.cutter.rest[v] = max(0, lp.reduced[v]) + trueShare*lp.Cost[v]
 		if lp.state[v] == required || lp.Vertices[v].Port {

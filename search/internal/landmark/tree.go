@@ -17,13 +17,15 @@ const (
 	// rounding is the relative error that a long sum may have. Bounds are lowered by it.
 	rounding = 1e-13
 	// A round is stepsPerRound steps, and then new landmarks.
-	stepsPerRound = 20
+	stepsPerRound = 16
+	// A vertex whose reduced cost is the mean cost of a run moves by meanStride in a step.
+	meanStride = 0.6
 	// A node is branched on once a round gains less than stalled times its gap, or the root rootStalled.
 	stalled, rootStalled = 0.1, 0.01
 	// The LP uses a vertex if it has over inUse of it.
 	inUse = 0.05
 	// ticksPerEdge is the work of looking at one.
-	ticksPerEdge = 3
+	ticksPerEdge = 4
 )
 
 // node is the plans that agree with some states, and where their LP was left.
@@ -65,7 +67,7 @@ type Tree struct {
 func New(ctx context.Context, g *andor.Graph, best *check.Plan) *Tree {
 	n := len(g.Vertices)
 	t := &Tree{
-		lp:      newRelaxation(g, float64(len(best.Runs))/best.Objective),
+		lp:      newRelaxation(g, meanStride*float64(len(best.Runs))/best.Objective),
 		up:      make([]pseudocost, n),
 		down:    make([]pseudocost, n),
 		unit:    commonUnit(g.Cost),

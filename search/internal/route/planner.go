@@ -77,7 +77,7 @@ type Planner struct {
 
 const (
 	// ticksPerEdge is the work of pricing an edge and finding the cheapest tree.
-	ticksPerEdge = 10
+	ticksPerEdge = 18
 	// These are worth so many edges: taking a step or giving it up; checking a plan, for each
 	// step; and numbering a vertex.
 	stepEffort, checkEffort, vertexEffort = 6, 100, 4
