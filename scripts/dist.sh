@@ -20,7 +20,7 @@ for platform; do
 	mkdir "$stage/$name"
 	for module in . frontends; do
 		CGO_ENABLED=0 GOOS=$os GOARCH=$arch go -C $module build -trimpath -buildvcs=false -o "$stage/$name" \
-			-ldflags "-s -w -X github.com/coplan/coplan/internal/cli.release=$version" ./cmd/...
+			-ldflags "-s -w -X github.com/coplan/coplan/cmd/cli.release=$version" ./cmd/...
 	done
 	cp -R README.md docs examples "$stage/$name"
 	if [ "$os" = windows ]; then
