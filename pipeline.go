@@ -26,10 +26,14 @@ func Start(model *formulation.Model, s *Selection) (lp.Point, error) {
 	return x, nil
 }
 
-// Solved returns the checked plan of a model of one's own, from what lp.Solve made of it. Its bound holds
-// for the plans that meet the model's rows. If the objective has terms of one's own there is
-// none, and under cost model 3 ties are left open: the status is then Feasible.
+// Solved returns the checked plan of a model of one's own, from what lp.Solve made of model.LP. Its bound holds
+// for the plans that meet the model's rows. There is none if the objective has terms of one's own, or the
+// result is of a scaled copy, or rows were added to a space built with DropDominated. The status
+// is then Feasible, as it is under cost model 3, whose ties are left open.
 func Solved(model *formulation.Model, res *lp.Result) (*Selection, error) {
+	if have, all := len(model.Space.IDs()), len(model.Space.Index.Queries); have < all {
+		return nil, fmt.Errorf("%w: the model has %d of the memo's %d queries", ErrIllegalPlan, have, all)
+	}
 	if res != nil && res.Status == lp.Infeasible {
 		return nil, &InfeasibleError{Detail: "none meets the rows of the model"}
 	}

@@ -46,7 +46,10 @@ func (c *Constraint) Range(mayRun func(candidate int32) bool) (least, most float
 
 // String names the constraint in a message.
 func (c *Constraint) String() string {
-	return fmt.Sprintf("%s %q", cmp.Or(c.Option, "constraint"), c.ID)
+	if c.Option != "" {
+		return fmt.Sprintf("the option to %s %q", c.Option, c.ID)
+	}
+	return fmt.Sprintf("constraint %q", c.ID)
 }
 
 // newConstraints returns the memo's constraints, and then those of the options.

@@ -7,6 +7,7 @@
 package costterms
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/coplan/coplan/check"
@@ -20,7 +21,15 @@ import (
 // limits. Under cost model 3 that is the memo's objective, and not the cost.
 // A second call for one model is an error.
 func Add(ctx context.Context, m *formulation.Model) error {
-	m.AddCost(measure(ctx, m, m.Nodes, m.Space.Checker.Objective))
+	m.AddCost(func() lp.Expr {
+		objective := measure(ctx, m, m.Nodes, m.Space.Checker.Objective)
+		addLimits(ctx, m)
+		return objective
+	})
+	return cmp.Or(ctx.Err(), m.LP.Err())
+}
+
+func addLimits(ctx context.Context, m *formulation.Model) {
 	limits := m.Space.Checker.Limits
 	counted := make([][]*formulation.Node, len(limits))
 	for _, n := range m.Nodes {
@@ -31,10 +40,6 @@ func Add(ctx context.Context, m *formulation.Model) error {
 	for k, limit := range limits {
 		withinLimit(ctx, m, counted[k], limit)
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return m.LP.Err()
 }
 
 // leastAmount keeps the scale of a limit's row finite.

@@ -14,13 +14,22 @@ import (
 
 // Exclude adds a row against every plan that serves some queries as this one does. They are given as
 // positions in the memo, and none stands for all. It adds no row if the model has no such plan.
+// A nil plan is a mistake, and so is a space built with DropDominated, which may lack the next best plan.
+func Exclude(m *formulation.Model, g *plan.Graph, queries []int32) {
+	switch {
+	case g == nil:
+		m.LP.Fail(errors.New("the plan to exclude is nil"))
+	case m.Space.Reduced():
+		m.LP.Fail(errors.New("the next best plan may need what DropDominated left out; build the space without it"))
+	default:
+		exclude(m, g, queries)
+	}
+}
+
+// exclude writes the row.
 //
 //	Σ p over the plan's n choices ≤ n − 1
-func Exclude(m *formulation.Model, g *plan.Graph, queries []int32) {
-	if g == nil {
-		m.LP.Fail(errors.New("the plan to exclude is nil"))
-		return
-	}
+func exclude(m *formulation.Model, g *plan.Graph, queries []int32) {
 	var picks []lp.Var
 	for i, q := range m.Space.Queries {
 		if len(queries) > 0 && !slices.Contains(queries, q.ID) {
@@ -57,11 +66,11 @@ func Cut(m *formulation.Model, p *check.Plan) {
 		case check.MaxLatency:
 			covers = append(covers, causesOfLatency(m, p, v.Query))
 		default:
-			Exclude(m, p.Graph, nil)
+			exclude(m, p.Graph, nil)
 		}
 	}
 	if len(p.Violations) == 0 {
-		Exclude(m, p.Graph, nil)
+		exclude(m, p.Graph, nil)
 	}
 	x := Start(m, p.Graph)
 	for _, causes := range covers {

@@ -1,7 +1,6 @@
 package formulation
 
 import (
-	"errors"
 	"iter"
 	"slices"
 
@@ -47,32 +46,6 @@ func (m *Model) listDecisions(q *query) {
 		}
 	}
 	m.decisions = append(m.decisions, decisions{&q.Graph, q.picks}, decisions{&q.Graph, on})
-}
-
-// AddCost is for package costterms. It adds the cost to the objective; a second call is a mistake.
-func (m *Model) AddCost(cost lp.Expr) {
-	if m.costed {
-		m.LP.Fail(errors.New("the cost is added twice: call costterms.Add once for a model"))
-	}
-	p := m.LP.Problem()
-	alone := p.Offset == 0 && !slices.ContainsFunc(p.Cost, isNonzero)
-	m.LP.AddObjective(cost)
-	m.costed = true
-	if alone {
-		m.cost = append([]float64{}, m.LP.Problem().Cost...)
-	}
-}
-
-func isNonzero(x float64) bool { return x != 0 }
-
-// Costed reports whether the cost has been added.
-func (m *Model) Costed() bool { return m.costed }
-
-// MinimizesCost reports whether the cost is the whole objective, so that a solver's bound is one on the cost.
-func (m *Model) MinimizesCost() bool {
-	p := m.LP.Problem()
-	return m.cost != nil && !p.Maximize && p.Offset == 0 &&
-		slices.Equal(p.Cost[:len(m.cost)], m.cost) && !slices.ContainsFunc(p.Cost[len(m.cost):], isNonzero)
 }
 
 // Is reports whether a run of a plan is this node.

@@ -54,6 +54,8 @@ type Model struct {
 	// costed is set by AddCost, and cost is then the whole objective, if it had no other term.
 	costed bool
 	cost   []float64
+	// rows counts those that Build and AddCost wrote.
+	rows int
 }
 
 // query is a query's variables.
@@ -138,6 +140,7 @@ func Build(ctx context.Context, space *contexts.Space, opts Options) (*Model, er
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	m.rows = m.LP.NumRows()
 	return m, m.LP.Err()
 }
 

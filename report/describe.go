@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/coplan/coplan/accuracy"
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/cost"
 	"github.com/coplan/coplan/formulation"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/memo"
@@ -19,12 +17,8 @@ import (
 	"github.com/coplan/coplan/search"
 )
 
-const (
-	// largePeakBytes is the peak memory that earns a warning, if nothing holds it down.
-	largePeakBytes = 1e12
-	// usedUp is the share of a limit at which it binds, with no need to ask further.
-	usedUp = 0.99
-)
+// usedUp is the share of a limit at which it binds, with no need to ask further.
+const usedUp = 0.99
 
 // Source is the problem that plans are reported against.
 type Source struct {
@@ -66,7 +60,7 @@ func (src *Source) Solved(model *formulation.Model, checked *check.Plan, res *lp
 	s := src.Describe(checked, nil)
 	s.Pruned = PrunedOf(model.Space.Pruned())
 	s.Search.Solves, s.Search.Variables, s.Search.Rows, s.Search.Work = 1, model.LP.NumVars(), model.LP.NumRows(), res.Work
-	if !model.MinimizesCost() {
+	if !model.BoundsCost(res) {
 		return s
 	}
 	s.setBound(max(0, res.Bound))
@@ -203,39 +197,6 @@ func (src *Source) resources(checked *check.Plan) map[string]float64 {
 		use[name] = src.Checker.Cost.Of(name).Measure(checked.Bill)
 	}
 	return use
-}
-
-func (src *Source) warnings(checked *check.Plan) []string {
-	warnings, peakBytes := []string{}, checked.Bill.PeakBytes
-	if checked.Bill.Total() == 0 && !src.Checker.BreaksTies && unpriced(src.Checker) {
-		warnings = append(warnings, "nothing that the candidates use has a price under this cost model, so every plan costs 0; see prices")
-	}
-	limited := slices.ContainsFunc(src.Checker.Limits, func(l check.Limit) bool { return l.Formula.Name() == memo.MemoryBytes })
-	if peakBytes > largePeakBytes && !limited && src.Checker.Index.CostModel != 2 {
-		warnings = append(warnings, fmt.Sprintf("peak memory may reach %.3g TB; the cost prices memory by use, and the memo sets it no limit", peakBytes/1e12))
-	}
-	for _, id := range src.Memo.Deployed {
-		if !src.keptAlways(id) {
-			warnings = append(warnings, fmt.Sprintf("deployed names %q, which is no candidate with keep: always; it is ignored", id))
-		}
-	}
-	return warnings
-}
-
-// unpriced reports whether candidates use something, and none of it costs anything.
-func unpriced(checker *check.Checker) (uses bool) {
-	load := cost.Load{PerSecond: 1, SlowestMS: 1, Window: memo.Window{WidthMS: 1}}
-	for _, c := range checker.Index.Candidates {
-		if load.Retains = nil; c.Scan != nil {
-			load.Retains = &checker.Index.Sources[c.Source]
-		}
-		if checker.Cost.Charge(c.Candidate, load).Total() > 0 {
-			return false
-		}
-		u := &c.Usage
-		uses = uses || c.Windowed() || u.CPUOps+u.ScannedBytes+u.WorkingBytes+u.StateBytes+u.DiskBytes > 0
-	}
-	return uses
 }
 
 func (src *Source) limitUses(checked *check.Plan) (uses []LimitUse) {

@@ -192,7 +192,8 @@ func (p *printer) changes() {
 // StatusLine says in one line what is proven of a plan, and what that took.
 func StatusLine(s *Selection) string {
 	text := strings.ReplaceAll(string(s.Status), "_", " ")
-	gap := human.Percent(math.Round(s.Gap()*1e10), 1e10)
+	// The tolerance of limits and constraints leaves gaps near 1e-9, which are shown as 0.
+	gap := human.Percent(math.Round(s.Gap()*1e8), 1e8)
 	switch o := s.Objective; {
 	case o != nil && (o.LowerBound > 0 || s.Gap() == 0):
 		text += fmt.Sprintf(": gap %s to the lower bound %s of %s", gap, Amount(o.Name, o.LowerBound), o.Name)

@@ -24,8 +24,9 @@ func compareCommand(fs *flag.FlagSet) cli.Action {
 	flags := newSolveFlags(fs)
 	names := fs.String("solvers", "", "compare only these, separated by commas: "+strings.Join(backends.Names(), ", "))
 	formulation := fs.String("formulation", string(coplan.Flow), "for a memo: flow, or plain for the unstrengthened baseline")
+	goal := cli.GoalFlags(fs)
 	return func(ctx context.Context, env cli.Env, args []string) error {
-		c := comparison{flags: flags}
+		c := comparison{flags: flags, goal: *goal}
 		if err := errors.Join(c.choose(*names), flags.check()); err != nil {
 			return cli.BadInput(err)
 		}
@@ -41,6 +42,7 @@ func compareCommand(fs *flag.FlagSet) cli.Action {
 // comparison is one problem on several solvers.
 type comparison struct {
 	flags   *solveFlags
+	goal    cli.Goal
 	solvers []lp.Solver
 	missing []string
 	p       *lp.Problem
@@ -78,11 +80,17 @@ func (c *comparison) read(ctx context.Context, r io.Reader, name string, formula
 	in := bufio.NewReader(text)
 	head, _ := in.Peek(in.Size()) // a failure comes again when the rest is read
 	if head = bytes.TrimSpace(head); !bytes.HasPrefix(head, []byte("{")) && !strings.Contains(strings.ToLower(name), ".json") {
+		if g := c.goal; len(g.Limits) > 0 || g.CostModel != 0 || g.Objective != "" || g.ErrorBudget != "" {
+			return cli.Usagef("--limit, --cost-model, --objective and --error-budget are for a memo, not for a model")
+		}
 		c.scale = 1
 		c.p, err = mpsfile.Read(in)
 		return cli.BadInput(err)
 	}
 	m, err := memo.Read(in)
+	if err == nil {
+		err = c.goal.Apply(m)
+	}
 	if err != nil {
 		return cli.BadInput(err)
 	}

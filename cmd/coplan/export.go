@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/coplan/coplan"
@@ -62,10 +63,14 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 			z := gzip.NewWriter(w)
 			return errors.Join(write(z, p), z.Close())
 		})
-		if err == nil {
-			fmt.Fprintf(env.Stderr, "%s: %d variables, %d rows; its optimum divided by %g is the %s\n",
-				*output, p.NumVars(), p.NumRows(), p.Scale, minimized(m))
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Fprintf(env.Stderr, "%s: %d variables, %d rows; its optimum divided by %g is the %s\n",
+			*output, p.NumVars(), p.NumRows(), p.Scale, minimized(m))
+		if p.Offset == 0 && !slices.ContainsFunc(p.Cost, func(cost float64) bool { return cost != 0 }) {
+			fmt.Fprintln(env.Stderr, "warning: the objective is 0, so every plan is optimal; see prices")
+		}
+		return nil
 	}
 }
