@@ -64,11 +64,11 @@ func TestTheReadmeExampleRuns(t *testing.T) {
 
 func TestAnImporterAddsRowsAndSolvesOnTwoBackEnds(t *testing.T) {
 	t.Parallel()
-	// Without its rows the plan would cost 70, with the refunds view and the clicks scan.
-	const want = ": optimal at 130: [orders_view refunds_scan visits_view clicks_view]\n"
+	// Without its rows the plan would cost 70, with views in both databases.
+	const want = ": optimal at 210, bound 210: [orders_scan refunds_scan visits_view clicks_scan]\n"
 	got := runAsImporter(t, readText(t, "../examples/ownrow/main.go"))
-	if !strings.Contains(got, "file"+want) {
-		t.Errorf("through a file, got:\n%s", got)
+	if !strings.HasPrefix(got, "start: 240: [orders_view refunds_view visits_scan clicks_scan]\n") {
+		t.Errorf("got:\n%s", got)
 	}
 	for _, solver := range []string{"builtin", "highs"} {
 		t.Run(solver, func(t *testing.T) {

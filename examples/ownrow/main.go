@@ -1,52 +1,73 @@
-// Ownrow writes the selection MILP itself, adds two rules that a memo cannot
-// state, and solves that one model on two back ends and through an MPS file.
+// Ownrow adds a rule with a variable of its own to the selection MILP, starts from a
+// plan of coplan.Select, and solves that one model on two back ends.
 //
-// Each of four queries can scan raw data or read a view, and three views pay for
-// themselves. But the orders and refunds views would lock the same table, and the
-// team that would own the visits view takes it only together with the clicks view.
+// Each of four queries can scan raw data or read a view. Two of the tables are in the
+// billing database and two in the web database, and only one database may have views.
+// A rule that is a sum over the candidates that run needs none of this: give the memo a
+// constraint, and Select keeps its speed.
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"log"
 	"time"
 
+	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/costterms"
-	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/highs"
-	"github.com/coplan/coplan/lp/mpsfile"
 	"github.com/coplan/coplan/memo"
 )
 
+var billingViews, webViews = []string{"orders_view", "refunds_view"}, []string{"visits_view", "clicks_view"}
+
 func main() {
-	ctx := context.Background()
-	model, err := buildModel(ctx)
-	if err != nil {
+	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func run(ctx context.Context) error {
+	m, err := buildMemo()
+	if err != nil {
+		return err
+	}
+	model, err := buildModel(ctx, m)
+	if err != nil {
+		return err
+	}
+	// A solver ignores a start that breaks a row, so ask Select for a plan that is sure to meet ours.
+	first, err := coplan.Select(ctx, m, coplan.Options{Forbid: webViews})
+	if err != nil {
+		return err
+	}
+	fmt.Printf("start: %g: %v\n", first.Cost, candidates(first))
+	start, err := coplan.Start(model, first)
+	if err != nil {
+		return err
+	}
 	for _, solver := range []lp.Solver{builtin.New(), highs.New()} {
-		res, err := lp.Solve(ctx, model.LP, solver, lp.Options{})
+		res, err := lp.Solve(ctx, model.LP, solver, lp.Options{Start: start})
 		if errors.Is(err, lp.ErrUnavailable) {
 			fmt.Printf("%s: not installed\n", solver.Name())
 			continue
 		}
 		if err != nil {
-			log.Fatal(err)
+			return err
 		}
-		show(solver.Name(), model, res)
+		// The plan is checked and costed from the memo; only the bound is the solver's word.
+		s, err := coplan.Solved(model, res)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%s: %s at %g, bound %.6g: %v\n", solver.Name(), s.Status, s.Cost, s.LowerBound, candidates(s))
 	}
-	res, err := solveAsFile(ctx, model.LP)
-	if err != nil {
-		log.Fatal(err)
-	}
-	show("file", model, res)
+	return nil
 }
 
 func buildMemo() (*memo.Memo, error) {
@@ -60,16 +81,12 @@ func buildMemo() (*memo.Memo, error) {
 	}
 	add("orders", 100, 10)
 	add("refunds", 60, 10)
-	add("visits", 90, 20)
+	add("visits", 190, 20)
 	add("clicks", 30, 40)
 	return b.Build()
 }
 
-func buildModel(ctx context.Context) (*formulation.Model, error) {
-	m, err := buildMemo()
-	if err != nil {
-		return nil, err
-	}
+func buildModel(ctx context.Context, m *memo.Memo) (*formulation.Model, error) {
 	// The zero options keep every legal plan, as rows of one's own require.
 	space, err := contexts.Build(ctx, m, contexts.Options{})
 	if err != nil {
@@ -79,34 +96,19 @@ func buildModel(ctx context.Context) (*formulation.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	model.LP.LE("not_both", lp.Sum(model.Runs("orders_view"), model.Runs("refunds_view")), lp.Const(1))
-	model.LP.Implies("only_together", model.Runs("visits_view"), model.Runs("clicks_view"))
+	inBilling := model.LP.Binary("views_in_billing")
+	for _, view := range billingViews {
+		model.LP.Implies("billing", model.Runs(view), inBilling)
+	}
+	for _, view := range webViews {
+		model.LP.Implies("web", model.Runs(view), lp.Not(inBilling))
+	}
 	return model, costterms.Add(ctx, model)
 }
 
-// solveAsFile stands in for any program that reads MPS. For a solver's own solution
-// file, see mpsfile.ReadSolution.
-func solveAsFile(ctx context.Context, m *lp.Model) (*lp.Result, error) {
-	var file bytes.Buffer
-	if err := mpsfile.Write(&file, m.Problem().Scaled(nil)); err != nil {
-		return nil, err
+func candidates(s *coplan.Selection) (ids []string) {
+	for _, node := range s.Nodes {
+		ids = append(ids, node.Candidate)
 	}
-	problem, err := mpsfile.Read(&file)
-	if err != nil {
-		return nil, err
-	}
-	return lp.Solve(ctx, problem.Model(), builtin.New(), lp.Options{})
-}
-
-func show(name string, model *formulation.Model, res *lp.Result) {
-	// The plan is checked and costed from the memo, with no trust in the solver.
-	checked, err := decode.Plan(model, res.Point)
-	if err != nil {
-		log.Fatal(err)
-	}
-	var candidates []string
-	for _, node := range checked.Plan().Nodes {
-		candidates = append(candidates, node.Candidate)
-	}
-	fmt.Printf("%s: %s at %g: %v\n", name, res.Status, checked.Objective, candidates)
+	return ids
 }
