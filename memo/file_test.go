@@ -18,7 +18,7 @@ import (
 	"github.com/coplan/coplan/tests/memogen"
 )
 
-// sample and limited are version 1 files that have every key between them.
+// sample, limited and constrained are version 1 files that have every key between them.
 // They must open in every release.
 func sample(t testing.TB) string  { return contents(t, "../testdata/every-key.json") }
 func limited(t testing.TB) string { return contents(t, "testdata/limits.json") }
@@ -51,7 +51,7 @@ func read(t testing.TB, text string) *memo.Memo {
 }
 
 func TestNothingIsLostInReading(t *testing.T) {
-	for _, text := range []string{sample(t), limited(t)} {
+	for _, text := range []string{sample(t), limited(t), constrained(t)} {
 		var want, got any // any JSON
 		again := written(t, read(t, text))
 		if err := errors.Join(json.Unmarshal([]byte(text), &want), json.Unmarshal([]byte(again), &got)); err != nil {
