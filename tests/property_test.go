@@ -10,6 +10,7 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/tests/memogen"
 	"github.com/coplan/coplan/tests/oracle"
@@ -89,13 +90,18 @@ var heuristics = []coplan.Strategy{coplan.Alone, coplan.Greedy, coplan.Labelling
 func TestEveryBackEndAgainstEnumeration(t *testing.T) {
 	t.Parallel()
 	cases := oracle.Cases(t, *firstSeed+10_000, *caseCount/5)
-	for _, name := range []string{"highs", "cbc", "lpsolve", "builtin"} {
+	for _, name := range backends.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			solver := testenv.Solver(t, name)
 			for _, c := range cases {
-				c.Check(t, coplan.Options{Solver: solver}, nil)
-				c.Check(t, coplan.Options{Solver: solver, Formulation: coplan.Plain}, nil)
+				opts := coplan.Options{Solver: solver}
+				if c.Seed%4 < 2 { // else the search may prove the plan before the back end sees it
+					opts.Strategy = coplan.MILP
+				}
+				for _, opts.Formulation = range []coplan.Formulation{coplan.Flow, coplan.Plain} {
+					c.Check(t, opts, nil)
+				}
 			}
 		})
 	}
