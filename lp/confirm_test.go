@@ -162,3 +162,26 @@ func TestCheckpointOfALazySolveGetsOnlyGoodPoints(t *testing.T) {
 		t.Errorf("got %+v, %v", res, err)
 	}
 }
+
+// patient is a canned back end that takes a node limit.
+type patient struct{ canned }
+
+func (patient) Features() lp.Features { return lp.Features{NodeLimit: true} }
+
+func TestABackEndGoesOnWhereTheBuiltInSearchFailsToo(t *testing.T) {
+	m := lp.NewModel("market")
+	best, _ := splitMarket(m)
+	m.Integer("wide", 0, lp.Inf)
+	best = append(best, 0)
+	var limits []int
+	solver := patient{func(p *lp.Problem, opts lp.Options) *lp.Result {
+		if limits = append(limits, opts.NodeLimit); opts.NodeLimit > 0 {
+			return &lp.Result{Status: lp.OtherLimit, Bound: -lp.Inf}
+		}
+		return claim(lp.Optimal, best, 0)(p, opts)
+	}}
+	res, err := lp.Solve(t.Context(), m, solver, lp.Options{})
+	if err != nil || res.Status != lp.Optimal || res.Objective != 0 || len(limits) != 2 || limits[0] == 0 {
+		t.Errorf("got %+v, %v after the node limits %v", res, err, limits)
+	}
+}

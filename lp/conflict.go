@@ -10,10 +10,6 @@ import (
 // ErrFeasible is returned by [FindConflict] for a model that has a solution.
 var ErrFeasible = errors.New("the model is feasible")
 
-// conflictNodes limits a solve in which integer variables have lost their
-// bounds, since branching on those may never end.
-const conflictNodes = 2000
-
 // Conflict is a set of rows and bounds that cannot all hold, given the
 // integrality of the variables.
 type Conflict struct {
@@ -162,8 +158,8 @@ func (m *Model) boundsOf(core *Problem) []Bound {
 	return bounds
 }
 
-// solveWithin solves core with only the given bounds. A back end that takes no
-// node limit is asked about the relaxation instead.
+// solveWithin solves core with only the given bounds, so branching may never end.
+// A back end that takes no node limit is asked about the relaxation instead.
 func solveWithin(ctx context.Context, core *Problem, bounds []Bound, solver Solver) (*Result, error) {
 	q := *core
 	q.Lower = slices.Repeat([]float64{-Inf}, q.NumVars())
@@ -175,5 +171,5 @@ func solveWithin(ctx context.Context, core *Problem, bounds []Bound, solver Solv
 			q.Lower[b.Var.index] = b.Value
 		}
 	}
-	return Solve(ctx, &Model{p: q}, solver, Options{NodeLimit: conflictNodes, Relax: !FeaturesOf(solver).NodeLimit})
+	return Solve(ctx, &Model{p: q}, solver, Options{NodeLimit: wideNodes, Relax: !FeaturesOf(solver).NodeLimit})
 }

@@ -95,8 +95,8 @@ func feasibleStart(p *Problem, opts Options) Point {
 	return x
 }
 
-// attempt runs the back end once on a scaled problem, and checks its answer.
-func (j *job) attempt(p *Problem, opts Options) (*Result, error) {
+// attemptOnce runs the back end once on a scaled problem, and checks its answer.
+func (j *job) attemptOnce(p *Problem, opts Options) (*Result, error) {
 	if res := solveTrivial(p); res != nil {
 		return res, nil
 	}

@@ -43,8 +43,8 @@ func (c *run) arguments(r *program.Run) ([]string, error) {
 	if opts.NoPresolve {
 		args = append(args, "-presolve", "off")
 	}
-	if opts.NodeLimit > 0 {
-		args = append(args, "-maxNodes", strconv.Itoa(opts.NodeLimit))
+	if opts.NodeLimit > 0 { // on a small model it would switch to a depth-first search that ignores the limit
+		args = append(args, "-maxNodes", strconv.Itoa(opts.NodeLimit), "-depthMiniBab", "-999")
 	}
 	if opts.Seed > 0 {
 		args = append(args, "-randomSeed", strconv.Itoa(opts.Seed), "-randomCbcSeed", strconv.Itoa(opts.Seed))
