@@ -125,6 +125,9 @@ func (m *Model) Or(name string, conditions ...Linear) Var {
 // that also keeps the sum within b.
 func (m *Model) Implies(name string, a, b Linear) Row {
 	m.checkConditions(name, a)
+	if sum, ok := b.(Expr); ok && sum.constant > 0 { // the opposite of a sum can be below 0
+		b = m.truthOf(name, b)
+	}
 	return m.LE(name, a, b)
 }
 

@@ -49,26 +49,43 @@ func (m *Model) hasLooseBounds(x Linear) bool {
 	return len(terms) > 1 || len(terms) == 1 && m.owns(terms[0].Var) && m.noteOf(terms[0].Var).loose
 }
 
-// condition checks x, and returns it in a form that is 0 or 1. A sum of
-// conditions stands for any of them, and 1 minus such a sum for none: taken as it
-// is, a helper's rows would forbid two of them to hold.
+// condition checks x, and returns it in a form that is 0 or 1.
 func (m *Model) condition(name string, x Linear) Linear {
 	m.checkConditions(name, x)
+	return m.truthOf(name, x)
+}
+
+// truthOf is 1 where a sum of conditions is at least 1, and 0 where it is at most 0. Taken
+// as it is, such a sum would be kept within [0, 1] by a helper's rows. Anything else stays.
+func (m *Model) truthOf(name string, x Linear) Linear {
 	sum, ok := x.(Expr)
-	if !ok || len(sum.terms) < 2 || sum.constant != 0 && sum.constant != 1 {
+	if !ok || len(sum.terms) < 2 {
 		return x
 	}
 	var parts []Linear
+	lower, upper, plain := sum.constant, sum.constant, sum.constant == 0 || sum.constant == 1
 	for _, t := range sum.terms {
-		if lower, upper := m.Bounds(t.Var); t.Coef != 1-2*sum.constant || lower < 0 || upper > 1 {
+		if lo, hi := m.Bounds(t.Var); lo < 0 || hi > 1 || !m.owns(t.Var) {
 			return x
 		}
+		lower, upper = lower+min(t.Coef, 0), upper+max(t.Coef, 0)
+		plain = plain && t.Coef == 1-2*sum.constant && m.p.Integer[t.Var.index]
 		parts = append(parts, t.Var)
 	}
-	if sum.constant == 1 {
+	if lower >= 0 && upper <= 1 {
+		return x
+	}
+	m.checkConditions(name, parts...)
+	switch { // a plain sum, or its opposite, has tighter rows
+	case plain && sum.constant == 0:
+		return m.Or(name, parts...)
+	case plain:
 		return Not(m.Or(name, parts...))
 	}
-	return m.Or(name, parts...)
+	holds := m.Binary(name)
+	m.LE(name, sum, holds.Times(upper))
+	m.GE(name, sum, holds.Times(1-lower).Plus(Const(lower)))
+	return holds
 }
 
 func (m *Model) conditions(name string, xs []Linear) []Linear {

@@ -31,6 +31,24 @@ var helpers = []helper{
 	{"product_of_a_sum", true,
 		func(m *lp.Model, a, b, _, x lp.Var) lp.Linear { return m.Product("y", lp.Not(a.Plus(b)), x) },
 		func(a, b, _, x float64) float64 { return (1 - max(a, b)) * x }},
+	{"and_of_a_mixed_sum", true,
+		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear { return m.And("y", a.Plus(lp.Not(b)), c) },
+		func(a, b, c, _ float64) float64 { return max(a, 1-b) * c }},
+	{"or_of_fractions", true,
+		func(m *lp.Model, a, _, _, _ lp.Var) lp.Linear {
+			u, v := m.Continuous("u", 0, 0.5), m.Continuous("v", 0, 1)
+			m.EQ("halves", u, v)
+			m.EQ("whole", u.Plus(v), a)
+			return m.Or("y", u.Plus(v))
+		},
+		func(a, _, _, _ float64) float64 { return a }},
+	{"implies_none_of", false,
+		func(m *lp.Model, a, b, _, _ lp.Var) lp.Linear {
+			y := m.Binary("y")
+			m.Implies("y", lp.Not(y), lp.Not(a.Plus(b)))
+			return y
+		},
+		func(a, b, _, _ float64) float64 { return max(a, b) }},
 	{"implies", false,
 		func(m *lp.Model, a, _, _, _ lp.Var) lp.Linear {
 			y := m.Binary("y")
