@@ -30,12 +30,13 @@ func compareCommand(fs *flag.FlagSet) cli.Action {
 		if err := errors.Join(c.choose(*names), flags.check()); err != nil {
 			return cli.BadInput(err)
 		}
-		if err := withInput(env, args, func(r io.Reader) error {
-			return c.read(ctx, r, args[0], coplan.Formulation(*formulation))
-		}); err != nil {
-			return err
+		ready, err := readInput(ctx, env, args, func(r io.Reader) (*comparison, error) {
+			return &c, c.read(ctx, r, args[0], coplan.Formulation(*formulation))
+		})
+		if err != nil {
+			return noSolverRan.or(ctx, err)
 		}
-		return c.run(ctx, env.Stdout)
+		return ready.run(ctx, env.Stdout)
 	}
 }
 
@@ -122,6 +123,9 @@ func (c *comparison) run(ctx context.Context, stdout io.Writer) error {
 		fmt.Fprintf(table, tableLine, line.Solver, line.Status,
 			orDash(line.Objective, 10), orDash(line.Bound, 10), orDash(line.Gap, 3), fmt.Sprintf("%.3f s", line.Seconds))
 		fmt.Fprint(table, a.correction())
+		if ctx.Err() != nil {
+			break
+		}
 	}
 	if len(c.missing) > 0 {
 		fmt.Fprintf(table, "\nNot installed: %s (see coplan solvers).\n", strings.Join(c.missing, ", "))
@@ -136,6 +140,8 @@ func (c *comparison) run(ctx context.Context, stdout io.Writer) error {
 	}
 	if err == nil && len(faults) > 0 {
 		err = errors.New("the solvers disagree:\n  " + strings.Join(faults, "\n  "))
+	} else if err == nil && ctx.Err() != nil {
+		err = interrupted(fmt.Sprintf("the comparison ended at solver %d of %d", len(attempts), len(c.solvers)))
 	}
 	return err
 }

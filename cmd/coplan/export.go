@@ -34,7 +34,7 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 	keep := fs.Bool("keep-dominated", false, "keep every legal plan, and write x[c] for every candidate, so that you can add rows")
 	goal := cli.GoalFlags(fs)
 	choices := choiceFlags(fs)
-	return func(ctx context.Context, env cli.Env, args []string) error {
+	export := func(ctx context.Context, env cli.Env, args []string) error {
 		name, zipped := strings.CutSuffix(strings.ToLower(*output), ".gz")
 		write := modelWriters[filepath.Ext(name)]
 		if write == nil {
@@ -57,7 +57,7 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 		}
 		p := model.Problem()
 		err = atomicfile.Write(*output, func(w io.Writer) error {
-			if !zipped {
+			if w = (stoppable{ctx, w}); !zipped {
 				return write(w, p)
 			}
 			z := gzip.NewWriter(w)
@@ -72,5 +72,8 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 			fmt.Fprintln(env.Stderr, "warning: the objective is 0, so every plan is optimal; see prices")
 		}
 		return nil
+	}
+	return func(ctx context.Context, env cli.Env, args []string) error {
+		return interrupted(*output+" was not written").or(ctx, export(ctx, env, args))
 	}
 }

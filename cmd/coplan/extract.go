@@ -6,9 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
 	"time"
-	"unicode"
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/cmd/cli"
@@ -24,34 +22,28 @@ func extractCommand(fs *flag.FlagSet) cli.Action {
 	var roots []string
 	fs.Func("root", "extract this `class`, and not the file's roots; may be repeated", addTo(&roots))
 	return func(ctx context.Context, env cli.Env, args []string) error {
-		if len(args) != 1 {
-			return cli.Usagef("expected one e-graph file, but got %d arguments", len(args))
-		}
 		opts, err := search.Options()
 		if err != nil {
 			return err
 		}
 		ctx, cancel := search.Within(ctx, time.Now())
 		defer cancel()
-		g, err := cli.Read(ctx, args[0], func() (*egraph.Graph, error) { return readEGraph(env, args[0]) })
+		g, err := readInput(ctx, env, args, egraph.Read)
 		if err != nil {
-			return err
+			return blameEGraph(err)
 		}
 		if roots != nil {
 			g.Roots = roots
 		}
 		var greedy *egraph.Extraction
 		if !search.JSON {
-			greedy = extractGreedily(ctx, g)
+			greedy = extractGreedily(ctx, g, opts.Threads)
 		}
 		erase := cli.ShowProgress(env, &opts)
 		e, err := egraph.Extract(ctx, g, opts)
 		erase()
-		if errors.Is(err, egraph.ErrInvalid) {
-			err = cli.BadInput(err)
-		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
+			return fmt.Errorf("%s: %w", args[0], blameEGraph(err))
 		}
 		s := &coplan.Selection{Status: e.Status, Cost: e.Cost, LowerBound: e.LowerBound, Search: e.Search}
 		if err := search.ShowWorkers(env, s); err != nil {
@@ -64,35 +56,25 @@ func extractCommand(fs *flag.FlagSet) cli.Action {
 	}
 }
 
-func readEGraph(env cli.Env, path string) (*egraph.Graph, error) {
-	in := env.Stdin
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, cli.BadInput(err)
-		}
-		defer f.Close() //nolint:errcheck // only read
-		in = f
+func blameEGraph(err error) error {
+	if errors.Is(err, egraph.ErrInvalid) {
+		return cli.BadInput(err)
 	}
-	g, err := egraph.Read(in)
-	switch {
-	case err == nil:
-		return g, nil
-	case unicode.IsDigit(rune(err.Error()[0])): // a line and column
-		return nil, cli.Usagef("%s:%w", path, err)
-	}
-	return nil, cli.Usagef("%s: %w", path, err)
+	return err
 }
 
-// extractGreedily is for comparison only, so it gets a small share of the time, and is nil if it fails.
-func extractGreedily(ctx context.Context, g *egraph.Graph) *egraph.Extraction {
+// extractGreedily is for comparison only, so it gets a small share of the time, and is nil unless it finishes.
+func extractGreedily(ctx context.Context, g *egraph.Graph, threads int) *egraph.Extraction {
 	const greedyWork, timeShare = 2, 4
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/timeShare)
 		defer cancel()
 	}
-	greedy, _ := egraph.Extract(ctx, g, coplan.Options{Strategy: coplan.SetGreedy, Work: greedyWork})
+	greedy, err := egraph.Extract(ctx, g, coplan.Options{Strategy: coplan.SetGreedy, Work: greedyWork, Threads: threads})
+	if err != nil || greedy.Status != coplan.Feasible {
+		return nil
+	}
 	return greedy
 }
 

@@ -1,4 +1,5 @@
-// Command coplan selects the cheapest plan for a memo, and works with MPS files.
+// Command coplan selects the cheapest plan for a memo, extracts terms from e-graphs,
+// and works with MPS and LP files.
 package main
 
 import (
@@ -10,8 +11,8 @@ var commands = []cli.Command{
 	{Name: "tradeoff", Args: "MEMO RESOURCE", Summary: "Show the best plan at each amount of a resource.", Setup: tradeoffCommand},
 	{Name: "extract", Args: "EGRAPH", Summary: "Extract the cheapest term from an e-graph (- reads standard input).", Setup: extractCommand},
 	{Name: "export", Args: "MEMO -o FILE", Summary: "Write the memo's exact MILP as FILE.mps or FILE.lp.", Setup: exportCommand},
-	{Name: "solve", Args: "FILE.mps", Summary: "Solve an MPS file, and check the answer.", Setup: solveCommand},
-	{Name: "compare", Args: "MEMO|FILE.mps", Summary: "Solve on every solver present; exit 1 if they disagree.", Setup: compareCommand},
+	{Name: "solve", Args: "MODEL", Summary: "Solve an MPS or LP file, and check the answer.", Setup: solveCommand},
+	{Name: "compare", Args: "MEMO|MODEL", Summary: "Solve a memo, or an MPS or LP file, on every solver; exit 1 if they disagree.", Setup: compareCommand},
 	{Name: "solvers", Summary: "List the solvers found, and how to install the rest.", Setup: solversCommand},
 }
 

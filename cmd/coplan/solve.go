@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -156,25 +155,7 @@ func orDash(x *float64, digits int) string {
 	return strconv.FormatFloat(*x, 'g', digits, 64)
 }
 
-// withInput calls read on the one file that args name; "-" is standard input.
-func withInput(env cli.Env, args []string, read func(io.Reader) error) error {
-	if len(args) != 1 {
-		return cli.Usagef("expected one file, but got %d arguments", len(args))
-	}
-	in := env.Stdin
-	if args[0] != "-" {
-		f, err := os.Open(args[0])
-		if err != nil {
-			return cli.BadInput(err)
-		}
-		defer f.Close() //nolint:errcheck // only read
-		in = f
-	}
-	if err := read(in); err != nil {
-		return fmt.Errorf("%s: %w", args[0], err)
-	}
-	return nil
-}
+const noSolverRan = interrupted("no solver has run")
 
 func solveCommand(fs *flag.FlagSet) cli.Action {
 	flags := newSolveFlags(fs)
@@ -190,12 +171,9 @@ func solveCommand(fs *flag.FlagSet) cli.Action {
 		if err = errors.Join(err, flags.check()); err != nil {
 			return cli.BadInput(err)
 		}
-		var p *lp.Problem
-		if err := withInput(env, args, func(r io.Reader) (err error) {
-			p, err = mpsfile.Read(r)
-			return cli.BadInput(err)
-		}); err != nil {
-			return err
+		p, err := readInput(ctx, env, args, mpsfile.Read)
+		if err != nil {
+			return noSolverRan.or(ctx, cli.BadInput(err))
 		}
 		a := flags.solve(ctx, p, solver)
 		var c *conflict
