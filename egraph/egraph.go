@@ -34,7 +34,7 @@ type Node struct {
 	ID, Op, Class string
 	// Children are classes.
 	Children []string
-	// Cost is not negative. A node that cannot be chosen has +Inf.
+	// Cost is not negative. A node that cannot be chosen has +Inf, or anything over 1e75.
 	Cost float64
 }
 
@@ -150,7 +150,7 @@ func (g *Graph) explain(ctx context.Context, m *memo.Memo, cause error) error {
 	finite := ix.FiniteInputs()
 	for i, in := range ix.Outputs[0] {
 		if !finite[in] {
-			detail := fmt.Sprintf("the root %q has no finite term: each of its nodes leads round a cycle, or to a node that cannot be chosen", g.Roots[i])
+			detail := fmt.Sprintf("the root %q has no finite term: every term goes round a cycle, or has a node that is subsumed or whose cost is null or over %g", g.Roots[i], maxCost)
 			return &coplan.InfeasibleError{Limit: "outputs", Detail: detail}
 		}
 	}
