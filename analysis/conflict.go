@@ -59,13 +59,14 @@ func (p Problem) conflict(ctx context.Context, guilty []check.Limit) *Conflict {
 
 // conflicting finds a least set of the constraints, and then of the limits, that no plan meets. In a problem with
 // no constraints, it takes out more sets of limits until a plan meets the rest, as all must be mended.
-// Where a search is undecided, a set may have rows to spare.
-func (p Problem) conflicting(ctx context.Context) (limits []check.Limit, constraints []check.Constraint) {
+// If a search was undecided, a set may have rows to spare.
+func (p Problem) conflicting(ctx context.Context) (limits []check.Limit, constraints []check.Constraint, undecided bool) {
 	stuck := func(limits []check.Limit, constraints []check.Constraint) bool {
 		if len(limits)+len(constraints) == 0 {
 			return false
 		}
-		queries, _ := p.under(p.Checker.With(limits, constraints)).stuck(ctx, p.Checker.Index.AllQueries())
+		queries, err := p.under(p.Checker.With(limits, constraints)).stuck(ctx, p.Checker.Index.AllQueries())
+		undecided = undecided || err != nil
 		return queries != nil
 	}
 	rest := p.Checker.Limits
@@ -73,7 +74,7 @@ func (p Problem) conflicting(ctx context.Context) (limits []check.Limit, constra
 	for {
 		rest = allBut(rest, leastSet(nil, rest, func(some []check.Limit) bool { return stuck(some, constraints) }))
 		if len(p.Checker.Constraints) > 0 || !stuck(rest, nil) {
-			return allBut(p.Checker.Limits, rest), constraints
+			return allBut(p.Checker.Limits, rest), constraints, undecided
 		}
 	}
 }

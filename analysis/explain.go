@@ -27,8 +27,10 @@ type InfeasibleError struct {
 	// Conflict is set if limits on resources are part of the cause.
 	Conflict *Conflict
 	// Constraints has the ids of those that are. With the limits of Conflict they leave no plan, and none
-	// of them is spare, unless the search was cut short. An option is named like "require view" or "forbid view".
+	// of them is spare, unless Undecided is set. An option is named like "require view" or "forbid view".
 	Constraints []string
+	// Undecided is set if the search for a minimal set of limits and constraints was cut short.
+	Undecided bool
 }
 
 func (e *InfeasibleError) Error() string {
@@ -82,25 +84,31 @@ func (p Problem) stuck(ctx context.Context, queries []int32) ([]int32, error) {
 func (p Problem) explainRows(ctx context.Context) error {
 	finding, cancel := share(ctx, 2)
 	defer cancel()
-	limits, constraints := p.conflicting(finding)
-	e := &InfeasibleError{Limit: string(check.Constraints)}
+	limits, constraints, undecided := p.conflicting(finding)
+	e := &InfeasibleError{Limit: string(check.Constraints), Undecided: undecided}
 	var names []string
 	for _, c := range constraints {
 		e.Constraints = append(e.Constraints, strings.TrimPrefix(c.Option+" "+c.ID, " "))
 		names = append(names, c.String())
 	}
-	e.Detail = "none meets " + strings.Join(names, " and ")
+	list := strings.Join(names, " and ")
+	if undecided {
+		list = human.Names(names) // it may be all of the memo's
+	}
 	if len(limits) > 0 {
 		e.Limit, e.Conflict = string(check.Limits), p.conflict(ctx, limits)
 		if e.Detail = e.Conflict.String(); len(names) > 0 {
-			e.Detail = "of the plans that meet " + strings.Join(names, " and ") + ", " + e.Detail
+			e.Detail = "of the plans that meet " + list + ", " + e.Detail
 		}
-		return e
+	} else {
+		if e.Detail = "none meets " + list; len(names) > 1 {
+			e.Detail += " together"
+		}
+		p.under(p.Checker.With(nil, constraints)).addObstacle(ctx, e)
 	}
-	if len(names) > 1 {
-		e.Detail += " together"
+	if undecided && len(limits)+len(constraints) > 1 {
+		e.Detail += "; the search was cut short, so some of these may play no part"
 	}
-	p.under(p.Checker.With(nil, constraints)).addObstacle(ctx, e)
 	return e
 }
 

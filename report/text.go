@@ -168,11 +168,15 @@ func (p *printer) resources() {
 }
 
 func (p *printer) constraints() {
+	width := 14
+	for _, c := range p.Constraints {
+		width = max(width, min(len(c.ID), 40))
+	}
 	for i, c := range p.Constraints {
 		if i == 0 {
 			p.line("Constraints")
 		}
-		p.line(fmt.Sprintf("  %-14s %s", c.ID, c))
+		p.line(fmt.Sprintf("  %-*s %s", width, c.ID, c))
 	}
 }
 

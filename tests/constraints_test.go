@@ -123,6 +123,45 @@ func TestAConflictIsMinimal(t *testing.T) {
 	}
 }
 
+// Each view implies the next, so requiring one and forbidding a later one conflicts with just the links between.
+func TestAConflictThatIsCutShortSaysSo(t *testing.T) {
+	t.Parallel()
+	b := memo.NewBuilder(memo.Prices{CPUOp: 1})
+	for i := range 40 {
+		view := fmt.Sprint("v", i)
+		b.Query(view, memo.PerSecond(1), b.Group(view).Add(
+			memo.Candidate{ID: fmt.Sprint("s", i), Usage: memo.Usage{CPUOps: 9}},
+			memo.Candidate{ID: view, Timing: memo.AtIngestion, Keep: memo.KeepAlways, Usage: memo.Usage{CPUOps: 3}},
+		).Input())
+		b.Implies(fmt.Sprint("k", i), view, fmt.Sprint("v", min(i+1, 39)))
+	}
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	minimal, cutShort := []string{"k10", "k11", "require v10", "forbid v12"}, 0
+	for work := 1e-4; ; work *= 2 {
+		_, err := coplan.Select(t.Context(), m, coplan.Options{RequireAll: []string{"v10"}, Forbid: []string{"v12"}, Work: work, Threads: 1, Solver: builtin.New()})
+		var why *coplan.InfeasibleError
+		switch {
+		case work > 100 || err == nil:
+			t.Fatalf("work %g: %v", work, err)
+		case !errors.As(err, &why) || why.Constraints == nil:
+		case why.Undecided:
+			cutShort++
+			lacks := func(id string) bool { return !slices.Contains(why.Constraints, id) }
+			if slices.ContainsFunc(minimal, lacks) || !strings.Contains(why.Detail, "cut short") || len(why.Detail) > 300 {
+				t.Errorf("work %g: %q: %v", work, why.Constraints, err)
+			}
+		default:
+			if !slices.Equal(why.Constraints, minimal) || cutShort == 0 {
+				t.Errorf("work %g: %q, after %d that were cut short", work, why.Constraints, cutShort)
+			}
+			return
+		}
+	}
+}
+
 // somePlanMeets reports whether a plan would be legal if the named limits and constraints were the only ones.
 func somePlanMeets(c *oracle.Case, rows []string) bool {
 	return slices.ContainsFunc(c.Plans, func(p *check.Plan) bool {
