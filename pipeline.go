@@ -10,7 +10,8 @@ import (
 )
 
 // Start returns a warm start for a finished model of one's own, from a plan of the same memo such as
-// [Select] gives. A solver ignores a start that breaks one's own rows.
+// [Select] gives. Variables of one's own take the least values that the rows allow, in the order that
+// they were made; Set changes one. A solver ignores a start that breaks a row.
 func Start(model *formulation.Model, s *Selection) (lp.Point, error) {
 	if s == nil {
 		return nil, fmt.Errorf("%w: the plan is nil", ErrIllegalPlan)
