@@ -87,6 +87,7 @@ func TestReadLPOfEveryWriter(t *testing.T) {
 			checkOptimum(t, file, -awkwardOptimum)
 		})
 	}
+	checkOptimum(t, []byte("max\n obj: .5 .A +2 .e1\nst\n ...010: +1 .A +1 .e1 <= 3\nbounds\n .e1 <= .5\nend\n"), 2.25)
 	// PuLP's layout: nothing is indented but bounds, and an empty row gets a dummy variable.
 	checkOptimum(t, []byte(`\* mix *\
 Maximize

@@ -54,7 +54,7 @@ func tokenLength(text string) int {
 	if n := span(0, "<>="); n > 0 || text == "" {
 		return n
 	}
-	if n := span(0, digits+"."); n > 0 {
+	if n := span(0, digits+"."); beginsNumber(text) {
 		if n < len(text) && text[n]|0x20 == 'e' {
 			if sign := span(n+1, "+-"); span(sign, digits) > sign {
 				return span(sign, digits)
@@ -69,13 +69,17 @@ func tokenLength(text string) int {
 	return max(n, 1)
 }
 
-func (t tokens) isNumber() bool {
-	return t.text != "" && (isDigit(rune(t.text[0])) || t.text[0] == '.')
+// beginsNumber is false for a name such as .COST, which HiGHS and SCIP write as it is.
+func beginsNumber(text string) bool {
+	text = strings.TrimPrefix(text, ".")
+	return text != "" && isDigit(rune(text[0]))
 }
+
+func (t tokens) isNumber() bool { return beginsNumber(t.text) }
 
 func (t tokens) isName() bool {
 	for _, r := range t.text {
-		return unicode.IsLetter(r) || strings.ContainsRune("!\"#$%&()/?@_`'{}|~", r)
+		return unicode.IsLetter(r) || strings.ContainsRune("!\"#$%&()./?@_`'{}|~", r) && !t.isNumber()
 	}
 	return false
 }
