@@ -66,7 +66,8 @@ func (p *Problem) rowSlack(i int, x Point, leeway float64) float64 {
 		term := math.Abs(value[k] * x[j])
 		slack += (sumError + leeway) * term
 		if p.Integer[j] {
-			slack += math.Abs(value[k] * (x[j] - math.Round(x[j])))
+			// A program may print as 0 a value that a big-M makes count.
+			slack += math.Abs(value[k]) * (math.Abs(x[j]-math.Round(x[j])) + leeway)
 		} else {
 			slack += continuousError * term
 		}

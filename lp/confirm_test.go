@@ -185,3 +185,14 @@ func TestABackEndGoesOnWhereTheBuiltInSearchFailsToo(t *testing.T) {
 		t.Errorf("got %+v, %v after the node limits %v", res, err, limits)
 	}
 }
+
+func TestAPointThatLeanedOnABigMBeforeRoundingIsNoError(t *testing.T) {
+	m := lp.NewModel("leak")
+	on, x := m.Binary("on"), m.Continuous("x", 3, 9)
+	m.LE("switch", x, on.Times(1e9))
+	m.Minimize(on.Times(5).Plus(x))
+	res, err := lp.Solve(t.Context(), m, doubted{canned: claim(lp.Optimal, lp.Point{0, 3}, 3)}, lp.Options{})
+	if err != nil || res.Status != lp.Optimal || res.Objective != 8 {
+		t.Errorf("got %+v, %v; want 8", res, err)
+	}
+}
