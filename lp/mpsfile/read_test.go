@@ -90,6 +90,7 @@ func TestReadTakesEverySpelling(t *testing.T) {
 		"remarks at the end": edit("ENDATA", "ENDATA\nSets of optima are not known."),
 		"lower case":         edit("ROWS", "rows", " MAX", " maximize", " L ", " l ", "MI BD", "mi BD", "ENDATA", "endata"),
 		"sense on one line":  edit("OBJSENSE\n", "OBJSENSE"),
+		"PuLP's sense":       edit("OBJSENSE\n MAX\n", "", "* A comment.", "*SENSE:Maximize"),
 		"no set names":       edit("\n B ", "\n ", "\n R ", "\n ", " BD ", " "),
 		"Fortran numbers":    edit("-1.5", "-.15D+1", "1e30", "Infinity"),
 		"dollar comments":    edit("slack note 1", "slack note 1 $ why not", " L cap", " L cap $ tons"),

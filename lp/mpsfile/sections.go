@@ -53,6 +53,7 @@ func (b *builder) comment(line string) {
 	if b.section != "" {
 		return
 	}
+	b.p.Maximize = b.p.Maximize || line == "*SENSE:Maximize" // PuLP says it nowhere else
 	b.negated = b.negated || line == negatedComment
 	b.constant = b.constant || line == constantComment
 	if text, ok := strings.CutPrefix(line, scaleComment); ok {
