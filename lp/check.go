@@ -3,6 +3,8 @@ package lp
 import (
 	"fmt"
 	"math"
+
+	"github.com/coplan/coplan/lp/internal/sparse"
 )
 
 const (
@@ -46,10 +48,7 @@ func (p *Problem) check(x Point, leeway float64) error {
 	}
 	for i := range p.NumRows() {
 		index, value := p.Row(i)
-		sum := 0.0
-		for k, j := range index {
-			sum += value[k] * x[j]
-		}
+		sum := sparse.Dot(index, value, x)
 		excess := max(p.RowLower[i]-sum, sum-p.RowUpper[i])
 		if !finite(sum) || excess > 0 && excess > p.rowSlack(i, x, leeway) {
 			return fmt.Errorf("row %q is %v, outside [%v, %v]", p.RowNames[i], sum, p.RowLower[i], p.RowUpper[i])

@@ -224,11 +224,6 @@ func (s *Solver) Values(x []float64) {
 // ReducedCost is that of a variable after an optimal solve; for n+i it is the dual of row i.
 func (s *Solver) ReducedCost(j int) float64 { return s.d[j] / s.scale[j] }
 
-// Bounds returns the bounds of a column.
-func (s *Solver) Bounds(j int) (lower, upper float64) {
-	return s.trueLower[j] * s.scale[j], s.trueUpper[j] * s.scale[j]
-}
-
 // SetBounds changes the bounds of a column.
 func (s *Solver) SetBounds(j int, lower, upper float64) {
 	lower, upper = lower/s.scale[j], upper/s.scale[j]
