@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -44,8 +45,10 @@ func (c *process) solve(ctx context.Context, path string) (*lp.Result, error) {
 	}
 	err = c.execute(ctx, path, args)
 	cut, printedBound := ctx.Err() != nil || limited && time.Now().After(deadline), res.Bound
-	if err == nil {
+	if exit := new(exec.ExitError); err == nil {
 		err = c.spec.Read(r)
+	} else if errors.As(err, &exit) && exit.Exited() && c.spec.Read(r) == nil && res.Status != lp.Unknown {
+		err = nil // some programs, such as lp_solve, exit with their status
 	}
 	switch {
 	case c.refusal != nil:

@@ -36,7 +36,8 @@ type Spec struct {
 	// that it puts in the result is reported as progress. An error ends the run.
 	Line func(r *Run, line string) error
 	// Read sets the result's status and any point, bound, duals and work, once the
-	// program has ended. An optimum without a bound is taken to be exact.
+	// program has ended. An optimum without a bound is taken to be exact. An exit
+	// code other than 0 is a failure, unless Read sets a status.
 	Read func(r *Run) error
 }
 

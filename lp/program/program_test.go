@@ -45,9 +45,11 @@ func gate() *lp.Model {
 const answer = `printf 'values\nx#1 5\nx#0 1 more\nduals\nx#0 7\n' >out`
 
 func TestPointIsReadByName(t *testing.T) {
-	res, err := lp.Solve(t.Context(), gate(), program.New(script(t, answer)), lp.Options{})
-	if err != nil || res.Status != lp.Optimal || !slices.Equal(res.Point, lp.Point{1, 5, 0}) || res.Bound != 6 {
-		t.Errorf("got %+v, %v", res, err)
+	for _, text := range []string{answer, answer + "; exit 2"} {
+		res, err := lp.Solve(t.Context(), gate(), program.New(script(t, text)), lp.Options{})
+		if err != nil || res.Status != lp.Optimal || !slices.Equal(res.Point, lp.Point{1, 5, 0}) || res.Bound != 6 {
+			t.Errorf("%s: got %+v, %v", text, res, err)
+		}
 	}
 }
 
@@ -57,6 +59,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	for want, spec := range map[string]program.Spec{
 		"the value of x#0":     script(t, "echo 'x#0 one' >out"),
 		"no licence":           script(t, "printf 'no licence'; exit 1"),
+		"signal: killed":       script(t, answer+"; kill -KILL $$"),
 		"solver not available": missing,
 		"needs Args and Read":  {},
 	} {
