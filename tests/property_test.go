@@ -120,7 +120,7 @@ func TestRequireAndForbidAgainstEnumeration(t *testing.T) {
 			case 2:
 				opts.Forbid = []string{other}
 			case 3:
-				opts.RequireAll, opts.Forbid = nil, append(opts.RequireAll, other)
+				opts.RequireAll, opts.Forbid = nil, []string{candidates[i].ID, other}
 			}
 			suits := func(p *check.Plan) bool {
 				running := map[string]bool{}
