@@ -196,7 +196,7 @@ func (m *milp) reasonToStop(ended error, spent int64) error {
 		return ended
 	case m.budget > 0 && spent > m.budget:
 		return errBudget
-	case m.whole && m.best != nil && m.best.Objective-m.job.cost() > worthRestarting*(m.best.Objective-m.bound):
+	case m.whole && m.best != nil && m.best.Objective-m.cost() > worthRestarting*(m.best.Objective-m.bound):
 		return errOutdone
 	}
 	return nil

@@ -117,7 +117,8 @@ func (s *search) nextBatch(ctx context.Context) (batch []step) {
 		if len(batch) > 0 && priority < improving {
 			quantum = longestStep
 		}
-		for ; used < lanes && fillLane(&batch, &others, quantum); used++ {
+		for used < lanes && fillLane(&batch, &others, quantum) {
+			used++
 		}
 	}
 	// Counted work is only roughly time, so the lighter jobs get less, and seldom keep the heaviest waiting.
@@ -211,7 +212,7 @@ func (s *search) givesUp(p *part) bool {
 func (st *step) run(ctx context.Context) {
 	j, start := st.job, time.Now()
 	if j.task == nil {
-		j.task = work.NewTask(ctx, func(ctx context.Context) error { return j.worker.run(ctx, j) })
+		j.task = work.NewTask(ctx, func(ctx context.Context) error { return j.run(ctx, j) })
 	}
 	st.ticks = ticksPerStep + j.task.Step(st.ticks)
 	st.took = time.Since(start)

@@ -31,6 +31,10 @@ func Plain(text string) string {
 
 // Span writes a number of ms as people do: 10s, 15m, 1h30m.
 func Span(ms int64) string {
+	const day = int64(24 * time.Hour / time.Millisecond)
+	if ms != 0 && ms%day == 0 {
+		return fmt.Sprintf("%dd", ms/day)
+	}
 	if ms > int64(1<<62/time.Millisecond) {
 		return fmt.Sprintf("%dms", ms)
 	}

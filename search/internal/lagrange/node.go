@@ -105,19 +105,19 @@ func (w *worker) child(ctx context.Context, by choice, s schedule, cheapest, all
 }
 
 // settle steps for as long as the bound may yet get to a target.
-func (c *node) settle(ctx context.Context, s schedule, gap, doubt, target float64) (temperature float64, err error) {
+func (n *node) settle(ctx context.Context, s schedule, gap, doubt, target float64) (temperature float64, err error) {
 	hot := max(gap, upheaval*doubt)
 	s.cooling *= math.Pow(gap/hot, 1/float64(s.leastSteps))
-	temperature = s.heat * hot / float64(len(c.queries))
+	temperature = s.heat * hot / float64(len(n.queries))
 	var history [3]float64
-	for step := 0; step < s.mostSteps && c.bound < target; step++ {
+	for step := 0; step < s.mostSteps && n.bound < target; step++ {
 		temperature *= s.cooling
-		if err := c.Step(ctx, temperature); err != nil {
+		if err := n.Step(ctx, temperature); err != nil {
 			return 0, err
 		}
-		gain := (c.bound - history[step%3]) / 3
-		history[step%3] = c.bound
-		if len(c.levels) == 0 || step >= s.leastSteps && patience*gain < target-c.bound {
+		gain := (n.bound - history[step%3]) / 3
+		history[step%3] = n.bound
+		if len(n.levels) == 0 || step >= s.leastSteps && patience*gain < target-n.bound {
 			break
 		}
 	}

@@ -112,13 +112,14 @@ func (c *cutter) findCut(top int32) bool {
 		v := c.zone[next]
 		next++
 		c.Effort += 1 + len(c.below[v])
-		if c.Vertices[v].Port {
+		switch {
+		case c.Vertices[v].Port:
 			for _, run := range c.below[v] {
 				c.visit(run)
 			}
-		} else if len(c.below[v]) == 0 {
+		case len(c.below[v]) == 0:
 			return false
-		} else if !c.needsSeen(v) {
+		case !c.needsSeen(v):
 			c.visit(c.highest(c.below[v]))
 		}
 	}
