@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 
+	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/lp"
 )
@@ -16,4 +17,18 @@ func RunIn(ctx context.Context, space *contexts.Space, opts Options) (*Outcome, 
 func RunWith(ctx context.Context, space *contexts.Space, opts Options, second lp.Solver) (*Outcome, error) {
 	opts.second = func() lp.Solver { return second }
 	return RunIn(ctx, space, opts)
+}
+
+// RunWithin is Run under a memory limit of its own, as the process's is shared by all tests.
+func RunWithin(ctx context.Context, checker *check.Checker, bytes int64, opts Options) (*Outcome, error) {
+	s := newSearch(checker, opts.WithDefaults(), new(Stats))
+	s.memory = memory(bytes)
+	return s.minimize(ctx, checker.Index.AllQueries())
+}
+
+// BoundJointly returns the bound of the joint space, which only huge memos get.
+func BoundJointly(ctx context.Context, checker *check.Checker) (float64, error) {
+	s, queries := newSearch(checker, Options{}.WithDefaults(), new(Stats)), checker.Index.AllQueries()
+	_, err := s.improveJointly(ctx, queries, s.planFromMemo(queries), true)
+	return s.bound, err
 }

@@ -20,8 +20,9 @@ func (m memory) edges(bytesPerEdge int) int {
 // tree is the bytes that the open nodes of one branch and bound may take.
 func (m memory) tree() int { return int(min(treeBytes, m/treeShare)) }
 
-// passed reports whether the last collection found more than the limit in use.
-func (m memory) passed() bool {
+// overMemoryLimit reports whether the last collection found more than the process's limit in use.
+func overMemoryLimit() bool {
+	m := memoryLimit()
 	if m == math.MaxInt64 {
 		return false
 	}

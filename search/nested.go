@@ -36,6 +36,11 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 	if s.stats.PlanBy = "memo"; s.AnyPlan || fits && (!next.Deep || len(queries) == 1) {
 		return s.AnyPlan, nil
 	}
+	return s.improveJointly(ctx, queries, first, fits)
+}
+
+// improveJointly works on a plan in the joint space: to the end, unless the full space fits.
+func (s *search) improveJointly(ctx context.Context, queries []int32, first *check.Plan, fits bool) (over bool, err error) {
 	space, err := contexts.BuildJoint(ctx, s.checker, queries, s.memory.edges(bytesPerJointEdge))
 	if err != nil {
 		return true, s.withinLimits(err)
@@ -46,7 +51,7 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 	if err = s.spend(ctx, int64(ticksToExpand*space.Size())); err == nil {
 		err = s.schedule(ctx)
 	}
-	s.workers, s.parts, s.Enough, s.Start = portfolio, nil, enough, join(ix, s.plans).Choice
+	s.workers, s.parts, s.Enough, s.Start = portfolio, nil, enough, join(s.checker.Index, s.plans).Choice
 	return err != nil || s.isClosed() || !whole.exhausted || !fits, err
 }
 

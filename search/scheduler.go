@@ -58,7 +58,7 @@ func (s *search) schedule(ctx context.Context) error {
 		if wake, err := s.watchLimits(ctx); wake || err != nil {
 			return err
 		}
-		if s.plans != nil && s.memory.passed() {
+		if s.plans != nil && overMemoryLimit() {
 			s.stats.warn("the search stopped at the memory limit; raise GOMEMLIMIT")
 			break
 		}
@@ -166,8 +166,8 @@ func (s *search) readyJobs(p *part, priority int) (ready []*job) {
 		if e.priority != priority || j != nil && j.ended {
 			continue
 		}
-		share := e.share(p)
-		if share == 0 || e.bytes > 0 && p.edges > s.memory.edges(e.bytes) || j == nil && len(ready) > 0 && p.proving < e.delay+e.perEdge*int64(p.edges) {
+		share := s.shareOf(e, p)
+		if share == 0 || j == nil && len(ready) > 0 && p.proving < e.delay+e.perEdge*int64(p.edges) {
 			continue
 		}
 		if j == nil {
@@ -179,6 +179,14 @@ func (s *search) readyJobs(p *part, priority int) (ready []*job) {
 	}
 	slices.SortStableFunc(ready, func(a, b *job) int { return cmp.Compare(a.pass, b.pass) })
 	return ready
+}
+
+// shareOf is a worker's share on a part, or 0 if it would pass the memory limit there.
+func (s *search) shareOf(e *entry, p *part) float64 {
+	if e.bytes > 0 && p.edges > s.memory.edges(e.bytes) {
+		return 0
+	}
+	return e.share(p)
 }
 
 // promise is the factor of a job's share. It is greater for one that would gain much, at its recent rate, if
@@ -199,7 +207,7 @@ func (s *search) givesUp(p *part) bool {
 		return false
 	}
 	for k, e := range s.workers {
-		if e.proves && e.share(p) > 0 && (p.jobs[k] == nil || !p.jobs[k].ended) {
+		if e.proves && s.shareOf(&e, p) > 0 && (p.jobs[k] == nil || !p.jobs[k].ended) {
 			return false
 		}
 	}

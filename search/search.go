@@ -86,7 +86,7 @@ type Options struct {
 	// Progress gets a function that builds the plan, or nil while there is none.
 	Progress func(cost, bound float64, build func() *plan.Graph)
 
-	// second returns the back end that works beside Solver, or nil.
+	// second returns the back end that takes over if Solver fails, or nil.
 	second func() lp.Solver
 }
 
