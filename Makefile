@@ -63,6 +63,6 @@ fuzz:
 	set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9]*' . | while IFS=: read -r file func; do \
 		go -C $$(dirname $$file) test -run '^$$' -fuzz "^$${func#func }$$" -fuzztime $(FUZZTIME) .; done
 
-# Measures the search, and rewrites docs/benchmarks.md and its plot.
+# Measures the search, and rewrites docs/benchmarks.md, its plot and the README's table.
 bench:
-	PATH="$(CURDIR)/.tools/solvers/bin:$$PATH" go run ./tools/bench -out docs
+	PATH="$(CURDIR)/.tools/solvers/bin:$$PATH" go run ./tools/bench

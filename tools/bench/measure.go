@@ -34,23 +34,14 @@ type sample struct{ Seconds, Gap float64 }
 
 type result struct {
 	// Failure is empty if there is a plan.
-	Failure   string
-	Proven    bool
-	Cost, Gap float64
-	Seconds   float64
-	PeakMB    float64
+	Failure string
+	// Reached is set if the gap is the one that was asked for, and Proven if that is the default.
+	Reached, Proven bool
+	Cost, Gap       float64
+	Seconds         float64
+	PeakMB          float64
 	// Trace starts with the first plan.
 	Trace []sample
-}
-
-// secondsTo is when the gap first fell to a level, or +Inf.
-func (r result) secondsTo(gap float64) float64 {
-	for _, s := range r.Trace {
-		if s.Gap <= gap {
-			return s.Seconds
-		}
-	}
-	return math.Inf(1)
 }
 
 // measure runs a task in a child process, within 8 GiB of address space on Linux.
@@ -110,7 +101,8 @@ func timed(m *memo.Memo, opts coplan.Options, deadline time.Duration) (r result)
 	}
 	r.Cost = s.Cost
 	r.Gap = s.Gap()
-	r.Proven = s.Status == coplan.Optimal && opts.Gap == 0
+	r.Reached = s.Status == coplan.Optimal
+	r.Proven = r.Reached && opts.Gap == 0
 	r.Trace = append(r.Trace, sample{r.Seconds, r.Gap})
 	return r
 }

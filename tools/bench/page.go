@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/lp/backends"
 )
 
@@ -14,7 +16,7 @@ const introduction = `# Benchmarks
 
 ## The search
 
-%[1]smake bench%[1]s writes this section. The memos come from %[1]sinternal/memogen%[1]s, with invented usage figures. Each cell is one call of %[1]sSelect%[1]s on a memo in memory, in a process of its own with 8 GiB of address space.
+%[1]smake bench%[1]s writes this section. The memos come from %[1]stests/memogen%[1]s, with invented usage figures. Each cell is one call of %[1]sSelect%[1]s on a memo in memory, in a process of its own with 8 GiB of address space.
 
 Measured on %[2]d cores (%[3]s), %[4]s, %[5]s.
 
@@ -36,7 +38,7 @@ func page(results [][]comparison) string {
 	fmt.Fprintf(&w, introduction, "`", runtime.NumCPU(), fromProc("cpuinfo", `model name\s*: (.*)`), runtime.Version(), strings.Join(versions, ", "))
 	for t, comparisons := range results {
 		fmt.Fprintf(&w, "\n### %s\n\n", tables[t].title)
-		header := []string{"Memo", "Within 1%", "The search", "Memory", "Textbook"}
+		header := []string{"Memo", "The search", "Memory", "Textbook"}
 		for _, strategy := range tables[t].heuristics {
 			header = append(header, "`"+string(strategy)+"`")
 		}
@@ -49,16 +51,37 @@ func page(results [][]comparison) string {
 	return w.String() + "\n"
 }
 
+// headlines is the README's table.
+func headlines(results [][]comparison) string {
+	var w strings.Builder
+	w.WriteString("| Memo | coplan | HiGHS on the textbook model | Greedy |\n|---|---|---|---|\n")
+	for t, comparisons := range results {
+		for _, c := range comparisons {
+			if best := c.best(); c.headline {
+				greedy := c.heuristics[slices.Index(tables[t].heuristics, coplan.Greedy)]
+				row(&w, []string{c.name, c.search.exact(best), c.plain.exact(best), greedy.excess(best)})
+			}
+		}
+	}
+	return w.String()
+}
+
 func row(w *strings.Builder, cells []string) { fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | ")) }
 
-func (c comparison) cells() []string {
+// best is the least cost that any method found.
+func (c comparison) best() float64 {
 	best := math.Inf(1)
 	for _, r := range append([]result{c.search, c.plain}, c.heuristics...) {
 		if r.Failure == "" {
 			best = min(best, r.Cost)
 		}
 	}
-	cells := []string{c.name, seconds(c.search.secondsTo(0.01)), c.search.exact(best), short(c.search.PeakMB, 2) + " MB", c.plain.exact(best)}
+	return best
+}
+
+func (c comparison) cells() []string {
+	best := c.best()
+	cells := []string{c.name, c.search.exact(best), short(c.search.PeakMB, 2) + " MB", c.plain.exact(best)}
 	for _, r := range c.heuristics {
 		cells = append(cells, r.excess(best))
 	}
@@ -72,7 +95,14 @@ func (r result) exact(best float64) string {
 	case r.Proven:
 		return "proven in " + seconds(r.Seconds)
 	}
-	return fmt.Sprintf("%s, gap %s at %s", r.excess(best), percent(r.Gap), seconds(r.Seconds))
+	text := "gap " + percent(r.Gap)
+	if r.Gap == 1 {
+		text = "no bound"
+	}
+	if r.Reached {
+		text += " in " + seconds(r.Seconds)
+	}
+	return strings.TrimPrefix(r.excess(best)+", "+text, "best, ")
 }
 
 func (r result) excess(best float64) string {
@@ -93,9 +123,4 @@ func short(x float64, digits int) string {
 
 func percent(share float64) string { return short(100*share, 2) + "%" }
 
-func seconds(s float64) string {
-	if math.IsInf(s, 1) {
-		return "never"
-	}
-	return short(s, 2) + " s"
-}
+func seconds(s float64) string { return short(s, 2) + " s" }

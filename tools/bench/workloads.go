@@ -1,6 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"log"
+	"slices"
 	"time"
 
 	"github.com/coplan/coplan"
@@ -15,6 +19,8 @@ type workload struct {
 	// deadline is the default search's, and gap what it is asked for.
 	deadline time.Duration
 	gap      float64
+	// headline is set if the README has it too.
+	headline bool
 }
 
 // table is some workloads, and the heuristics to set beside the search.
@@ -33,31 +39,54 @@ func dashboard(queries int) func() *memo.Memo {
 
 var tables = []table{
 	{"Dashboards", []workload{
-		{"9 queries", dashboard(9), usual, 0},
-		{"30 queries", dashboard(30), usual, 0},
-		{"100 queries", dashboard(100), usual, 0},
-		{"1,000 queries", dashboard(1000), time.Minute, 0},
-		{"10,000 queries, to 0.1%", dashboard(10_000), time.Minute, 0.001},
-	}, []coplan.Strategy{coplan.Alone, coplan.Greedy, coplan.Labelling}},
+		{"9 queries", dashboard(9), usual, 0, false},
+		{"30 queries", dashboard(30), usual, 0, false},
+		{"100 queries", dashboard(100), usual, 0, true},
+		{"1,000 queries", dashboard(1000), time.Minute, 0, true},
+		{"10,000 queries, to 0.1%", dashboard(10_000), time.Minute, 0.001, true},
+	}, []coplan.Strategy{coplan.Greedy, coplan.Alone, coplan.Labelling}},
 
 	{"Other shapes", []workload{
-		{"100 windows, 3 shared scans", func() *memo.Memo { return memogen.Windows(100, 3, 1) }, usual, 0},
-		{"500 windows, 3 shared scans", func() *memo.Memo { return memogen.Windows(500, 3, 1) }, usual, 0},
-		{"60 pipelines with latency limits", func() *memo.Memo { return memogen.Pipelines(12, 60, 1) }, usual, 0},
-		{"200 rates, 40 results", func() *memo.Memo { return memogen.Rates(40, 200, 1) }, usual, 0},
-		{"150 tenants, 40 views", func() *memo.Memo { return memogen.Tenants(40, 150, 1) }, usual, 0},
-		{"Facility location, 100 × 200", func() *memo.Memo { return memogen.Facility(100, 200, 1) }, usual, 0},
-		{"Data cube of 8 dimensions", func() *memo.Memo { return memogen.Cube(8, 100, 1) }, usual, 0},
-		{"Diamonds, 8 × 8", func() *memo.Memo { return memogen.Diamonds(8, 8, 8, 1) }, usual, 0},
-		{"10 joins of 8 tables", func() *memo.Memo { return memogen.Joins(10, 8, 10, 1) }, usual, 0},
-		{"Circuit of 500 signals", func() *memo.Memo { return memogen.Circuit(500, 10, 1) }, usual, 0},
-	}, []coplan.Strategy{coplan.Greedy, coplan.Labelling, coplan.SetGreedy}},
+		{"100 windows, 3 shared scans", func() *memo.Memo { return memogen.Windows(100, 3, 1) }, usual, 0, true},
+		{"500 windows", func() *memo.Memo { return memogen.Windows(500, 3, 1) }, usual, 0, false},
+		{"60 pipelines with latency limits", func() *memo.Memo { return memogen.Pipelines(12, 60, 1) }, usual, 0, false},
+		{"200 rates, 40 results", func() *memo.Memo { return memogen.Rates(40, 200, 1) }, usual, 0, true},
+		{"150 tenants, 40 views", func() *memo.Memo { return memogen.Tenants(40, 150, 1) }, usual, 0, false},
+		{"Facility location, 100 × 200", func() *memo.Memo { return memogen.Facility(100, 200, 1) }, usual, 0, true},
+		{"Data cube of 8 dimensions", func() *memo.Memo { return memogen.Cube(8, 100, 1) }, usual, 0, true},
+		{"Diamonds, 8 × 8", func() *memo.Memo { return memogen.Diamonds(8, 8, 8, 1) }, usual, 0, false},
+		{"Diamonds, 20 × 40", func() *memo.Memo { return memogen.Diamonds(20, 40, 40, 1) }, usual, 0, true},
+		{"10 joins of 8 tables", func() *memo.Memo { return memogen.Joins(10, 8, 10, 1) }, usual, 0, true},
+		{"20 joins of 9 tables", func() *memo.Memo { return memogen.Joins(12, 9, 20, 1) }, usual, 0, true},
+		{"Circuit of 500 signals", func() *memo.Memo { return memogen.Circuit(500, 10, 1) }, usual, 0, false},
+	}, []coplan.Strategy{coplan.Greedy, coplan.SetGreedy}},
 
-	{"Under a limit", []workload{
-		{"100 queries, 35 stored results", func() *memo.Memo { return storingAtMost(35, memogen.Dashboard(100, 1)) }, usual, 0},
-		{"300 queries, 110 stored results", func() *memo.Memo { return storingAtMost(110, memogen.Dashboard(300, 1)) }, usual, 0},
-		{"Facility location, 3 of 100 sites", func() *memo.Memo { return storingAtMost(3, memogen.Facility(100, 200, 1)) }, usual, 0},
+	{"Under limits and constraints", []workload{
+		{"100 queries, 35 stored results", func() *memo.Memo { return storingAtMost(35, memogen.Dashboard(100, 1)) }, usual, 0, false},
+		{"300 queries, 110 stored results", func() *memo.Memo { return storingAtMost(110, memogen.Dashboard(300, 1)) }, usual, 0, true},
+		{"Facility location, 3 of 100 sites", func() *memo.Memo { return storingAtMost(3, memogen.Facility(100, 200, 1)) }, usual, 0, false},
+		{"1,000 queries, “not both”", func() *memo.Memo { return notBoth(memogen.Dashboard(1000, 1)) }, time.Minute, 0, true},
+		{"10 joins, “not both”", func() *memo.Memo { return notBoth(memogen.Joins(10, 8, 10, 1)) }, usual, 0, true},
 	}, []coplan.Strategy{coplan.Greedy, coplan.Benefit}},
+}
+
+// notBoth keeps apart the two dearest shareable candidates of a good plan.
+func notBoth(m *memo.Memo) *memo.Memo {
+	s, err := coplan.Select(context.Background(), m, coplan.Options{Work: 1})
+	if err != nil {
+		log.Fatal(err)
+	}
+	shareable := map[string]bool{}
+	for _, g := range m.Groups {
+		for _, c := range g.Candidates {
+			shareable[c.ID] = c.Shareable()
+		}
+	}
+	nodes := slices.DeleteFunc(s.Nodes, func(n coplan.Node) bool { return !shareable[n.Candidate] })
+	slices.SortStableFunc(nodes, func(a, b coplan.Node) int { return cmp.Compare(b.Cost, a.Cost) })
+	one := 1.0
+	m.Constraints = []memo.Constraint{{ID: "not_both", Runs: map[string]float64{nodes[0].Candidate: 1, nodes[1].Candidate: 1}, AtMost: &one}}
+	return m
 }
 
 // storingAtMost limits how many of a memo's results are kept between evaluations.
