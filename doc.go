@@ -26,10 +26,10 @@
 //     split between the queries, and each takes what is then cheapest for it. At 80
 //     and 40 both take the view, so no plan costs less than 120. The same
 //     multipliers guide it to better plans, and rule out choices that are too dear.
-//  5. A plan at the bound is proven, as the view is here. Otherwise what is left of
-//     the part becomes a MILP: package formulation writes its rows, package
-//     costterms its objective, an lp.Solver solves it, and package decode reads the
-//     plan back.
+//  5. A plan at the bound is proven, as the view is here. Otherwise the workers of
+//     package search take turns on what is left. One makes it a MILP: package
+//     formulation writes its rows, package costterms its objective, an lp.Solver
+//     solves it, and package decode reads the plan back.
 //  6. The parts' plans are joined, and package check holds the whole to every rule
 //     and costs it again from the memo.
 //
@@ -43,6 +43,7 @@
 // [Model.Decode] takes a solution back. [Check] validates and costs a plan from any
 // source. [Tradeoff] selects a plan at each amount of a resource.
 //
-// To add rows of your own, call the packages of steps 2 and 5 yourself, as
-// examples/ownrow does. docs/architecture.md has the package map and a glossary.
+// A rule of your own about which candidates run is a [memo.Constraint]. For rows with
+// variables of their own, call the packages of steps 2 and 5 yourself, between [Start]
+// and [Solved], as examples/ownrow does. docs/architecture.md has the package map and a glossary.
 package coplan

@@ -19,7 +19,7 @@ import (
 // best solver present. The deadline comes with the context.
 type Options struct {
 	// Solver gets every MILP that the search writes, which may be none; the strategy [MILP] leaves it the
-	// whole memo. Nil means the built-in solver, with the best installed one beside it on hard models.
+	// whole memo. Nil means the built-in solver, and the best installed one where that fails.
 	Solver lp.Solver
 	// Gap is the relative gap at which a plan counts as optimal; 0 means 1e-6.
 	Gap float64

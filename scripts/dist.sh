@@ -22,7 +22,7 @@ for platform; do
 		CGO_ENABLED=0 GOOS=$os GOARCH=$arch go -C $module build -trimpath -buildvcs=false -o "$stage/$name" \
 			-ldflags "-s -w -X github.com/coplan/coplan/cmd/cli.release=$version" ./cmd/...
 	done
-	cp -R README.md docs examples "$stage/$name"
+	cp -R README.md CHANGELOG.md docs examples schemas "$stage/$name"
 	if [ "$os" = windows ]; then
 		(cd "$stage" && zip -qr "$name.zip" "$name")
 	else
