@@ -140,7 +140,7 @@ func (m *Model) serveOutput(q *query, at plan.Slot, supply []lp.Var) {
 //
 //	d[q,κ,c], or Σ f[q,b] over the edges that read c in κ, ≤ p[κ,c]
 func (m *Model) followsPick(q *query, read lp.Linear, pick lp.Var) {
-	m.LP.Implies(m.queryName("follows_pick", q), read, pick)
+	m.LP.LE(m.queryName("follows_pick", q), read, pick)
 }
 
 // requireInput is row 3: a candidate that runs has an allowed producer for each

@@ -67,7 +67,7 @@ func (m *Model) excess(name string, floor int64, requests []request, amount func
 		held = lp.Sum(when)
 		endsLevel := i+1 == len(requests) || requests[i+1].clique != r.clique || amount(requests[i+1]) != amount(r)
 		if endsLevel {
-			demands = append(demands, lp.Demand{When: when, Level: float64(amount(r) - floor)})
+			demands = append(demands, lp.Demand{When: when, Level: float64(amount(r) - floor), Exclusive: true})
 		}
 	}
 	return m.greatest(name, demands)

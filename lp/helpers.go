@@ -36,11 +36,12 @@ func (m *Model) Epigraph(name string, xs ...Linear) Var {
 	return top
 }
 
-// Demand asks for a level while a condition holds. A sum is kept within 1, which
-// gives the tightest rows: conditions that may hold together need a demand each.
+// Demand asks for a level while a condition holds.
 type Demand struct {
 	When  Linear
 	Level float64
+	// Exclusive promises that When, if a sum, is at most 1. Its row is then tighter.
+	Exclusive bool
 }
 
 // Threshold is one level of a [Model.ThresholdOr].
@@ -70,7 +71,9 @@ func (m *Model) ThresholdOr(name string, demands ...Demand) Thresholds {
 				m.GE(name, steps[n].Reached, steps[n-1].Reached)
 			}
 		}
-		m.checkConditions(name, d.When)
+		if m.checkConditions(name, d.When); !d.Exclusive {
+			d.When = m.truthOf(name, d.When)
+		}
 		m.GE(name, steps[len(steps)-1].Reached, d.When)
 	}
 	slices.Reverse(steps)
@@ -121,10 +124,10 @@ func (m *Model) Or(name string, conditions ...Linear) Var {
 	return y
 }
 
-// Implies adds the row a ≤ b, so that b holds whenever a does. With a sum as a,
-// that also keeps the sum within b.
+// Implies adds the row that b holds whenever a does. For a sum a that is at
+// most 1, the plain row a ≤ b is tighter.
 func (m *Model) Implies(name string, a, b Linear) Row {
-	m.checkConditions(name, a)
+	a = m.condition(name, a)
 	if sum, ok := b.(Expr); ok && sum.constant > 0 { // the opposite of a sum can be below 0
 		b = m.truthOf(name, b)
 	}

@@ -49,6 +49,19 @@ var helpers = []helper{
 			return y
 		},
 		func(a, b, _, _ float64) float64 { return max(a, b) }},
+	{"a_sum_implies", false,
+		func(m *lp.Model, a, b, _, _ lp.Var) lp.Linear {
+			y := m.Binary("y")
+			m.Implies("y", a.Plus(b), y)
+			return y
+		},
+		func(a, b, _, _ float64) float64 { return max(a, b) }},
+	{"threshold_of_a_sum", false,
+		func(m *lp.Model, a, b, c, _ lp.Var) lp.Linear {
+			steps := m.ThresholdOr("y", lp.Demand{When: a.Plus(b), Level: 2}, lp.Demand{When: c, Level: 5})
+			return steps.Cost(func(level float64) float64 { return level })
+		},
+		func(a, b, c, _ float64) float64 { return max(2*a, 2*b, 5*c) }},
 	{"implies", false,
 		func(m *lp.Model, a, _, _, _ lp.Var) lp.Linear {
 			y := m.Binary("y")
