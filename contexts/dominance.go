@@ -14,8 +14,8 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-// These keep dominance linear: in a group of very many like candidates, and in a
-// very long chain of them. Past either, a candidate just stays.
+// A candidate is compared with at most maxRivals others, and mergeable follows at most maxChain producers, which
+// keeps dominance linear. Past either, the candidate is kept.
 const maxRivals, maxChain = 64, 64
 
 // catalog is what is known of each candidate, whatever the space.

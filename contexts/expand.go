@@ -61,8 +61,8 @@ type expander struct {
 	candidates []int32
 	stack      []int32
 	counted    int
-	// tickets stand for the vertices that a cycle comes back to before they are in the
-	// graph: an edge to -1-k leads to tickets[k].
+	// tickets are forward references, to vertices that a cycle reaches before they are in the graph: an edge to -1-k
+	// leads to tickets[k].
 	tickets []int32
 }
 
@@ -111,7 +111,7 @@ func (x *expander) closeCycles() Graph {
 	return x.space.withoutCycles(g, make([]bool, len(g.To)))
 }
 
-// served takes it on trust that an input is served, if a cycle has come back to it.
+// served reports whether every input has a producer. One that is still being expanded, on a cycle, is assumed to.
 func (x *expander) served(inputs []int32) bool {
 	for _, in := range inputs {
 		if x.usable[in] != (producers{x.query + 1, -1, -1}) && len(x.producersOf(in)) == 0 {
@@ -260,7 +260,7 @@ func (x *expander) pop(base int, v Vertex) int32 {
 	return x.graph.close(v)
 }
 
-// count holds the size limits and the deadline.
+// count sets x.err if a size limit is passed, or the context has ended.
 func (x *expander) count() {
 	total := x.size.Add(int64(len(x.graph.To) - x.counted))
 	x.counted = len(x.graph.To)

@@ -81,8 +81,8 @@ func (s *Space) unfold(q *Query) *Flow {
 // in one branch never lie below each other, so they cannot meet either.
 type branchKey struct{ parent, colour, height int32 }
 
-// overflow takes the place of the branches that do not fit, as far down as they
-// reach nothing twice.
+// overflow is the branch of the inputs nested too deeply to get their own. It follows only vertices that no plan
+// reaches twice.
 const overflow = -1
 
 type unfolder struct {

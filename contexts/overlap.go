@@ -5,7 +5,8 @@ import "slices"
 // maxReachWords bounds the memory spent on telling which inputs can meet.
 const maxReachWords = 1 << 22
 
-// maxClasses keeps colouring linear in a run's inputs. One that meets so many colours gets a new one.
+// maxClasses keeps colouring linear in a run's inputs: an input that conflicts with the first maxClasses colours
+// gets a new one.
 const maxClasses = 16
 
 // findOverlaps sets q.colour, q.once, q.overlap and q.belowOverlap.

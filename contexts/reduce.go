@@ -67,7 +67,7 @@ func (s *Space) apply(ctx context.Context, cut Cut) (*Space, error) {
 	return t, nil
 }
 
-// maxRounds stops reductions that feed each other only a little at a time.
+// maxRounds bounds the passes of reduce, each of which may enable only a few more reductions.
 const maxRounds = 8
 
 // reduce drops edges for the reasons of whyNeedless, until there are no more.
@@ -164,10 +164,10 @@ func (s *Space) whyNeedless(q *Query, port Vertex, e int32, readerships map[int3
 
 // gainsNothing reports whether a query does as well running a shareable run's plain twin itself.
 //
-// Rates add up across schedule groups, so that is so if it shares the run with
-// nobody of its own group; or, where copies cost, with nobody at all. It can run
-// the twin, unless its context may already read something below (it is below an overlap);
-// and if that leaves one reader short of minimum_queries, that reader can do the same.
+// Rates add up across schedule groups, so sharing gains nothing if no other reader is in the query's group; or,
+// where copies cost, if there is no other reader at all. The twin is usable unless the run lies below an overlap,
+// where the query's context may already read its inputs. If a last reader is then short of minimum_queries, it can
+// take the twin too.
 func (s *Space) gainsNothing(q *Query, run int32, a *readership) bool {
 	candidate := q.Vertices[run].ID
 	switch {

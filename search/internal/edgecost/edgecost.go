@@ -67,8 +67,8 @@ type resource struct {
 	kind, meter int32
 }
 
-// The kinds of resource. Work has the number of its schedule group, and a query's
-// wait for a run is firstWait less the query's.
+// The kinds of resource. A run's work has its schedule group's number as its kind, and a query's wait for a run
+// has firstWait minus the query's ID.
 const (
 	standing = -1 - iota
 	span
@@ -82,7 +82,7 @@ const ticksPerEdge = 60
 // New returns the table of a space.
 func New(ctx context.Context, s *contexts.Space) (*Table, error) { return NewWithout(ctx, s, nil) }
 
-// NewWithout is New, less these in the objective of some runs: standing cost, work, and PerScannedMS.
+// NewWithout is New, but for the runs in apart the objective leaves out standing cost, work and PerScannedMS.
 func NewWithout(ctx context.Context, s *contexts.Space, apart map[contexts.Vertex]bool) (*Table, error) {
 	t := &Table{Space: s, Costs: make([]Costs, len(s.Queries)), Most: []float64{0}}
 	b := builder{checker: s.Checker, index: s.Index, apart: apart, retained: map[int32]bool{}, formulas: []*cost.Formula{s.Checker.Objective}, ids: make(map[resource]int32, s.Size()/8)}
@@ -213,9 +213,9 @@ func (b *builder) ask(r resource, amount float64) {
 	b.items = append(b.items, Item{id, r.meter, amount})
 }
 
-// spine marks the ports that are reached only through first inputs, with no compaction
-// above them; or is nil if latency is not measured. A plan has at most one compaction
-// on them, so that one can be added, though compactions do not add up.
+// spine marks the ports that are reached only through first inputs, with no compaction above them; it is nil if
+// latency is not measured. Latency counts only the longest compaction. A plan has at most one on these ports, so
+// charging just that one keeps the sum a lower bound.
 func (b *builder) spine() []bool {
 	q := b.q
 	if !b.measuresLatency || q.Cyclic {

@@ -10,7 +10,7 @@ import (
 // are on add up to at most Table.Most of its meter.
 type Row struct {
 	Meter int32
-	// Unit is the largest weight, less its sign.
+	// Unit is the largest absolute weight.
 	Unit float64
 }
 
@@ -20,7 +20,7 @@ type Switch struct {
 	Weights   []Weight
 }
 
-// Weight is a switch's in the row of a meter. It may be negative.
+// Weight is a switch's coefficient in a meter's row. It may be negative.
 type Weight struct {
 	Meter  int32
 	Amount float64

@@ -21,7 +21,7 @@ const (
 	flowChance = 0.5
 	// leastGain is the share that a plan must save, so that rounding cannot pass for a gain.
 	leastGain = 1e-9
-	// ticksPerEdge is the work of looking at one.
+	// ticksPerEdge is the work of looking at one edge.
 	ticksPerEdge = 8
 )
 
@@ -46,7 +46,8 @@ type Annealer struct {
 	move
 }
 
-// NewAnnealer returns an annealer for the plans of a graph, whose cycles start some times as hot as usual.
+// NewAnnealer returns an annealer for the plans of a graph. heat scales the temperature at which each cycle
+// starts.
 func NewAnnealer(g *andor.Graph, heat float64, random *rand.Rand) *Annealer {
 	return &Annealer{selection: newSelection(g), estimate: make([]float64, len(g.Vertices)), hottest: heat * hottest, random: random}
 }

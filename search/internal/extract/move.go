@@ -6,18 +6,18 @@ import (
 )
 
 const (
-	// How often a move takes a run at random, and not the cheapest other one; takes the run's
-	// other readers along; and gives up the old sub-plan first, so that none of it seems free.
+	// The probabilities that a move picks its run at random, not greedily; that it moves the run's other readers too;
+	// and that it removes the old sub-plan first (ruin and recreate), so that none of it seems free.
 	randomChance, wideChance, ruinChance = 0.3, 0.3, 0.7
 	// noise blurs each greedy choice, as a share of the temperature.
 	noise = 0.4
 )
 
-// move is the one in hand.
+// move is the change under way.
 type move struct {
-	// It changes the ports moved, which read the runs left.
+	// moved lists the ports that change, and left the runs that they read before.
 	moved, left []int32
-	// It avoids a run, and fails above a cost.
+	// avoid is the run that no port may choose. The move is abandoned once the cost passes ceiling.
 	avoid   int32
 	ceiling float64
 }
@@ -58,7 +58,7 @@ func (a *Annealer) change(port int32, ceiling float64) bool {
 	return true
 }
 
-// widen adds to the move all who could read its run, or if that is -1, all who read the one to avoid.
+// widen adds to the move every port that could read run; or if that is -1, every port that reads the run to avoid.
 func (a *Annealer) widen(run int32) {
 	if run >= 0 {
 		for _, port := range a.Above(run) {

@@ -15,17 +15,18 @@ const (
 	batch = 4
 	// Dives, which find plans, take up to diveShare of the work.
 	diveShare = 0.2
-	// The best node's plan is tried each time the nodes have grown by one in guessEvery.
+	// The primal heuristic runs each time the node count has grown by 1/guessEvery.
 	guessEvery = 2
-	// The first aim is firstAim of the gap above the bound, and each goes further than the last by aimGrowth. One may take aimNodes.
-	// That is for a root of over slowNode edges and entries.
+	// Aspiration search is for a root of over slowNode edges and entries. Its first target is firstAim of the gap
+	// above the bound, each step is aimGrowth times the last, and it stops at a target that takes over aimNodes.
 	firstAim, aimGrowth, aimNodes = 0.1, 1.5, 200
 	slowNode                      = 600_000
-	// A node is deepened by a share of its gap, some number of times, before all of it is searched.
+	// Iterative deepening raises a node's bound by the share deepening of its gap, deepenings times. Then the subtree
+	// is searched in full.
 	deepening, deepenings = 0.35, 2
 )
 
-// Watcher hears how Branch goes.
+// Watcher holds the callbacks and the memory limit of Branch.
 type Watcher struct {
 	// Found says that Guide now leads to a plan that may be cheaper.
 	Found func()
@@ -33,7 +34,7 @@ type Watcher struct {
 	Bound func(float64)
 	// Cutoff is the cost of the best plan from anywhere.
 	Cutoff func() float64
-	// Support gets that of each new node, if runs are priced.
+	// Support receives the support of each new node, if runs are priced.
 	Support func(Support)
 	// MostBytes bounds the memory of the nodes that wait for their turn.
 	MostBytes int
@@ -53,12 +54,12 @@ type brancher struct {
 	*Relaxation
 	watcher Watcher
 	workers []*worker
-	// cheapest is the cost of the best plan, as the relaxation sees it; a node whose bound
-	// comes within allowance of it is done, and floor is the least bound of those.
+	// cheapest is the incumbent's cost in the relaxation. A node whose bound is within allowance of it is pruned, and
+	// floor is the least bound of the pruned nodes.
 	cheapest, allowance, floor float64
 	// target takes the place of cheapest while a subtree is searched to that bound. Otherwise it is +Inf.
 	target float64
-	// proven is what a search of the whole tree to a target has shown.
+	// proven is the bound that aspiration search has shown.
 	proven float64
 	// waiting is sorted, the least bound last, and waitingBytes is its memory.
 	waiting      []*node
@@ -144,8 +145,8 @@ func (b *brancher) deepen(ctx context.Context) error {
 	return nil
 }
 
-// aspire searches the whole tree for plans near the bound, and then further from it, while that takes few nodes.
-// Against such a target most edges are fixed, so nodes are far quicker than against a poor plan.
+// aspire is aspiration search: it searches the whole tree with a cutoff just above the bound, and raises that
+// while the trees stay small. So tight a cutoff fixes most edges by reduced cost, which makes nodes quick.
 func (b *brancher) aspire(ctx context.Context, root []choice) error {
 	defer func() { b.target = inf }()
 	b.proven = b.bound
@@ -167,7 +168,7 @@ func (b *brancher) aspire(ctx context.Context, root []choice) error {
 	return nil
 }
 
-// finish searches below some nodes depth first, the lower bound first, until the count of nodes passes last.
+// finish searches below some nodes depth first, the child of lower bound first, until the node count passes last.
 func (b *brancher) finish(ctx context.Context, stack []*node, last int) error {
 	for len(stack) > 0 && b.nodes <= last {
 		b.guess(stack[len(stack)-1])
@@ -182,7 +183,7 @@ func (b *brancher) finish(ctx context.Context, stack []*node, last int) error {
 	return nil
 }
 
-// guess tries the plan of a node, ever less often.
+// guess runs the primal heuristic at a node, at geometrically growing intervals.
 func (b *brancher) guess(n *node) {
 	if b.nodes >= b.guessAt {
 		b.guessAt = b.nodes + b.nodes/guessEvery
@@ -211,7 +212,8 @@ func (b *brancher) take(most int) []*node {
 	return nodes
 }
 
-// done reports whether a bound is good enough. It keeps one that is so for good.
+// done reports whether a node with this bound can be pruned. If the incumbent prunes it, and not just a target,
+// the bound goes into floor.
 func (b *brancher) done(bound float64) bool {
 	if bound >= b.cheapest-b.allowance {
 		b.floor = min(b.floor, bound)
@@ -219,7 +221,7 @@ func (b *brancher) done(bound float64) bool {
 	return bound >= min(b.cheapest, b.target)-b.allowance
 }
 
-// split returns the children that are not done: of each node, the one that pays for its level last.
+// split branches on each node, and returns the children that are not pruned.
 func (b *brancher) split(ctx context.Context, nodes []*node) ([]*node, error) {
 	b.cheapest = min(b.cheapest, b.watcher.Cutoff())
 	var choices []choice
@@ -263,7 +265,7 @@ func (b *brancher) expand(ctx context.Context, choices []choice) ([]*node, error
 	return children, work.Spend(ctx, ticks)
 }
 
-// finishes takes note of a new node, and reports whether it needs no more work.
+// finishes updates the incumbent from a new node, and reports whether the node is pruned or a leaf.
 func (b *brancher) finishes(c *node) bool {
 	if len(b.pools) > 0 && c.bound < b.cheapest {
 		b.watcher.Support(b.support(c))

@@ -17,21 +17,21 @@ const (
 	poolHeat, poolStride = 0.3, 0.5
 )
 
-// pool is a level that is a run priced as a whole (a Dantzig–Wolfe subproblem), with the
-// columns found so far. Its entries pay it any multipliers, and the bound loses whatever
-// profit that leaves it. The smoothed problem sees only the pool; the bound, every column.
+// pool holds the columns found so far for a run that is priced as a whole (a Dantzig–Wolfe subproblem). Its
+// multipliers have no fixed sum; instead the bound loses the greatest profit, multipliers minus cost, of any
+// column. The smoothed problem sees only the pool's columns.
 type pool struct {
 	run *pricing.Run
 	// readers has the run's reader for each member of the level.
 	readers []int32
-	// running is set once branching has decided that the run runs, and reach is its least.
+	// running is set once branching has fixed the run to 1, and reach is the least window that branching requires.
 	running bool
 	reach   pricing.Reach
 	columns []column
 	// By reader of the run: its multiplier, and the share of the smoothed columns that serve it.
 	offers, supply []float64
-	// loss and smooth are less the run's profit, exact and smoothed; unpriced is smooth
-	// without the newest column. share is that of the smoothed columns in which it runs.
+	// loss and smooth are the run's negated profit, exact and smoothed; unpriced is smooth without the newest column.
+	// share is the total weight of the columns: the run's fractional value.
 	loss, smooth, unpriced, share float64
 	// ticks is the work of the last step.
 	ticks int

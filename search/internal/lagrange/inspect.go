@@ -5,8 +5,8 @@ import (
 	"math"
 )
 
-// inspect finds the edges that no plan below a cost needs. On the way it costs the
-// plan of every query's cheapest tree.
+// inspect marks the edges that reduced costs or dominance rule out of every plan below a cost. It also costs the
+// plan made of each query's cheapest tree.
 func (n *node) inspect(ctx context.Context, cheapest float64) error {
 	n.dead = make([][]bool, len(n.queries))
 	trees := tally{used: make([]bool, len(n.levels))}
@@ -130,7 +130,8 @@ func (d *dual) markDominated(q *query, dead []bool, w *scratch) {
 	}
 }
 
-// leastPrice is an edge's with every level free. A run may need the edge to make up its readers, or a constraint to be met.
+// leastPrice is an edge's price with every level free. It is -Inf, so that the edge is never dominated, if
+// minimum_queries or a negative weight in a constraint may need it.
 func (d *dual) leastPrice(q *query, e int32) float64 {
 	for k := 0; len(d.pools)+len(d.meters) > 1 && k < len(q.usesOf(e)); k++ {
 		if l := &d.levels[d.levelOf[q.usesOf(e)[k]]]; l.reward() || l.pool != nil && l.pool.run.Signed {

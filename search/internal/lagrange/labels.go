@@ -12,7 +12,7 @@ type label struct {
 	own float64
 	cost.Delay
 	uses []int32
-	// It is one edge, or with -1 for that the labels left and right, if any.
+	// The tree is this one edge; or if that is -1, the join of left and right, which are nil in the empty tree.
 	edge        int32
 	left, right *label
 }
@@ -46,7 +46,8 @@ func appendJoins(list, heads, tails []*label, limit float64) []*label {
 	return list
 }
 
-// frontier drops each label that another of its kind beats. What is left is sorted by kind, and then the quickest first.
+// frontier keeps the labels of each kind that are Pareto-optimal in cost and latency, sorted by kind and then by
+// latency.
 func frontier(labels []*label) []*label {
 	slices.SortFunc(labels, func(a, b *label) int {
 		if kinds := compareKinds(a, b); kinds != 0 {

@@ -48,7 +48,7 @@ type dual struct {
 	levels  []level
 	// meters has the objective, the limits, and the rows of the constraints.
 	meters []meter
-	// pools lists the levels that have one.
+	// pools lists the levels that are priced by column generation.
 	pools []int32
 
 	// By entry: the multiplier, its value a step ago and at the best bound, the sum
@@ -62,8 +62,8 @@ type dual struct {
 
 	// scratch has one element for each goroutine.
 	scratch []scratch
-	// stride is the step length. smooth is the smoothed bound of the last step, gain what
-	// that step added to it, and hidden how far below the exact one it is.
+	// stride is the step length. smooth is the smoothed bound of the last step, gain its rise in that step, and hidden
+	// the exact bound minus the smoothed one.
 	stride, smooth, gain, hidden float64
 	// held counts the steps at the present temperature.
 	held int
@@ -73,14 +73,16 @@ type dual struct {
 	bound float64
 }
 
-// level is an amount by one meter. Its entries' multipliers add up to that, at the meter's price.
+// level is a fixed charge: a slice of a resource, paid once if any branch uses it. Its entries' multipliers add up
+// to its amount times its meter's price.
 type level struct {
 	amount float64
 	meter  int32
 	// spread is √(the resource's whole amount / this level's). The levels of a resource move
 	// together, so each divides its step by that, or their sum would overshoot.
 	spread float32
-	// pool, if set, takes the place of that rule, and amount only weighs the level for branching.
+	// pool, if set, prices the level by column generation. Its multipliers then have no fixed sum, and amount only
+	// scores it for branching.
 	pool *pool
 }
 
@@ -110,12 +112,12 @@ func (q *query) usesOf(e int32) []int32 { return q.uses[q.firstUse[e]:q.firstUse
 
 // Options shape a relaxation.
 type Options struct {
-	// Prices are the meters' first. Those of limits are positive.
+	// Prices has the initial multiplier of each meter. Those of limits are positive.
 	Prices []float64
 	// Priced lists the runs to price as a whole, which the edge costs must leave out. That is
 	// slower, and tighter where their readers' windows or constraints matter.
 	Priced []*pricing.Run
-	// Grain, if set, is the least cost that is worth a level, and allows more of them.
+	// Grain, if set, is the least cost of a level: closer amounts are merged. It also raises the cap on levels.
 	Grain float64
 	// Unfolded lists the positions of the queries to hold to their latency limits. With any, there are no ReducedCosts.
 	Unfolded []int
@@ -190,8 +192,8 @@ func (r *Relaxation) Settled() bool { return len(r.levels) == 0 }
 
 func (d *dual) membersOf(l int32) []int32 { return d.members[d.first[l]:d.first[l+1]] }
 
-// listMembers finishes a dual whose entries have their levels and some multipliers.
-// What those leave of a level's cost is shared out equally.
+// listMembers indexes the entries by level, and shares out equally the part of each level's cost that its
+// multipliers do not yet cover.
 func (d *dual) listMembers() {
 	d.findCredit()
 	entries := len(d.levelOf)

@@ -13,14 +13,14 @@ const (
 	// A resource has up to maxLevels levels, or more while its entries stay within
 	// maxEntries. Other amounts are rounded down.
 	maxLevels, maxEntries = 12, 2500
-	// maxFineEntries takes its place if levels have a grain.
+	// maxFineEntries replaces maxEntries if Options.Grain is set.
 	maxFineEntries = 30_000
 	// Amounts closer than sameAmount times the greatest make one level; if there are
 	// too many, that starts at firstCoarse and doubles.
 	sameAmount, firstCoarse = 1e-9, 1e-6
 )
 
-// claim is a branch's interest in a resource.
+// claim is the most that one branch can ask of a resource.
 type claim struct {
 	resource int32
 	entry    int32

@@ -21,16 +21,16 @@ var quickSchedule, slowSchedule, poolSchedule = schedule{0.3, 0.9, 6, 40}, sched
 
 const quickNodes, leafTries = 100, 8
 
-// Multipliers move by about the temperature in a step, and branching may upset them by far more than
-// the gap that is left. So a node starts as hot as for a gap of upheaval times its split's doubt, if that is more.
+// Multipliers move by about the temperature in a step, and branching may shift their optimum by far more than the
+// gap. So a node's first temperature is set from upheaval times its split's score, if that exceeds the gap.
 const upheaval = 12
 
-// node is a dual that is still to be split, and without its dead edges.
+// node is an open node of the tree. dead marks, by query, the edges that its children drop.
 type node struct {
 	*dual
 	dead  [][]bool
 	split split
-	// proven is the dual's bound, or what its subtree has shown, in so many searches.
+	// proven is the dual's bound, or a higher one from iterative deepening, whose rounds deepened counts.
 	proven   float64
 	deepened int
 	// origin is each level's number in the root. By those numbers, opened lists the levels
@@ -43,7 +43,7 @@ type node struct {
 // bytes is about the memory that a waiting node holds.
 func (n *node) bytes() int { return 20*n.size + 40*len(n.levels) + 400*len(n.queries) }
 
-// choice is a node's child.
+// choice is a child still to be bounded: its parent, and the branching decision.
 type choice struct {
 	parent *node
 	answer
@@ -104,7 +104,7 @@ func (w *worker) child(ctx context.Context, by choice, s schedule, cheapest, all
 	return c, err
 }
 
-// settle steps for as long as the bound may yet get to a target.
+// settle takes dual steps until the bound reaches a target, or rises too slowly to reach it.
 func (n *node) settle(ctx context.Context, s schedule, gap, doubt, target float64) (temperature float64, err error) {
 	hot := max(gap, upheaval*doubt)
 	s.cooling *= math.Pow(gap/hot, 1/float64(s.leastSteps))

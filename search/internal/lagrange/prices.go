@@ -4,16 +4,16 @@ import (
 	"math"
 )
 
-// A price moves by a factor e^pace, towards the side on which its limit is met. The
-// pace grows while the side stays the same, and shrinks when it changes.
+// A price is multiplied by e^pace in each step: up if its limit is broken, and else down. As in Rprop, the pace
+// grows while the direction stays the same, and shrinks when it changes.
 const (
 	firstPace, fastestPace, slowestPace = 0.05, 0.4, 1e-4
 	speedUp, slowDown                   = 1.2, 0.5
-	// A constraint's price may start from 0, and branching changes it abruptly. So it moves as
-	// if it were greater by the temperature, and in each node sets out at constraintPace.
+	// A constraint's price may be 0, which no factor changes, so its update is offset by the temperature. Branching
+	// shifts its optimum abruptly, so each node resets its pace to constraintPace.
 	constraintPace = 0.3
-	// priceRange bounds a limit's whole amount at its price, as a multiple of the
-	// bound: past it, rounding would eat what the bound gains.
+	// priceRange bounds price × limit, as a multiple of the bound. Past it, rounding errors would exceed the bound's
+	// gains.
 	priceRange = 1e5
 )
 
@@ -40,7 +40,7 @@ func (r *Relaxation) Prices() []float64 {
 	return prices
 }
 
-// findCredit sets that of each row, and takes the price off those that no level counts in.
+// findCredit sums the rewards left in each row, and zeroes the price of a row that has no level.
 func (d *dual) findCredit() {
 	counted := make([]bool, len(d.meters))
 	for k := range d.meters {
@@ -57,7 +57,7 @@ func (d *dual) findCredit() {
 	}
 }
 
-// exceeded reports whether some more would break the row, whatever else is decided.
+// exceeded reports whether adding an amount breaks the row, even with all of its rewards taken.
 func (m *meter) exceeded(more float64) bool { return m.used+more-m.credit > m.most }
 
 // move changes the price at its pace. change is +Inf if it was 0.

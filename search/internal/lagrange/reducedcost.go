@@ -30,9 +30,8 @@ func (r *Relaxation) ReducedCosts(ctx context.Context) ([]ReducedCosts, error) {
 
 // eachReduced calls visit with the reduced cost of each edge in w.price, at the best multipliers.
 //
-// Taking an edge also means paying in full for the levels that it uses, and so
-// for the multipliers of the queries that would rather not: each of those adds its
-// multiplier, or its reduced cost if that is less.
+// An edge also opens its levels in full. Every other query then either uses such a level, at its reduced cost, or
+// leaves its multiplier unpaid; the lesser of the two is added.
 func (d *dual) eachReduced(ctx context.Context, visit func(*query, *scratch)) error {
 	d.ticks += 2 * ticksPerEdge * d.size
 	var exact soft
@@ -107,8 +106,8 @@ func (r *Relaxation) foldCopies(q *query, w *scratch) []float64 {
 	return reduced
 }
 
-// Guide lowers the prices of a query's edges to its multipliers, so that it counts
-// on the others to share what the bound says they will. An infinite charge bans its edges.
+// Guide lowers the prices of a query's edges to their Lagrangian costs, so that routing pays only the query's
+// share of each resource. An infinite charge bans its edges.
 func (r *Relaxation) Guide(i int, prices []float64) {
 	q, f, w := &r.queries[i], r.Queries[i].Flow, &r.scratch[0]
 	if q.trees != nil {

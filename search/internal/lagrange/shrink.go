@@ -28,9 +28,8 @@ type shrinker struct {
 	moved, inline        []int32
 }
 
-// shrink returns the dual that an answer leaves, less the dead
-// edges; and for each of its levels, the one that it was. The dual is nil if a
-// query has no tree left.
+// shrink returns the dual of a child: n after a branching decision, without the dead edges. It also returns each
+// level's number in n. The dual is nil if the child is infeasible.
 func (s *shrinker) shrink(n *dual, dead [][]bool, a answer) (*dual, []int32) {
 	s.start(n, a)
 	if a.yes && n.levels[a.level].pool == nil && !s.pay(a.level) {
@@ -251,7 +250,7 @@ func (s *shrinker) moveGraph(q *query) {
 	}
 }
 
-// weigh is the size of the one tree below a vertex, or more than maxInline.
+// weigh counts the edges below a vertex, up to maxInline+1. It returns that too if a choice is left there.
 func (s *shrinker) weigh(q *query, v int32) int32 {
 	size, edges := int32(0), 0
 	for e := q.First[v]; e < q.First[v+1]; e++ {

@@ -6,19 +6,19 @@ import (
 	"slices"
 )
 
-// split is a question with two answers: whether a level is paid for, or a pool's run runs;
-// or, if side is not -1, whether that run's window has some reach on that side.
+// split is a branching disjunction: whether a level is paid for, or a priced run runs; or, if side is not -1,
+// whether that run's window extends to reach on that side.
 type split struct {
 	level, side int32
 	reach       float64
-	// doubt is about what the lesser answer gains.
+	// doubt is the branching score: an estimate of the smaller of the two children's gains in bound.
 	doubt float64
 }
 
 var noSplit = split{level: -1, side: -1, doubt: -1}
 
-// bestSplit is the split whose answers both stand to gain most, by the shares of the last
-// step. Paying for a level pays for those below it, and closing it closes those above.
+// bestSplit returns the split of highest score, from the fractional values of the last step. Paying for a level
+// pays for those below it, and closing it closes those above.
 func (d *dual) bestSplit(temperature float64) split {
 	unpaid, paid := make([]float64, len(d.levels)), make([]float64, len(d.levels))
 	for l := range int32(len(d.levels)) {
@@ -40,7 +40,7 @@ func (d *dual) bestSplit(temperature float64) split {
 		}
 		p := d.levels[l].pool
 		if d.levels[l].reward() {
-			// It is in doubt if it is taken in part, or more than once.
+			// A reward is worth branching on if it is taken in part, or more than once.
 			if share := d.share(l, temperature); !d.meters[d.levels[l].meter].demand {
 				consider(split{level: l, side: -1, doubt: -d.cost(l) * min(share, 1) * min(1, math.Abs(1-share))})
 			}
@@ -77,7 +77,7 @@ func (p *pool) eachSplit(l, side int32, visit func(split)) {
 	}
 }
 
-// admits reports whether a split's no leaves a reader of a pool its place.
+// admits reports whether a reader can still read a priced run on the split's no side.
 func (s split) admits(p *pool, reader int32) bool {
 	return s.side >= 0 && p.run.Readers[reader].Reach()[s.side] < s.reach
 }

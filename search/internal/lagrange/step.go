@@ -9,15 +9,14 @@ import (
 )
 
 const (
-	// A plan passes several shared resources, whose multipliers all move at once, so
-	// each may close only a part of its own difference. The stride shrinks when
-	// a step overshoots, and recovers slowly.
+	// A plan uses several shared resources, whose multipliers all move at once, so a full step would overshoot. The
+	// stride shrinks when the smoothed bound falls, and recovers slowly.
 	firstStride, longestStride, shortestStride = 0.3, 1, 0.01
 	momentum                                   = 0.92
 	shorten, lengthen                          = 0.7, 1.03
-	// A step moves the multipliers by about the temperature, so cooling too soon freezes
-	// them. It falls by cooling once a step, after leastHeld, gains less than settled
-	// times what the smoothing hides.
+	// A step moves the multipliers by about the temperature, so cooling too soon freezes them. A temperature is held
+	// for leastHeld to mostHeld steps, until one gains less than settled times the smoothing error. Then it is
+	// multiplied by cooling.
 	cooling, settled    = 0.55, 0.01
 	leastHeld, mostHeld = 3, 100
 	// minShare is the number of edges that is worth a goroutine. A pool counts for poolWeight.
@@ -165,8 +164,8 @@ func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
 	}
 }
 
-// movable returns the members whose multipliers a step may change. Nothing moves to one that
-// has none, and a higher reduced cost than all that have.
+// movable returns the members whose multipliers a step may change. It leaves out those at 0 whose reduced cost is
+// above that of every member with a positive multiplier.
 func (d *dual) movable(members []int32, w *scratch) []int32 {
 	highest := -inf
 	for _, k := range members {
@@ -183,8 +182,8 @@ func (d *dual) movable(members []int32, w *scratch) []int32 {
 	return w.members
 }
 
-// project makes the values add up to total, none negative, by adding the same multiple of its
-// weight to each. It finds that by Newton's method from a guess, after which it only falls.
+// project is the weighted projection onto the simplex of sum total: it adds shift times its weight to each value,
+// and clips at 0. Newton's method finds shift from a guess, and decreases monotonically after its first step.
 func project(values, weights []float64, total, shift float64) {
 	weights = weights[:len(values)]
 	for first := true; ; first = false {

@@ -9,8 +9,8 @@ const (
 	roundingLoss = 2
 )
 
-// Support is the priced runs that a node of the branching uses. The node is seldom a plan, but a
-// good plan often runs just what it does.
+// Support is the set of priced runs with a positive value at a node. The node is seldom integral, but a good plan
+// often has the same support.
 type Support struct {
 	// Idle lists the priced runs that it leaves out.
 	Idle []contexts.Vertex
@@ -18,7 +18,7 @@ type Support struct {
 	Estimate float64
 }
 
-// support returns that of a node below the dual.
+// support returns the support of a node, of which d is the root.
 func (d *dual) support(n *node) Support {
 	s := Support{Estimate: n.bound}
 	shares := make([]float64, len(d.pools))

@@ -6,10 +6,9 @@ import (
 	"github.com/coplan/coplan/search/internal/edgecost"
 )
 
-// A switch has a level for each of its weights. A positive one is shared like any other
-// cost. A negative one is a reward: the switch is on only if some branch turns it on, so each
-// branch that does may have the whole of it. Branching on that level takes the reward once, and
-// gives the level a row of its own, which says that some branch must.
+// A switch has a level for each of its weights. A positive one is shared like any other cost. A negative one is a
+// reward, which the relaxation grants in full to every branch that turns the switch on. Branching on it grants it
+// once, and adds a row that requires some branch to use the level.
 
 // switchKey names a branch's entries for a switch.
 type switchKey struct{ branch, position int32 }
@@ -17,8 +16,8 @@ type switchKey struct{ branch, position int32 }
 // noLevel is for a weight that the relaxation does without, and newLevel for one whose level is still to be made.
 const noLevel, newLevel = -1, -2
 
-// findSwitchLevels settles which weights get levels. A reward that a flow could miss is taken as given.
-// A candidate on a cycle can run twice in one branch, which must not pay twice.
+// findSwitchLevels decides which weights get levels. A reward on an edge that a flow leaves out is granted
+// outright. A positive weight is dropped if its candidate is on a cycle, where one branch could pay it twice.
 func (b *builder) findSwitchLevels() {
 	hidden := make([]bool, len(b.Switches))
 	for i, q := range b.Queries {

@@ -6,13 +6,14 @@ import (
 )
 
 const (
-	// A vertex's first guess counts for as much as a branching that moved it by guessWeight.
+	// A pseudocost's initial estimate weighs as much as an observed change of guessWeight in the variable.
 	guessWeight = 0.1
-	// No branching counts as having moved its vertex by less than leastMove.
+	// An observed change counts as at least leastMove, so that a tiny one cannot inflate the pseudocost.
 	leastMove = 0.05
 )
 
-// pseudocost is what fixing a vertex one way has added to the bound, and how far that moved it.
+// pseudocost sums, over the branchings on a vertex in one direction, the gain in bound and the change in its
+// variable.
 type pseudocost struct{ gain, moved float64 }
 
 func (p pseudocost) rate(guess float64) float64 {
@@ -55,10 +56,11 @@ func (t *Tree) branch(ctx context.Context) {
 	add(required, origin{&t.up[v], 1 - lp.x[v], n.bound})
 }
 
-// choose returns the free vertex that promises to raise both children's bounds most, or -1.
-// The first guess is its cost, plus what the duals say that it needs.
+// choose is pseudocost branching with the product rule; it returns -1 if no vertex is free. A vertex's initial
+// estimate is its cost, plus the duals of the rows that it heads.
 func (t *Tree) choose() int32 {
-	// Where the point is whole, its plan is illegal or dearer than it looks: one of its own vertices is best.
+	// These keep scores positive at an integral point, and favour the vertices at 1: that plan is illegal, or dearer
+	// than the LP says.
 	const leastUp, leastDown = 1e-3, 1e-6
 	lp := &t.lp
 	guess := slices.Clone(lp.Cost)

@@ -102,8 +102,9 @@ func (c *cutter) update() {
 	}
 }
 
-// findCut goes down from top through what costs nothing any more, by all runs of a port
-// and by one input of a run. Where it meets a cost is a landmark. It fails if stale heights lead it to a free leaf.
+// findCut grows LM-cut's goal zone: down from top through vertices of no remaining cost, by all runs of a port and
+// the highest input of a run. The vertices with a cost on its border are a landmark. It fails if stale heights
+// lead it to a free leaf.
 func (c *cutter) findCut(top int32) bool {
 	c.cuts++
 	c.cut, c.zone = c.cut[:0], c.zone[:0]

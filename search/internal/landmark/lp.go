@@ -39,7 +39,7 @@ func newRelaxation(g *andor.Graph, stride float64) relaxation {
 	}
 }
 
-// narrow leaves out what some states exclude. It reports whether they may have a plan.
+// narrow restricts the LP to a node's states. It returns false if they are infeasible.
 func (lp *relaxation) narrow(states []state) bool {
 	if !lp.show(states) || slices.ContainsFunc(lp.sums, lp.exceeded) {
 		return false
@@ -59,7 +59,7 @@ func clip(z float64) float64 {
 	return z
 }
 
-// price works out what follows from the duals.
+// price computes the reduced costs, the bound and the next point from the duals.
 func (lp *relaxation) price() {
 	for _, v := range lp.live {
 		lp.reduced[v] = lp.Cost[v]
@@ -155,7 +155,7 @@ func (lp *relaxation) slack(r *row, shift float64) (slack, slope float64) {
 	return r.sign * slack, slope
 }
 
-// fix settles the vertices that no plan below a cost can have, or lack. It reports whether there were any.
+// fix is reduced-cost fixing against a cutoff. It reports whether it fixed any vertex.
 //
 // A plan with a vertex pays the reduced costs of a path down to it, and of one below it.
 func (lp *relaxation) fix(cost float64) (fixed bool) {
@@ -214,7 +214,8 @@ func (lp *relaxation) round() []int32 {
 	return choices
 }
 
-// roundCycles chooses the trees that the point lacks least of, since the runs that it likes best may form a cycle.
+// roundCycles rounds in a cyclic graph, where each port's largest variable could close a cycle. It takes the
+// cheapest trees, at a price of 1 − x plus the scaled reduced cost.
 func (lp *relaxation) roundCycles(choices []int32) {
 	if lp.andOr == nil {
 		lp.andOr = digraph.NewAndOr(digraph.Graph{First: lp.First, To: lp.To}, func(v int32) bool { return lp.Vertices[v].Port })

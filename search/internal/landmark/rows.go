@@ -21,8 +21,8 @@ type row struct {
 
 const atLeast, atMost = 1, -1
 
-// modelRows are those of the usual model of extraction, with a variable for each vertex.
-// They also say that nothing is unread, or the point could meet landmarks at ports for free.
+// modelRows are those of the usual model of extraction, with a variable for each vertex. They also require a
+// reader for each vertex; otherwise the LP could cover a landmark with a port, which is free.
 func modelRows(g *andor.Graph) (rows []row) {
 	for v := range int32(len(g.Vertices)) {
 		if private(g, v) {
@@ -68,7 +68,7 @@ func portRows(g *andor.Graph, port int32) (rows []row) {
 	return append(rows, row{members: g.Below(port), head: port, sign: atLeast}, row{members: runs, head: port, sign: atMost})
 }
 
-// liveRows returns the rows that still say something, less their excluded members.
+// liveRows drops the rows that the states make redundant, and the excluded members of the rest.
 func (g *view) liveRows(rows []row) []row {
 	kept := make([]row, 0, len(rows))
 	isExcluded := func(v int32) bool { return g.state[v] == excluded }

@@ -5,10 +5,11 @@ import (
 	"slices"
 )
 
-// Landmarks are sought at the reduced costs plus a share of the true ones. The shares take turns, as each finds others.
+// Separation runs LM-cut on the reduced costs plus a multiple of the true costs. The multiples rotate, as each
+// finds different landmarks.
 var trueShares = [...]float64{0.2, 0.8, 3.2}
 
-// A landmark is added if the point has less than wellMet of it.
+// A landmark is violated, and added, if its variables sum to less than wellMet.
 const wellMet = 0.99
 
 // seed adds the landmarks of LM-cut, with its shares of the costs as their duals.
@@ -23,7 +24,7 @@ func (lp *relaxation) seed(ctx context.Context) {
 	lp.price()
 }
 
-// separate drops the idle landmarks, and adds those that the point misses.
+// separate drops the landmarks that had no dual for two rounds, and adds violated ones.
 func (lp *relaxation) separate(ctx context.Context) {
 	lp.rows = slices.DeleteFunc(lp.rows, func(r row) bool { return r.landmark && r.idle && r.dual == 0 })
 	for i := range lp.rows {

@@ -22,13 +22,13 @@ const (
 	meanStride = 0.6
 	// A node is branched on once a round gains less than stalled times its gap, or the root rootStalled.
 	stalled, rootStalled = 0.1, 0.01
-	// The LP uses a vertex if it has over inUse of it.
+	// A vertex is in the LP's support if its variable is over inUse.
 	inUse = 0.05
-	// ticksPerEdge is the work of looking at one.
+	// ticksPerEdge is the work of looking at one edge.
 	ticksPerEdge = 4
 )
 
-// node is the plans that agree with some states, and where their LP was left.
+// node is a subproblem: the vertices that are fixed, and a warm start for its LP.
 type node struct {
 	bound  float64
 	states []state

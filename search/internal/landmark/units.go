@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// maxParts is the most units that the least cost is tried at, and maxUnits the most that all may come to.
+// The units tried are the least cost divided by 1 to maxParts. All costs together may be up to maxUnits of them.
 const maxParts, maxUnits = 1000, 1e9
 
 // unit is an amount of which every cost is a multiple, or 0. It lets a bound be rounded up.
@@ -37,7 +37,7 @@ func (u unit) roundUp(bound float64) float64 {
 	return math.Ceil(shy*bound/float64(u)) * float64(u) * shy
 }
 
-// suffices is a low bound that rounds up to a cost.
+// suffices is the cutoff for a cost: any bound above it rounds up to at least that cost.
 func (u unit) suffices(cost float64) float64 {
 	if u == 0 {
 		return cost

@@ -36,7 +36,7 @@ func newView(g *andor.Graph) *view {
 	return &view{Graph: g, below: make([][]int32, len(g.Vertices)), edges: make([]int32, 0, len(g.To)), marked: make([]bool, len(g.Vertices))}
 }
 
-// show takes some states, and adds what follows from them. It reports whether they may have a plan.
+// show applies some states, and propagates them. It returns false if they are infeasible.
 func (g *view) show(states []state) bool {
 	g.state = states
 	g.live = g.live[:0]

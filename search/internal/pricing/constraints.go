@@ -9,7 +9,8 @@ import (
 	"github.com/coplan/coplan/cost"
 )
 
-// maxNodes bounds one search for a set of readers. What it leaves is bounded by the sum of the multipliers.
+// maxNodes bounds one search for a set of readers. The profit of an unexplored subtree is bounded by the sum of
+// its multipliers.
 const maxNodes = 5000
 
 // constraints is the problem of a run with reader constraints: an independent set of
@@ -25,7 +26,7 @@ type constraints struct {
 	// reader, the chosen ones that conflict with it.
 	order, chosen []int32
 	blocked       []int
-	// rate has, for each n, that of the first n chosen readers.
+	// rate[n] is the execution rate of the first n chosen readers.
 	rate  []cost.Rate
 	nodes int
 	// best has a profit of found, and no column one above most.
@@ -80,7 +81,8 @@ func (p constraints) solve(multipliers []float64, floor float64, _ Reach) Priced
 	return Priced{p.best, max(p.found, p.most), 400 + 60*len(multipliers) + 90*p.nodes}
 }
 
-// extend tries the chosen readers, which pay and cost so much, with each set of the rest.
+// extend tries to add each subset of rest to the chosen readers, whose multipliers sum to pay and whose cost is
+// price.
 func (p *constraints) extend(rest []int32, pay, price float64) {
 	if len(p.chosen) >= p.minimum && pay-price > p.found {
 		p.best, p.found = Column{slices.Sorted(slices.Values(p.chosen)), price, Nowhere}, pay-price

@@ -22,7 +22,8 @@ import (
 type Run struct {
 	contexts.Vertex
 	Readers []Reader
-	// Signed is set if a reader may be paid to read. That needs every reader to be seen, once.
+	// Signed is set if multipliers may be negative, as minimum_queries needs. The flows must then have every reader
+	// exactly once.
 	Signed bool
 
 	// Standing is per second, work per execution, and perMS per execution and ms of window.
@@ -51,7 +52,7 @@ type Column struct {
 	Reach   Reach
 }
 
-// Reach is how far a window goes each way, in ms: its far end, and less its near end.
+// Reach is a window's far end and its negated near end, in ms, so that greater is wider on both sides.
 type Reach [2]float64
 
 // Nowhere is the reach of no window.
@@ -63,13 +64,13 @@ func (r *Reader) Reach() Reach { return Reach{float64(r.window.FarMS()), -float6
 // Priced is the answer to a pricing problem.
 type Priced struct {
 	Column
-	// MostProfit bounds that of every column. Ticks is the work that it took to tell.
+	// MostProfit is an upper bound on the profit of every column. Ticks is the work spent.
 	MostProfit float64
 	Ticks      int
 }
 
-// Best returns a column whose multipliers exceed its cost by much. Profits of up to floor are of no interest: if no column has more, it
-// returns that and no readers. A scan is taken to have at least some reach.
+// Best returns the most profitable column that it finds; profit is the readers' multipliers minus the cost. If
+// none beats floor, it returns no readers and that profit. A scan's window covers at least the reach least.
 func (r *Run) Best(multipliers []float64, floor float64, least Reach) Priced {
 	return r.solve(multipliers, floor, least)
 }
@@ -148,7 +149,7 @@ func eachSharedEdge(f *contexts.Flow, visit func(port, e int32, to contexts.Vert
 	}
 }
 
-// add gives an edge to the reader that is like one, or to a new one.
+// add gives an edge to the reader with the same query, branch and window, which it creates if need be.
 func (r *Run) add(like Reader, e int32) {
 	for k := len(r.Readers) - 1; k >= 0 && r.Readers[k].Query == like.Query; k-- {
 		if reader := &r.Readers[k]; reader.branch == like.branch && reader.window == like.window {

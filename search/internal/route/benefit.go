@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// At a thrifty price, all of a limit costs so many times the plan.
+	// To find a plan that uses little of the limits, each whole limit is priced at thrifty times the cost.
 	thrifty = 1e6
 	// leastShare stands for the share of the limits of a move that takes none.
 	leastShare = 1e-12
@@ -32,8 +32,8 @@ func (p *Planner) Benefit(ctx context.Context) *check.Plan {
 	for _, o := range p.inUse() {
 		open[o.candidate] = true
 	}
-	// An offer's saving is here for each share of the limits. It is taken only to shrink,
-	// so a round ranks all offers once. One that frees a limit makes room for another round.
+	// Lazy greedy: savings per share of the limits are assumed only to shrink, so a round ranks all offers once. A
+	// move that frees some of a limit can make room for another round.
 	for added := true; added && p.goOn(ctx); {
 		added = p.addByBenefit(ctx, open)
 	}

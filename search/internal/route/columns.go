@@ -20,7 +20,7 @@ type Reassigner struct {
 	random *rand.Rand
 }
 
-// NewReassigner returns a reassigner of its priced runs that takes the planner over.
+// NewReassigner returns a reassigner for p.Priced. Nothing else may use the planner after that.
 func (p *Planner) NewReassigner(random *rand.Rand) *Reassigner {
 	return &Reassigner{p, random}
 }
@@ -43,7 +43,8 @@ func (c *Reassigner) Run(ctx context.Context, best *check.Plan) *check.Plan {
 	return c.better(ctx, best)
 }
 
-// kick makes a run serve some reader, whatever that costs, and may loosen its hold on the others.
+// kick is the perturbation: it forces a random reader onto a run, and half of the time scales down the offers of
+// its present readers.
 func (c *Reassigner) kick(ctx context.Context, run *pricing.Run) {
 	offers := c.offers(ctx, run)
 	if c.random.IntN(2) == 0 {

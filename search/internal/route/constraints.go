@@ -22,7 +22,7 @@ type rows struct {
 	broken int
 }
 
-// excess is by how many units a sum would be over the bound of a meter's row. The least counts for half.
+// excess is a row's violation at some sum, in units of its largest weight. Any violation counts as at least 0.5.
 func (p *Planner) excess(meter int32, sum float64) float64 {
 	if sum <= p.Most[meter] {
 		return 0

@@ -54,7 +54,7 @@ func (p *Planner) fit(ctx context.Context, most []float64) bool {
 	return !p.over(most)
 }
 
-// scale is the routes' objective, or if they are free, what a step of each query might cost.
+// scale is a typical cost: the routes' objective, or if that is 0, the sum of each query's mean edge cost.
 func (p *Planner) scale() (total float64) {
 	if p.use[edgecost.Objective] > 0 {
 		return p.use[edgecost.Objective]

@@ -8,16 +8,16 @@ import (
 	"github.com/coplan/coplan/contexts"
 )
 
-// gather prices a missing reader at firstShortPrice times a query's mean cost, and
-// then doubles that, some number of times.
+// gather prices a missing reader at firstShortPrice times a query's mean cost, and doubles that up to
+// shortDoublings times.
 const firstShortPrice, shortDoublings = 0.1, 8
 
-// place is a query's place at a run that has reader constraints.
+// place is one query as a possible reader of a run that has reader constraints.
 type place struct {
 	// edges lead to the run, which is vertex in the query's graph.
 	edges  []int32
 	vertex int32
-	// rivals have outputs that are incompatible with the query's, and blocked counts those that are taken.
+	// rivals are the places of queries with incompatible outputs, and blocked counts those that read the run now.
 	rivals  []*place
 	blocked int32
 }
@@ -76,7 +76,7 @@ func (p *Planner) shortfall(slot, readers int32) int {
 	return int(max(0, min(readers, p.minimum[slot]-readers)))
 }
 
-// pricePlaces keeps a query off the runs where a rival sits, and prices its effect on the shortfall.
+// pricePlaces bans the runs that an incompatible query reads, and prices the query's effect on the shortfall.
 func (p *Planner) pricePlaces(i int, prices []float64) {
 	for _, s := range p.places[i] {
 		slot := p.slots[i][s.vertex]
@@ -93,8 +93,8 @@ func (p *Planner) pricePlaces(i int, prices []float64) {
 	}
 }
 
-// gather meets each run's minimum_queries. Readers come and go as the price of the shortfall
-// rises; those of a run that is still short then do without it.
+// gather meets each run's minimum_queries, by local search under a rising penalty on the shortfall. A run that is
+// still short is then banned for its readers.
 func (p *Planner) gather(ctx context.Context, guide Guide) bool {
 	if p.short == 0 {
 		return true

@@ -20,7 +20,7 @@ const (
 	maxAttempts = 24
 	// repricingBudget bounds the edges priced again within one route.
 	repricingBudget = 1 << 19
-	// dearest keeps the sum over a very deep tree finite: infinity means that there is no way.
+	// dearest caps the sum over a very deep tree, since +Inf means that there is no route.
 	dearest = 1e307
 )
 
