@@ -9,5 +9,3 @@ require (
 	golang.org/x/text v0.34.0
 	gonum.org/v1/gonum v0.17.0
 )
-
-require golang.org/x/sync v0.19.0

@@ -88,10 +88,10 @@ func (c ConstraintRef) Label(text string) ConstraintRef {
 }
 
 func (v *validator) constraints() *InvalidError {
-	ids := make(map[string]int, len(v.Constraints))
+	ids := make(map[string]int32, len(v.Constraints))
 	for i := range v.Constraints {
 		c := &v.Constraints[i]
-		if err := declare(ids, "constraint", c.ID, i); err != nil {
+		if err := declare(ids, "constraint", c.ID); err != nil {
 			return err.under(item("constraints", i))
 		}
 		if err := v.constraint(c); err != nil {

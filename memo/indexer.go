@@ -5,39 +5,24 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // NewIndex validates and numbers m. proven says which facts hold of a group.
 func NewIndex(ctx context.Context, m *Memo, proven func(g *Group, fact string) bool) (*Index, error) {
-	if m == nil {
-		return nil, m.Validate()
+	v, err := m.validate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if v == nil {
+		return nil, ctx.Err()
 	}
 	x := indexer{
-		Index:   &Index{Memo: m},
-		proven:  proven,
-		group:   make(map[string]int32, len(m.Groups)),
-		output:  make(map[string]int32, len(m.Queries)),
-		source:  map[string]int32{},
-		input:   map[string]int32{},
-		refresh: map[Refresh]int32{},
+		Index:  &Index{Memo: m, candidate: v.candidates, Candidates: make([]IndexedCandidate, len(v.all))},
+		proven: proven, group: v.groups, output: v.outputs, source: v.sources, component: v.component,
+		input: map[string]int32{}, refresh: map[Refresh]int32{}, firstCandidate: make([]int32, len(m.Groups)),
 	}
-	// Both spend their time on a map of all ids, and numbering is safe in any memo.
-	var validation errgroup.Group
-	validation.Go(func() error {
-		v, err := m.validate(ctx)
-		if err != nil {
-			return err
-		}
-		if v != nil {
-			x.component = v.component
-		}
-		return ctx.Err()
-	})
-	x.number(ctx)
-	if err := validation.Wait(); err != nil {
-		return nil, err
+	for i, c := range slices.Backward(v.all) {
+		x.Candidates[i], x.firstCandidate[c.group] = IndexedCandidate{Candidate: c.Candidate, Group: c.group}, int32(i)
 	}
 	for i := 0; i < len(x.Candidates) && ctx.Err() == nil; i++ {
 		x.resolveCandidate(int32(i))
@@ -50,7 +35,7 @@ func NewIndex(ctx context.Context, m *Memo, proven func(g *Group, fact string) b
 		for i := range outputs {
 			outputs[i] = x.resolveInput(nil, &m.Queries[q].Outputs[i].Input)
 		}
-		x.Outputs = append(x.Outputs, outputs)
+		x.Outputs, x.firstOutput = append(x.Outputs, outputs), append(x.firstOutput, x.output[m.Queries[q].Outputs[0].ID])
 	}
 	if x.err != nil {
 		return nil, x.err
@@ -70,33 +55,6 @@ type indexer struct {
 	firstCandidate, component []int32
 	key                       []byte
 	err                       error
-}
-
-func (x *indexer) number(ctx context.Context) {
-	count := 0
-	for g := range x.Groups {
-		count += len(x.Groups[g].Candidates)
-	}
-	x.Candidates = make([]IndexedCandidate, 0, count)
-	x.candidate = make(map[string]int32, count)
-	for g := 0; g < len(x.Groups) && ctx.Err() == nil; g++ {
-		group := &x.Groups[g]
-		x.group[group.ID] = int32(g)
-		x.firstCandidate = append(x.firstCandidate, int32(len(x.Candidates)))
-		for i := range group.Candidates {
-			x.candidate[group.Candidates[i].ID] = int32(len(x.Candidates))
-			x.Candidates = append(x.Candidates, IndexedCandidate{Candidate: &group.Candidates[i], Group: int32(g)})
-		}
-	}
-	for i, s := range x.Sources {
-		x.source[s.ID] = int32(i)
-	}
-	for _, q := range x.Queries {
-		x.firstOutput = append(x.firstOutput, int32(len(x.output)))
-		for _, o := range q.Outputs {
-			x.output[o.ID] = int32(len(x.output))
-		}
-	}
 }
 
 func (x *indexer) resolveCandidate(position int32) {

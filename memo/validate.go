@@ -29,13 +29,14 @@ func (m *Memo) Validate() error {
 // member is a candidate and the position of its group.
 type member struct {
 	*Candidate
-	group int
+	group int32
 }
 
 type validator struct {
 	*Memo
-	sources, groups, queries, outputs map[string]int
-	candidates                        map[string]member
+	// These number the ids in their order, as an Index does. all lists the candidates.
+	sources, groups, candidates, queries, outputs map[string]int32
+	all                                           []member
 	// resources has the built-in ones, and those of the candidates checked so far.
 	resources map[string]bool
 	// reads has an edge for each input checked so far, from its reader's group to its own.
@@ -57,11 +58,12 @@ func (m *Memo) validate(ctx context.Context) (*validator, *InvalidError) {
 	}
 	v := &validator{
 		Memo:       m,
-		sources:    make(map[string]int, len(m.Sources)),
-		groups:     make(map[string]int, len(m.Groups)),
-		queries:    make(map[string]int, len(m.Queries)),
-		outputs:    make(map[string]int, len(m.Queries)),
-		candidates: make(map[string]member, min(candidates, maxCandidates)),
+		sources:    make(map[string]int32, len(m.Sources)),
+		groups:     make(map[string]int32, len(m.Groups)),
+		queries:    make(map[string]int32, len(m.Queries)),
+		outputs:    make(map[string]int32, len(m.Queries)),
+		candidates: make(map[string]int32, min(candidates, maxCandidates)),
+		all:        make([]member, 0, min(candidates, maxCandidates)),
 		resources:  map[string]bool{MemoryBytes: true, DiskBytes: true, Cores: true},
 		reads:      digraph.Graph{First: make([]int32, len(m.Groups)+1)},
 	}
@@ -93,19 +95,19 @@ func (v *validator) header() *InvalidError {
 			p.ProvisionedMemoryByteSecond, p.ProvisionedCoreSecond).under("prices"))
 }
 
-func declare[T any](known map[string]T, kind, id string, value T) *InvalidError {
+func declare(known map[string]int32, kind, id string) *InvalidError {
 	if id == "" {
 		return invalid("id", fmt.Errorf("the %s id is empty", kind))
 	}
 	before := len(known)
-	known[id] = value
+	known[id] = int32(before)
 	if len(known) == before {
 		return invalid("id", fmt.Errorf("duplicate %s id %q", kind, id))
 	}
 	return nil
 }
 
-func lookup[T any](known map[string]T, kind, id string) (T, *InvalidError) {
+func lookup[T int32 | bool](known map[string]T, kind, id string) (T, *InvalidError) {
 	value, ok := known[id]
 	if !ok {
 		hint := suggest.Hint(id, slices.Sorted(maps.Keys(known)))
@@ -117,7 +119,7 @@ func lookup[T any](known map[string]T, kind, id string) (T, *InvalidError) {
 func (v *validator) ids() *InvalidError {
 	for i, s := range v.Sources {
 		err := cmp.Or(
-			declare(v.sources, "source", s.ID, i),
+			declare(v.sources, "source", s.ID),
 			amount("bytes_per_second", s.BytesPerSecond),
 			oneOf("storage", s.Storage, Memory, Disk))
 		if err != nil {
@@ -126,7 +128,7 @@ func (v *validator) ids() *InvalidError {
 	}
 	for i := range v.Groups {
 		g := &v.Groups[i]
-		if err := declare(v.groups, "group", g.ID, i); err != nil {
+		if err := declare(v.groups, "group", g.ID); err != nil {
 			return err.under(item("groups", i))
 		}
 		if len(v.candidates)+len(g.Candidates) > maxCandidates {
@@ -134,8 +136,9 @@ func (v *validator) ids() *InvalidError {
 		}
 		for j := range g.Candidates {
 			c := &g.Candidates[j]
+			v.all = append(v.all, member{c, int32(i)})
 			err := cmp.Or(
-				declare(v.candidates, "candidate", c.ID, member{c, i}),
+				declare(v.candidates, "candidate", c.ID),
 				oneOf("timing", c.Timing, AtQuery, AtIngestion),
 				oneOf("keep", c.Keep, KeepNone, KeepEvaluation, KeepAlways))
 			if err != nil {
@@ -144,11 +147,11 @@ func (v *validator) ids() *InvalidError {
 		}
 	}
 	for i, q := range v.Queries {
-		if err := declare(v.queries, "query", q.ID, i); err != nil {
+		if err := declare(v.queries, "query", q.ID); err != nil {
 			return err.under(item("queries", i))
 		}
 		for j, o := range q.Outputs {
-			if err := declare(v.outputs, "output", o.ID, i); err != nil {
+			if err := declare(v.outputs, "output", o.ID); err != nil {
 				return err.under(item("outputs", j)).under(item("queries", i))
 			}
 		}

@@ -159,7 +159,7 @@ func (v *validator) input(reader *Candidate, in *Input) *InvalidError {
 	if err != nil {
 		return err.under("group")
 	}
-	v.reads.To = append(v.reads.To, int32(g))
+	v.reads.To = append(v.reads.To, g)
 	group := &v.Groups[g]
 	var windowed *Candidate
 	note := func(c *Candidate) {
@@ -168,10 +168,12 @@ func (v *validator) input(reader *Candidate, in *Input) *InvalidError {
 		}
 	}
 	for i, id := range in.From {
-		c, err := lookup(v.candidates, "candidate", id)
-		switch {
-		case err != nil:
+		position, err := lookup(v.candidates, "candidate", id)
+		if err != nil {
 			return err.under(item("from", i))
+		}
+		c := v.all[position]
+		switch {
 		case c.group != g:
 			why := fmt.Errorf("%q is a candidate of group %q, not of %q", id, v.Groups[c.group].ID, in.Group)
 			return invalid(item("from", i), why)
