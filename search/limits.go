@@ -53,6 +53,7 @@ func (s *search) addLimitsLazily(ctx context.Context, space *contexts.Space) err
 			return wakes
 		})
 		s.brokenLimits = nil
+		s.stats.forgetBounds()
 	}
 }
 

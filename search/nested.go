@@ -52,7 +52,10 @@ func (s *search) improveJointly(ctx context.Context, queries []int32, first *che
 		err = s.schedule(ctx)
 	}
 	s.workers, s.parts, s.Enough, s.Start = portfolio, nil, enough, join(s.checker.Index, s.plans).Choice
-	return err != nil || s.isClosed() || !whole.exhausted || !fits, err
+	if over = err != nil || s.isClosed() || !whole.exhausted || !fits; !over {
+		s.stats.forgetBounds()
+	}
+	return over, err
 }
 
 // withinLimits lets a search that has a plan end with that, if a space is too large.

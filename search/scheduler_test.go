@@ -13,6 +13,7 @@ import (
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/report"
 	"github.com/coplan/coplan/search"
 	"github.com/coplan/coplan/tests/memogen"
 )
@@ -86,13 +87,18 @@ func ran(workers []search.WorkerStats, name string) bool {
 
 func TestTheReportSaysWhoDidWhat(t *testing.T) {
 	t.Parallel()
-	s := mustSelect(t, memogen.Facility(25, 40, 1), coplan.Options{})
-	bound := 0.0
-	for _, w := range s.Search.Workers {
-		bound += w.BoundGain
-	}
-	if !near(bound, s.LowerBound) || !ran(s.Search.Workers, s.Search.PlanBy) || !ran(s.Search.Workers, s.Search.BoundBy) {
-		t.Errorf("the bound is %g, and the report %+v", s.LowerBound, s.Search)
+	free, limited, fastest := memogen.Facility(25, 40, 1), memogen.Dashboard(4, 1), memogen.Dashboard(4, 1)
+	limited.Limits = map[string]float64{memo.MemoryBytes: 0.99 * mustSelect(t, limited, coplan.Options{}).Resources[memo.MemoryBytes]}
+	fastest.CostModel, fastest.Objective = 3, memo.Cores
+	for i, m := range []*memo.Memo{free, limited, fastest} {
+		s, gained := mustSelect(t, m, coplan.Options{}), 0.0
+		for _, w := range s.Search.Workers {
+			gained += w.BoundGain
+		}
+		bound := report.Minimized(s).LowerBound
+		if !near(gained, bound) || !ran(s.Search.Workers, s.Search.PlanBy) || !ran(s.Search.Workers, s.Search.BoundBy) {
+			t.Errorf("memo %d: the bound is %g, and the report %+v", i, bound, s.Search)
+		}
 	}
 }
 

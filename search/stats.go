@@ -70,6 +70,24 @@ func (st *Stats) worker(name string) *WorkerStats {
 	return &st.Workers[k]
 }
 
+// forgetBounds is for a search that starts again on other parts, whose bounds start from nothing.
+func (st *Stats) forgetBounds() {
+	for k := range st.Workers {
+		st.Workers[k].BoundGain = 0
+	}
+}
+
+// keepGains undoes the gains from now until its result is called, for a search in other units.
+func (st *Stats) keepGains() (restore func()) {
+	before := Stats{Workers: slices.Clone(st.Workers)}
+	return func() {
+		for k, w := range st.Workers {
+			was := before.worker(w.Name)
+			st.Workers[k].CostGain, st.Workers[k].BoundGain = was.CostGain, was.BoundGain
+		}
+	}
+}
+
 // building counts the time until its result is called.
 func (st *Stats) building() (done func()) {
 	start := time.Now()
