@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/coplan/coplan/internal/work"
+	"github.com/coplan/coplan/plan"
 )
 
 // coreSearch runs a search of its own on a nested part's edges of least reduced cost, and then on
@@ -12,7 +13,7 @@ import (
 type coreSearch struct{}
 
 func (coreSearch) share(p *part) float64 {
-	return when(p.nests && p.graph == nil && p.gapAbove(narrowGap), 1)
+	return when(p.nests && !p.inherited && p.graph == nil && p.gapAbove(narrowGap), 1)
 }
 
 func (coreSearch) run(ctx context.Context, j *job) error {
@@ -24,6 +25,12 @@ func (coreSearch) run(ctx context.Context, j *job) error {
 		}
 		opts := j.Exactly()
 		opts.Start, opts.Gap, opts.Logger = best.Choice, max(j.allowance(), coreGap*gap)/j.cost(), slog.New(slog.DiscardHandler)
+		// A better plan lets edges be fixed, which may make the rest of this search needless.
+		opts.Progress = func(cost, _ float64, build func() *plan.Graph) {
+			if cost < j.cost() {
+				j.offer(core.Checker.Evaluate(build()))
+			}
+		}
 		inner := newSearch(core.Checker, opts, new(Stats))
 		inner.workers, inner.lanes = workersNamed("route", "relax", "fix", "branch", "anneal-graph"), firstLanes
 		brief, stop := work.Limit(ctx, coreTicks*int64(core.Size()))
@@ -31,9 +38,6 @@ func (coreSearch) run(ctx context.Context, j *job) error {
 		stop()
 		if err != nil {
 			return err
-		}
-		if out.Plan != nil {
-			j.offer(core.Checker.Evaluate(out.Plan.Graph))
 		}
 		// The next would be far slower, so it is tried only if this one gained or ran out of work.
 		if core.Size() > slowCore && out.Stopped == nil && j.gap() > (1-2*coreGap)*gap {

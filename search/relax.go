@@ -177,7 +177,7 @@ func (j *job) bequeath(parts []*part, whole *check.Plan) {
 		if child.space.Checker == p.space.Checker {
 			child.prices = slices.Clone(p.prices)
 		}
-		child.branched = p.branched && len(parts) == 1
+		child.branched, child.inherited = p.branched && len(parts) == 1, p.nests || p.inherited
 		child.coasts = float64(child.edges) > worthAnother*float64(p.edges) && child.edges <= modestMILP && p.gap() >= worthCooling*p.relaxedGap
 	}
 }

@@ -109,6 +109,8 @@ type findings struct {
 	refining bool
 	// branched is set once branching has ended, on this part or the one that it came from.
 	branched bool
+	// inherited is set if the part is what fixing left of a nested one, whose cores have been searched.
+	inherited bool
 	// coasts is set if the part is so like the one that it came from that relaxing it would gain nothing.
 	coasts bool
 	// supports are the most promising that branching has met, best first.
