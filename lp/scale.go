@@ -157,6 +157,10 @@ func (p *Problem) largestGain(x Point) float64 {
 // doubtIfCoarse weakens the bound of a result that no scale made fine enough.
 func (p *Problem) doubtIfCoarse(r *Result, gap float64) {
 	if !r.HasPoint() || !p.coarse(r.Point) {
+		// A search that was cut short at a dear point can have a bound that is lost in the tolerances.
+		if r.Status != Optimal && r.Bound < coarseObjective {
+			r.Bound = min(r.Bound, 0)
+		}
 		return
 	}
 	if size, noise := p.magnitude(r.Point), solverNoise+dualTolerance*p.amount(r.Point); size > 0 && noise > gap*size {
