@@ -15,8 +15,8 @@ import (
 	"github.com/coplan/coplan/search"
 )
 
-// Options steer [Select]. The zero value asks for a proven optimum from the
-// best solver present. The deadline comes with the context.
+// Options steer [Select]. The zero value asks for a proven optimum.
+// The deadline comes with the context.
 type Options struct {
 	// Solver gets every MILP that the search writes, which may be none; the strategy [MILP] leaves it the
 	// whole memo. Nil means the built-in solver, and the best installed one where that fails.

@@ -10,7 +10,6 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/search/internal/andor"
 	"github.com/coplan/coplan/search/internal/edgecost"
@@ -18,6 +17,7 @@ import (
 	"github.com/coplan/coplan/search/internal/landmark"
 	"github.com/coplan/coplan/tests/memogen"
 	"github.com/coplan/coplan/tests/oracle"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 const margin = 1 + 1e-9

@@ -12,10 +12,10 @@ import (
 	"github.com/coplan/coplan/costterms"
 	"github.com/coplan/coplan/decode"
 	"github.com/coplan/coplan/formulation"
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/search"
 	"github.com/coplan/coplan/tests/oracle"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 var caseCount = flag.Int("cases", 150, "how many random memos each property test tries")

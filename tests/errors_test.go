@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 	"github.com/coplan/coplan/tests/memogen"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func TestInfeasibleNamesTheQueryAndLimit(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func readText(t *testing.T, path string) string {

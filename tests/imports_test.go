@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"report"},
 	{"analysis"},
 	{"."},
-	{"egraph", "tests", "internal/testenv"},
+	{"egraph", "tests"},
 	{"cmd/cli"},
 	{"cmd", "examples", "tools", "frontends/internal"},
 	{"frontends/internal/promql", "frontends/internal/sql"},

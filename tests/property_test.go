@@ -9,11 +9,11 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/check"
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/tests/memogen"
 	"github.com/coplan/coplan/tests/oracle"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 var (

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 var approx = cmpopts.EquateApprox(1e-9, 0)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/cost"
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // Each memo has one plan, whose terms are worked out by hand. The objective of

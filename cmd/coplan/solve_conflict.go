@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,16 +76,10 @@ func rowText(p *lp.Problem, i int) string {
 	const mostTerms = 8
 	index, value := p.Row(i)
 	terms := []string{}
-	for k, j := range index[:min(len(index), mostTerms)] {
+	for k, j := range index {
 		terms = append(terms, fmt.Sprintf("%+g %s", value[k], p.VarNames[j]))
 	}
-	switch {
-	case len(index) > mostTerms:
-		terms = append(terms, fmt.Sprintf("(and %d more)", len(index)-mostTerms))
-	case len(index) == 0:
-		terms = append(terms, "0")
-	}
-	name, sum := p.RowNames[i], strings.Join(terms, " ")
+	name, sum := p.RowNames[i], cmp.Or(strings.Join(human.First(mostTerms, terms), " "), "0")
 	switch lower, upper := p.RowLower[i], p.RowUpper[i]; {
 	case lower == upper:
 		return fmt.Sprintf("%s: %s = %v", name, sum, upper)

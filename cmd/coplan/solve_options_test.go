@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func TestSolvePassesABackEndItsOwnOptions(t *testing.T) {

@@ -19,10 +19,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coplan/coplan/cmd/cli"
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/lptest"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // piped runs the command on the given standard input.

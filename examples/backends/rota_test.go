@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/coplan/coplan/examples/backends"
-	_ "github.com/coplan/coplan/internal/testenv" // puts this repository's solvers on PATH
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/cbc"
@@ -14,6 +13,7 @@ import (
 	"github.com/coplan/coplan/lp/lpsolve"
 	"github.com/coplan/coplan/lp/lptest"
 	"github.com/coplan/coplan/lp/mpsfile"
+	_ "github.com/coplan/coplan/tests/testenv" // puts this repository's solvers on PATH
 )
 
 // week needs 28 shifts, at five a person: six people.

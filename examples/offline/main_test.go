@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/memo"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func TestEveryProgramSharesTheView(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/backends"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func TestWithNothingInstalled(t *testing.T) {

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/mpsfile"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/tests/memogen"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 var files = flag.String("files", "", "a glob of memos or MPS files for BenchmarkFiles")

@@ -9,10 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/lptest"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func TestConformance(t *testing.T) { lptest.Run(t, builtin.New()) }

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/cbc"
 	"github.com/coplan/coplan/lp/lptest"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // leavesNoFiles gives the test a temporary folder that must be empty at its end.

@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/highs"
 	"github.com/coplan/coplan/lp/mpsfile"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // The large model is a facility location problem: 500,500 variables, 501,000

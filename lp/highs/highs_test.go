@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/highs"
 	"github.com/coplan/coplan/lp/lptest"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func knapsack() *lp.Model {

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/highs"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 const widths, rollWidth = 200, 10_000

@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/highs"
 	"github.com/coplan/coplan/lp/isolate"
 	"github.com/coplan/coplan/lp/lptest"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // frail reports a point, and then does what the model's name says.

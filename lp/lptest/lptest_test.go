@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/builtin"
 	"github.com/coplan/coplan/lp/lptest"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // Some lies contradict the model, and lp.Solve refuses them in any program.

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/lptest"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 var (

@@ -5,9 +5,9 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/backends"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 var trapModels = flag.Uint64("traps", 0, "how many models of each trap every back end gets; 0 for a quick run")

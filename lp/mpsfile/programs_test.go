@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // awkwardOptimum is the sum of the values noted in awkward.

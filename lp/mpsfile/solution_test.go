@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // shipping has the optimum 16, at {1, 0, 2.5}.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/lptest"
 	"github.com/coplan/coplan/lp/program"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func TestExampleConforms(t *testing.T) {

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/lptest"
 	"github.com/coplan/coplan/lp/scip"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func TestConformance(t *testing.T) { lptest.Run(t, testenv.Solver(t, "scip")) }

@@ -17,9 +17,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coplan/coplan"
-	"github.com/coplan/coplan/internal/testenv"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/report/page"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 const hostile = `</script></title><img src=x onerror="document.title='broken'"><!-- ${1} {{.}} &amp; ` + "\u2028`'\\"

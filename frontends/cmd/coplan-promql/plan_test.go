@@ -18,8 +18,8 @@ import (
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/internal/golden"
-	_ "github.com/coplan/coplan/internal/testenv" // finds the solvers
 	"github.com/coplan/coplan/memo"
+	_ "github.com/coplan/coplan/tests/testenv" // finds the solvers
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 
 	"github.com/coplan/coplan/cmd/cli"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
-	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {

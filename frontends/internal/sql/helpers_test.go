@@ -12,7 +12,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
 	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
-	_ "github.com/coplan/coplan/internal/testenv"
+	_ "github.com/coplan/coplan/tests/testenv"
 )
 
 const examples = "../../../examples/sql/"

@@ -24,7 +24,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/promql/summary"
 	"github.com/coplan/coplan/frontends/internal/promql/synth"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
-	_ "github.com/coplan/coplan/internal/testenv" // Finds the solvers.
+	_ "github.com/coplan/coplan/tests/testenv" // Finds the solvers.
 )
 
 var start = time.UnixMilli(6_000_000_000)

@@ -10,7 +10,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 	"github.com/coplan/coplan/internal/human"
-	_ "github.com/coplan/coplan/internal/testenv" // finds the solvers
+	_ "github.com/coplan/coplan/tests/testenv" // finds the solvers
 )
 
 // dense is data on which summaries pay.

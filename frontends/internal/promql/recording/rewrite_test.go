@@ -14,7 +14,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
-	_ "github.com/coplan/coplan/internal/testenv" // Finds the solvers.
+	_ "github.com/coplan/coplan/tests/testenv" // Finds the solvers.
 )
 
 func rewriteText(t *testing.T, text string, opts Options) *Result {

@@ -12,7 +12,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
 	"github.com/coplan/coplan/frontends/internal/promql/verify"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
-	_ "github.com/coplan/coplan/internal/testenv" // Finds the solvers.
+	_ "github.com/coplan/coplan/tests/testenv" // Finds the solvers.
 )
 
 // scraped states the interval of generated data.

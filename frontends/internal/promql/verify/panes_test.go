@@ -16,7 +16,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/promql/recording"
 	"github.com/coplan/coplan/frontends/internal/promql/verify"
-	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // longWindows has a group for each interval, with each kind of window that panes serve.

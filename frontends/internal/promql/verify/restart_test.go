@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
-	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // twoAlerts returns rewritten rules: a result that is empty while all is well, its stamp, and its two readers.

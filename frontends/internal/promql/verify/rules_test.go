@@ -24,7 +24,7 @@ import (
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/verify"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
-	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 const example = "testdata/rules.yaml"

@@ -23,7 +23,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/prometheus/prometheus/model/labels"
 
-	"github.com/coplan/coplan/internal/testenv"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // The offset keeps a scrape that is still being stored out of both groups' sight.
