@@ -24,9 +24,7 @@ func rank(ctx context.Context, r *lagrange.Relaxation) (*ranking, error) {
 		return nil, err
 	}
 	ranked := &ranking{space: r.Space, reduced: reduced, floor: r.Bound()}
-	if choices := ranked.choices(0, len(reduced)); len(choices) > 0 {
-		ranked.median = nthLeast(choices, len(choices)/2)
-	}
+	ranked.median = ranked.nthLeast(0, len(reduced), ranked.choices()/2)
 	return ranked, r.Spend(ctx)
 }
 
@@ -53,36 +51,48 @@ func (r *ranking) within(ctx context.Context, best *check.Plan, room float64) (*
 // the fewest; with each, every query gets as many.
 func (r *ranking) near(ctx context.Context, best *check.Plan, width int, each bool) (*contexts.Space, error) {
 	edges := width * len(best.Runs)
-	limit := func(i int) float64 { return nthLeast(r.choices(i, i+1), edges/len(r.reduced)) }
+	limit := func(i int) float64 { return r.nthLeast(i, i+1, edges/len(r.reduced)) }
 	if !each {
-		most := nthLeast(r.choices(0, len(r.reduced)), edges)
+		most := r.nthLeast(0, len(r.reduced), edges)
 		limit = func(int) float64 { return most }
 	}
 	return restrict(ctx, r.space, r.upTo(best, limit))
 }
 
-// choices lists the reduced costs of some queries' edges out of ports.
-func (r *ranking) choices(first, end int) (reduced []float64) {
-	for i, q := range r.space.Queries[first:end] {
+// choices counts the edges out of ports.
+func (r *ranking) choices() (count int) {
+	for _, q := range r.space.Queries {
 		for v, vertex := range q.Vertices {
 			if vertex.Port {
-				reduced = append(reduced, r.reduced[first+i].ByEdge[q.First[v]:q.First[v+1]]...)
+				count += len(q.Below(int32(v)))
 			}
 		}
 	}
-	return reduced
+	return count
 }
 
-// nthLeast is the value that has about n below it. Of very many, it sorts only a sample.
-func nthLeast(values []float64, n int) float64 {
+// nthLeast is the reduced cost that has about n below it, among some queries' edges out of
+// ports. Of very many, it sorts only a sample.
+func (r *ranking) nthLeast(first, end, n int) float64 {
 	const leastBelow = 100
-	stride := max(1, n/leastBelow) | 1
-	sample := values[:0]
-	for k := 0; k < len(values); k += stride {
-		sample = append(sample, values[k])
+	var sample []float64
+	stride, skip := int32(max(1, n/leastBelow)|1), int32(0)
+	for i, q := range r.space.Queries[first:end] {
+		for v, vertex := range q.Vertices {
+			if !vertex.Port {
+				continue
+			}
+			e := q.First[v] + skip
+			for ; e < q.First[v+1]; e += stride {
+				sample = append(sample, r.reduced[first+i].ByEdge[e])
+			}
+			skip = e - q.First[v+1]
+		}
 	}
-	slices.Sort(sample)
-	return sample[min(n/stride, len(sample)-1)]
+	if slices.Sort(sample); len(sample) == 0 {
+		return 0
+	}
+	return sample[min(n/int(stride), len(sample)-1)]
 }
 
 // restrict is Space.Restrict, with its work counted.

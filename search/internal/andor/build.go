@@ -32,7 +32,7 @@ type merger struct {
 func New(ctx context.Context, t *edgecost.Table) (*Graph, error) {
 	const ticksPerEdge = 150
 	g := &Graph{Space: t.Space, Most: t.Most}
-	m := merger{ids: make(map[string]int32, t.Size()/4)}
+	m := merger{ids: make(map[string]int32, t.Size()/4), drafts: make([]draft, 0, t.Size()/2)}
 	root := draft{Vertex: contexts.Vertex{ID: -1}}
 	for i, q := range t.Queries {
 		if err := work.Spend(ctx, ticksPerEdge*len(q.To)); err != nil {
@@ -120,11 +120,12 @@ func (m *merger) add(d draft) int32 {
 
 // fill adds the switches, the levels, and then the drafts. A resource with one asker is part of that vertex.
 func (g *Graph) fill(drafts []draft, t *edgecost.Table) {
-	g.First = []int32{0}
+	levels, firstLevel := sharedLevels(drafts, t.Resources), int32(len(t.Switches))
+	g.reserve(len(t.Switches) + len(levels) + len(drafts))
+	g.Vertices, g.First = make([]contexts.Vertex, 0, cap(g.Cost)), make([]int32, 1, cap(g.Cost)+1)
 	for _, s := range t.Switches {
 		g.close(contexts.Vertex{ID: -1}, 0, s.Weights...)
 	}
-	levels, firstLevel := sharedLevels(drafts, t.Resources), int32(len(t.Switches))
 	for l, level := range levels {
 		amount := level.Amount
 		if l > 0 && levels[l-1].Resource == level.Resource {
@@ -196,6 +197,12 @@ func (g *Graph) close(v contexts.Vertex, cost float64, weights ...edgecost.Weigh
 	g.First = append(g.First, int32(len(g.To)))
 }
 
+func (g *Graph) reserve(vertices int) {
+	if g.Cost = make([]float64, 0, vertices); len(g.Most) > 1 {
+		g.Weights = make([][]edgecost.Weight, 0, vertices)
+	}
+}
+
 func (g *Graph) linkAbove() { g.above = (&digraph.Graph{First: g.First, To: g.To}).Reversed() }
 
 // Only returns the graph of the plans that have none but some runs. There must be such a plan.
@@ -206,6 +213,7 @@ func (g *Graph) Only(keep []bool) *Graph {
 	}
 	graph, origin := g.Restrict(drop)
 	part := &Graph{Graph: graph, Space: g.Space, Most: g.Most}
+	part.reserve(len(origin))
 	for _, v := range origin {
 		part.Cost = append(part.Cost, g.Cost[v])
 		if g.Weights != nil {

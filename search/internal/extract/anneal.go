@@ -21,8 +21,8 @@ const (
 	flowChance = 0.5
 	// leastGain is the share that a plan must save, so that rounding cannot pass for a gain.
 	leastGain = 1e-9
-	// ticksPerEdge is the work of looking at one edge.
-	ticksPerEdge = 8
+	// ticksPerEdge is the work of looking at one edge. For cache misses, that is up to twice as much, in a graph of uncached edges.
+	ticksPerEdge, uncached = 8, 500_000
 )
 
 // Annealer improves plans by simulated annealing, in cycles that each start from the best.
@@ -54,7 +54,7 @@ func NewAnnealer(g *andor.Graph, heat float64, random *rand.Rand) *Annealer {
 
 // Run goes on for some effort, and returns the best legal plan that it then knows.
 func (a *Annealer) Run(ctx context.Context, effort int, best *check.Plan) *check.Plan {
-	for stop := a.Effort + effort; a.Effort < stop && a.Charge(ctx, ticksPerEdge); {
+	for stop := a.Effort + effort; a.Effort < stop && a.goOn(ctx); {
 		if a.Effort >= a.end && !a.reheat(best) {
 			break
 		}
@@ -89,7 +89,7 @@ func (a *Annealer) reheat(from *check.Plan) bool {
 
 // cool moves until the effort reaches stop, and returns the cycle's best choices if they are new.
 func (a *Annealer) cool(ctx context.Context, stop int) (best []int32) {
-	for a.Effort < stop && a.Charge(ctx, ticksPerEdge) {
+	for a.Effort < stop && a.goOn(ctx) {
 		a.adjustPenalties()
 		a.refresh()
 		progress := float64(a.Effort-a.start) / float64(a.end-a.start)
@@ -187,4 +187,8 @@ func (a *Annealer) try(ctx context.Context, port int32) {
 
 func (a *Annealer) legal(ctx context.Context) bool {
 	return !a.careful || a.broken > 0 || a.Plan(ctx, a.choices).Better(nil)
+}
+
+func (a *Annealer) goOn(ctx context.Context) bool {
+	return a.Charge(ctx, ticksPerEdge+ticksPerEdge*min(len(a.To), uncached)/uncached)
 }
