@@ -79,7 +79,7 @@ func (neighbourhoods) share(p *part) float64 {
 	if p.ranking == nil && !p.coasts || len(p.space.Queries) < leastQueries || p.edges > largestMILP {
 		return 0
 	}
-	return 1 + when(p.supports != nil, 7)
+	return 1 + when(p.supports != nil, 5)
 }
 
 // lns is the state of that search.

@@ -20,8 +20,10 @@ func (prover) share(p *part) float64 {
 		return 8
 	case p.proving < modelAfter*int64(p.edges):
 		return 0
-	case p.edges <= smallMILP:
+	case p.edges <= quickMILP:
 		return 4
+	case p.edges <= smallMILP:
+		return 1
 	}
 	return 0.5
 }

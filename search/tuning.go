@@ -124,6 +124,8 @@ const (
 	worthPolishing                     = 1e-4
 	// Where a tree of our own is at work, the MILP waits for modelAfter ticks for each edge: its first step is long.
 	modelAfter = 15_000
+	// Up to quickMILP edges its nodes are quick enough to race that tree.
+	quickMILP = 2000
 	// Of a gap, the solver gets solverShare, and held memory that is left out heldShare.
 	solverShare, heldShare = 0.8, 0.1
 	// One step counts for up to latencyRange times the slowest query that is known to matter.
