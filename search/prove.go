@@ -21,7 +21,7 @@ func (prover) share(p *part) float64 {
 	case p.proving < modelAfter*int64(p.edges):
 		return 0
 	case p.edges <= quickMILP:
-		return 4
+		return 24
 	case p.edges <= smallMILP:
 		return 1
 	}

@@ -124,7 +124,7 @@ const (
 	worthPolishing                     = 1e-4
 	// Where a tree of our own is at work, the MILP waits for modelAfter ticks for each edge: its first step is long.
 	modelAfter = 15_000
-	// Up to quickMILP edges its nodes are quick enough to race that tree.
+	// Up to quickMILP edges it keeps a thread: its bound rises late, but is often the only one that gets there.
 	quickMILP = 2000
 	// Of a gap, the solver gets solverShare, and held memory that is left out heldShare.
 	solverShare, heldShare = 0.8, 0.1
