@@ -20,6 +20,9 @@ func (p *part) isWide() bool { return p.hasRoomFor(nestedWidth) }
 // hasRoomFor reports whether a neighbourhood of some width is at most half of a part.
 func (p *part) hasRoomFor(width int) bool { return 2*width*len(p.best.Runs) <= p.edges }
 
+// wantsPlans is false while a solver has only just begun on a tiny gap: local search seldom gains there, and slows it down.
+func (p *part) wantsPlans() bool { return p.gapAbove(worthPolishing) || p.proving > solverAlone }
+
 // choosesInShared reports whether a shareable candidate has a choice of inputs.
 func choosesInShared(space *contexts.Space) bool {
 	for _, q := range space.Queries {
@@ -102,7 +105,9 @@ func (heats rankedAnnealer) run(ctx context.Context, j *job) error {
 // routeAnnealer anneals the routes, in cycles that each start from the best plan.
 type routeAnnealer struct{}
 
-func (routeAnnealer) share(p *part) float64 { return when(p.ranking != nil || p.coasts, 1) }
+func (routeAnnealer) share(p *part) float64 {
+	return when((p.ranking != nil || p.coasts) && p.wantsPlans(), 1)
+}
 
 func (routeAnnealer) run(ctx context.Context, j *job) error {
 	p, random := j.part, j.newRandom()
