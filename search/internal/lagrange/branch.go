@@ -111,12 +111,16 @@ func (b *brancher) advance(ctx context.Context) error {
 	return err
 }
 
-// dive goes down from the node of least bound, into the child with the lower bound, and queues the other.
+// dive goes down from the node of least bound, into the child with the lower bound, and queues the other. Under
+// a limit it takes the child that pays: closing levels one by one reaches a plan only after most are closed.
 func (b *brancher) dive(ctx context.Context) (err error) {
 	before := b.spent
 	for next := b.take(1); len(next) > 0 && err == nil; {
 		next, err = b.split(ctx, next)
-		if slices.SortStableFunc(next, greaterBoundFirst); len(next) == 2 {
+		if len(b.meters) == 1 {
+			slices.SortStableFunc(next, greaterBoundFirst)
+		}
+		if len(next) == 2 {
 			b.wait(next[0])
 			next = next[1:]
 		}
