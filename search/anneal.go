@@ -20,8 +20,14 @@ func (p *part) isWide() bool { return p.hasRoomFor(nestedWidth) }
 // hasRoomFor reports whether a neighbourhood of some width is at most half of a part.
 func (p *part) hasRoomFor(width int) bool { return 2*width*len(p.best.Runs) <= p.edges }
 
-// wantsPlans is false while a solver has only just begun on a tiny gap: local search seldom gains there, and slows it down.
-func (p *part) wantsPlans() bool { return p.gapAbove(worthPolishing) || p.proving > solverAlone }
+// localShare is the share of local search. It seldom gains on a tiny gap, so there it gets only the
+// threads that the solver cannot use, and none while that has only just begun.
+func (p *part) localShare() float64 {
+	if p.gapAbove(worthBranching) {
+		return 1
+	}
+	return when(p.gapAbove(worthPolishing) || p.proving > solverAlone, spareShare)
+}
 
 // choosesInShared reports whether a shareable candidate has a choice of inputs.
 func choosesInShared(space *contexts.Space) bool {
@@ -106,7 +112,7 @@ func (heats rankedAnnealer) run(ctx context.Context, j *job) error {
 type routeAnnealer struct{}
 
 func (routeAnnealer) share(p *part) float64 {
-	return when((p.ranking != nil || p.coasts) && p.wantsPlans(), 1)
+	return when(p.ranking != nil || p.coasts, p.localShare())
 }
 
 func (routeAnnealer) run(ctx context.Context, j *job) error {
@@ -133,7 +139,7 @@ func (routeAnnealer) run(ctx context.Context, j *job) error {
 // reassigner gives shared scans new windows and readers, by iterated local search.
 type reassigner struct{}
 
-func (reassigner) share(p *part) float64 { return when(p.ranking != nil, 1) }
+func (reassigner) share(p *part) float64 { return when(p.ranking != nil, max(p.localShare(), spareShare)) }
 
 func (reassigner) run(ctx context.Context, j *job) error {
 	scans := pricing.Scans(j.part.space)

@@ -76,10 +76,10 @@ func (j *job) solvePieces(ctx context.Context, space *contexts.Space, from *chec
 type neighbourhoods struct{}
 
 func (neighbourhoods) share(p *part) float64 {
-	if p.ranking == nil && !p.coasts || len(p.space.Queries) < leastQueries || p.edges > largestMILP || !p.wantsPlans() {
+	if p.ranking == nil && !p.coasts || len(p.space.Queries) < leastQueries || p.edges > largestMILP {
 		return 0
 	}
-	return 1 + when(p.supports != nil, 5)
+	return p.localShare() * (1 + when(p.supports != nil, 5))
 }
 
 // lns is the state of that search.

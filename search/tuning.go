@@ -126,8 +126,8 @@ const (
 	modelAfter = 15_000
 	// Up to quickMILP edges it keeps a thread: its bound rises late, but is often the only one that gets there.
 	quickMILP = 2000
-	// On a gap below worthPolishing, local search joins it only after solverAlone ticks.
-	solverAlone = 1_500_000_000
+	// On a gap below worthPolishing, local search joins it only after solverAlone ticks. Below worthBranching, it has spareShare.
+	solverAlone, spareShare = 1_500_000_000, 0.05
 	// Of a gap, the solver gets solverShare, and held memory that is left out heldShare.
 	solverShare, heldShare = 0.8, 0.1
 	// One step counts for up to latencyRange times the slowest query that is known to matter.
