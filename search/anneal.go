@@ -139,7 +139,9 @@ func (routeAnnealer) run(ctx context.Context, j *job) error {
 // reassigner gives shared scans new windows and readers, by iterated local search.
 type reassigner struct{}
 
-func (reassigner) share(p *part) float64 { return when(p.ranking != nil, max(p.localShare(), spareShare)) }
+func (reassigner) share(p *part) float64 {
+	return when(p.ranking != nil, max(p.localShare(), spareShare))
+}
 
 func (reassigner) run(ctx context.Context, j *job) error {
 	scans := pricing.Scans(j.part.space)
