@@ -30,7 +30,7 @@ func init() {
 func toolDirs() []string {
 	dir, err := os.Getwd()
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "internal", "testenv")); err != nil {
+		if _, err := os.Stat(filepath.Join(dir, "tests", "testenv")); err != nil {
 			continue
 		}
 		envs, _ := os.ReadDir(filepath.Join(dir, ".tools")) // none until a script installs something
