@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/coplan/coplan/internal/par"
+	"github.com/coplan/coplan/search/internal/branchless"
 )
 
 const (
@@ -134,9 +135,8 @@ func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
 		weight := d.stride * cost / (whole + math.Abs(d.reduced[k]) + temperature)
 		moved = append(moved, change*d.multiplier[k]-weight*d.reduced[k])
 		weights = append(weights, weight)
-		if d.multiplier[k] > 0 {
-			fall, paying = fall+weight*d.reduced[k], paying+weight
-		}
+		pays := d.multiplier[k] > 0
+		fall, paying = fall+branchless.If(pays, weight*d.reduced[k]), paying+branchless.If(pays, weight)
 	}
 	w.moved, w.weights = moved, weights
 	project(moved, weights, cost, fall/paying)
@@ -169,17 +169,17 @@ func (d *dual) move(l int32, temperature, carry float64, w *scratch) {
 func (d *dual) movable(members []int32, w *scratch) []int32 {
 	highest := -inf
 	for _, k := range members {
-		if d.multiplier[k] > 0 && d.reduced[k] > highest {
+		if branchless.Bit(d.multiplier[k] > 0)&branchless.Bit(d.reduced[k] > highest) != 0 {
 			highest = d.reduced[k]
 		}
 	}
-	w.members = w.members[:0]
+	w.members = append(w.members[:0], members...)
+	n := 0
 	for _, k := range members {
-		if d.reduced[k] <= highest || d.previous[k] > 0 {
-			w.members = append(w.members, k)
-		}
+		w.members[n] = k
+		n += branchless.Bit(d.reduced[k] <= highest) | branchless.Bit(d.previous[k] > 0)
 	}
-	return w.members
+	return w.members[:n]
 }
 
 // project is the weighted projection onto the simplex of sum total: it adds shift times its weight to each value,
@@ -189,9 +189,8 @@ func project(values, weights []float64, total, shift float64) {
 	for first := true; ; first = false {
 		sum, weight := 0.0, 0.0
 		for i, value := range values {
-			if !(value+shift*weights[i] <= 0) {
-				sum, weight = sum+value, weight+weights[i]
-			}
+			stays := !(value+shift*weights[i] <= 0)
+			sum, weight = sum+branchless.If(stays, value), weight+branchless.If(stays, weights[i])
 		}
 		next := (total - sum) / weight
 		if !first && !(next < shift) {
@@ -200,8 +199,7 @@ func project(values, weights []float64, total, shift float64) {
 		shift = next
 	}
 	for i, value := range values {
-		if values[i] = value + shift*weights[i]; !(values[i] > 0) {
-			values[i] = 0
-		}
+		value += shift * weights[i]
+		values[i] = branchless.If(value > 0, value)
 	}
 }

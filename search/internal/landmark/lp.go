@@ -6,6 +6,7 @@ import (
 
 	"github.com/coplan/coplan/internal/digraph"
 	"github.com/coplan/coplan/search/internal/andor"
+	"github.com/coplan/coplan/search/internal/branchless"
 )
 
 // A dual that moves the point by less than negligible is 0.
@@ -49,15 +50,10 @@ func (lp *relaxation) narrow(states []state) bool {
 	return true
 }
 
-func clip(z float64) float64 {
-	if z < 0 {
-		return 0
-	}
-	if z > 1 {
-		return 1
-	}
-	return z
-}
+func clip(z float64) float64 { return branchless.If(z > 0, min(z, 1)) }
+
+// inside is the slope of clip.
+func inside(z float64) int { return branchless.Bit(z > 0) & branchless.Bit(z < 1) }
 
 // price computes the reduced costs, the bound and the next point from the duals.
 func (lp *relaxation) price() {
@@ -140,19 +136,12 @@ func (lp *relaxation) relax(r *row) {
 func (lp *relaxation) slack(r *row, shift float64) (slack, slope float64) {
 	lp.Effort += 2 + len(r.members)
 	head := lp.next[r.head] - shift
-	if head > 0 && head < 1 {
-		slope++
-	}
-	slack = -clip(head)
+	slack, moving := -clip(head), inside(head)
 	for _, v := range r.members {
-		if z := lp.next[v] + shift; z >= 1 {
-			slack++
-		} else if z > 0 {
-			slack += z
-			slope++
-		}
+		z := lp.next[v] + shift
+		slack, moving = slack+clip(z), moving+inside(z)
 	}
-	return r.sign * slack, slope
+	return r.sign * slack, float64(moving)
 }
 
 // fix is reduced-cost fixing against a cutoff. It reports whether it fixed any vertex.

@@ -144,16 +144,12 @@ func (g *view) heightBelow(v int32, heights []float64) float64 {
 	if g.Vertices[v].Port {
 		height = math.Inf(1)
 		for _, to := range g.below[v] {
-			if heights[to] < height {
-				height = heights[to]
-			}
+			height = min(height, heights[to])
 		}
 		return height
 	}
 	for _, to := range g.below[v] {
-		if heights[to] > height {
-			height = heights[to]
-		}
+		height = max(height, heights[to])
 	}
 	return height
 }
