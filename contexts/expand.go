@@ -19,6 +19,8 @@ const (
 	MaxEdges, maxQueryEdges = 30_000_000, 4_000_000
 	// countEvery is how many edges go by between looks at those limits and at the deadline.
 	countEvery = 1 << 14
+	// maxDepth bounds the recursion round cycles. A path may go round once in each context, which no stack would hold.
+	maxDepth = 10_000
 )
 
 // expand returns the graph of each query, with the others that join it.
@@ -64,6 +66,16 @@ type expander struct {
 	// tickets are forward references, to vertices that a cycle reaches before they are in the graph: an edge to -1-k
 	// leads to tickets[k].
 	tickets []int32
+	// depth counts the inputs being expanded, and deferred has the ports that were met below maxDepth.
+	depth    int
+	deferred []openPort
+}
+
+// openPort is a port that is not yet in the graph.
+type openPort struct {
+	context plan.ContextID
+	input   int32
+	ticket  int
 }
 
 // producers is a stretch of expander.candidates, which holds for one query. Its start is -1 while it is worked out.
@@ -81,7 +93,7 @@ func (x *expander) expand(query int32, others []int32) (Graph, error) {
 	x.query = query
 	x.counted = 0
 	x.candidates = x.candidates[:0]
-	x.tickets = x.tickets[:0]
+	x.tickets, x.deferred = x.tickets[:0], x.deferred[:0]
 	x.graph = Graph{Vertices: x.graph.Vertices[:0], First: append(x.graph.First[:0], 0), To: x.graph.To[:0]}
 
 	x.stack = x.stack[:0]
@@ -91,6 +103,11 @@ func (x *expander) expand(query int32, others []int32) (Graph, error) {
 			return Graph{}, x.space.unserved(member)
 		}
 		x.pushPorts(plan.QueryContext(member), outputs)
+	}
+	for len(x.deferred) > 0 {
+		last := x.deferred[len(x.deferred)-1]
+		x.deferred = x.deferred[:len(x.deferred)-1]
+		x.addPort(last)
 	}
 	x.pop(0, Vertex{Context: plan.QueryContext(query), ID: -1})
 	x.count()
@@ -111,8 +128,14 @@ func (x *expander) closeCycles() Graph {
 	return x.space.withoutCycles(g, make([]bool, len(g.To)))
 }
 
-// served reports whether every input has a producer. One that is still being expanded, on a cycle, is assumed to.
+func (x *expander) tooDeep() bool { return x.depth > maxDepth && x.space.Index.Cyclic }
+
+// served reports whether every input has a producer. One that is too deep, or still being expanded, is assumed to:
+// closeCycles drops it if not.
 func (x *expander) served(inputs []int32) bool {
+	if x.tooDeep() {
+		return true
+	}
 	for _, in := range inputs {
 		if x.usable[in] != (producers{x.query + 1, -1, -1}) && len(x.producersOf(in)) == 0 {
 			return false
@@ -128,6 +151,7 @@ func (x *expander) producersOf(input int32) []int32 {
 	}
 	in, base := &x.space.Index.Inputs[input], len(x.stack)
 	x.usable[input] = producers{x.query + 1, -1, -1}
+	x.depth++
 	for _, candidate := range in.From {
 		if why := x.whyUnusable(candidate, in.Window); why == none {
 			x.stack = append(x.stack, candidate)
@@ -135,6 +159,7 @@ func (x *expander) producersOf(input int32) []int32 {
 			x.space.catalog.note(candidate, why)
 		}
 	}
+	x.depth--
 	start := len(x.candidates)
 	x.candidates = append(x.candidates, x.stack[base:]...)
 	x.stack = x.stack[:base]
@@ -210,15 +235,25 @@ func (x *expander) port(k plan.ContextID, input int32) int32 {
 	if ok || x.err != nil {
 		return v
 	}
-	ix, base := x.space.Index, len(x.stack)
-	ticket := x.begin(x.ports, pack(k, input))
-	for _, candidate := range x.producersOf(input) {
-		if k != plan.SharedContext(candidate) { // or the run would read itself
-			run := x.run(k.Home(ix, candidate), candidate)
+	p := openPort{k, input, x.begin(x.ports, pack(k, input))}
+	if x.tooDeep() {
+		x.deferred = append(x.deferred, p)
+		return x.ports[pack(k, input)]
+	}
+	return x.addPort(p)
+}
+
+func (x *expander) addPort(p openPort) int32 {
+	base := len(x.stack)
+	x.depth++
+	for _, candidate := range x.producersOf(p.input) {
+		if p.context != plan.SharedContext(candidate) { // or the run would read itself
+			run := x.run(p.context.Home(x.space.Index, candidate), candidate)
 			x.stack = append(x.stack, run)
 		}
 	}
-	return x.end(x.ports, pack(k, input), ticket, x.pop(base, Vertex{Context: k, ID: input, Port: true}))
+	x.depth--
+	return x.end(x.ports, pack(p.context, p.input), p.ticket, x.pop(base, Vertex{Context: p.context, ID: p.input, Port: true}))
 }
 
 func (x *expander) run(home plan.ContextID, candidate int32) int32 {

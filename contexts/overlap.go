@@ -1,6 +1,10 @@
 package contexts
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/coplan/coplan/internal/digraph"
+)
 
 // maxReachWords bounds the memory spent on telling which inputs can meet.
 const maxReachWords = 1 << 22
@@ -87,15 +91,24 @@ func (s *Space) colourInputs(q *Query) (colour []int32, once []bool) {
 // an unmarked run: a flow follows a marked port with all of its runs, or it
 // would lose alternatives.
 func closeOnce(q *Query, once []bool) {
-	for changed := true; changed; {
-		changed = false
-		for v := q.Root(); v >= 0; v-- {
-			if once[v] && q.Vertices[v].Port && slices.ContainsFunc(q.Below(v), func(run int32) bool { return !once[run] }) {
-				once[v], changed = false, true
-			}
-			for _, to := range q.Below(v) {
-				if once[to] && !once[v] {
-					once[to], changed = false, true
+	above := (&digraph.Graph{First: q.First, To: q.To}).Reversed()
+	var stack []int32
+	for v := range int32(len(once)) {
+		if !once[v] {
+			stack = append(stack, v)
+		}
+	}
+	for len(stack) > 0 {
+		v := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		next := [2][]int32{q.Below(v)}
+		if !q.Vertices[v].Port {
+			next[1] = above.Below(v)
+		}
+		for _, vertices := range next {
+			for _, other := range vertices {
+				if once[other] {
+					once[other], stack = false, append(stack, other)
 				}
 			}
 		}

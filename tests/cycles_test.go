@@ -4,8 +4,10 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/check"
@@ -87,5 +89,38 @@ func TestAnErrorLosesItsBoundThroughACycle(t *testing.T) {
 				t.Errorf("unbounded %s: got %v, want %s", unbounded, got, want)
 			}
 		})
+	}
+}
+
+// The ring is longer than the expansion may recurse, and a path may go round it again under the shareable candidate.
+// The outputs are too far apart to share: each takes its nearest cheap leaf.
+func TestALongRingTakesLinearWork(t *testing.T) {
+	const groups, far = 25_000, 20_000
+	leaf := func(i int) float64 { return float64(1000 + i*7919%9000) }
+	b := memo.NewBuilder(memo.Prices{CPUOp: 1})
+	name := func(kind string, i int) string { return kind + strconv.Itoa(i%groups) }
+	for i := range groups {
+		next := []memo.Input{{Group: name("g", i+1)}}
+		candidates := []memo.Candidate{
+			{ID: name("leaf", i), Usage: memo.Usage{CPUOps: leaf(i)}},
+			{ID: name("step", i), Usage: memo.Usage{CPUOps: 1}, Inputs: next},
+		}
+		if i == groups/2 {
+			candidates = append(candidates, memo.Candidate{ID: "kept", Keep: memo.KeepEvaluation, Inputs: next})
+		}
+		b.Group(name("g", i)).Add(candidates...)
+	}
+	b.Query("q", memo.Every(time.Second), memo.Input{Group: "g0"}, memo.Input{Group: name("g", far)})
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	first, second := math.Inf(1), math.Inf(1)
+	for steps := range groups - far {
+		first, second = min(first, float64(steps)+leaf(steps)), min(second, float64(steps)+leaf(far+steps))
+	}
+	s := mustSelect(t, m, coplan.Options{Work: 2})
+	if want := first + second; s.Status != coplan.Optimal || s.Cost != want {
+		t.Errorf("got %s at %g, want a proof of %g", s.Status, s.Cost, want)
 	}
 }

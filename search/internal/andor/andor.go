@@ -36,11 +36,6 @@ type Graph struct {
 // Above lists the vertices that have an edge to v.
 func (g *Graph) Above(v int32) []int32 { return g.above.Below(v) }
 
-// Usable reports whether v has what it needs, if some number of its edges are left.
-func (g *Graph) Usable(v int32, left int) bool {
-	return left == len(g.Below(v)) || g.Vertices[v].Port && left > 0
-}
-
 // Choices returns the vertex that a plan takes at each port that it reaches. It is
 // nil if the plan is not in the graph.
 func (g *Graph) Choices(p *plan.Graph) []int32 {

@@ -40,8 +40,7 @@ func newCutter(g *view) *cutter {
 // maxCutEffort is spent. It starts each from the required port that is highest.
 func (c *cutter) run(ctx context.Context, found func(landmark []int32, amount float64)) {
 	var goals []int32
-	clear(c.stale)
-	c.findHeights(func(v int32) float64 { return c.rest[v] }, c.height)
+	c.refresh()
 	for _, v := range c.live {
 		if c.state[v] == required && c.Vertices[v].Port {
 			goals = append(goals, v)
@@ -78,9 +77,20 @@ func (c *cutter) markStale(v int32) {
 	c.lowest = min(c.lowest, v/64)
 }
 
-// update brings the heights up to date, the first stale vertex first. They only fall, so it ends on cycles too.
+// refresh finds all heights anew.
+func (c *cutter) refresh() {
+	clear(c.stale)
+	c.findHeights(func(v int32) float64 { return c.rest[v] }, c.height)
+}
+
+// update brings the heights up to date, the first stale vertex first. On cycles one may fall
+// many times, and past the effort of a refresh, it does that.
 func (c *cutter) update() {
-	for ; int(c.lowest) < len(c.stale); c.Effort++ {
+	for stop := c.Effort + effortPerPop*len(c.edges); int(c.lowest) < len(c.stale); c.Effort++ {
+		if c.Effort > stop {
+			c.refresh()
+			return
+		}
 		word := &c.stale[c.lowest]
 		if *word == 0 {
 			c.lowest++

@@ -162,14 +162,16 @@ func (lp *relaxation) fix(cost float64) (fixed bool) {
 	}
 	depth[lp.Root()] = 0
 	tooDear := func(v int32) bool { return lp.state[v] != required && depth[v]+height[v] > room }
-	lp.sweep(slices.Backward, func(v int32) (changed bool) {
-		through := depth[v] + extra(v)
-		for k := 0; k < len(lp.below[v]) && !tooDear(v); k++ {
-			if to := lp.below[v][k]; through < depth[to] {
-				depth[to], changed = through, true
+	lp.push(lp.Root(), 0)
+	lp.walk(func(v int32, through float64) {
+		for _, to := range lp.below[v] {
+			if through >= depth[to] {
+				continue
+			}
+			if depth[to] = through; !tooDear(to) {
+				lp.push(to, through+extra(to))
 			}
 		}
-		return changed
 	})
 	for _, v := range lp.live {
 		if tooDear(v) {

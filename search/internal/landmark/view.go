@@ -1,10 +1,10 @@
 package landmark
 
 import (
-	"iter"
 	"math"
 	"slices"
 
+	"github.com/coplan/coplan/internal/digraph"
 	"github.com/coplan/coplan/internal/work"
 	"github.com/coplan/coplan/search/internal/andor"
 )
@@ -18,6 +18,9 @@ const (
 	excluded
 )
 
+// effortPerPop is what a vertex takes in the heap, in edges.
+const effortPerPop = 12
+
 // view is a graph less its excluded vertices.
 type view struct {
 	*andor.Graph
@@ -26,14 +29,20 @@ type view struct {
 	live  []int32
 	below [][]int32
 	edges []int32
-	// marked is scratch space, by vertex.
+	// marked and waits are scratch space, by vertex.
 	marked []bool
+	waits  []int32
+	// A walk has in ties the vertices whose key is that of the last one taken, and the rest in queue.
+	key   float64
+	ties  []int32
+	queue digraph.Queue
 	// The effort is in edges looked at.
 	work.Counter
 }
 
 func newView(g *andor.Graph) *view {
-	return &view{Graph: g, below: make([][]int32, len(g.Vertices)), edges: make([]int32, 0, len(g.To)), marked: make([]bool, len(g.Vertices))}
+	n := len(g.Vertices)
+	return &view{Graph: g, below: make([][]int32, n), edges: make([]int32, 0, len(g.To)), marked: make([]bool, n), waits: make([]int32, n)}
 }
 
 // show applies some states, and propagates them. It returns false if they are infeasible.
@@ -63,52 +72,94 @@ func (g *view) show(states []state) bool {
 		}
 		g.below[v] = g.edges[first:]
 	}
-	g.sweep(slices.Backward, func(v int32) (changed bool) {
-		for k := 0; states[v] == required && (!g.Vertices[v].Port || len(g.below[v]) == 1) && k < len(g.below[v]); k++ {
-			changed = changed || states[g.below[v][k]] != required
-			states[g.below[v][k]] = required
-		}
-		return changed
-	})
+	g.propagateRequired()
 	return true
 }
 
-// sweep visits the live vertices in some order: once, or if there are cycles, until no visit changes anything.
-func (g *view) sweep(order func([]int32) iter.Seq2[int, int32], visit func(v int32) (changed bool)) {
-	for again := true; again; {
-		again = false
-		g.Effort += 2 * len(g.live)
-		for _, v := range order(g.live) {
-			again = visit(v) && g.Cyclic || again
+// push adds a vertex to the walk, which takes the least key first. A key is at least that of the vertex in hand.
+func (g *view) push(v int32, key float64) {
+	if key > g.key {
+		g.queue.Push(v, key)
+	} else {
+		g.ties = append(g.ties, v)
+	}
+}
+
+// walk visits the vertices that are pushed, as in Dijkstra's algorithm. To sweep a graph with cycles until
+// nothing changes would take time quadratic in their length.
+func (g *view) walk(visit func(v int32, key float64)) {
+	for len(g.ties) > 0 || g.queue.Len() > 0 {
+		var v int32
+		if last := len(g.ties) - 1; last >= 0 {
+			v, g.ties = g.ties[last], g.ties[:last]
+		} else {
+			v, g.key = g.queue.Pop()
+			g.Effort += effortPerPop
+		}
+		g.Effort += 2
+		visit(v, g.key)
+	}
+	g.key = 0
+}
+
+// climb visits the live vertices that have a finite plan, with their heights, from the leaves up.
+func (g *view) climb(own func(v int32) float64, visit func(v int32, height float64)) {
+	for _, v := range g.live {
+		if g.waits[v] = int32(len(g.Below(v))); g.Vertices[v].Port {
+			g.waits[v] = 1
+		} else if g.waits[v] == 0 {
+			g.push(v, own(v))
 		}
 	}
+	g.walk(func(v int32, height float64) {
+		visit(v, height)
+		g.Effort += len(g.Above(v))
+		for _, up := range g.Above(v) {
+			if g.waits[up]--; g.waits[up] == 0 && g.state[up] != excluded {
+				g.push(up, height+own(up))
+			}
+		}
+	})
 }
 
 // markPlanned marks the live vertices that have a finite plan.
 func (g *view) markPlanned() {
 	clear(g.marked)
-	g.sweep(slices.All, func(v int32) bool {
-		if g.marked[v] {
-			return false
-		}
-		planned := 0
-		for _, to := range g.Below(v) {
-			if g.marked[to] {
-				planned++
-			}
-		}
-		g.marked[v] = g.Usable(v, planned)
-		return g.marked[v]
-	})
+	g.climb(func(int32) float64 { return 0 }, func(v int32, _ float64) { g.marked[v] = true })
 }
 
 // markReached marks the live vertices that the root reaches.
 func (g *view) markReached() {
 	clear(g.marked)
-	g.sweep(slices.Backward, func(v int32) bool {
-		reached := !g.marked[v] && (v == g.Root() || slices.ContainsFunc(g.Above(v), func(up int32) bool { return g.marked[up] }))
-		g.marked[v] = g.marked[v] || reached
-		return reached
+	g.marked[g.Root()] = true
+	g.push(g.Root(), 0)
+	g.walk(func(v int32, _ float64) {
+		for _, to := range g.Below(v) {
+			if !g.marked[to] && g.state[to] != excluded {
+				g.marked[to] = true
+				g.push(to, 0)
+			}
+		}
+	})
+}
+
+// propagateRequired requires the inputs of a required run, and the only run of a required port.
+func (g *view) propagateRequired() {
+	for _, v := range g.live {
+		if g.state[v] == required {
+			g.push(v, 0)
+		}
+	}
+	g.walk(func(v int32, _ float64) {
+		if g.Vertices[v].Port && len(g.below[v]) > 1 {
+			return
+		}
+		for _, to := range g.below[v] {
+			if g.state[to] != required {
+				g.state[to] = required
+				g.push(to, 0)
+			}
+		}
 	})
 }
 
@@ -127,14 +178,13 @@ func (g *view) keepMarked() (possible bool) {
 
 // findHeights sets the height of each live vertex: its own amount, plus heightBelow.
 func (g *view) findHeights(own func(v int32) float64, heights []float64) {
-	for _, v := range g.live {
-		heights[v] = math.Inf(1)
+	if g.Cyclic {
+		g.climb(own, func(v int32, height float64) { heights[v] = height })
+		return
 	}
-	g.sweep(slices.All, func(v int32) bool {
-		before := heights[v]
+	for _, v := range g.live {
 		heights[v] = own(v) + g.heightBelow(v, heights)
-		return heights[v] < before
-	})
+	}
 }
 
 // heightBelow is the least height of a port's runs, or the greatest of a run's inputs.
