@@ -26,6 +26,17 @@ func (brancher) run(ctx context.Context, j *job) error {
 	p := j.part
 	defer j.post(func() { p.planner, p.relaxation, p.branched = nil, nil, true })
 	planner, r := p.planner, p.relaxation
+	// Cooling stopped by the gap as it then was. After better plans, it has more to give.
+	if j.cost()-r.Bound() < worthFixing*p.relaxedGap {
+		if err := j.cool(ctx, r, planner); err != nil {
+			return err
+		}
+		ranking, err := rank(ctx, r)
+		if err != nil {
+			return err
+		}
+		j.post(func() { p.ranking = ranking })
+	}
 	cheapest, surplus := planner.EdgeCost(j.best().Graph)
 	if r.Priced() {
 		cheapest += surplus

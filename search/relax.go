@@ -70,17 +70,17 @@ func (j *job) firstPrices(planner *route.Planner) []float64 {
 
 // cool steps and cools a relaxation until the part is closed or the bound stalls.
 func (j *job) cool(ctx context.Context, r *lagrange.Relaxation, planner *route.Planner) error {
-	temperature := firstHeat * j.cost() / float64(len(r.Queries))
+	r.Temperature = cmp.Or(r.Temperature, firstHeat*j.cost()/float64(len(r.Queries)))
 	for range maxRuns {
 		before := r.Bound()
 		for range stepsPerRun {
-			if err := r.Step(ctx, temperature); err != nil {
+			if err := r.Step(ctx, r.Temperature); err != nil {
 				return err
 			}
 			if r.Bound() > j.cost()*(1+agreement) {
 				return fmt.Errorf("the relaxation's bound %g is above the cost %g of a legal plan", r.Bound(), j.cost())
 			}
-			temperature = r.Cool(temperature)
+			r.Temperature = r.Cool(r.Temperature)
 			if j.prove(r.Bound()); j.closed() {
 				return nil
 			}

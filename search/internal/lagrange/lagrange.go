@@ -35,6 +35,8 @@ type Relaxation struct {
 	*edgecost.Table
 	// The dual's graphs are the queries' flows.
 	*dual
+	// Temperature is where cooling has got to, or 0.
+	Temperature float64
 }
 
 // dual is the edge costs as a problem of their own: a tree for each query, and
@@ -145,7 +147,7 @@ func New(ctx context.Context, t *edgecost.Table, opts Options) (*Relaxation, err
 		d.pools = append(d.pools, int32(l))
 		d.levels = append(d.levels, level{amount: run.Standing, pool: newPool(run)})
 	}
-	r := &Relaxation{t, d}
+	r := &Relaxation{Table: t, dual: d}
 	if err := r.addLevels(ctx, opts.Grain); err != nil {
 		return nil, err
 	}
