@@ -48,10 +48,14 @@ type builder struct {
 	grain     float64
 	// switchLevels has the level of each weight of each switch.
 	switchLevels [][]int32
+	// These gather a query's claims, which are then copied at their exact size.
+	newClaims  []claim
+	newClaimOf []int32
 }
 
 func (r *Relaxation) addLevels(ctx context.Context, grain float64) error {
-	b := builder{r, make([][]claim, len(r.Queries)), make([][]int32, len(r.Queries)), make([]resource, r.Resources), grain, nil}
+	n := len(r.Queries)
+	b := builder{Relaxation: r, claims: make([][]claim, n), claimOf: make([][]int32, n), resources: make([]resource, r.Resources), grain: grain}
 	b.findSwitchLevels()
 	for _, step := range []func(int){b.claim, b.collectAmounts, b.cutLevels, b.addEntries} {
 		for i := range r.Queries {
@@ -81,7 +85,7 @@ func (b *builder) eachItem(i int, visit func(branch, edge int32, item edgecost.I
 }
 
 func (b *builder) claim(i int) {
-	var claims []claim
+	claims, claimOf := b.newClaims[:0], b.newClaimOf[:0]
 	others := map[[2]int32]int32{} // as resource.latest, for the branches other than the first
 	b.eachItem(i, func(branch, _ int32, item edgecost.Item) {
 		res := &b.resources[item.Resource]
@@ -100,7 +104,7 @@ func (b *builder) claim(i int) {
 			}
 		}
 		claims[k-1].most = max(claims[k-1].most, item.Amount)
-		b.claimOf[i] = append(b.claimOf[i], k-1)
+		claimOf = append(claimOf, k-1)
 	})
 	for _, c := range claims {
 		res := &b.resources[c.resource]
@@ -112,7 +116,8 @@ func (b *builder) claim(i int) {
 		res.claims++
 		res.latest = 0
 	}
-	b.claims[i] = claims
+	b.claims[i], b.claimOf[i] = slices.Clone(claims), slices.Clone(claimOf)
+	b.newClaims, b.newClaimOf = claims, claimOf
 }
 
 func (b *builder) collectAmounts(i int) {
