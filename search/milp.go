@@ -147,7 +147,7 @@ func (m *milp) optimum(ctx context.Context, solver lp.Solver) (unwanted *check.P
 // call runs the solver, and spends its work. One that has checkpoints is paused there. Any
 // other gets a number of nodes, and if it uses them up, starts again with more.
 func (m *milp) call(ctx context.Context, solver lp.Solver) (*lp.Result, error) {
-	features, before := lp.FeaturesOf(solver), costOf(m.best)
+	features, before, firstBound := lp.FeaturesOf(solver), costOf(m.best), m.bound
 	opts := lp.Options{Gap: solverShare * m.gap, Seed: int(m.Seed % math.MaxInt32)}
 	if !features.Checkpoint && features.NodeLimit && (m.isPortfolio() || m.limited) {
 		opts.NodeLimit = firstNodes
@@ -163,7 +163,7 @@ func (m *milp) call(ctx context.Context, solver lp.Solver) (*lp.Result, error) {
 		opts.Checkpoint = func(now lp.Progress) bool {
 			found, _ := m.decoded(now.Point) // the result reports a point that is no plan
 			m.take(found, when(now.Bound > before/rescaled, now.Bound))
-			stop = m.reasonToStop(spend(now.Work), spent)
+			stop = m.reasonToStop(spend(now.Work), spent, firstBound)
 			return stop == nil
 		}
 		if m.best != nil {
@@ -190,13 +190,13 @@ func (m *milp) call(ctx context.Context, solver lp.Solver) (*lp.Result, error) {
 	}
 }
 
-func (m *milp) reasonToStop(ended error, spent int64) error {
+func (m *milp) reasonToStop(ended error, spent int64, firstBound float64) error {
 	switch {
 	case ended != nil:
 		return ended
 	case m.budget > 0 && spent > m.budget:
 		return errBudget
-	case m.whole && m.best != nil && m.best.Objective-m.cost() > worthRestarting*(m.best.Objective-m.bound):
+	case m.whole && m.best != nil && m.best.Objective-m.cost() > worthRestarting*(m.best.Objective-firstBound):
 		return errOutdone
 	}
 	return nil

@@ -137,7 +137,8 @@ const (
 	// lp.Solve starts again, at a finer scale, once it has a plan over rescaled times
 	// below its start. Bounds that low are not to be trusted while it runs.
 	rescaled = 1000
-	// A solver starts again from another worker's plan, if that closes worthRestarting of its gap.
+	// A solver starts again from another worker's plan, if that closes worthRestarting of the gap that it began
+	// with. Against its present gap, any small gain would make it repeat its root LP.
 	worthRestarting = 0.3
 	// A solver that cannot pause gets firstNodes, and then nodeGrowth times as many each time.
 	firstNodes, nodeGrowth = 500, 8

@@ -14,6 +14,9 @@ const (
 	maxRestarts = 8
 	// restartShare is the share of fixed integer variables that makes a restart pay.
 	restartShare = 0.2
+	// A restart solves the root from nothing. If that took over slowRoot pivots, the search
+	// first goes on for patienceShare as many, which often finishes it.
+	slowRoot, patienceShare = 5000, 0.25
 )
 
 // rootState is what holds for the whole tree.
@@ -21,6 +24,8 @@ type rootState struct {
 	bound float64
 	mark  int // of the box
 	cuts  []sparse.Row
+	// pivots is what its first relaxation took.
+	pivots int
 	// The last relaxation of the root, to fix variables by as the incumbent improves.
 	x, reduced []float64
 	objective  float64
@@ -37,6 +42,7 @@ func (s *search) run() Outcome {
 	if status == simplex.Unbounded {
 		return Outcome{Bound: -inf, Unbounded: true}
 	}
+	s.root.pivots = s.pivots()
 	s.debug("relaxed", slog.Float64("bound", s.lp.Bound()/s.p.Scale))
 	if !s.noteRoot(status) {
 		return s.outcome()
@@ -137,7 +143,8 @@ func (s *search) fixedShare() float64 {
 
 // worthRestarting is asked with the root's box.
 func (s *search) worthRestarting() bool {
-	return !s.opts.NoPresolve && s.opts.restarts < maxRestarts && s.fixedShare() >= restartShare
+	patient := s.root.pivots > slowRoot && float64(s.pivots()) < (1+patienceShare)*float64(s.root.pivots)
+	return !patient && !s.opts.NoPresolve && s.opts.restarts < maxRestarts && s.fixedShare() >= restartShare
 }
 
 // restart hands the root's box, with its cuts, to a new search.
