@@ -38,7 +38,9 @@ type standing struct {
 	ownGap float64
 	// worked is its work, and fruitless the part of that since it last gained.
 	worked, fruitless int64
-	ended             bool
+	// overruns has how far its last two steps went past their quotas.
+	overruns [2]int64
+	ended    bool
 }
 
 // step is one turn of a job.
@@ -121,17 +123,26 @@ func (s *search) nextBatch(ctx context.Context) (batch []step) {
 			used++
 		}
 	}
-	// Counted work is only roughly time, so the lighter jobs get less, and seldom keep the heaviest waiting.
-	quantum = max(shortestStep, min(quantum, work.Left(ctx)/int64(used+1)))
-	heaviest := 0.0
-	for _, st := range batch {
-		heaviest = max(heaviest, st.weight)
-	}
-	for i, st := range batch {
-		batch[i].ticks = int64(float64(quantum) * float64(st.lanes) * max(math.Sqrt(st.weight/heaviest), lighterStep))
-	}
+	setQuotas(batch, quantum, max(shortestStep, work.Left(ctx)/int64(used+1)))
 	return batch
 }
+
+// setQuotas gives each lane a quantum, but no more than most. A job that cannot pause so soon makes
+// the batch longer, and the others work on instead of waiting for it.
+func setQuotas(batch []step, quantum, most int64) {
+	heaviest, stretch := 0.0, int64(0)
+	for _, st := range batch {
+		heaviest, stretch = max(heaviest, st.weight), max(stretch, st.overrun())
+	}
+	for i, st := range batch {
+		ticks := min(quantum+min(stretch-st.overrun(), longestStretch), most)
+		// Counted work is only roughly time, so the lighter jobs get less, and seldom keep the heaviest waiting.
+		batch[i].ticks = int64(float64(ticks) * float64(st.lanes) * max(math.Sqrt(st.weight/heaviest), lighterStep))
+	}
+}
+
+// overrun is how far each lane of a step is expected to go past its quota. One long step may be only a set-up.
+func (st *step) overrun() int64 { return min(st.overruns[0], st.overruns[1]) / int64(st.lanes) }
 
 // fillLane gives a lane to whichever job is furthest ahead, and reports whether there was one.
 func fillLane(batch *[]step, others *[]*job, quantum int64) bool {
@@ -222,7 +233,9 @@ func (st *step) run(ctx context.Context) {
 	if j.task == nil {
 		j.task = work.NewTask(ctx, func(ctx context.Context) error { return j.run(ctx, j) })
 	}
-	st.ticks = ticksPerStep + j.task.Step(st.ticks)
+	spent := j.task.Step(st.ticks)
+	j.overruns = [2]int64{max(0, spent-st.ticks), j.overruns[0]}
+	st.ticks = ticksPerStep + spent
 	st.took = time.Since(start)
 }
 

@@ -28,6 +28,8 @@ const (
 	// A step lasts 1/stepsSoFar of the work so far, so that little is wasted once a part is closed. Below
 	// shortestStep, switching costs too much; above longestStep, workers hear of each other too late.
 	stepsSoFar, shortestStep, longestStep = 16, 500_000, 40_000_000
+	// To fill the time that another job overruns, a step may last longestStretch more.
+	longestStretch = 5 * longestStep
 	// A step lasts at least lighterStep of that, however light its job.
 	lighterStep = 0.5
 	// firstLanes is the number of threads that the first unit of work is scheduled for, however many there are.
