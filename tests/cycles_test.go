@@ -13,7 +13,9 @@ import (
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
+	"github.com/coplan/coplan/tests/memogen"
 	"github.com/coplan/coplan/tests/oracle"
+	"github.com/coplan/coplan/tests/testenv"
 )
 
 // The tests against enumeration cover cycles and constraints only if those decide some of the cases.
@@ -122,5 +124,17 @@ func TestALongRingTakesLinearWork(t *testing.T) {
 	s := mustSelect(t, m, coplan.Options{Work: 2})
 	if want := first + second; s.Status != coplan.Optimal || s.Cost != want {
 		t.Errorf("got %s at %g, want a proof of %g", s.Status, s.Cost, want)
+	}
+}
+
+// HiGHS 1.15 crashes on the models of these memos if its rule for forcing rows is off.
+func TestHiGHSPresolvesWellScaledModelsAsUsual(t *testing.T) {
+	highs := testenv.Solver(t, "highs")
+	for _, seed := range []uint64{595, 801, 825} {
+		m := memogen.Cyclic(seed, memogen.Random(seed))
+		want, got := mustSelect(t, m, coplan.Options{}), mustSelect(t, m, coplan.Options{Solver: highs, Strategy: coplan.MILP})
+		if got.Status != coplan.Optimal || math.Abs(got.Cost-want.Cost) > 2e-6*want.Cost {
+			t.Errorf("memo %d: got %s at %g, want a proof of %g", seed, got.Status, got.Cost, want.Cost)
+		}
 	}
 }

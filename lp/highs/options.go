@@ -3,6 +3,7 @@ package highs
 import (
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -13,8 +14,9 @@ import (
 const (
 	// tinyModel is a number of variables below which fixed costs rule a solve.
 	tinyModel = 200
-	// forcingRows is the presolve rule in which HiGHS 1.15 crashes on badly scaled models.
-	forcingRows = 1 << 6
+	// forcingRows is the presolve rule in which HiGHS 1.15 crashes on badly scaled models: those with a row whose
+	// coefficients span more than wideRow. Others keep the rule, as presolve can also crash or loop without it.
+	forcingRows, wideRow = 1 << 6, 1e4
 )
 
 // changeTheProblem are the options under which HiGHS answers for another model.
@@ -41,7 +43,9 @@ func (r *run) configure(h instance) error {
 	if opts.NodeLimit > 0 {
 		c.setInt(h, "mip_max_nodes", int32(opts.NodeLimit))
 	}
-	c.setInt(h, "presolve_rule_off", forcingRows)
+	if r.badlyScaled {
+		c.setInt(h, "presolve_rule_off", forcingRows)
+	}
 	if opts.NoPresolve {
 		c.setString(h, "presolve", "off")
 	}
@@ -55,6 +59,21 @@ func (r *run) configure(h instance) error {
 		}
 	}
 	return nil
+}
+
+func hasWideRow(p *lp.Problem) bool {
+	for i := range p.NumRows() {
+		least, most := lp.Inf, 0.0
+		for _, a := range p.Value[p.RowStart[i]:p.RowStart[i+1]] {
+			if a != 0 {
+				least, most = min(least, math.Abs(a)), max(most, math.Abs(a))
+			}
+		}
+		if most > wideRow*least {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *capi) setParam(h instance, name, value string) error {
