@@ -26,7 +26,8 @@ func (brancher) run(ctx context.Context, j *job) error {
 	p := j.part
 	defer j.post(func() { p.planner, p.relaxation, p.branched = nil, nil, true })
 	planner, r := p.planner, p.relaxation
-	// Cooling stopped by the gap as it then was. After better plans, it has more to give.
+	// Cooling stopped by the gap as it then was. After better plans, it has more to give. The refiner
+	// clears relaxedGap, so a finer relaxation, which may not be fit to rank, never comes here.
 	if j.cost()-r.Bound() < worthFixing*p.relaxedGap {
 		if err := j.cool(ctx, r, planner); err != nil {
 			return err

@@ -196,7 +196,7 @@ func (m *milp) reasonToStop(ended error, spent int64, firstBound float64) error 
 		return ended
 	case m.budget > 0 && spent > m.budget:
 		return errBudget
-	case m.whole && m.best != nil && m.best.Objective-m.cost() > worthRestarting*(m.best.Objective-firstBound):
+	case m.whole && m.best != nil && m.best.Objective-m.cost() > worthRestarting*max(0, m.best.Objective-firstBound):
 		return errOutdone
 	}
 	return nil
