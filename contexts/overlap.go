@@ -98,19 +98,19 @@ func closeOnce(q *Query, once []bool) {
 			stack = append(stack, v)
 		}
 	}
+	unmark := func(vertices []int32) {
+		for _, v := range vertices {
+			if once[v] {
+				once[v], stack = false, append(stack, v)
+			}
+		}
+	}
 	for len(stack) > 0 {
 		v := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
-		next := [2][]int32{q.Below(v)}
+		unmark(q.Below(v))
 		if !q.Vertices[v].Port {
-			next[1] = above.Below(v)
-		}
-		for _, vertices := range next {
-			for _, other := range vertices {
-				if once[other] {
-					once[other], stack = false, append(stack, other)
-				}
-			}
+			unmark(above.Below(v))
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (r *run) configure(h instance) error {
 	if opts.NodeLimit > 0 {
 		c.setInt(h, "mip_max_nodes", int32(opts.NodeLimit))
 	}
-	if r.badlyScaled {
+	if hasWideRow(r.p) {
 		c.setInt(h, "presolve_rule_off", forcingRows)
 	}
 	if opts.NoPresolve {
@@ -63,8 +63,9 @@ func (r *run) configure(h instance) error {
 
 func hasWideRow(p *lp.Problem) bool {
 	for i := range p.NumRows() {
+		_, value := p.Row(i)
 		least, most := lp.Inf, 0.0
-		for _, a := range p.Value[p.RowStart[i]:p.RowStart[i+1]] {
+		for _, a := range value {
 			if a != 0 {
 				least, most = min(least, math.Abs(a)), max(most, math.Abs(a))
 			}

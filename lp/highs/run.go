@@ -25,8 +25,7 @@ type run struct {
 	ctx  context.Context
 	p    *lp.Problem // may be read only until loaded is closed
 	opts lp.Options
-	// badlyScaled says that some row is wide; see forcingRows.
-	mip, badlyScaled bool
+	mip  bool
 	// earlierWork is that of the runs before it in the same solve.
 	earlierWork float64
 	// session, if set, has the HiGHS instance of an earlier solve.
@@ -53,8 +52,7 @@ type outcome struct {
 func newRun(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) *run {
 	return &run{
 		c: c, ctx: ctx, p: p, opts: opts, mip: p.IsMIP(), cols: p.NumVars(), rows: p.NumRows(), nonzeros: len(p.Value),
-		badlyScaled: hasWideRow(p),
-		checkpoint:  make(chan float64), resume: make(chan bool, 1),
+		checkpoint: make(chan float64), resume: make(chan bool, 1),
 		loaded: make(chan struct{}), progress: make(chan lp.Progress), log: make(chan string),
 		done: make(chan outcome, 1), abandoned: make(chan struct{}),
 		reported: reported{objective: lp.Inf, bound: -lp.Inf},
