@@ -67,6 +67,22 @@ func (c *Checker) Alone() *Checker {
 	return &other
 }
 
+// WithPieces returns the problem of the least cost with further queries. Each reads one of some inputs,
+// and has the schedule, latency limit and accuracy of the matching one of some queries.
+func (c *Checker) WithPieces(queries, inputs []int32) *Checker {
+	other, ix, m := *c, *c.Index, *c.Index.Memo
+	other.Index, ix.Memo = &ix, &m
+	m.Queries, ix.Outputs, other.unbounded = slices.Clip(m.Queries), slices.Clip(ix.Outputs), slices.Clip(c.unbounded)
+	for k, q := range queries {
+		piece := m.Queries[q]
+		piece.Outputs = piece.Outputs[:1]
+		m.Queries, ix.Outputs = append(m.Queries, piece), append(ix.Outputs, inputs[k:k+1])
+		other.unbounded = append(other.unbounded, c.unbounded[q])
+	}
+	other.Cost = cost.NewFormula(&m)
+	return other.Minimizing(other.Cost)
+}
+
 // Waiving returns the problem without some of the rules [MaxLatency], [Accuracy] and [Readers].
 func (c *Checker) Waiving(rules ...Rule) *Checker {
 	other, ix, m := *c, *c.Index, *c.Index.Memo

@@ -44,7 +44,7 @@ type IndexedCandidate struct {
 
 // Allows reports whether an output, numbered as by Index.Output, may depend on the candidate.
 func (c *IndexedCandidate) Allows(output int32) bool {
-	if c.Readers.AllowedOutputs == nil {
+	if c.Readers.AllowedOutputs == nil || output < 0 {
 		return true
 	}
 	_, ok := slices.BinarySearch(c.allowed, output)
@@ -82,8 +82,14 @@ func (ix *Index) AllQueries() []int32 {
 	return all
 }
 
-// Output numbers output i of query q among all outputs.
-func (ix *Index) Output(q int32, i int) int32 { return ix.firstOutput[q] + int32(i) }
+// Output numbers output i of query q among all outputs. It is -1, which no rule is about, for a
+// query that was added after indexing.
+func (ix *Index) Output(q int32, i int) int32 {
+	if int(q) >= len(ix.firstOutput) {
+		return -1
+	}
+	return ix.firstOutput[q] + int32(i)
+}
 
 // Union is the least window that covers both; w may be zero, for none.
 func (w Window) Union(other Window) Window {

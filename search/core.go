@@ -32,7 +32,7 @@ func (coreSearch) run(ctx context.Context, j *job) error {
 			}
 		}
 		inner := newSearch(core.Checker, opts, new(Stats))
-		inner.workers, inner.lanes = workersNamed("route", "relax", "fix", "branch", "anneal-graph"), firstLanes
+		inner.workers, inner.lanes, inner.isCore = workersNamed("route", "relax", "fix", "branch", "anneal-graph"), firstLanes, true
 		brief, stop := work.Limit(ctx, coreTicks*int64(core.Size()))
 		out, err := inner.minimizeIn(brief, core)
 		stop()

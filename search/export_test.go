@@ -32,3 +32,10 @@ func BoundJointly(ctx context.Context, checker *check.Checker) (float64, error) 
 	_, err := s.improveJointly(ctx, queries, s.planFromMemo(queries), true)
 	return s.bound, err
 }
+
+// RunDivided routes and divides, however small the parts, and does no more.
+func RunDivided(ctx context.Context, space *contexts.Space) (*Outcome, error) {
+	s := newSearch(space.Checker, Options{}.WithDefaults(), new(Stats))
+	s.workers = append(workersNamed("route", "feasibility"), entry{name: "divide", worker: divider{largest: 2}, priority: bounding})
+	return s.minimizeIn(ctx, space)
+}

@@ -169,6 +169,8 @@ type search struct {
 	board
 	// spent is the work of all steps.
 	spent int64
+	// isCore is set for the search of a nested part's core.
+	isCore bool
 	// keepTies keeps in the parts' spaces every plan that is within the gap of the best.
 	keepTies bool
 	// limited is set if the work is, and outOfTime if a solver's own clock has reached the deadline.

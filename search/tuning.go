@@ -185,3 +185,11 @@ const (
 	// A deep part's first turn looks at each edge firstPasses times. Each is twice as long as the last, up to longestTurn edges.
 	firstPasses, longestTurn = 10, 5_000_000
 )
+
+// Division.
+const (
+	// A part of over leastDivided edges is divided if no component then has over worthDividing of them.
+	leastDivided, worthDividing = 10_000, 0.6
+	// The pieces are solved up to divisionRounds times. A round that cannot close the part ends after dividedTicks for each edge.
+	divisionRounds, dividedTicks = 4, 20_000
+)

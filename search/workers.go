@@ -50,7 +50,8 @@ const (
 var portfolio = []entry{
 	{name: "route", worker: router{}, priority: planning},
 	{name: "feasibility", worker: feasibility{}, priority: bounding},
-	{name: "relax", worker: relaxer{}, priority: bounding, parallel: true},
+	{name: "divide", worker: divider{leastDivided, worthDividing}, priority: bounding, parallel: true},
+	{name: "relax", worker: relaxer{}, priority: bounding, parallel: true, delay: 1},
 	{name: "fix", worker: fixer{}, priority: bounding, parallel: true},
 	{name: "core", worker: coreSearch{}, priority: bounding, parallel: true},
 	{name: "refine", worker: refiner{}, priority: bounding, parallel: true, bytes: 800},
@@ -113,6 +114,8 @@ type findings struct {
 	inherited bool
 	// coasts is set if the part is so like the one that it came from that relaxing it would gain nothing.
 	coasts bool
+	// divided is set if the part comes from one that the divider has had.
+	divided bool
 	// supports are the most promising that branching has met, best first.
 	supports []lagrange.Support
 	// graph is that of a deep part, and used marks the vertices that its LP has lately used.

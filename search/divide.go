@@ -1,0 +1,197 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"math"
+	"slices"
+
+	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/work"
+	"github.com/coplan/coplan/plan"
+	"github.com/coplan/coplan/search/internal/route"
+)
+
+// divider is for a part that only a few queries hold together, as a ratio does two metrics. It solves
+// the pieces of those queries apart, which gives a bound, and joins their plans. Where that loses too much or is
+// illegal, it makes the query whole again, and solves the components that this changes.
+type divider struct {
+	// It takes a part of over leastEdges, if no component then has over the share largest of them.
+	leastEdges int
+	largest    float64
+}
+
+func (w divider) share(p *part) float64 {
+	c := p.space.Checker
+	return when(p.best != nil && !p.divided && p.edges > w.leastEdges && c.Objective.Name() == "" && len(c.Limits)+len(c.Constraints) == 0, 1)
+}
+
+// division is the state of that search.
+type division struct {
+	*job
+	// cut has the queries that are still in pieces, and wholeOf the query of each piece.
+	cut     map[int32]contexts.Division
+	wholeOf map[int32]int32
+	checker *check.Checker
+	// relaxed is the latest plan of the pieces, and joined the same choices for whole queries, which may be illegal.
+	relaxed, joined *check.Plan
+}
+
+func (w divider) run(ctx context.Context, j *job) error {
+	d := division{job: j, joined: j.best(), wholeOf: map[int32]int32{}}
+	d.cut, d.checker = j.part.space.Divide()
+	for id, division := range d.cut {
+		for _, piece := range division.Pieces {
+			d.wholeOf[piece.ID] = id
+			work.Owe(ctx, ticksToExpand*len(piece.To))
+		}
+	}
+	var solved []Bounded
+	for round := 0; round < divisionRounds && len(d.cut) > 0 && !j.closed(); round++ {
+		open, settled := d.reopen(solved, int(w.largest*float64(j.part.edges)))
+		if open == nil {
+			break
+		}
+		out, err := d.solve(ctx, open, settled)
+		if err != nil || out.Stopped != nil {
+			return cmp.Or(err, ctx.Err())
+		}
+		solved = out.Parts
+		if !d.mend() {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+// reopen returns the space of the components that are still to be solved, and the solved parts of
+// the others. The space is nil if a component has over mostEdges.
+func (d *division) reopen(solved []Bounded, mostEdges int) (open *contexts.Space, settled []Bounded) {
+	var queries []*contexts.Query
+	for _, q := range d.part.space.Queries {
+		if division, ok := d.cut[q.ID]; ok {
+			queries = append(queries, division.Pieces...)
+		} else {
+			queries = append(queries, q)
+		}
+	}
+	components := d.part.space.With(d.checker, queries).Components()
+	if components[0].Size() > mostEdges {
+		return nil, nil
+	}
+	partOf := map[int32]int{}
+	for k, b := range solved {
+		for _, root := range b.Plan.Roots {
+			partOf[root.Query] = k + 1
+		}
+	}
+	open, stands := d.part.space.With(d.checker, nil), make([]bool, len(solved))
+	for _, component := range components {
+		if slices.ContainsFunc(component.Queries, func(q *contexts.Query) bool { return partOf[q.ID] == 0 }) {
+			open.Queries = append(open.Queries, component.Queries...)
+			continue
+		}
+		for _, q := range component.Queries {
+			if k := partOf[q.ID] - 1; !stands[k] {
+				settled, stands[k] = append(settled, solved[k]), true
+			}
+		}
+	}
+	return open, settled
+}
+
+// solve searches the pieces' problem until that is closed, or until what joining loses is much of its gap.
+func (d *division) solve(ctx context.Context, open *contexts.Space, settled []Bounded) (*Outcome, error) {
+	above := 0.0
+	for _, q := range d.part.space.Queries {
+		above += d.cut[q.ID].Above
+	}
+	opts, start := d.Exactly(), d.joined
+	opts.Gap, opts.Settled, opts.Logger = max(d.part.share/2, agreement), settled, slog.New(slog.DiscardHandler)
+	opts.Start = func(q int32, at plan.Slot) int32 {
+		if whole, ok := d.wholeOf[q]; ok && at.Context.Kind() == plan.InQuery {
+			at.Context = plan.QueryContext(whole)
+		}
+		return start.Choice(q, at)
+	}
+	inner := newSearch(d.checker, opts, new(Stats))
+	inner.workers = slices.DeleteFunc(slices.Clone(portfolio), func(e entry) bool { return e.name == d.name })
+	joinedCost, joinedAt := math.Inf(1), int64(0)
+	inner.Enough = func(cost, bound float64) bool {
+		d.prove((bound + above) * (1 - rounding))
+		if joinedCost-cost > (cost-bound)/4 && inner.spent >= joinedAt+joinedAt/2 {
+			joinedCost, joinedAt = cost, inner.spent
+			d.join(ctx, join(d.checker.Index, inner.plans))
+		}
+		return d.closed() || inner.spent > dividedTicks*int64(d.part.edges) && d.cost()-above-joinedCost > (cost-bound)/4
+	}
+	out, err := inner.minimizeIn(ctx, open)
+	d.post(func() { d.stats.addSolves(inner.stats) })
+	if err == nil && out.Plan != nil {
+		d.join(ctx, out.Plan.Graph)
+		if !inner.isClosed() {
+			out.Parts = nil
+		}
+	}
+	return out, err
+}
+
+// join offers the plan that makes the choices of the pieces' plan, repaired if need be.
+func (d *division) join(ctx context.Context, pieces *plan.Graph) {
+	if pieces == nil {
+		return
+	}
+	joined, err := d.part.space.Checker.Plan(d.part.space.IDs(), func(q int32, at plan.Slot) int32 {
+		division, ok := d.cut[q]
+		if !ok || at.Context.Kind() != plan.InQuery {
+			return pieces.Choice(q, at)
+		}
+		for _, piece := range division.Pieces {
+			if candidate := pieces.Choice(q, plan.Slot{Context: plan.QueryContext(piece.ID), Group: at.Group}); candidate >= 0 {
+				return candidate
+			}
+		}
+		return d.part.best.Choice(q, at) // a run above the pieces, which every plan has
+	})
+	if err != nil {
+		return
+	}
+	d.relaxed, d.joined = d.checker.Evaluate(pieces), joined
+	work.Owe(ctx, 3*ticksToCheck*len(joined.Runs))
+	if d.offer(joined); joined.Err() != nil {
+		d.offer(route.New(d.part.table).Resume(ctx, joined.Choice))
+	}
+}
+
+// mend makes whole the queries that are illegal as joined, and those that lose most, until the
+// rest fit in the gap. It reports whether there were any.
+func (d *division) mend() bool {
+	before, losses := len(d.cut), map[int32]float64{}
+	for _, v := range d.joined.Violations {
+		delete(d.cut, v.Query)
+	}
+	// A piece's runs hold their memory until the whole query is done.
+	for _, root := range d.relaxed.Roots {
+		whole, ok := d.wholeOf[root.Query]
+		if !ok {
+			continue
+		}
+		late := d.joined.Bill.LatencyMS[whole] - d.relaxed.Bill.LatencyMS[root.Query]
+		for _, n := range root.Runs {
+			if c := d.relaxed.Candidate(n); c.AtQuery() {
+				losses[whole] += d.relaxed.Bill.Nodes[n].PerSecond * d.checker.Cost.Held(c.Candidate) * late
+			}
+		}
+	}
+	ids := d.part.space.IDs()
+	slices.SortStableFunc(ids, func(a, b int32) int { return cmp.Compare(losses[a], losses[b]) })
+	spare := d.allowance() / 4
+	for _, id := range ids {
+		if spare -= losses[id]; spare < 0 {
+			delete(d.cut, id)
+		}
+	}
+	return len(d.cut) < before
+}
