@@ -48,9 +48,7 @@ func Export(ctx context.Context, m *memo.Memo, opts Options) (*Model, error) {
 		return nil, err
 	}
 	model.NameRuns(opts.KeepDominated)
-	if err := stamp(model.LP); err != nil {
-		return nil, err
-	}
+	stamp(model.LP)
 	reference, solo, err := search.Reference(ctx, space)
 	if err != nil {
 		return nil, err
@@ -60,23 +58,18 @@ func Export(ctx context.Context, m *memo.Memo, opts Options) (*Model, error) {
 
 // stamp adds a variable whose name and fixed value come from a hash of the model,
 // so that a solution of another model is refused even where all else fits.
-func stamp(m *lp.Model) error {
+func stamp(m *lp.Model) {
 	p, hash := m.Problem(), fnv.New64a()
 	for _, numbers := range [][]float64{p.Cost, p.Lower, p.Upper, p.RowLower, p.RowUpper, p.Value} {
-		if err := binary.Write(hash, binary.LittleEndian, numbers); err != nil {
-			return err
-		}
+		_ = binary.Write(hash, binary.LittleEndian, numbers) // a hash takes every write
 	}
-	if err := binary.Write(hash, binary.LittleEndian, p.Index); err != nil {
-		return err
-	}
+	_ = binary.Write(hash, binary.LittleEndian, p.Index)
 	for _, name := range p.VarNames {
 		hash.Write(append([]byte(name), 0))
 	}
 	const values = 9999 // every solver prints that many digits
 	value := float64(1 + hash.Sum64()%values)
 	m.Continuous(fmt.Sprintf("model[%016x]", hash.Sum64()), value, value)
-	return nil
 }
 
 // scaled sets the scale by what the reference plan costs, if there is one. That

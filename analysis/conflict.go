@@ -10,6 +10,7 @@ import (
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/internal/tolerance"
+	"github.com/coplan/coplan/lp"
 )
 
 // Conflict is the limits that leave a memo no plan, and the amounts that would do.
@@ -31,9 +32,7 @@ type Shortfall struct {
 }
 
 // Proven reports whether Enough is the least amount that will do, to a millionth.
-func (s Shortfall) Proven() bool { return tolerance.Gap(s.Enough, s.LowerBound) <= provenGap }
-
-const provenGap = 1e-6
+func (s Shortfall) Proven() bool { return tolerance.Gap(s.Enough, s.LowerBound) <= lp.DefaultGap }
 
 func (s Shortfall) found() bool { return !math.IsInf(s.Enough, 1) }
 

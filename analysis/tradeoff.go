@@ -191,10 +191,10 @@ func (t *tracer) draw() (*report.Curve, error) {
 		}
 		out.Bound, out.Pruned = bound, nil
 		out.Plan, out.Solo = at.Checker.Evaluate(best.Graph), t.stops[0].out.Solo
-		point, err := t.point(at, &out)
-		if err != nil {
-			return nil, err
+		if err := out.Plan.Err(); err != nil {
+			return nil, fmt.Errorf("the plan for %s=%g is illegal: %w", t.Resource, at.amount, err)
 		}
+		point := at.point(&out)
 		for k, limit := range point.Plan.Limits {
 			if limit.Name == t.Resource && better(unlimited, best.Objective, best.Bill.Total()) {
 				point.Plan.Limits[k].Binds = true
@@ -215,14 +215,11 @@ func tieBound(out *search.Outcome) float64 {
 	return out.Plan.Bill.Total() * (1 - out.TieGap)
 }
 
-func (t *tracer) point(at stop, out *search.Outcome) (point report.Point, err error) {
-	if err := out.Plan.Err(); err != nil {
-		return point, fmt.Errorf("the plan for %s=%g is illegal: %w", t.Resource, at.amount, err)
-	}
+func (at stop) point(out *search.Outcome) report.Point {
+	point := report.Point{Plan: at.Searched(out, at.Options)}
+	point.Plan.Search.TotalMS = at.took.Seconds()*1000 + point.Plan.Search.ValidateMS
 	if !math.IsInf(at.amount, 1) {
 		point.Limit = &at.amount
 	}
-	point.Plan = at.Searched(out, at.Options)
-	point.Plan.Search.TotalMS = at.took.Seconds()*1000 + point.Plan.Search.ValidateMS
-	return point, nil
+	return point
 }

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/coplan/coplan/internal/human"
+	"github.com/coplan/coplan/lp"
 )
 
 // CurveFormat is the value of a trade-off file's "format" key.
@@ -96,19 +97,16 @@ func excess(value, best float64) string {
 
 func briefStatus(s *Selection) string {
 	text := strings.ReplaceAll(string(s.Status), "_", " ")
-	if s.Gap() > provenGap && Minimized(s).LowerBound > 0 {
+	if s.Gap() > lp.DefaultGap && Minimized(s).LowerBound > 0 {
 		text += ", gap " + human.Percent(s.Gap(), 1)
 	}
 	return text
 }
 
-// provenGap is the default gap, which is not worth showing.
-const provenGap = 1e-6
-
 // CurveNotes says what is proven of the least amount, and then each warning once.
 func CurveNotes(c *Curve) (notes []string) {
 	switch least := Amount(c.Resource, c.Least); {
-	case c.LeastBound < c.Least*(1-provenGap):
+	case c.LeastBound < c.Least*(1-lp.DefaultGap):
 		doubt := human.Percent(c.Least-c.LeastBound, c.Least)
 		notes = append(notes, fmt.Sprintf("%s is not proven the least: a plan may fit in up to %s less.", least, doubt))
 	case c.Least > 0:

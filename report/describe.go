@@ -108,8 +108,7 @@ func (src *Source) Describe(checked *check.Plan, solo map[int32]float64) *Select
 		Facts:           src.facts(checked.Graph),
 		Pruned:          []Pruned{},
 		PeakMemoryBytes: bill.PeakBytes,
-		Resources:       src.resources(checked),
-		Limits:          src.limitUses(checked),
+		Resources:       map[string]float64{},
 		Warnings:        src.warnings(checked),
 	}
 	s.Changes = src.changes(s.Nodes)
@@ -118,6 +117,13 @@ func (src *Source) Describe(checked *check.Plan, solo map[int32]float64) *Select
 	}
 	if name := src.Checker.Objective.Name(); name != "" {
 		s.Objective = &Objective{Name: name, Value: checked.Objective}
+	}
+	for _, name := range src.Checker.Index.ResourceNames() {
+		s.Resources[name] = src.Checker.Cost.Of(name).Measure(bill)
+	}
+	for k, limit := range src.Checker.Limits {
+		used := checked.Use[k]
+		s.Limits = append(s.Limits, LimitUse{limit.Formula.Name(), limit.Amount, used, used > 0 && used >= usedUp*limit.Amount})
 	}
 	for k, c := range src.Memo.Constraints {
 		s.Constraints = append(s.Constraints, ConstraintValue{c.ID, checked.Sums[k], c.AtLeast, c.AtMost, c.Label})
@@ -189,22 +195,6 @@ func aloneCost(unlimited *check.Checker, checked *check.Plan, query int32, solo 
 		least = min(least, own.Bill.Total())
 	}
 	return least
-}
-
-func (src *Source) resources(checked *check.Plan) map[string]float64 {
-	use := map[string]float64{}
-	for _, name := range src.Checker.Index.ResourceNames() {
-		use[name] = src.Checker.Cost.Of(name).Measure(checked.Bill)
-	}
-	return use
-}
-
-func (src *Source) limitUses(checked *check.Plan) (uses []LimitUse) {
-	for k, limit := range src.Checker.Limits {
-		used := checked.Use[k]
-		uses = append(uses, LimitUse{limit.Formula.Name(), limit.Amount, used, used > 0 && used >= usedUp*limit.Amount})
-	}
-	return uses
 }
 
 func (src *Source) facts(g *plan.Graph) []Fact {

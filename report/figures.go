@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -80,4 +81,20 @@ func ChangeLists(c *Changes) []ChangeList {
 		return nil
 	}
 	return []ChangeList{{"build", c.Build}, {"keep", c.Keep}, {"drop", c.Drop}}
+}
+
+// Guarantee says in words how accurate a query's answer is.
+func Guarantee(r QueryReport) string {
+	if a := r.Accuracy; a != nil {
+		return fmt.Sprintf("%s error ≤ %.3g, failing with probability ≤ %.3g", a.Kind, a.Bound, a.FailureProbability)
+	}
+	return "exact"
+}
+
+// Roots lists the nodes that serve a query's outputs.
+func Roots(q *memo.Query, s *Selection) (roots []int) {
+	for _, o := range q.Outputs {
+		roots = append(roots, s.Outputs[o.ID])
+	}
+	return roots
 }

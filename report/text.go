@@ -43,19 +43,12 @@ func (p *printer) line(text string) { fmt.Fprintln(p.out, human.Plain(text)) }
 
 func (p *printer) query(q *memo.Query, r QueryReport) {
 	p.line(strings.TrimSpace(q.ID + "  " + q.Label))
-	facts := []string{Schedule(q.Schedule), fmt.Sprintf("latency %.4g ms", r.LatencyMS), "exact"}
+	latency := fmt.Sprintf("latency %.4g ms", r.LatencyMS)
 	if q.MaxLatencyMS != nil {
-		facts[1] += fmt.Sprintf(" of %.4g allowed", *q.MaxLatencyMS)
+		latency += fmt.Sprintf(" of %.4g allowed", *q.MaxLatencyMS)
 	}
-	if a := r.Accuracy; a != nil {
-		facts[2] = fmt.Sprintf("%s error ≤ %.3g, failing with probability ≤ %.3g", a.Kind, a.Bound, a.FailureProbability)
-	}
-	p.line("  " + strings.Join(facts, "; "))
-	roots := make([]int, len(q.Outputs))
-	for i, o := range q.Outputs {
-		roots[i] = p.Outputs[o.ID]
-	}
-	p.tree("  ", roots)
+	p.line("  " + Schedule(q.Schedule) + "; " + latency + "; " + Guarantee(r))
+	p.tree("  ", Roots(q, p.Selection))
 	p.line("")
 }
 

@@ -27,11 +27,7 @@ func WriteCurveFile(path string, m *memo.Memo, c *report.Curve) error {
 
 // WriteCurve writes a trade-off as a page with a plot and a table, and no script.
 func WriteCurve(w io.Writer, m *memo.Memo, c *report.Curve) error {
-	t, err := template.New("curve").Parse(curveMarkup)
-	if err != nil {
-		return err
-	}
-	return t.Execute(w, struct {
+	return template.Must(template.New("curve").Parse(curveMarkup)).Execute(w, struct {
 		Title, Policy string
 		Style         template.CSS
 		Plot          plot

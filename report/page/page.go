@@ -53,11 +53,7 @@ func WriteFile(path string, m *memo.Memo, s *report.Selection, opts Options) err
 // Write writes the page. A node shows its group's label over its candidate's,
 // or their ids where they have none.
 func Write(w io.Writer, m *memo.Memo, s *report.Selection, opts Options) error {
-	t, err := template.New("page").Parse(markup)
-	if err != nil {
-		return err
-	}
-	return t.Execute(w, struct {
+	return template.Must(template.New("page").Parse(markup)).Execute(w, struct {
 		Title, Policy string
 		Table         [][]string
 		Constraints   []report.ConstraintValue
@@ -133,10 +129,12 @@ func newData(m *memo.Memo, s *report.Selection, opts Options) data {
 		d.Scale = SecondsPerMonth
 	}
 	contexts := map[plan.Context]int{}
-	for i := range m.Queries {
-		contexts[plan.Context{Kind: plan.InQuery, ID: m.Queries[i].ID}] = i
-		d.Contexts = append(d.Contexts, context{"query", m.Queries[i].ID})
-		d.Queries = append(d.Queries, newQuery(&m.Queries[i], s, i))
+	for i, q := range m.Queries {
+		contexts[plan.Context{Kind: plan.InQuery, ID: q.ID}] = i
+		d.Contexts = append(d.Contexts, context{"query", q.ID})
+		r := s.Queries[i]
+		facts := fmt.Sprintf("%s; latency %.3g ms; %s", report.Schedule(q.Schedule), r.LatencyMS, report.Guarantee(r))
+		d.Queries = append(d.Queries, query{q.ID, q.Label, facts, r.Cost, r.AloneCost, i, report.Roots(&q, s)})
 	}
 	d.addNodes(m, s, contexts)
 	return d
@@ -156,22 +154,6 @@ func Status(s *report.Selection) string {
 		return text + "; no plan is " + better
 	}
 	return fmt.Sprintf("%s; no plan is more than %.2g%% %s", text, 100*s.Gap(), better)
-}
-
-func newQuery(q *memo.Query, s *report.Selection, i int) query {
-	r := s.Queries[i]
-	accuracy := "exact"
-	if a := r.Accuracy; a != nil {
-		accuracy = fmt.Sprintf("%s error ≤ %.3g, failing with probability ≤ %.3g", a.Kind, a.Bound, a.FailureProbability)
-	}
-	out := query{
-		ID: q.ID, Label: q.Label, Cost: r.Cost, Alone: r.AloneCost, Context: i,
-		Facts: fmt.Sprintf("%s; latency %.3g ms; %s", report.Schedule(q.Schedule), r.LatencyMS, accuracy),
-	}
-	for _, o := range q.Outputs {
-		out.Roots = append(out.Roots, s.Outputs[o.ID])
-	}
-	return out
 }
 
 func (d *data) addNodes(m *memo.Memo, s *report.Selection, contexts map[plan.Context]int) {
