@@ -27,10 +27,10 @@ func points(n int) []memstore.Point {
 // sharing measures handing a result to another reader.
 func (b *bench) sharing(op *workload.Operations) {
 	series := seriesLabels()
-	matchers := []*labels.Matcher{labels.MustNewMatcher(labels.MatchRegexp, "region", "region-1|region-2")}
+	matchers := workload.Selector{labels.MustNewMatcher(labels.MatchRegexp, "region", "region-1|region-2")}
 	op.FilterRow = tidy(b.time(func() error {
 		for _, ls := range series {
-			memstore.Matches(matchers, ls)
+			matchers.Selects(ls)
 		}
 		return nil
 	}) / seriesCount)

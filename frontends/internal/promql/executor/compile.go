@@ -20,39 +20,28 @@ var (
 	givesValue   = []planner.Kind{planner.Evaluate, planner.Filter, planner.RollUp, planner.Estimate, planner.Combine}
 )
 
-// reads is the kinds of node that may serve each of the node's inputs.
-func (n *node) reads() ([]planner.Kind, error) {
-	switch n.Kind {
-	case planner.Scan, planner.Ingest:
-		return nil, nil
-	case planner.Buffer:
-		return []planner.Kind{planner.Ingest}, nil
-	case planner.Panes:
-		if n.Candidate.View() {
-			return []planner.Kind{planner.Ingest}, nil
-		}
-		return givesSamples, nil
-	case planner.Evaluate, planner.RollUp, planner.Filter, planner.Summarize:
-		if n.Kind == planner.Filter || len(n.Args) > 0 || n.Kind == planner.Summarize && n.Window.WidthMS == 0 {
-			return givesValue, nil
-		}
-		return givesSamples, nil
-	case planner.Merge, planner.Combine:
-		return []planner.Kind{planner.Panes}, nil
-	case planner.Estimate:
-		return []planner.Kind{planner.Summarize, planner.Merge}, nil
-	}
-	return nil, fmt.Errorf("the runtime has no operation %q", n.Kind)
+// readable is the kinds of node that may serve each input of a node, unless it is a view or takes values.
+var readable = map[planner.Kind][]planner.Kind{
+	planner.Scan: nil, planner.Ingest: nil, planner.Buffer: {planner.Ingest},
+	planner.Panes: givesSamples, planner.Evaluate: givesSamples, planner.Summarize: givesSamples,
+	planner.Filter: givesValue, planner.RollUp: givesValue,
+	planner.Merge: {planner.Panes}, planner.Combine: {planner.Panes},
+	planner.Estimate: {planner.Summarize, planner.Merge},
 }
 
 // compile checks that the node can run on what its inputs give, and prepares it.
-func (n *node) compile(planned coplan.Node) error {
+func (n *node) compile(planned coplan.Node) (err error) {
 	if n.Op == nil {
 		return errors.New("it is not in the catalog")
 	}
-	allowed, err := n.reads()
-	if err != nil {
-		return err
+	allowed, known := readable[n.Kind]
+	switch {
+	case !known:
+		return fmt.Errorf("the runtime has no operation %q", n.Kind)
+	case n.Kind == planner.Panes && n.Candidate.View():
+		allowed = []planner.Kind{planner.Ingest}
+	case n.Kind == planner.Evaluate && len(n.Args) > 0, n.Kind == planner.Summarize && n.Window.WidthMS == 0:
+		allowed = givesValue
 	}
 	if n.Kind != planner.Evaluate && len(n.inputs) != min(len(allowed), 1) {
 		return fmt.Errorf("%s has %d inputs", n.Kind, len(n.inputs))

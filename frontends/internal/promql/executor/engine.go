@@ -65,7 +65,7 @@ func (r *Runtime) scan(ctx context.Context, selector workload.Selector, from, to
 
 func (p *pass) filter(ctx context.Context, n *node, emit func(row) bool) error {
 	for r, err := range p.read(ctx, n.inputs[0]) {
-		if err != nil || memstore.Matches(n.Selector, r.labels) && !emit(r) {
+		if err != nil || n.Selector.Selects(r.labels) && !emit(r) {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (a arguments) Select(ctx context.Context, sorted bool, hints *storage.Selec
 	if matchers[0].Name != argumentLabel || err != nil || i < 0 || i >= len(a.vectors) {
 		return a.Querier.Select(ctx, sorted, hints, matchers...)
 	}
-	return memstore.Selector(func([]*labels.Matcher) (all []storage.Series) {
+	return memstore.Selector(func(workload.Selector) (all []storage.Series) {
 		for _, s := range a.vectors[i] {
 			all = append(all, memstore.NewSeries(s.Metric, []memstore.Point{{T: s.T, F: s.F, H: s.H}}))
 		}
@@ -112,7 +112,7 @@ func (p *pass) evaluateNode(ctx context.Context, n *node, emit func(row) bool) e
 				return err
 			}
 			vectors = append(vectors, slices.DeleteFunc(vector,
-				func(s promql.Sample) bool { return !memstore.Matches(n.Selector, s.Metric) }))
+				func(s promql.Sample) bool { return !n.Selector.Selects(s.Metric) }))
 		case slices.Contains(n.inputs[:i], in):
 		case in.Kind == planner.Scan && in.Pinned:
 			// Only the engine knows where its window lies.
@@ -145,9 +145,9 @@ func (p *pass) evaluateNode(ctx context.Context, n *node, emit func(row) bool) e
 func queryable(samples rows) (storage.Queryable, error) {
 	all, err := collect(samples)
 	return storage.QueryableFunc(func(mint, maxt int64) (storage.Querier, error) {
-		return memstore.Selector(func(matchers []*labels.Matcher) (found []storage.Series) {
+		return memstore.Selector(func(matchers workload.Selector) (found []storage.Series) {
 			for _, r := range all {
-				if memstore.Matches(matchers, r.labels) {
+				if matchers.Selects(r.labels) {
 					found = append(found, memstore.NewSeries(r.labels, memstore.Between(r.points, mint, maxt)))
 				}
 			}

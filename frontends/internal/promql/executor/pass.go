@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/prometheus/prometheus/promql"
@@ -90,7 +92,9 @@ func (p *pass) run(ctx context.Context, n *node) rows {
 		case planner.Ingest:
 			return p.scan(ctx, n.Selector, p.since, p.at, false, emit)
 		case planner.Buffer:
-			n.emitBuffer(emit)
+			for _, r := range slices.SortedFunc(maps.Values(n.buffer), row.compare) {
+				emit(r)
+			}
 			return nil
 		case planner.Evaluate, planner.RollUp:
 			return p.evaluateNode(ctx, n, emit)

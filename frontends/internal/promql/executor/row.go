@@ -24,6 +24,8 @@ type row struct {
 	state  summary.State
 }
 
+func (r row) compare(other row) int { return labels.Compare(r.labels, other.labels) }
+
 // rows is a node's result. An error ends it.
 type rows = iter.Seq2[row, error]
 

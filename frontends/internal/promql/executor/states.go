@@ -22,11 +22,10 @@ type table struct {
 	index   map[string]summary.State
 }
 
+// entry is a state, and its labels also as bytes.
 type entry struct {
-	// key is the labels as bytes.
-	key    string
-	labels labels.Labels
-	state  summary.State
+	row
+	key string
 }
 
 func newTable(spec planner.State) *table {
@@ -42,7 +41,7 @@ func (t *table) stateOf(member labels.Labels) (summary.State, error) {
 	}
 	state, err := summary.New(t.spec)
 	key := string(group.Bytes(buf[:]))
-	t.index[key], t.entries = state, append(t.entries, entry{key, group, state})
+	t.index[key], t.entries = state, append(t.entries, entry{row{labels: group, state: state}, key})
 	return state, err
 }
 
@@ -99,7 +98,7 @@ func (p *pass) summarize(ctx context.Context, n *node, emit func(row) bool) erro
 		}
 	}
 	for _, e := range t.entries {
-		emit(row{labels: e.labels, state: e.state})
+		emit(e.row)
 	}
 	return nil
 }
@@ -115,10 +114,10 @@ func (p *pass) merge(ctx context.Context, n *node, emit func(row) bool) error {
 	if err := t.merge(panes); err != nil {
 		return err
 	}
-	slices.SortFunc(t.entries, func(a, b entry) int { return labels.Compare(a.labels, b.labels) })
+	slices.SortFunc(t.entries, func(a, b entry) int { return a.compare(b.row) })
 	for _, e := range t.entries {
 		if exact, ok := e.state.(summary.Exact); !ok {
-			emit(row{labels: e.labels, state: e.state})
+			emit(e.row)
 		} else if value, ok := exact.Value(n.Function, from, to); ok {
 			emit(valueRow(e.labels, p.at, value))
 		}
@@ -136,7 +135,7 @@ func (p *pass) estimate(ctx context.Context, n *node, emit func(row) bool) error
 			result = append(result, s)
 		case *summary.Top:
 			for _, item := range state.Heaviest(int(n.Param)) {
-				result = append(result, promql.Sample{Metric: item.Labels, T: p.at, F: item.Weight})
+				result = append(result, promql.Sample{Metric: item.Metric, T: p.at, F: item.F})
 			}
 		}
 		if err != nil {

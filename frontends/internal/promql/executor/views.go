@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
-
-	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/planner"
@@ -166,11 +163,4 @@ func (n *node) keep(samples rows, end int64) error {
 	}
 	n.filled = end
 	return nil
-}
-
-func (n *node) emitBuffer(emit func(row) bool) {
-	byLabels := func(a, b row) int { return labels.Compare(a.labels, b.labels) }
-	for _, r := range slices.SortedFunc(maps.Values(n.buffer), byLabels) {
-		emit(r)
-	}
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/prometheus/prometheus/model/value"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
+
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 // Store is a [storage.Queryable] that can be appended to, by one goroutine at a time.
@@ -50,7 +52,7 @@ func Between(points []Point, mint, maxt int64) []Point {
 // NewSeries is a series of points in time order.
 func NewSeries(ls labels.Labels, points []Point) storage.Series {
 	return &storage.SeriesEntry{Lset: ls, SampleIteratorFn: func(chunkenc.Iterator) chunkenc.Iterator {
-		return &iterator{points: points, at: -1}
+		return &iterator{chunkenc.NewNopIterator(), points, -1}
 	}}
 }
 
@@ -99,14 +101,14 @@ func (s *Store) Clone() *Store {
 
 // Querier implements [storage.Queryable].
 func (s *Store) Querier(mint, maxt int64) (storage.Querier, error) {
-	return Selector(func(matchers []*labels.Matcher) []storage.Series {
+	return Selector(func(matchers workload.Selector) []storage.Series {
 		candidates := s.all
-		if name := Name(matchers); name != "" {
+		if name := matchers.Metric(); name != "" {
 			candidates = s.byName[name]
 		}
 		var found []storage.Series
 		for _, one := range candidates {
-			if Matches(matchers, one.labels) {
+			if matchers.Selects(one.labels) {
 				found = append(found, NewSeries(one.labels, Between(one.points, mint, maxt)))
 			}
 		}
@@ -134,7 +136,9 @@ func (a appender) Append(_ storage.SeriesRef, ls labels.Labels, _, t int64, f fl
 	return 0, a.store.Add(ls, t, f, fh)
 }
 
+// iterator inherits what it never has: integer histograms, start times and errors.
 type iterator struct {
+	chunkenc.Iterator
 	points []Point
 	at     int
 }
@@ -166,13 +170,6 @@ func (it *iterator) kind() chunkenc.ValueType {
 
 func (it *iterator) At() (int64, float64) { return it.points[it.at].T, it.points[it.at].F }
 func (it *iterator) AtT() int64           { return it.points[it.at].T }
-func (*iterator) AtST() int64             { return 0 }
-func (*iterator) Err() error              { return nil }
-
-// AtHistogram is never called: the iterator yields no integer histograms.
-func (it *iterator) AtHistogram(*histogram.Histogram) (int64, *histogram.Histogram) {
-	return it.AtT(), nil
-}
 
 func (it *iterator) AtFloatHistogram(into *histogram.FloatHistogram) (int64, *histogram.FloatHistogram) {
 	p := it.points[it.at]

@@ -5,20 +5,20 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/storage"
-	"github.com/prometheus/prometheus/util/annotations"
+
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 // Selector makes a querier of a function, enough for the engine: it knows of no label names or values.
-func Selector(find func(matchers []*labels.Matcher) []storage.Series) storage.Querier {
+func Selector(find func(workload.Selector) []storage.Series) storage.Querier {
 	return selector{storage.NoopQuerier(), find}
 }
 
 type selector struct {
 	storage.Querier
-	find func(matchers []*labels.Matcher) []storage.Series
+	find func(workload.Selector) []storage.Series
 }
 
 func (s selector) Select(_ context.Context, sorted bool, _ *storage.SelectHints, matchers ...*labels.Matcher) storage.SeriesSet {
@@ -26,10 +26,11 @@ func (s selector) Select(_ context.Context, sorted bool, _ *storage.SelectHints,
 	if sorted {
 		slices.SortFunc(found, func(a, b storage.Series) int { return labels.Compare(a.Labels(), b.Labels()) })
 	}
-	return &seriesSet{rest: found}
+	return &seriesSet{SeriesSet: storage.EmptySeriesSet(), rest: found}
 }
 
 type seriesSet struct {
+	storage.SeriesSet
 	current storage.Series
 	rest    []storage.Series
 }
@@ -42,29 +43,7 @@ func (s *seriesSet) Next() bool {
 	return true
 }
 
-func (s *seriesSet) At() storage.Series              { return s.current }
-func (*seriesSet) Err() error                        { return nil }
-func (*seriesSet) Warnings() annotations.Annotations { return nil }
-
-// Name is the one metric name that the matchers select, or "".
-func Name(matchers []*labels.Matcher) string {
-	for _, m := range matchers {
-		if m.Name == model.MetricNameLabel && m.Type == labels.MatchEqual {
-			return m.Value
-		}
-	}
-	return ""
-}
-
-// Matches reports whether a series with these labels is selected.
-func Matches(matchers []*labels.Matcher, ls labels.Labels) bool {
-	for _, m := range matchers {
-		if !m.Matches(ls.Get(m.Name)) {
-			return false
-		}
-	}
-	return true
-}
+func (s *seriesSet) At() storage.Series { return s.current }
 
 // Union is the series of all the sources, sorted by their labels.
 func Union(sources ...storage.Queryable) storage.Queryable {

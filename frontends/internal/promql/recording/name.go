@@ -11,7 +11,6 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 )
 
 var notInName = regexp.MustCompile(`[^a-zA-Z0-9_]+`)
@@ -50,7 +49,7 @@ func level(s shape) string {
 }
 
 func metric(e parser.Expr) string {
-	name := memstore.Name(parser.ExtractSelectors(e)[0])
+	name := metrics(e)[0]
 	if parts := strings.Split(name, ":"); len(parts) == 3 && parts[1] != "" {
 		return parts[1]
 	}

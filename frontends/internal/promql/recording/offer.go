@@ -11,7 +11,6 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/estimate"
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -251,9 +250,8 @@ func (s *scope) withdrawUnsafe() {
 
 // compounds reports whether a stale read at the site could follow or precede another.
 func (s *scope) compounds(at *site) bool {
-	recorded := func(selector []*labels.Matcher) bool { return len(s.writers[memstore.Name(selector)]) > 0 }
-	return at.reader.defines != nil && s.crossed[at.reader.defines.name] ||
-		slices.ContainsFunc(parser.ExtractSelectors(at.expr), recorded)
+	recorded := func(name string) bool { return len(s.writers[name]) > 0 }
+	return at.reader.defines != nil && s.crossed[at.reader.defines.name] || slices.ContainsFunc(metrics(at.expr), recorded)
 }
 
 func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -111,7 +110,7 @@ func (s *scope) stripsLabels(e parser.Expr) bool {
 		return false
 	}
 	selector, ok := withoutStamp(a.Expr).(*parser.VectorSelector)
-	return ok && slices.ContainsFunc(s.writers[memstore.Name(selector.LabelMatchers)], func(writer int) bool {
+	return ok && slices.ContainsFunc(s.writers[metrics(selector)[0]], func(writer int) bool {
 		rd := s.rules[writer]
 		return labelset.Grouping(a).Or(labelset.OfKeys(rd.rule.AllLabels())).Covers(shapeOf(rd.root).labels)
 	})
@@ -120,8 +119,8 @@ func (s *scope) stripsLabels(e parser.Expr) bool {
 // readsDashboardRules reports whether e reads a rule of the dashboards' own file.
 // New rules go to the top of it, where they would run too early for that.
 func (s *scope) readsDashboardRules(e parser.Expr) bool {
-	return slices.ContainsFunc(parser.ExtractSelectors(e), func(selector []*labels.Matcher) bool {
-		return slices.ContainsFunc(s.writers[memstore.Name(selector)], func(writer int) bool {
+	return slices.ContainsFunc(metrics(e), func(name string) bool {
+		return slices.ContainsFunc(s.writers[name], func(writer int) bool {
 			return baseName(s.rules[writer].rule.Group.File.Path) == DashboardRules
 		})
 	})

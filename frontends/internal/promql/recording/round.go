@@ -9,7 +9,6 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -106,7 +105,7 @@ func (r *round) written(selector workload.Selector) (names []string) {
 func (r *round) noteReads(rd *reader) {
 	for e := range canon.Nodes[*parser.BinaryExpr](rd.root) {
 		if v, stamped := withoutStamp(e).(*parser.VectorSelector); stamped && len(v.LabelMatchers) > 1 {
-			r.reliedOn[memstore.Name(v.LabelMatchers)] = true
+			r.reliedOn[metrics(v)[0]] = true
 		}
 	}
 	rule := rd.rule

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 // shape is what holds of an expression's result whatever the data.
@@ -92,7 +92,8 @@ func shapeOf(e parser.Expr) shape {
 }
 
 func selectorShape(e *parser.VectorSelector) shape {
-	s := shape{name: memstore.Name(e.LabelMatchers), labels: labelset.All, varying: labelset.All, copied: labelset.All}
+	name := workload.Selector(e.LabelMatchers).Metric()
+	s := shape{name: name, labels: labelset.All, varying: labelset.All, copied: labelset.All}
 	for _, m := range e.LabelMatchers {
 		if m.Type == labels.MatchEqual {
 			s.varying = s.varying.Minus(labelset.Of(m.Name))

@@ -96,7 +96,7 @@ func (r *round) findSites(rd *reader, outer parser.Expr, around surroundings) []
 // computesSeries reports whether e is an instant vector that does something with what it selects.
 func computesSeries(e parser.Expr) bool {
 	_, bare := canon.Bare(e).(*parser.VectorSelector)
-	return !bare && e.Type() == parser.ValueTypeVector && len(parser.ExtractSelectors(e)) > 0
+	return !bare && e.Type() == parser.ValueTypeVector && len(metrics(e)) > 0
 }
 
 // work is that of an expression within a reader: for a panel, with its variables' values.

@@ -115,7 +115,7 @@ func (r *round) inlined(v *parser.VectorSelector, def, rd *reader) parser.Expr {
 	filter := slices.DeleteFunc(slices.Clone(v.LabelMatchers), func(m *labels.Matcher) bool {
 		return reserved(m) || static[m.Name] != "" && m.Matches(static[m.Name])
 	})
-	filterable := len(parser.ExtractSelectors(def.root)) == 1 && !canon.Any(def.root, canon.Ranks) &&
+	filterable := len(metrics(def.root)) == 1 && !canon.Any(def.root, canon.Ranks) &&
 		shapeOf(def.root).copied.Covers(labelset.OfMatchers(filter))
 	if len(filter) > 0 && !filterable {
 		return nil

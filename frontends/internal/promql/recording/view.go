@@ -10,7 +10,6 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -18,11 +17,19 @@ import (
 // they are spelled alike, and no rule between them writes what they read.
 func (r *round) keyAt(e parser.Expr, position int) string {
 	key := canon.Key(e)
-	for _, selector := range parser.ExtractSelectors(e) {
-		writes, _ := slices.BinarySearch(r.writers[memstore.Name(selector)], position)
+	for _, name := range metrics(e) {
+		writes, _ := slices.BinarySearch(r.writers[name], position)
 		key += " " + strconv.Itoa(writes)
 	}
 	return key
+}
+
+// metrics has the name that each selector of an expression reads, or "" where there may be several.
+func metrics(e parser.Expr) (names []string) {
+	for v := range canon.Nodes[*parser.VectorSelector](e) {
+		names = append(names, workload.Selector(v.LabelMatchers).Metric())
+	}
+	return names
 }
 
 // view is an expression that treats each series of one selector on its own,
@@ -72,7 +79,7 @@ func soleSelector(e parser.Expr) *parser.VectorSelector {
 		}
 	}
 	operands = slices.DeleteFunc(operands, func(e parser.Expr) bool {
-		return e.Type() == parser.ValueTypeScalar && len(parser.ExtractSelectors(e)) == 0
+		return e.Type() == parser.ValueTypeScalar && len(metrics(e)) == 0
 	})
 	if len(operands) != 1 {
 		return nil

@@ -9,10 +9,17 @@ import (
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 )
 
-// sum carries its rounding error along, as Prometheus's own does.
-type sum struct{ total, lost float64 }
+// sum carries its rounding error along, as Prometheus's own does. If it counts, each sample weighs 1.
+type sum struct {
+	total, lost float64
+	counts      bool
+}
 
 func (s *sum) Add(_ labels.Labels, points []memstore.Point) error {
+	if s.counts {
+		s.total += float64(len(points))
+		return nil
+	}
 	for _, p := range points {
 		s.total, s.lost = kahansum.Inc(p.F, s.total, s.lost)
 	}
@@ -21,7 +28,7 @@ func (s *sum) Add(_ labels.Labels, points []memstore.Point) error {
 
 func (s *sum) Merge(other State) error {
 	o, ok := other.(*sum)
-	if !ok {
+	if !ok || o.counts != s.counts {
 		return errMismatch
 	}
 	s.total, s.lost = kahansum.Inc(o.total, s.total, s.lost+o.lost)
@@ -29,24 +36,6 @@ func (s *sum) Merge(other State) error {
 }
 
 func (s *sum) Value(string, int64, int64) (float64, bool) { return s.total + s.lost, true }
-
-type count struct{ n int64 }
-
-func (c *count) Add(_ labels.Labels, points []memstore.Point) error {
-	c.n += int64(len(points))
-	return nil
-}
-
-func (c *count) Merge(other State) error {
-	o, ok := other.(*count)
-	if !ok {
-		return errMismatch
-	}
-	c.n += o.n
-	return nil
-}
-
-func (c *count) Value(string, int64, int64) (float64, bool) { return float64(c.n), true }
 
 // extreme is a minimum or a maximum. It is NaN only if all its samples are.
 type extreme struct {

@@ -32,10 +32,8 @@ type Exact interface {
 // New returns an empty state.
 func New(spec planner.State) (State, error) {
 	switch spec.Family {
-	case planner.Sum:
-		return &sum{}, nil
-	case planner.Count:
-		return &count{}, nil
+	case planner.Sum, planner.Count:
+		return &sum{counts: spec.Family == planner.Count}, nil
 	case planner.Min, planner.Max:
 		return &extreme{value: math.NaN(), max: spec.Family == planner.Max}, nil
 	case planner.Counter:

@@ -90,7 +90,7 @@ func TestTopFindsTheHeavyAmongManyLight(t *testing.T) {
 		}
 		return labels.FromStrings("item", strconv.Itoa(i))
 	}).(*Top)
-	if got := top.Heaviest(1)[0]; got.Labels.Get("item") != "0" || !(got.Weight >= 150 && got.Weight <= 150+0.01*1500) {
+	if got := top.Heaviest(1)[0]; got.Metric.Get("item") != "0" || !(got.F >= 150 && got.F <= 150+0.01*1500) {
 		t.Errorf("got %v", got)
 	}
 	if err := top.Add(labels.EmptyLabels(), []memstore.Point{{F: -1}}); err == nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql"
 
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
@@ -25,12 +26,6 @@ type Top struct {
 	items map[uint64]labels.Labels
 	// wild holds the weights that are not finite, which would spoil other items' counters.
 	wild map[uint64]float64
-}
-
-// Item is a series or group, and an estimate that is never below its weight.
-type Item struct {
-	Labels labels.Labels
-	Weight float64
 }
 
 // Group is the labels of the group that a series falls in: with no grouping,
@@ -94,20 +89,21 @@ func (t *Top) estimate(id uint64) float64 {
 func (t *Top) prune() {
 	heaviest := t.Heaviest(len(t.items))
 	for _, item := range heaviest[min(t.spec.Heap, len(heaviest)):] {
-		if !math.IsNaN(item.Weight) {
-			delete(t.items, item.Labels.Hash())
+		if !math.IsNaN(item.F) {
+			delete(t.items, item.Metric.Hash())
 		}
 	}
 }
 
-// Heaviest returns the k items with the greatest estimates. NaN comes last, as in topk.
-func (t *Top) Heaviest(k int) []Item {
-	all := make([]Item, 0, len(t.items))
+// Heaviest returns the k series or groups with the greatest estimates, which are
+// never below their weights. NaN comes last, as in topk.
+func (t *Top) Heaviest(k int) promql.Vector {
+	all := make(promql.Vector, 0, len(t.items))
 	for id, ls := range t.items {
-		all = append(all, Item{ls, t.estimate(id)})
+		all = append(all, promql.Sample{Metric: ls, F: t.estimate(id)})
 	}
-	slices.SortFunc(all, func(a, b Item) int {
-		return cmp.Or(cmp.Compare(b.Weight, a.Weight), labels.Compare(a.Labels, b.Labels))
+	slices.SortFunc(all, func(a, b promql.Sample) int {
+		return cmp.Or(cmp.Compare(b.F, a.F), labels.Compare(a.Metric, b.Metric))
 	})
 	return all[:min(k, len(all))]
 }

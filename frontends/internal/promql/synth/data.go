@@ -5,13 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/prometheus/prometheus/model/histogram"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/model/value"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
 
 	"github.com/coplan/coplan/frontends/internal/promql/memstore"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 // Data is made-up samples for a schema, as a [storage.Queryable]. Times are in
@@ -38,8 +38,8 @@ const (
 
 // Querier implements [storage.Queryable].
 func (d Data) Querier(mint, maxt int64) (storage.Querier, error) {
-	return memstore.Selector(func(matchers []*labels.Matcher) (found []storage.Series) {
-		names := []string{memstore.Name(matchers)}
+	return memstore.Selector(func(matchers workload.Selector) (found []storage.Series) {
+		names := []string{matchers.Metric()}
 		if names[0] == "" {
 			names = slices.Sorted(maps.Keys(d.Schema.metrics))
 		}
@@ -49,7 +49,7 @@ func (d Data) Querier(mint, maxt int64) (storage.Querier, error) {
 				continue
 			}
 			for _, id := range m.series {
-				if memstore.Matches(matchers, id.labels) {
+				if matchers.Selects(id.labels) {
 					found = append(found, &series{id.labels, d.signal(m, id), mint, maxt})
 				}
 			}
@@ -71,11 +71,13 @@ func (s *series) Iterator(reuse chunkenc.Iterator) chunkenc.Iterator {
 	if !ok {
 		it = new(iterator)
 	}
-	*it = iterator{series: s, index: -1}
+	*it = iterator{Iterator: chunkenc.NewNopIterator(), series: s, index: -1}
 	return it
 }
 
+// iterator inherits what it never has: histograms, start times and errors.
 type iterator struct {
+	chunkenc.Iterator
 	*series
 	index int64
 	done  bool
@@ -116,13 +118,3 @@ func (it *iterator) At() (int64, float64) {
 }
 
 func (it *iterator) AtT() int64 { return it.signal.start + it.index*it.signal.interval }
-func (*iterator) AtST() int64   { return 0 }
-func (*iterator) Err() error    { return nil }
-
-func (it *iterator) AtHistogram(*histogram.Histogram) (int64, *histogram.Histogram) {
-	return it.AtT(), nil
-}
-
-func (it *iterator) AtFloatHistogram(*histogram.FloatHistogram) (int64, *histogram.FloatHistogram) {
-	return it.AtT(), nil
-}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/coplan/coplan/frontends/internal/promql/canon"
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
+	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
 // Query is an expression to make data for.
@@ -54,7 +54,7 @@ type metric struct {
 // unique says that among the selected series, those equal on the signature are
 // equal on all that is kept: the "one" side of a join.
 type unique struct {
-	selected        []*labels.Matcher
+	selected        workload.Selector
 	signature, kept labelset.Set
 }
 
@@ -135,7 +135,7 @@ func (w *walker) children(e parser.Expr) (all []source) {
 func (w *walker) selector(e *parser.VectorSelector) (all []source) {
 	onName := func(m *labels.Matcher) bool { return m.Name == model.MetricNameLabel }
 	others := slices.DeleteFunc(slices.Clone(e.LabelMatchers), onName)
-	names := []string{memstore.Name(e.LabelMatchers)}
+	names := []string{workload.Selector(e.LabelMatchers).Metric()}
 	if names[0] == "" {
 		names = satisfying(model.MetricNameLabel, e.LabelMatchers, []string{"any_metric"})
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/coplan/coplan/frontends/internal/promql/labelset"
-	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 )
 
 // Every series belongs to a shard of a target. A label that no matcher pins
@@ -161,7 +160,7 @@ func (b *seriesBuilder) admit(id seriesID) {
 	b.seen[key] = true
 	claims := map[owner]string{}
 	for i, u := range b.uniques {
-		if memstore.Matches(u.selected, id.labels) {
+		if u.selected.Selects(id.labels) {
 			o, kept := owner{i, project(id.labels, u.signature)}, project(id.labels, u.kept)
 			if earlier, taken := b.owners[o]; taken && earlier != kept {
 				return

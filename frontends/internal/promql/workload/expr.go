@@ -82,12 +82,19 @@ func named(metric string) Selector {
 	return Selector{labels.MustNewMatcher(labels.MatchEqual, model.MetricNameLabel, metric)}
 }
 
-// Metric is the one metric name selected, or "" if there may be several.
+// Metric is the one metric name selected, or "" if there may be several. The matchers may be in any order.
 func (s Selector) Metric() string {
-	if len(s) > 0 && s[0].Name == model.MetricNameLabel && s[0].Type == labels.MatchEqual {
-		return s[0].Value
+	for _, m := range s {
+		if m.Name == model.MetricNameLabel && m.Type == labels.MatchEqual {
+			return m.Value
+		}
 	}
 	return ""
+}
+
+// Selects reports whether a series with these labels is selected.
+func (s Selector) Selects(ls labels.Labels) bool {
+	return !slices.ContainsFunc(s, func(m *labels.Matcher) bool { return !m.Matches(ls.Get(m.Name)) })
 }
 
 // Known is the selector without the matchers in which a [Placeholder] stands.
@@ -183,15 +190,11 @@ func Selectors(expr parser.Expr) []Selector {
 // InfoSelector is what a call of info() joins with: its second argument only
 // looks like a selector.
 func InfoSelector(call *parser.Call) Selector {
-	var names []*labels.Matcher
-	if len(call.Args) > 1 {
-		if v, ok := call.Args[1].(*parser.VectorSelector); ok {
-			names = slices.DeleteFunc(slices.Clone(v.LabelMatchers),
-				func(m *labels.Matcher) bool { return m.Name != model.MetricNameLabel })
+	if v, ok := call.Args[len(call.Args)-1].(*parser.VectorSelector); ok && len(call.Args) > 1 {
+		onOtherLabel := func(m *labels.Matcher) bool { return m.Name != model.MetricNameLabel }
+		if names := slices.DeleteFunc(NewSelector(v.LabelMatchers), onOtherLabel); len(names) > 0 {
+			return names
 		}
 	}
-	if len(names) == 0 {
-		return named("target_info")
-	}
-	return NewSelector(names)
+	return named("target_info")
 }
