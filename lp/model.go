@@ -52,6 +52,14 @@ func NewModel(name string) *Model {
 // Err returns the first mistake made in building the model, if any.
 func (m *Model) Err() error { return m.err }
 
+// Fail records a mistake, for code that builds on a model and has no other way
+// to report one. [Model.Err] and [Solve] return the first, as an [ErrInvalidModel].
+func (m *Model) Fail(cause error) {
+	if m.err == nil {
+		m.err = fmt.Errorf("%w: %w", ErrInvalidModel, cause)
+	}
+}
+
 func (m *Model) fail(kind error, what, name, cause string) {
 	if m.err == nil {
 		m.err = fmt.Errorf("%w: %s %q: %s", kind, what, name, cause)

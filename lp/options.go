@@ -1,6 +1,7 @@
 package lp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -73,9 +74,7 @@ func (o Options) withDefaults(solver Solver) (Options, error) {
 		name := slices.Min(slices.Collect(maps.Keys(o.Params)))
 		return o, fmt.Errorf("%s: %w %q: it has no options of its own", solver.Name(), ErrBadParam, name)
 	}
-	if o.Gap == 0 {
-		o.Gap = DefaultGap
-	}
+	o.Gap = cmp.Or(o.Gap, DefaultGap)
 	o.Threads = max(o.Threads, 1)
 	o.NodeLimit = min(o.NodeLimit, math.MaxInt32)
 	return o, nil

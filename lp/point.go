@@ -9,13 +9,7 @@ import (
 type Point []float64
 
 // NewPoint returns a point with no value set yet (all NaN), for a warm start.
-func (m *Model) NewPoint() Point {
-	x := make(Point, m.NumVars())
-	for j := range x {
-		x[j] = math.NaN()
-	}
-	return x
-}
+func (m *Model) NewPoint() Point { return slices.Repeat(Point{math.NaN()}, m.NumVars()) }
 
 // Set gives v a value.
 func (x Point) Set(v Var, value float64) { x[v.index] = value }
@@ -40,9 +34,7 @@ func (x Point) Value(e Linear) float64 {
 // decisions. The result may still be infeasible: see [Problem.Check].
 func (p *Problem) Complete(x Point) Point {
 	x = slices.Clone(x[:min(len(x), p.NumVars())])
-	for len(x) < p.NumVars() {
-		x = append(x, math.NaN())
-	}
+	x = append(x, slices.Repeat(Point{math.NaN()}, p.NumVars()-len(x))...)
 	// Each row waits for the last of its unset variables.
 	first, next := make([]int32, len(x)), make([]int32, p.NumRows()+1)
 	for i := range p.NumRows() {

@@ -83,12 +83,8 @@ func (p *Problem) rowFactor(i int) float64 {
 	if !slices.ContainsFunc(value, func(a float64) bool { return math.Abs(a) > hugeCoefficient }) {
 		return 1
 	}
-	smallest, largest := Inf, 0.0
-	for _, a := range value {
-		smallest = min(smallest, math.Abs(a))
-		largest = max(largest, math.Abs(a))
-	}
-	return powerOfTwoBelow(min(1, max(1/smallest, hugeCoefficient/largest)))
+	sizes := spanOf(value)
+	return powerOfTwoBelow(min(1, max(1/sizes.Min, hugeCoefficient/sizes.Max)))
 }
 
 func powerOfTwoBelow(x float64) float64 { return math.Ldexp(1, math.Ilogb(x)) }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"unsafe"
@@ -109,11 +110,24 @@ type Library struct {
 	err    error
 }
 
-// Err names the first function that [Bind] did not find.
+// Err names the first function that [Bind] or [BindAll] did not find.
 func (l *Library) Err() error { return l.err }
 
 // Bind makes *fn call the C function of that name.
-func Bind[F any](l *Library, fn *F, name string) {
+func Bind[F any](l *Library, fn *F, name string) { l.bind(reflect.ValueOf(fn), name) }
+
+// BindAll returns a struct in which each field with a tag such as `c:"name"` calls that C function.
+func BindAll[T any](l *Library) *T {
+	api := new(T)
+	for i, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		if name, ok := field.Tag.Lookup("c"); ok {
+			l.bind(reflect.ValueOf(api).Elem().Field(i).Addr(), name)
+		}
+	}
+	return api
+}
+
+func (l *Library) bind(fn reflect.Value, name string) {
 	if !register(l.handle, fn, name) && l.err == nil {
 		l.err = fmt.Errorf("%w: it has no %s", errNoSymbol, name)
 	}

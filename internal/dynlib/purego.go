@@ -2,14 +2,18 @@
 
 package dynlib
 
-import "github.com/ebitengine/purego"
+import (
+	"reflect"
+
+	"github.com/ebitengine/purego"
+)
 
 var errUnsupported error
 
-func register[F any](handle uintptr, fn *F, name string) bool {
+func register(handle uintptr, fn reflect.Value, name string) bool {
 	address, err := symbol(handle, name)
 	if err == nil {
-		purego.RegisterFunc(fn, address)
+		purego.RegisterFunc(fn.Interface(), address)
 	}
 	return err == nil
 }

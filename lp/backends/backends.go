@@ -80,13 +80,12 @@ func All() []Backend {
 
 // Default returns HiGHS if it is present, then CBC, then the built-in solver.
 func Default() lp.Solver {
-	all := solvers()
-	for _, s := range all {
+	for _, s := range solvers() {
 		if b := probe(s); b.Err == nil {
 			return b.Solver
 		}
 	}
-	return all[0]
+	return builtin.New()
 }
 
 // ByName returns the back end of that name; "" and "auto" are the default.

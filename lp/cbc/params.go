@@ -23,15 +23,6 @@ var (
 		`(?m)^.*(?:No match for|is illegal for|valid range is|Possible options for|ossible completions).*$`)
 )
 
-// paramArguments are the user's own options, in a fixed order.
-func paramArguments(params map[string]string) []string {
-	var args []string
-	for _, name := range slices.Sorted(maps.Keys(params)) {
-		args = append(args, "-"+name, params[name])
-	}
-	return args
-}
-
 // checkParams asks CBC about each option, since in a solve it would only warn.
 func (s *Solver) checkParams(params map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(params)) {

@@ -3,9 +3,11 @@ package cbc
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -65,7 +67,9 @@ func (c *run) arguments(r *program.Run) ([]string, error) {
 		}
 		args = append(args, "-mipstart", startFile)
 	}
-	args = append(args, paramArguments(opts.Params)...)
+	for _, name := range slices.Sorted(maps.Keys(opts.Params)) {
+		args = append(args, "-"+name, opts.Params[name])
+	}
 	return append(args, "-solve", "-solution", statusFile, "-saveSolution", valuesFile, "-quit"), nil
 }
 

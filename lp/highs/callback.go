@@ -43,9 +43,9 @@ func (r *run) listen(h instance) func() {
 		return func() {}
 	}
 	id := runs.Add(r)
-	r.c.setCallback(h, callback(), id)
+	r.c.SetCallback(h, callback(), id)
 	for _, kind := range kinds {
-		r.c.startCallback(h, kind)
+		r.c.StartCallback(h, kind)
 	}
 	return func() { runs.Remove(id) }
 }
@@ -84,7 +84,7 @@ func (r *run) relay(text string) {
 
 // item reads a field of the callback's struct, or gives 0 if this release lacks it.
 func item[T int32 | int64 | float64](r *run, out unsafe.Pointer, name string) T {
-	if at := r.c.callbackItem(out, name); at != nil {
+	if at := r.c.CallbackItem(out, name); at != nil {
 		return *(*T)(at)
 	}
 	return 0
@@ -122,7 +122,7 @@ func (r *run) reportProgress(out unsafe.Pointer, better bool, work float64) {
 	last := &r.reported
 	now := lp.Progress{Objective: last.objective, Bound: item[float64](r, out, "mip_dual_bound"), Work: work}
 	if better {
-		x, objective := r.c.callbackItem(out, "mip_solution"), item[float64](r, out, "objective_function_value")
+		x, objective := r.c.CallbackItem(out, "mip_solution"), item[float64](r, out, "objective_function_value")
 		if x != nil && objective < last.objective {
 			now.Point, now.Objective = slices.Clone(unsafe.Slice((*float64)(x), r.cols)), objective
 		}

@@ -46,46 +46,46 @@ type instance uintptr
 
 // capi is the part of the C API that a solve needs.
 type capi struct {
-	version        func() string
-	sizeofInt      func(instance) int32
-	create         func() instance
-	destroy        func(instance)
-	resetScheduler func(blocking int32)
+	Version        func() string        `c:"Highs_version"`
+	SizeofInt      func(instance) int32 `c:"Highs_getSizeofHighsInt"`
+	Create         func() instance      `c:"Highs_create"`
+	Destroy        func(instance)       `c:"Highs_destroy"`
+	ResetScheduler func(blocking int32) `c:"Highs_resetGlobalScheduler"`
 
-	setBool      func(h instance, option string, value int32) int32
-	setInt       func(h instance, option string, value int32) int32
-	setString    func(h instance, option, value string) int32
-	setDouble    func(h instance, option string, value float64) int32
-	optionType   func(h instance, option string, kind *int32) int32
-	resetOptions func(instance) int32
+	SetBool      func(h instance, option string, value int32) int32   `c:"Highs_setBoolOptionValue"`
+	SetInt       func(h instance, option string, value int32) int32   `c:"Highs_setIntOptionValue"`
+	SetString    func(h instance, option, value string) int32         `c:"Highs_setStringOptionValue"`
+	SetDouble    func(h instance, option string, value float64) int32 `c:"Highs_setDoubleOptionValue"`
+	OptionType   func(h instance, option string, kind *int32) int32   `c:"Highs_getOptionType"`
+	ResetOptions func(instance) int32                                 `c:"Highs_resetOptions"`
 
 	// Highs_passMip has one argument more than purego can pass on Windows.
-	passLP func(h instance, cols, rows, nonzeros, format, sense int32, offset float64,
-		cost, lower, upper, rowLower, rowUpper []float64, start, index []int32, value []float64) int32
-	setIntegrality func(h instance, from, to int32, integrality []int32) int32
-	setSolution    func(h instance, cols, rows, colDuals, rowDuals []float64) int32
+	PassLP func(h instance, cols, rows, nonzeros, format, sense int32, offset float64,
+		cost, lower, upper, rowLower, rowUpper []float64, start, index []int32, value []float64) int32 `c:"Highs_passLp"`
+	SetIntegrality func(h instance, from, to int32, integrality []int32) int32      `c:"Highs_changeColsIntegralityByRange"`
+	SetSolution    func(h instance, cols, rows, colDuals, rowDuals []float64) int32 `c:"Highs_setSolution"`
 
-	addCols func(h instance, count int32, cost, lower, upper []float64,
-		nonzeros int32, start, index []int32, value []float64) int32
-	addRows func(h instance, count int32, lower, upper []float64,
-		nonzeros int32, start, index []int32, value []float64) int32
-	setCosts     func(h instance, from, to int32, cost []float64) int32
-	setColBounds func(h instance, from, to int32, lower, upper []float64) int32
-	setRowBounds func(h instance, row int32, lower, upper float64) int32
-	setOffset    func(h instance, offset float64) int32
+	AddCols func(h instance, count int32, cost, lower, upper []float64,
+		nonzeros int32, start, index []int32, value []float64) int32 `c:"Highs_addCols"`
+	AddRows func(h instance, count int32, lower, upper []float64,
+		nonzeros int32, start, index []int32, value []float64) int32 `c:"Highs_addRows"`
+	SetCosts     func(h instance, from, to int32, cost []float64) int32         `c:"Highs_changeColsCostByRange"`
+	SetColBounds func(h instance, from, to int32, lower, upper []float64) int32 `c:"Highs_changeColsBoundsByRange"`
+	SetRowBounds func(h instance, row int32, lower, upper float64) int32        `c:"Highs_changeRowBounds"`
+	SetOffset    func(h instance, offset float64) int32                         `c:"Highs_changeObjectiveOffset"`
 
-	setCallback   func(h instance, callback, data uintptr) int32
-	startCallback func(h instance, kind int32) int32
+	SetCallback   func(h instance, callback, data uintptr) int32 `c:"Highs_setCallback"`
+	StartCallback func(h instance, kind int32) int32             `c:"Highs_startCallback"`
 	// The callback's struct changes between releases, so it is read by name.
-	callbackItem func(out unsafe.Pointer, name string) unsafe.Pointer
+	CallbackItem func(out unsafe.Pointer, name string) unsafe.Pointer `c:"Highs_getCallbackDataOutItem"`
 
-	run         func(instance) int32
-	runTime     func(instance) float64
-	modelStatus func(instance) int32
-	intInfo     func(h instance, name string, value *int32) int32
-	doubleInfo  func(h instance, name string, value *float64) int32
-	int64Info   func(h instance, name string, value *int64) int32
-	getSolution func(h instance, cols, colDuals, rows, rowDuals []float64) int32
+	Run         func(instance) int32                                             `c:"Highs_run"`
+	RunTime     func(instance) float64                                           `c:"Highs_getRunTime"`
+	ModelStatus func(instance) int32                                             `c:"Highs_getModelStatus"`
+	IntInfo     func(h instance, name string, value *int32) int32                `c:"Highs_getIntInfoValue"`
+	DoubleInfo  func(h instance, name string, value *float64) int32              `c:"Highs_getDoubleInfoValue"`
+	Int64Info   func(h instance, name string, value *int64) int32                `c:"Highs_getInt64InfoValue"`
+	GetSolution func(h instance, cols, colDuals, rows, rowDuals []float64) int32 `c:"Highs_getSolution"`
 }
 
 var search = dynlib.Search{
@@ -101,41 +101,11 @@ var search = dynlib.Search{
 }
 
 func bind(lib *dynlib.Library) (*capi, error) {
-	c := new(capi)
-	dynlib.Bind(lib, &c.version, "Highs_version")
-	dynlib.Bind(lib, &c.sizeofInt, "Highs_getSizeofHighsInt")
-	dynlib.Bind(lib, &c.create, "Highs_create")
-	dynlib.Bind(lib, &c.destroy, "Highs_destroy")
-	dynlib.Bind(lib, &c.resetScheduler, "Highs_resetGlobalScheduler")
-	dynlib.Bind(lib, &c.setBool, "Highs_setBoolOptionValue")
-	dynlib.Bind(lib, &c.setInt, "Highs_setIntOptionValue")
-	dynlib.Bind(lib, &c.setString, "Highs_setStringOptionValue")
-	dynlib.Bind(lib, &c.setDouble, "Highs_setDoubleOptionValue")
-	dynlib.Bind(lib, &c.passLP, "Highs_passLp")
-	dynlib.Bind(lib, &c.setIntegrality, "Highs_changeColsIntegralityByRange")
-	dynlib.Bind(lib, &c.setSolution, "Highs_setSolution")
-	dynlib.Bind(lib, &c.optionType, "Highs_getOptionType")
-	dynlib.Bind(lib, &c.resetOptions, "Highs_resetOptions")
-	dynlib.Bind(lib, &c.addCols, "Highs_addCols")
-	dynlib.Bind(lib, &c.addRows, "Highs_addRows")
-	dynlib.Bind(lib, &c.setCosts, "Highs_changeColsCostByRange")
-	dynlib.Bind(lib, &c.setColBounds, "Highs_changeColsBoundsByRange")
-	dynlib.Bind(lib, &c.setRowBounds, "Highs_changeRowBounds")
-	dynlib.Bind(lib, &c.setOffset, "Highs_changeObjectiveOffset")
-	dynlib.Bind(lib, &c.runTime, "Highs_getRunTime")
-	dynlib.Bind(lib, &c.setCallback, "Highs_setCallback")
-	dynlib.Bind(lib, &c.startCallback, "Highs_startCallback")
-	dynlib.Bind(lib, &c.callbackItem, "Highs_getCallbackDataOutItem")
-	dynlib.Bind(lib, &c.run, "Highs_run")
-	dynlib.Bind(lib, &c.modelStatus, "Highs_getModelStatus")
-	dynlib.Bind(lib, &c.intInfo, "Highs_getIntInfoValue")
-	dynlib.Bind(lib, &c.doubleInfo, "Highs_getDoubleInfoValue")
-	dynlib.Bind(lib, &c.int64Info, "Highs_getInt64InfoValue")
-	dynlib.Bind(lib, &c.getSolution, "Highs_getSolution")
+	c := dynlib.BindAll[capi](lib)
 	if err := lib.Err(); err != nil {
 		return nil, err
 	}
-	if c.sizeofInt(0) != 4 {
+	if c.SizeofInt(0) != 4 {
 		return nil, errors.New("it was built with 64-bit integers")
 	}
 	return c, nil

@@ -24,13 +24,13 @@ func NewRaw() (*Raw, error) {
 		if raw.c, err = bind(lib); err != nil {
 			return nil, err
 		}
-		raw.h = raw.c.create()
-		raw.c.setBool(raw.h, "output_flag", 0)
+		raw.h = raw.c.Create()
+		raw.c.SetBool(raw.h, "output_flag", 0)
 		return raw, nil
 	})
 }
 
-func (r *Raw) Close() { r.c.destroy(r.h) }
+func (r *Raw) Close() { r.c.Destroy(r.h) }
 
 func failed(statuses ...int32) error {
 	for _, status := range statuses {
@@ -46,24 +46,24 @@ func (r *Raw) Write(path string) error { return failed(r.write(r.h, path)) }
 
 // Run solves as the highs program would, but to our gap and on one thread.
 func (r *Raw) Run() error {
-	return failed(r.c.setInt(r.h, "threads", 1), r.c.setDouble(r.h, "mip_rel_gap", lp.DefaultGap), r.c.run(r.h))
+	return failed(r.c.SetInt(r.h, "threads", 1), r.c.SetDouble(r.h, "mip_rel_gap", lp.DefaultGap), r.c.Run(r.h))
 }
 
 // Pass hands over the arrays of p, but for its names and Integer.
 func (r *Raw) Pass(p *lp.Problem, integrality []int32) error {
-	return errors.Join(r.PassLinear(p), failed(r.c.setIntegrality(r.h, 0, int32(p.NumVars()-1), integrality)))
+	return errors.Join(r.PassLinear(p), failed(r.c.SetIntegrality(r.h, 0, int32(p.NumVars()-1), integrality)))
 }
 
 // PassLinear hands over the relaxation of p.
 func (r *Raw) PassLinear(p *lp.Problem) error {
-	return failed(r.c.passLP(r.h, int32(p.NumVars()), int32(p.NumRows()), int32(len(p.Value)), rowWise, minimize, 0,
+	return failed(r.c.PassLP(r.h, int32(p.NumVars()), int32(p.NumRows()), int32(len(p.Value)), rowWise, minimize, 0,
 		p.Cost, p.Lower, p.Upper, p.RowLower, p.RowUpper, p.RowStart, p.Index, p.Value))
 }
 
 // RunAndAdd solves, reads the duals, and adds a column of cost 1.
 func (r *Raw) RunAndAdd(duals []float64, rows []int32, values []float64) error {
-	return failed(r.c.run(r.h), r.c.getSolution(r.h, nil, nil, nil, duals),
-		r.c.addCols(r.h, 1, []float64{1}, []float64{0}, []float64{lp.Inf}, int32(len(rows)), []int32{0}, rows, values))
+	return failed(r.c.Run(r.h), r.c.GetSolution(r.h, nil, nil, nil, duals),
+		r.c.AddCols(r.h, 1, []float64{1}, []float64{0}, []float64{lp.Inf}, int32(len(rows)), []int32{0}, rows, values))
 }
 
 func (*Raw) Name() string { return "hand-over" }
@@ -80,14 +80,14 @@ func (s *Solver) Deafen(hanging chan<- struct{}, release <-chan struct{}, freed 
 	if err != nil {
 		return err
 	}
-	run, destroy := c.run, c.destroy
-	c.run = func(h instance) int32 {
+	run, destroy := c.Run, c.Destroy
+	c.Run = func(h instance) int32 {
 		status := run(h)
 		close(hanging)
 		<-release
 		return status
 	}
-	c.destroy = func(h instance) {
+	c.Destroy = func(h instance) {
 		destroy(h)
 		close(freed)
 	}

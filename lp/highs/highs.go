@@ -44,7 +44,7 @@ func (s *Solver) Version() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.version(), nil
+	return c.Version(), nil
 }
 
 func (s *Solver) load() (*capi, error) {

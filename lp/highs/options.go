@@ -28,30 +28,30 @@ var changeTheProblem = []string{
 // configure sets the options. A release that lacks one of ours refuses it, to no harm.
 func (r *run) configure(h instance) error {
 	c, opts := r.c, r.opts
-	c.setBool(h, "log_to_console", 0)
+	c.SetBool(h, "log_to_console", 0)
 	if opts.Log == nil {
-		c.setBool(h, "output_flag", 0)
+		c.SetBool(h, "output_flag", 0)
 	} else {
-		c.setString(h, "log_file", os.DevNull) // older releases call back only if they have somewhere to write
+		c.SetString(h, "log_file", os.DevNull) // older releases call back only if they have somewhere to write
 	}
-	c.setInt(h, "threads", int32(min(max(opts.Threads, 1), 256)))
-	c.setInt(h, "random_seed", int32(opts.Seed))
-	c.setDouble(h, "mip_rel_gap", opts.Gap)
+	c.SetInt(h, "threads", int32(min(max(opts.Threads, 1), 256)))
+	c.SetInt(h, "random_seed", int32(opts.Seed))
+	c.SetDouble(h, "mip_rel_gap", opts.Gap)
 	if opts.AbsGap > 0 {
-		c.setDouble(h, "mip_abs_gap", opts.AbsGap)
+		c.SetDouble(h, "mip_abs_gap", opts.AbsGap)
 	}
 	if opts.NodeLimit > 0 {
-		c.setInt(h, "mip_max_nodes", int32(opts.NodeLimit))
+		c.SetInt(h, "mip_max_nodes", int32(opts.NodeLimit))
 	}
 	if hasWideRow(r.p) {
-		c.setInt(h, "presolve_rule_off", forcingRows)
+		c.SetInt(h, "presolve_rule_off", forcingRows)
 	}
 	if opts.NoPresolve {
-		c.setString(h, "presolve", "off")
+		c.SetString(h, "presolve", "off")
 	}
 	if r.mip && (opts.Start != nil || r.cols < tinyModel) {
 		// This search for a first point takes milliseconds however small the model.
-		c.setBool(h, "mip_heuristic_run_feasibility_jump", 0)
+		c.SetBool(h, "mip_heuristic_run_feasibility_jump", 0)
 	}
 	for _, name := range slices.Sorted(maps.Keys(opts.Params)) {
 		if err := c.setParam(h, name, opts.Params[name]); err != nil {
@@ -66,9 +66,7 @@ func hasWideRow(p *lp.Problem) bool {
 		_, value := p.Row(i)
 		least, most := lp.Inf, 0.0
 		for _, a := range value {
-			if a != 0 {
-				least, most = min(least, math.Abs(a)), max(most, math.Abs(a))
-			}
+			least, most = min(least, math.Abs(a)), max(most, math.Abs(a))
 		}
 		if most > wideRow*least {
 			return true
@@ -82,11 +80,11 @@ func (c *capi) setParam(h instance, name, value string) error {
 		return fmt.Errorf("%w %q: it would change the problem", lp.ErrBadParam, name)
 	}
 	var kind int32
-	if c.optionType(h, name, &kind) == callError {
+	if c.OptionType(h, name, &kind) == callError {
 		return fmt.Errorf("%w %q: HiGHS has no such option", lp.ErrBadParam, name)
 	}
 	_, err := strconv.ParseFloat(value, 64) // HiGHS would read a word as 0
-	if kind == optionDouble && err != nil || c.setString(h, name, value) == callError {
+	if kind == optionDouble && err != nil || c.SetString(h, name, value) == callError {
 		return fmt.Errorf("%w %q: HiGHS refuses the value %q", lp.ErrBadParam, name, value)
 	}
 	return nil

@@ -37,16 +37,14 @@ type run struct {
 	checkpoint chan float64
 	resume     chan bool
 	log        chan string
-	done       chan outcome
+	done       chan struct{}
 	abandoned  chan struct{}
 	reported   reported
-	// finished says that HiGHS answered, and was not left behind.
-	finished bool
-}
-
-type outcome struct {
+	// res and err may be read once done is closed.
 	res *lp.Result
 	err error
+	// finished says that HiGHS answered, and was not left behind.
+	finished bool
 }
 
 func newRun(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) *run {
@@ -54,7 +52,7 @@ func newRun(ctx context.Context, c *capi, p *lp.Problem, opts lp.Options) *run {
 		c: c, ctx: ctx, p: p, opts: opts, mip: p.IsMIP(), cols: p.NumVars(), rows: p.NumRows(), nonzeros: len(p.Value),
 		checkpoint: make(chan float64), resume: make(chan bool, 1),
 		loaded: make(chan struct{}), progress: make(chan lp.Progress), log: make(chan string),
-		done: make(chan outcome, 1), abandoned: make(chan struct{}),
+		done: make(chan struct{}), abandoned: make(chan struct{}),
 		reported: reported{objective: lp.Inf, bound: -lp.Inf},
 	}
 }
@@ -72,9 +70,9 @@ func (r *run) wait() (*lp.Result, error) {
 		select {
 		case <-loaded:
 			loaded, ended = nil, r.ctx.Done()
-		case out := <-r.done:
+		case <-r.done:
 			r.finished = true
-			return out.res, out.err
+			return r.res, r.err
 		case text := <-r.log:
 			fmt.Fprint(r.opts.Log, text)
 		case now := <-r.progress:
@@ -101,36 +99,29 @@ func (r *run) work() {
 	// count differs from that scheduler's.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	defer r.c.resetScheduler(1)
-	h, release := r.acquire()
-	defer release()
+	defer r.c.ResetScheduler(1)
+	var h instance
+	if r.session != nil {
+		h = r.session.h
+		defer r.session.busy.Done()
+	} else {
+		h = r.c.Create()
+		defer r.c.Destroy(h)
+	}
 	defer r.listen(h)()
+	defer close(r.done)
 
-	err := r.load(h)
+	r.err = r.load(h)
 	close(r.loaded)
-	if err != nil {
-		r.done <- outcome{nil, err}
+	if r.err != nil {
 		return
 	}
 	if deadline, ok := r.ctx.Deadline(); ok && r.opts.Params["time_limit"] == "" {
 		// An instance's clock runs on from one solve to the next.
-		r.c.setDouble(h, "time_limit", r.c.runTime(h)+max(time.Until(deadline).Seconds(), 1e-4))
+		r.c.SetDouble(h, "time_limit", r.c.RunTime(h)+max(time.Until(deadline).Seconds(), 1e-4))
 	}
-	r.c.run(h) // the model status says all that this call's does
-	res, err := r.result(h)
-	if err == nil {
-		res.Work = r.finalWork(h)
-	}
-	r.done <- outcome{res, err}
-}
-
-// acquire returns the HiGHS instance to run on, and how to let go of it.
-func (r *run) acquire() (h instance, release func()) {
-	if r.session != nil {
-		return r.session.h, r.session.busy.Done
-	}
-	h = r.c.create()
-	return h, func() { r.c.destroy(h) }
+	r.c.Run(h) // the model status says all that this call's does
+	r.res, r.err = r.result(h)
 }
 
 func (r *run) load(h instance) error {
@@ -147,7 +138,7 @@ func (r *run) loadWhole(h instance) error {
 	c, p := r.c, r.p
 	status := r.pass(h)
 	if status == callWarning && slices.ContainsFunc(p.Value, func(a float64) bool { return math.Abs(a) <= 1e-9 }) {
-		c.setDouble(h, "small_matrix_value", 1e-12) // it dropped them
+		c.SetDouble(h, "small_matrix_value", 1e-12) // it dropped them
 		status = r.pass(h)
 	}
 	if status == callError {
@@ -156,18 +147,18 @@ func (r *run) loadWhole(h instance) error {
 	if !r.mip {
 		return nil
 	}
-	if flags := integrality(p.Integer); c.setIntegrality(h, 0, int32(len(flags)-1), flags) == callError {
+	if flags := integrality(p.Integer); c.SetIntegrality(h, 0, int32(len(flags)-1), flags) == callError {
 		return errors.New("the integer variables were refused")
 	}
 	if r.opts.Start != nil {
-		c.setSolution(h, r.opts.Start, nil, nil, nil) // last: a change to the model discards it
+		c.SetSolution(h, r.opts.Start, nil, nil, nil) // last: a change to the model discards it
 	}
 	return nil
 }
 
 func (r *run) pass(h instance) int32 {
 	p := r.p
-	return r.c.passLP(h, int32(r.cols), int32(r.rows), int32(len(p.Value)), rowWise, minimize, p.Offset,
+	return r.c.PassLP(h, int32(r.cols), int32(r.rows), int32(len(p.Value)), rowWise, minimize, p.Offset,
 		p.Cost, p.Lower, p.Upper, p.RowLower, p.RowUpper, p.RowStart, p.Index, p.Value)
 }
 
@@ -186,16 +177,23 @@ func integrality(integer []bool) []int32 {
 }
 
 func (r *run) result(h instance) (*lp.Result, error) {
-	res := &lp.Result{Bound: -lp.Inf}
-	switch status := r.c.modelStatus(h); status {
+	var iterations int32
+	nodes := int64(-1)
+	r.c.IntInfo(h, "simplex_iteration_count", &iterations)
+	r.c.Int64Info(h, "mip_node_count", &nodes)
+	res := &lp.Result{Bound: -lp.Inf, Work: r.effort(int64(max(iterations, 0)), max(nodes, 0))}
+	switch status := r.c.ModelStatus(h); status {
 	case modelOptimal:
 		res.Status = lp.Optimal
 	case modelInfeasible:
-		return &lp.Result{Status: lp.Infeasible, Bound: lp.Inf}, nil
+		res.Status, res.Bound = lp.Infeasible, lp.Inf
+		return res, nil
 	case modelUnbounded:
-		return &lp.Result{Status: lp.Unbounded, Bound: -lp.Inf}, nil
+		res.Status = lp.Unbounded
+		return res, nil
 	case modelUnboundedOrInfeasible:
-		return &lp.Result{Status: lp.InfeasibleOrUnbounded, Bound: -lp.Inf}, nil
+		res.Status = lp.InfeasibleOrUnbounded
+		return res, nil
 	case modelTimeLimit, modelInterrupted:
 		res.Status = lp.StopStatus(r.ctx)
 		if status == modelInterrupted && r.ctx.Err() == nil { // by the checkpoint
@@ -210,41 +208,23 @@ func (r *run) result(h instance) (*lp.Result, error) {
 		return nil, fmt.Errorf("the run failed with model status %d", status)
 	}
 	var primal int32
-	r.c.intInfo(h, "primal_solution_status", &primal)
+	r.c.IntInfo(h, "primal_solution_status", &primal)
 	solvedLP := !r.mip && res.Status == lp.Optimal
 	if primal == solutionFeasible || res.Status == lp.Optimal {
 		res.Point = make(lp.Point, r.cols)
 		if solvedLP {
 			res.Duals, res.ReducedCosts = make([]float64, r.rows), make([]float64, r.cols)
 		}
-		r.c.getSolution(h, res.Point, res.ReducedCosts, nil, res.Duals)
-		r.c.doubleInfo(h, "objective_function_value", &res.Objective)
+		r.c.GetSolution(h, res.Point, res.ReducedCosts, nil, res.Duals)
+		r.c.DoubleInfo(h, "objective_function_value", &res.Objective)
 	}
 	switch {
 	case solvedLP:
 		res.Bound = res.Objective
-	case r.mip:
-		res.Bound = r.mipBound(h)
+	case r.mip && nodes >= 0: // a run that stopped before its search leaves -1, and a bound of 0 that means nothing
+		r.c.DoubleInfo(h, "mip_dual_bound", &res.Bound)
 	}
 	return res, nil
-}
-
-// mipBound is the final bound. A run that stopped before its search began
-// leaves a bound of 0 that means nothing, and a node count of -1.
-func (r *run) mipBound(h instance) float64 {
-	nodes, bound := int64(-1), -lp.Inf
-	if r.c.int64Info(h, "mip_node_count", &nodes); nodes >= 0 {
-		r.c.doubleInfo(h, "mip_dual_bound", &bound)
-	}
-	return bound
-}
-
-func (r *run) finalWork(h instance) float64 {
-	var iterations int32
-	var nodes int64
-	r.c.intInfo(h, "simplex_iteration_count", &iterations)
-	r.c.int64Info(h, "mip_node_count", &nodes)
-	return r.effort(int64(max(iterations, 0)), max(nodes, 0))
 }
 
 func (r *run) effort(iterations, nodes int64) float64 {

@@ -23,9 +23,9 @@ func (r *resolver) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*
 		return r.solver.Solve(ctx, p, opts)
 	}
 	if r.session == nil {
-		r.session = &session{c: c, h: c.create()}
+		r.session = &session{c: c, h: c.Create()}
 	}
-	c.resetOptions(r.session.h)
+	c.ResetOptions(r.session.h)
 	run := newRun(ctx, c, p, opts)
 	run.session = r.session
 	r.session.busy.Add(1)
@@ -57,7 +57,7 @@ type session struct {
 
 func (s *session) free() {
 	s.busy.Wait()
-	s.c.destroy(s.h)
+	s.c.Destroy(s.h)
 }
 
 // load makes the instance hold the problem of r: in place if it can, so that the basis stays.
@@ -96,17 +96,17 @@ func (s *session) update(p *lp.Problem) bool {
 	cols, rows := old.NumVars(), old.NumRows()
 	var status int32 // 0 while all is well
 	if p.Offset != old.Offset {
-		status |= c.setOffset(h, p.Offset)
+		status |= c.SetOffset(h, p.Offset)
 	}
 	if !slices.Equal(p.Cost[:cols], old.Cost) {
-		status |= c.setCosts(h, 0, int32(cols-1), p.Cost)
+		status |= c.SetCosts(h, 0, int32(cols-1), p.Cost)
 	}
 	if !slices.Equal(p.Lower[:cols], old.Lower) || !slices.Equal(p.Upper[:cols], old.Upper) {
-		status |= c.setColBounds(h, 0, int32(cols-1), p.Lower, p.Upper)
+		status |= c.SetColBounds(h, 0, int32(cols-1), p.Lower, p.Upper)
 	}
 	for i := range rows {
 		if p.RowLower[i] != old.RowLower[i] || p.RowUpper[i] != old.RowUpper[i] {
-			status |= c.setRowBounds(h, int32(i), p.RowLower[i], p.RowUpper[i])
+			status |= c.SetRowBounds(h, int32(i), p.RowLower[i], p.RowUpper[i])
 		}
 	}
 	if p.NumVars() > cols {
@@ -136,7 +136,7 @@ func (s *session) addColumns(p *lp.Problem) int32 {
 	for j, column := range rows {
 		start[j+1] = start[j] + int32(len(column))
 	}
-	return s.c.addCols(s.h, int32(len(rows)), p.Cost[first:], p.Lower[first:], p.Upper[first:],
+	return s.c.AddCols(s.h, int32(len(rows)), p.Cost[first:], p.Lower[first:], p.Upper[first:],
 		start[len(rows)], start, slices.Concat(rows...), slices.Concat(values...))
 }
 
@@ -148,7 +148,7 @@ func (s *session) addRows(p *lp.Problem) int32 {
 		start[i] -= from
 	}
 	count := len(start) - 1
-	return s.c.addRows(s.h, int32(count), p.RowLower[first:], p.RowUpper[first:],
+	return s.c.AddRows(s.h, int32(count), p.RowLower[first:], p.RowUpper[first:],
 		start[count], start, p.Index[from:], p.Value[from:])
 }
 

@@ -27,24 +27,16 @@ type child struct {
 }
 
 func startChild() (*child, error) {
-	c := new(child)
-	if err := c.start(); err != nil {
-		return nil, fmt.Errorf("cannot start a process for the solver: %w", err)
-	}
-	return c, nil
-}
-
-func (c *child) start() error {
 	program, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	ours, theirs, err := os.Pipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer theirs.Close() //nolint:errcheck // never written here
-	c.cmd = exec.Command(program)
+	c := &child{cmd: exec.Command(program), pipe: ours, replies: gob.NewDecoder(ours)}
 	c.cmd.Env = append(os.Environ(), childEnv+"=1")
 	c.cmd.Stderr = &c.stderr
 	c.cmd.WaitDelay = grace
@@ -58,12 +50,10 @@ func (c *child) start() error {
 		err = c.cmd.Start()
 	}
 	if err != nil {
-		return errors.Join(err, ours.Close())
+		return nil, errors.Join(err, ours.Close())
 	}
-	c.pipe = ours
 	c.requests = gob.NewEncoder(stdin)
-	c.replies = gob.NewDecoder(ours)
-	return nil
+	return c, nil
 }
 
 // solve runs a job. The child is ended if it fails to answer, or if ctx ends.

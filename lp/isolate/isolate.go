@@ -15,9 +15,9 @@ package isolate
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"runtime"
-	"sync"
 
 	"github.com/coplan/coplan/lp"
 )
@@ -32,18 +32,19 @@ func Main(solvers ...lp.Solver) []lp.Solver {
 	if os.Getenv(childEnv) != "" {
 		serve(solvers)
 	}
-	children := new(pool)
+	idle := make(chan *child, 2*runtime.GOMAXPROCS(0))
 	isolated := make([]lp.Solver, len(solvers))
 	for i, inner := range solvers {
-		isolated[i] = &solver{inner: inner, number: i, children: children}
+		isolated[i] = &solver{inner: inner, number: i, idle: idle}
 	}
 	return isolated
 }
 
 type solver struct {
-	inner    lp.Solver
-	number   int // among the arguments of Main
-	children *pool
+	inner  lp.Solver
+	number int // among the arguments of Main
+	// idle holds the children that wait for work.
+	idle chan *child
 }
 
 func (s *solver) Name() string { return s.inner.Name() }
@@ -66,18 +67,20 @@ type instance struct {
 	keep bool
 }
 
-func (in *instance) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (*lp.Result, error) {
+func (in *instance) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (res *lp.Result, err error) {
 	if in.child == nil {
-		c, err := in.solver.children.take()
-		if err != nil {
-			return nil, err
+		select {
+		case in.child = <-in.solver.idle:
+		default:
+			if in.child, err = startChild(); err != nil {
+				return nil, fmt.Errorf("cannot start a process for the solver: %w", err)
+			}
 		}
-		in.child = c
 	}
 	job := newJob(ctx, p, opts, in.solver.Features().Names)
 	job.Solver = in.solver.number
 	job.Keep = in.keep
-	res, err := in.child.solve(ctx, job, opts)
+	res, err = in.child.solve(ctx, job, opts)
 	if in.child.ended {
 		in.child = nil
 	}
@@ -85,44 +88,17 @@ func (in *instance) Solve(ctx context.Context, p *lp.Problem, opts lp.Options) (
 }
 
 func (in *instance) Close() {
-	if in.child == nil {
+	c := in.child
+	if c == nil {
 		return
 	}
-	if in.keep && in.child.requests.Encode(request{Forget: true}) != nil {
-		in.child.end()
-	} else {
-		in.solver.children.put(in.child)
-	}
 	in.child = nil
-}
-
-// pool holds the children that wait for work.
-type pool struct {
-	mu   sync.Mutex
-	idle []*child
-}
-
-func (p *pool) take() (*child, error) {
-	p.mu.Lock()
-	last := len(p.idle) - 1
-	if last < 0 {
-		p.mu.Unlock()
-		return startChild()
+	if !in.keep || c.requests.Encode(request{Forget: true}) == nil {
+		select {
+		case in.solver.idle <- c:
+			return
+		default:
+		}
 	}
-	defer p.mu.Unlock()
-	c := p.idle[last]
-	p.idle = p.idle[:last]
-	return c, nil
-}
-
-func (p *pool) put(c *child) {
-	p.mu.Lock()
-	full := len(p.idle) >= 2*runtime.GOMAXPROCS(0)
-	if !full {
-		p.idle = append(p.idle, c)
-	}
-	p.mu.Unlock()
-	if full {
-		c.end()
-	}
+	c.end()
 }

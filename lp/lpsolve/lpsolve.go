@@ -40,7 +40,7 @@ func (s *Solver) Version() (string, error) {
 		return "", err
 	}
 	var major, minor, release, build int32
-	c.version(&major, &minor, &release, &build)
+	c.Version(&major, &minor, &release, &build)
 	return fmt.Sprintf("%d.%d.%d.%d", major, minor, release, build), nil
 }
 

@@ -3,7 +3,6 @@ package lpsolve
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,51 +13,35 @@ import (
 
 // The options by name are lp_solve's functions set_NAME.
 var (
-	wholeParams = []string{
-		"anti_degen", "bb_rule", "improve", "maxpivot", "pivoting", "scaling", "simplextype",
-	}
-	realParams = []string{"epsb", "epsd", "epsel", "epsint", "epsperturb", "epspivot", "scalelimit"}
+	wholeParams = []string{"anti_degen", "bb_rule", "improve", "maxpivot", "pivoting", "scaling", "simplextype"}
+	realParams  = []string{"epsb", "epsd", "epsel", "epsint", "epsperturb", "epspivot", "scalelimit"}
 )
 
-// A setter sets one option, and reports whether the text was a value for it.
-type setter func(h instance, text string) bool
-
-func bindParams(lib *dynlib.Library) map[string]setter {
-	setters := map[string]setter{}
-	for _, name := range wholeParams {
-		var set func(instance, int32)
+// bindSetters returns the function that sets each option.
+func bindSetters[T int32 | float64](lib *dynlib.Library, names []string) map[string]func(instance, T) {
+	setters := map[string]func(instance, T){}
+	for _, name := range names {
+		var set func(instance, T)
 		dynlib.Bind(lib, &set, "set_"+name)
-		setters[name] = func(h instance, text string) bool {
-			n, err := strconv.ParseInt(text, 10, 32)
-			if err == nil {
-				set(h, int32(n))
-			}
-			return err == nil
-		}
-	}
-	for _, name := range realParams {
-		var set func(instance, float64)
-		dynlib.Bind(lib, &set, "set_"+name)
-		setters[name] = func(h instance, text string) bool {
-			x, err := strconv.ParseFloat(text, 64)
-			ok := err == nil && x > 0 && !math.IsInf(x, 0)
-			if ok {
-				set(h, x)
-			}
-			return ok
-		}
+		setters[name] = set
 	}
 	return setters
 }
 
 func (r *run) setParams() error {
 	for _, name := range slices.Sorted(maps.Keys(r.opts.Params)) {
-		set, ok := r.c.params[name]
-		if !ok {
-			known := strings.Join(slices.Sorted(maps.Keys(r.c.params)), ", ")
-			return fmt.Errorf("%w %q: choose from %s", lp.ErrBadParam, name, known)
-		}
-		if value := r.opts.Params[name]; !set(r.h, value) {
+		value, setWhole, setReal := r.opts.Params[name], r.c.wholeSetters[name], r.c.realSetters[name]
+		n, notWhole := strconv.ParseInt(value, 10, 32)
+		x, notReal := strconv.ParseFloat(value, 64)
+		switch {
+		case setWhole == nil && setReal == nil:
+			known := slices.Sorted(slices.Values(slices.Concat(wholeParams, realParams)))
+			return fmt.Errorf("%w %q: choose from %s", lp.ErrBadParam, name, strings.Join(known, ", "))
+		case setWhole != nil && notWhole == nil:
+			setWhole(r.h, int32(n))
+		case setReal != nil && notReal == nil && x > 0 && x < lp.Inf:
+			setReal(r.h, x)
+		default:
 			return fmt.Errorf("%w %q: %q is not a value for it", lp.ErrBadParam, name, value)
 		}
 	}

@@ -43,9 +43,9 @@ func shouldAbort(_ instance, id uintptr) uintptr {
 	switch r := runs.Get(id); {
 	case r.ctx.Err() != nil:
 		r.stop = lp.StopStatus(r.ctx)
-	case r.opts.NodeLimit > 0 && r.c.nodes(r.h) >= int64(r.opts.NodeLimit):
+	case r.opts.NodeLimit > 0 && r.c.Nodes(r.h) >= int64(r.opts.NodeLimit):
 		r.stop = lp.OtherLimit
-	case int(r.c.depth(r.h)) > endlessDive+2*r.p.NumVars():
+	case int(r.c.Depth(r.h)) > endlessDive+2*r.p.NumVars():
 		r.stop = lp.Inexact
 	default:
 		return 0
@@ -62,10 +62,10 @@ func writeLog(_ instance, id uintptr, text *byte) uintptr {
 
 func (r *run) solve() (*lp.Result, error) {
 	c := r.c
-	if r.h = c.create(0, int32(r.p.NumVars())); r.h == 0 {
+	if r.h = c.Create(0, int32(r.p.NumVars())); r.h == 0 {
 		return nil, errRefused
 	}
-	defer c.destroy(r.h)
+	defer c.Destroy(r.h)
 	r.configure()
 	if err := r.setParams(); err != nil {
 		return nil, err
@@ -76,38 +76,38 @@ func (r *run) solve() (*lp.Result, error) {
 	id := runs.Add(r)
 	defer runs.Remove(id)
 	if r.ctx.Done() != nil || r.p.IsMIP() {
-		c.putAbort(r.h, callback(), id)
+		c.PutAbort(r.h, callback(), id)
 	}
 	if r.opts.Log != nil {
-		c.putLog(r.h, logCallback(), id)
-		c.setVerbose(r.h, detailedLog)
+		c.PutLog(r.h, logCallback(), id)
+		c.SetVerbose(r.h, detailedLog)
 	}
-	res, err := r.result(c.solve(r.h))
+	res, err := r.result(c.Solve(r.h))
 	if err == nil {
-		res.Work = rates.Seconds(r.p.NumVars()+r.p.NumRows()+len(r.p.Value), c.iterations(r.h)+c.nodes(r.h))
+		res.Work = rates.Seconds(r.p.NumVars()+r.p.NumRows()+len(r.p.Value), c.Iterations(r.h)+c.Nodes(r.h))
 	}
 	return res, err
 }
 
 func (r *run) configure() {
 	c, h := r.c, r.h
-	c.setVerbose(h, 0)
-	c.setOutputFile(h, "")
+	c.SetVerbose(h, 0)
+	c.SetOutputFile(h, "")
 	if !r.p.IsMIP() {
-		c.setPresolve(h, wantDuals, 0)
+		c.SetPresolve(h, wantDuals, 0)
 		return
 	}
-	c.setDepthLimit(h, 0) // past a limit it drops nodes and still says optimal
+	c.SetDepthLimit(h, 0) // past a limit it drops nodes and still says optimal
 	if start := r.opts.Start; start != nil {
 		// It takes no point, only a value to beat. The margin lets it find that point again.
 		value := r.p.Objective(start) - r.p.Offset
-		c.setCutoff(h, value+1e-3*math.Abs(value)+1)
+		c.SetCutoff(h, value+1e-3*math.Abs(value)+1)
 	}
-	c.setBranching(h, c.branching(h)&^reducedCostFixing) // it cuts off optima
-	c.setEpsInt(h, 1e-11)                                // relative: by default 987654321.5 is whole
+	c.SetBranching(h, c.Branching(h)&^reducedCostFixing) // it cuts off optima
+	c.SetEpsInt(h, 1e-11)                                // relative: by default 987654321.5 is whole
 	// It reports no bound, so it must search to the end whatever gap is asked for.
-	c.setGap(h, false, 1e-11)
-	c.setGap(h, true, 1e-11)
+	c.SetGap(h, false, 1e-11)
+	c.SetGap(h, true, 1e-11)
 }
 
 func (r *run) loadRows() bool {
@@ -117,8 +117,8 @@ func (r *run) loadRows() bool {
 	for j := range cols {
 		cols[j] = int32(j + 1)
 	}
-	c.setRowMode(h, true)
-	ok := c.setObjective(h, int32(len(cols)), values, cols)
+	c.SetRowMode(h, true)
+	ok := c.SetObjective(h, int32(len(cols)), values, cols)
 	for i := 0; ok && i < p.NumRows(); i++ {
 		index, value := p.Row(i)
 		for k, j := range index {
@@ -131,12 +131,12 @@ func (r *run) loadRows() bool {
 		case -lp.Inf:
 			kind, rhs = atMost, p.RowUpper[i]
 		}
-		ok = c.addRow(h, int32(len(index)), values, cols, kind, clamp(rhs))
+		ok = c.AddRow(h, int32(len(index)), values, cols, kind, clamp(rhs))
 	}
-	c.setRowMode(h, false)
+	c.SetRowMode(h, false)
 	for i := 0; ok && i < p.NumRows(); i++ {
 		if width := p.RowUpper[i] - p.RowLower[i]; width > 0 && width < lp.Inf {
-			ok = c.setRange(h, int32(i+1), width)
+			ok = c.SetRange(h, int32(i+1), width)
 		}
 	}
 	return ok
@@ -145,7 +145,7 @@ func (r *run) loadRows() bool {
 func (r *run) loadColumns() bool {
 	for j, integer := range r.p.Integer {
 		col := int32(j + 1)
-		if !r.c.setBounds(r.h, col, clamp(r.p.Lower[j]), clamp(r.p.Upper[j])) || integer && !r.c.setInteger(r.h, col, true) {
+		if !r.c.SetBounds(r.h, col, clamp(r.p.Lower[j]), clamp(r.p.Upper[j])) || integer && !r.c.SetInteger(r.h, col, true) {
 			return false
 		}
 	}
@@ -158,7 +158,7 @@ func (r *run) result(status int32) (*lp.Result, error) {
 	res := &lp.Result{Bound: -lp.Inf}
 	if status == optimal || status == suboptimal {
 		res.Point = make(lp.Point, r.p.NumVars())
-		r.c.getVariables(r.h, res.Point)
+		r.c.GetVariables(r.h, res.Point)
 		res.Objective = r.p.Objective(res.Point)
 	}
 	switch {
@@ -181,7 +181,7 @@ func (r *run) result(status int32) (*lp.Result, error) {
 	case status == noMemory:
 		res.Status = lp.OtherLimit
 	default:
-		return nil, fmt.Errorf("the run failed: %s", r.c.statusText(r.h, status))
+		return nil, fmt.Errorf("the run failed: %s", r.c.StatusText(r.h, status))
 	}
 	return res, nil
 }
@@ -189,7 +189,7 @@ func (r *run) result(status int32) (*lp.Result, error) {
 func (r *run) readDuals(res *lp.Result) {
 	p := r.p
 	all := make([]float64, 1+p.NumRows()+p.NumVars())
-	if p.IsMIP() || !r.c.getDuals(r.h, all) {
+	if p.IsMIP() || !r.c.GetDuals(r.h, all) {
 		return
 	}
 	res.Duals, res.ReducedCosts = all[1:1+p.NumRows()], slices.Clone(p.Cost)
