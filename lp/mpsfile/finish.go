@@ -1,29 +1,26 @@
 package mpsfile
 
 import (
-	"fmt"
-
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/internal/sparse"
 )
 
 // finish makes the problem at ENDATA.
-func (b *builder) finish() (*lp.Problem, *ParseError) {
+func (b *builder) finish() *lp.Problem {
 	p := b.p
 	if !b.seen["ROWS"] || !b.seen["COLUMNS"] {
-		return nil, &ParseError{b.line, "the file lacks a ROWS or a COLUMNS section"}
+		b.fail("the file lacks a ROWS or a COLUMNS section")
 	}
 	if i, ok := b.rowIndex[b.objective]; b.objective != "" && (!ok || b.rows[i].kind != objectiveKind) {
-		return nil, &ParseError{b.line, fmt.Sprintf("OBJNAME %s does not come before an N row of that name", quote(b.objective))}
+		b.fail("OBJNAME %s does not come before an N row of that name", quote(b.objective))
 	}
 	for j, col := range b.cols {
 		if p.Integer[j] && !col.bounded {
 			p.Upper[j] = 1
 		}
 		if p.Upper[j] < 0 && !col.hasLower {
-			return nil, &ParseError{col.upperLine, fmt.Sprintf(
-				"column %s has a negative upper bound and no lower one, which solvers read differently: add an MI or LO bound",
-				quote(p.VarNames[j]))}
+			place{col.upperLine}.fail("column %s has a negative upper bound and no lower one, which solvers read differently: add an MI or LO bound",
+				quote(p.VarNames[j]))
 		}
 	}
 	p.RowLower, p.RowUpper = make([]float64, len(p.RowNames)), make([]float64, len(p.RowNames))
@@ -37,7 +34,7 @@ func (b *builder) finish() (*lp.Problem, *ParseError) {
 	rows := (&sparse.Matrix{Start: append(b.start, int32(len(b.index))), Index: b.index, Value: b.value}).Transpose(p.NumRows())
 	p.RowStart, p.Index, p.Value = rows.Start, rows.Index, rows.Value
 	b.undoWrite(&p)
-	return &p, nil
+	return &p
 }
 
 // undoWrite restores the constant and the sense of a problem that Write wrote.

@@ -1,6 +1,7 @@
 package mpsfile
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -47,9 +48,7 @@ func uniqueNames(given []string, unnamed, reserved string) []string {
 	for i, name := range given {
 		name = clean(name)
 		free := name != "" && !isKeyword(name) && claim(name)
-		if name == "" {
-			name = unnamed
-		}
+		name = cmp.Or(name, unnamed)
 		for ; !free; free = claim(name) {
 			name += "#" + strconv.Itoa(i)
 		}

@@ -1,6 +1,7 @@
 package mpsfile
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -73,20 +74,10 @@ func (o *output) flush() {
 	o.buf = o.buf[:0]
 }
 
-func title(p *lp.Problem) string {
-	if name := clean(p.Name); name != "" {
-		return name
-	}
-	return "model"
-}
+func title(p *lp.Problem) string { return cmp.Or(clean(p.Name), "model") }
 
 // scale is the problem's, or 1 for one that was filled in by hand without.
-func (o *output) scale() float64 {
-	if o.p.Scale == 0 {
-		return 1
-	}
-	return o.p.Scale
-}
+func (o *output) scale() float64 { return cmp.Or(o.p.Scale, 1) }
 
 // hasConstant reports whether the file needs the column that carries the
 // objective's constant. Some readers refuse a file with no column at all.

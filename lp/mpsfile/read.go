@@ -17,14 +17,6 @@ import (
 // maxBytes is the most text that is read, after decompression.
 const maxBytes = 1 << 30
 
-// ParseError is a fault in a file.
-type ParseError struct {
-	Line  int
-	Cause string
-}
-
-func (e *ParseError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
-
 // Read reads up to 1 GiB of fixed or free MPS or of the CPLEX LP format, gzipped
 // or not, and tells them by their content. A fault in it is a [*ParseError].
 // Solve the result as [lp.Problem.Model].
@@ -42,17 +34,15 @@ func Read(r io.Reader) (*lp.Problem, error) {
 	if _, ok := lpSense(newTokens(text).text); ok || strings.HasPrefix(strings.TrimSpace(text), `\`) {
 		return parseLP(text)
 	}
-	p, fault := parse(text, splitFree)
-	if fault == nil {
+	var fault, fixedFault *ParseError
+	p, err := parse(text, splitFree)
+	if !errors.As(err, &fault) {
 		return p, nil
 	}
 	// Only fixed columns can hold names with spaces. Believe whichever layout gets further.
-	p, fixedFault := parse(text, splitFixed)
-	switch {
-	case fixedFault == nil:
-		return p, nil
-	case fixedFault.Line > fault.Line:
-		return nil, fixedFault
+	p, err = parse(text, splitFixed)
+	if !errors.As(err, &fixedFault) || fixedFault.Line > fault.Line {
+		return p, err
 	}
 	return nil, fault
 }
@@ -115,14 +105,14 @@ func splitFixed(line string, buf []string) []string {
 	return buf
 }
 
-func parse(text string, split splitter) (*lp.Problem, *ParseError) {
-	b := newBuilder()
+func parse(text string, split splitter) (_ *lp.Problem, err error) {
+	defer catch(&err)
+	b := &builder{p: lp.Problem{Scale: 1}, seen: map[string]bool{}, rowIndex: map[string]int32{}, colIndex: map[string]int32{}}
 	var buf [8]string
 	ended := false
 	for line := range strings.Lines(text) {
 		b.line++
 		fields := splitFree(line, buf[:0])
-		var err error
 		switch {
 		case len(fields) == 0:
 		case line[0] == '*' || fields[0] == "*":
@@ -130,26 +120,23 @@ func parse(text string, split splitter) (*lp.Problem, *ParseError) {
 		case ended:
 			// Some writers put an extension after a first ENDATA. Other text there is a remark.
 			if b.isHeader(line, fields) {
-				err = refuseUnsupported(strings.ToUpper(fields[0]))
+				b.refuseUnsupported(strings.ToUpper(fields[0]))
 			}
 		case b.isHeader(line, fields) && strings.EqualFold(fields[0], "ENDATA"):
 			ended = true
 		case b.isHeader(line, fields):
-			err = b.header(fields)
+			b.header(fields)
 		default:
-			err = b.data(withoutComment(split(line, buf[:0])))
-		}
-		if err != nil {
-			return nil, &ParseError{b.line, err.Error()}
+			b.data(withoutComment(split(line, buf[:0])))
 		}
 	}
-	if ended {
-		return b.finish()
+	switch {
+	case !ended && b.section == "":
+		b.fail("the file holds no model")
+	case !ended:
+		b.fail("the file ends without ENDATA: is it cut short?")
 	}
-	if b.section == "" {
-		return nil, &ParseError{max(b.line, 1), "the file holds no model"}
-	}
-	return nil, &ParseError{b.line, "the file ends without ENDATA: is it cut short?"}
+	return b.finish(), nil
 }
 
 // withoutComment drops a comment, which a $ may start in place of a row's name.
@@ -170,11 +157,10 @@ var unsupported = map[string]string{
 	"PWLOBJ": "a piecewise objective", "LAZYCONS": "lazy rows", "USERCUTS": "user cuts",
 }
 
-func refuseUnsupported(section string) error {
+func (b *builder) refuseUnsupported(section string) {
 	if what, ok := unsupported[section]; ok {
-		return fmt.Errorf("section %s states %s; only linear and mixed-integer models are supported", section, what)
+		b.fail("section %s states %s; only linear and mixed-integer models are supported", section, what)
 	}
-	return nil
 }
 
 // isHeader allows for data that is not indented, and for headers that are.
@@ -192,7 +178,7 @@ func (b *builder) isHeader(line string, fields []string) bool {
 	return len(fields) == 1 && b.section != "OBJSENSE" && b.section != "OBJNAME"
 }
 
-func (b *builder) header(fields []string) error {
+func (b *builder) header(fields []string) {
 	word := strings.ToUpper(fields[0])
 	if word == "OBJSENS" {
 		word = "OBJSENSE"
@@ -205,50 +191,39 @@ func (b *builder) header(fields []string) error {
 		b.section, b.p.Name = word, strings.Clone(strings.Join(fields[1:], " "))
 	case "OBJSENSE", "OBJNAME":
 		if b.section = word; len(fields) > 1 {
-			return b.data(fields[1:])
+			b.data(fields[1:])
 		}
 	case "ROWS", "COLUMNS", "RHS", "RANGES", "BOUNDS":
 		if b.seen[word] {
-			return fmt.Errorf("a second %s section", word)
+			b.fail("a second %s section", word)
 		}
 		b.section, b.set, b.seen[word] = word, "", true
 	default:
-		if err := refuseUnsupported(word); err != nil {
-			return err
-		}
-		return fmt.Errorf("%s is not a section of an MPS file", quote(fields[0]))
+		b.refuseUnsupported(word)
+		b.fail("%s is not a section of an MPS file", quote(fields[0]))
 	}
-	return nil
 }
 
-func (b *builder) data(fields []string) error {
+func (b *builder) data(fields []string) {
 	if len(fields) == 0 {
-		return errors.New("the line does not keep to the columns of fixed MPS")
+		b.fail("the line does not keep to the columns of fixed MPS")
 	}
 	switch b.section {
 	case "COLUMNS":
-		return b.column(fields)
+		b.column(fields)
 	case "ROWS":
-		return b.row(fields)
+		b.row(fields)
 	case "RHS", "RANGES":
-		return b.rightSide(fields)
+		b.rightSide(fields)
 	case "BOUNDS":
-		return b.bound(fields)
+		b.bound(fields)
 	case "OBJSENSE":
-		return b.sense(fields)
+		b.sense(fields)
 	case "OBJNAME":
 		b.section, b.objective = "NAME", fields[0]
-		return nil
+	default:
+		b.fail("%s stands where a section of an MPS file (NAME, ROWS, …) should begin", quote(fields[0]))
 	}
-	return fmt.Errorf("%s stands where a section of an MPS file (NAME, ROWS, …) should begin", quote(fields[0]))
-}
-
-// quote keeps a message short whatever the file holds.
-func quote(s string) string {
-	if len(s) > 120 {
-		s = s[:120] + "…"
-	}
-	return strconv.Quote(s)
 }
 
 // infinite is the size from which MPS takes a bound to be missing.

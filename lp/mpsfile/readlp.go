@@ -2,7 +2,6 @@ package mpsfile
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -30,7 +29,7 @@ func lpSense(word string) (maximize, ok bool) {
 	return false, false
 }
 
-// lpReader reads the CPLEX LP format. After its first fault it is at the end of the text.
+// lpReader reads the CPLEX LP format.
 type lpReader struct {
 	tokens
 	m      *lp.Model
@@ -42,10 +41,10 @@ type lpReader struct {
 	// ours says that WriteLP made the file, so that its constant column is the constant.
 	ours  bool
 	terms []lp.Term
-	fault *ParseError
 }
 
-func parseLP(text string) (*lp.Problem, error) {
+func parseLP(text string) (_ *lp.Problem, err error) {
+	defer catch(&err)
 	r := &lpReader{tokens: newTokens(text), m: lp.NewModel(""), vars: map[string]lp.Var{}, labels: map[string]bool{}}
 	scale := 1.0
 	if _, rest, ok := strings.Cut(text[:len(text)-len(r.rest)], lpScaleComment); ok {
@@ -64,20 +63,12 @@ func parseLP(text string) (*lp.Problem, error) {
 	offset := r.sum()
 	r.m.Minimize(lp.SumOf(r.terms).Plus(lp.Const(offset)))
 	r.sections()
-	if r.fault != nil {
-		return nil, r.fault
-	}
 	for _, j := range r.binaries {
 		r.lower[j], r.upper[j] = max(r.lower[j], 0), min(r.upper[j], 1)
 	}
 	p := r.m.Problem()
 	p.Maximize, p.Scale, p.Lower, p.Upper = maximize, scale, r.lower, r.upper
 	return p, nil
-}
-
-func (r *lpReader) fail(format string, args ...any) {
-	r.fault = cmp.Or(r.fault, &ParseError{r.line, fmt.Sprintf(format, args...)})
-	r.text, r.rest = "", ""
 }
 
 func (r *lpReader) expected(what string) {
@@ -109,13 +100,12 @@ func (r *lpReader) heading() string {
 }
 
 func (r *lpReader) sections() {
-	for section := ""; r.fault == nil; {
+	for section := ""; ; {
 		word, heading := r.text, r.heading()
 		_, isVar := r.vars[word]
 		switch listing := section == "integers" || section == "binaries"; {
 		case r.m.Err() != nil:
-			r.line = r.lastLine
-			r.fail("%v", r.m.Err())
+			r.last.fail("%v", r.m.Err())
 		case heading != "" && isVar && listing:
 			r.fail("%s is both a variable and a heading: indent the variable, or rename it", quote(word))
 		case heading == "end":
@@ -136,10 +126,10 @@ func (r *lpReader) sections() {
 		case section == "bounds":
 			r.bound()
 		case listing:
-			if v, ok := r.variable(); ok {
-				if r.m.SetInteger(v, true); section == "binaries" {
-					r.binaries = append(r.binaries, v.Index())
-				}
+			v := r.variable()
+			r.m.SetInteger(v, true)
+			if section == "binaries" {
+				r.binaries = append(r.binaries, v.Index())
 			}
 		case section == "" || word == "":
 			r.expected("+, - or a heading such as Subject To")
@@ -164,17 +154,17 @@ func (r *lpReader) label() string {
 	return strings.Clone(name)
 }
 
-func (r *lpReader) variable() (v lp.Var, ok bool) {
+func (r *lpReader) variable() lp.Var {
 	if !r.isName() || r.isInfinity() {
 		r.expected("a variable")
-		return v, false
 	}
-	if v, ok = r.vars[r.text]; !ok {
+	v, ok := r.vars[r.text]
+	if !ok {
 		v = r.m.Continuous(strings.Clone(r.text), 0, lp.Inf)
 		r.vars[r.text], r.lower, r.upper = v, append(r.lower, 0), append(r.upper, lp.Inf)
 	}
 	r.next()
-	return v, true
+	return v
 }
 
 // sign reads any + and -, and reports whether there was one.
@@ -191,10 +181,7 @@ func (r *lpReader) number(parse func(string) (float64, error)) float64 {
 	if !r.isNumber() && !r.isInfinity() {
 		r.expected("a number")
 	}
-	x, err := parse(r.text)
-	if err != nil {
-		r.fail("%v", err)
-	}
+	x := r.must(parse(r.text))
 	r.next()
 	return x
 }
@@ -216,8 +203,8 @@ func (r *lpReader) sum() (constant float64) {
 			r.next()
 		} else if numbered && (!r.isName() || r.heading() != "") {
 			constant += coef
-		} else if v, ok := r.variable(); ok {
-			r.terms = append(r.terms, v.Times(coef))
+		} else {
+			r.terms = append(r.terms, r.variable().Times(coef))
 		}
 	}
 }
@@ -268,8 +255,7 @@ func (r *lpReader) limits(before limit, needed bool, lower, upper *float64) {
 		}
 	}
 	if math.IsInf(*lower, 1) || math.IsInf(*upper, -1) {
-		r.line = r.lastLine
-		r.fail("the bounds [%g, %g] hold no number", *lower, *upper)
+		r.last.fail("the bounds [%g, %g] hold no number", *lower, *upper)
 	}
 }
 
@@ -285,8 +271,9 @@ func (r *lpReader) bound() {
 	before, lower, upper := r.limitBefore(), new(float64), new(float64)
 	if r.ours && r.text == constantColumn {
 		r.next()
-	} else if v, ok := r.variable(); ok {
-		lower, upper = &r.lower[v.Index()], &r.upper[v.Index()]
+	} else {
+		j := r.variable().Index()
+		lower, upper = &r.lower[j], &r.upper[j]
 	}
 	if before.relation != 0 || !strings.EqualFold(r.text, "free") {
 		r.limits(before, before.relation == 0, lower, upper)

@@ -1,8 +1,6 @@
 package mpsfile
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"strings"
 
@@ -11,8 +9,8 @@ import (
 
 // builder gathers a problem from the data lines of each section.
 type builder struct {
+	place
 	p       lp.Problem
-	line    int
 	section string
 	seen    map[string]bool
 	set     string // the first vector of the current RHS, RANGES or BOUNDS
@@ -45,10 +43,6 @@ type colState struct {
 	upperLine         int
 }
 
-func newBuilder() *builder {
-	return &builder{p: lp.Problem{Scale: 1}, seen: map[string]bool{}, rowIndex: map[string]int32{}, colIndex: map[string]int32{}}
-}
-
 func (b *builder) comment(line string) {
 	if b.section != "" {
 		return
@@ -63,7 +57,7 @@ func (b *builder) comment(line string) {
 	}
 }
 
-func (b *builder) sense(fields []string) error {
+func (b *builder) sense(fields []string) {
 	b.section = "NAME"
 	switch strings.ToUpper(strings.Join(fields, " ")) {
 	case "MAX", "MAXIMIZE", "MAXIMISE":
@@ -71,21 +65,20 @@ func (b *builder) sense(fields []string) error {
 	case "MIN", "MINIMIZE", "MINIMISE":
 		b.p.Maximize = false
 	default:
-		return fmt.Errorf("OBJSENSE is %s, not MAX or MIN", quote(fields[0]))
+		b.fail("OBJSENSE is %s, not MAX or MIN", quote(fields[0]))
 	}
-	return nil
 }
 
-func (b *builder) row(fields []string) error {
+func (b *builder) row(fields []string) {
 	if len(fields) != 2 {
-		return fmt.Errorf("a row is a type and a name, but the line has %d fields", len(fields))
+		b.fail("a row is a type and a name, but the line has %d fields", len(fields))
 	}
 	kind, name := strings.ToUpper(fields[0]), fields[1]
 	if len(kind) != 1 || !strings.ContainsAny(kind, "NLGE") {
-		return fmt.Errorf("row type %s is not N, L, G or E", quote(fields[0]))
+		b.fail("row type %s is not N, L, G or E", quote(fields[0]))
 	}
 	if b.rowIndex[name] = int32(len(b.rows)); len(b.rowIndex) == len(b.rows) {
-		return fmt.Errorf("row %s is declared twice", quote(name))
+		b.fail("row %s is declared twice", quote(name))
 	}
 	row := rowState{kind: kind[0], at: int32(len(b.p.RowNames))}
 	if kind == "N" && (b.objective == "" || b.objective == name) {
@@ -94,69 +87,55 @@ func (b *builder) row(fields []string) error {
 		b.p.RowNames = append(b.p.RowNames, strings.Clone(name))
 	}
 	b.rows = append(b.rows, row)
-	return nil
 }
 
-func (b *builder) findRow(name string) (*rowState, error) {
+func (b *builder) findRow(name string) *rowState {
 	i, ok := b.rowIndex[name]
 	if !ok {
-		return nil, fmt.Errorf("row %s is not declared in ROWS", quote(name))
+		b.fail("row %s is not declared in ROWS", quote(name))
 	}
-	return &b.rows[i], nil
+	return &b.rows[i]
 }
 
-func (b *builder) column(fields []string) error {
+func (b *builder) column(fields []string) {
 	if len(fields) == 3 && fields[1] == "'MARKER'" {
 		if b.integers = fields[2] == "'INTORG'"; !b.integers && fields[2] != "'INTEND'" {
-			return fmt.Errorf("marker %s is not 'INTORG' or 'INTEND'", quote(fields[2]))
+			b.fail("marker %s is not 'INTORG' or 'INTEND'", quote(fields[2]))
 		}
-		return nil
+		return
 	}
 	if len(fields) != 3 && len(fields) != 5 {
-		return fmt.Errorf("expected a column and one or two pairs of row and value, but the line has %d fields", len(fields))
+		b.fail("expected a column and one or two pairs of row and value, but the line has %d fields", len(fields))
 	}
 	if n := len(b.cols); n == 0 || b.p.VarNames[n-1] != fields[0] {
-		if err := b.newColumn(fields[0]); err != nil {
-			return err
-		}
+		b.newColumn(fields[0])
 	}
 	for k := 1; k < len(fields); k += 2 {
-		if err := b.entry(fields[k], fields[k+1]); err != nil {
-			return err
-		}
+		b.entry(fields[k], fields[k+1])
 	}
-	return nil
 }
 
-func (b *builder) newColumn(name string) error {
+func (b *builder) newColumn(name string) {
 	if b.colIndex[name] = int32(len(b.cols)); len(b.colIndex) == len(b.cols) {
-		return fmt.Errorf("column %s comes again after another column", quote(name))
+		b.fail("column %s comes again after another column", quote(name))
 	}
 	p := &b.p
 	p.VarNames, p.Integer = append(p.VarNames, strings.Clone(name)), append(p.Integer, b.integers)
 	p.Cost, p.Lower, p.Upper = append(p.Cost, 0), append(p.Lower, 0), append(p.Upper, lp.Inf)
 	b.cols, b.start = append(b.cols, colState{}), append(b.start, int32(len(b.index)))
-	return nil
 }
 
-func (b *builder) entry(rowName, number string) error {
-	row, err := b.findRow(rowName)
-	if err != nil {
-		return err
-	}
-	x, err := parseFinite(number)
-	switch n := int32(len(b.cols)); {
-	case err != nil:
-		return err
+func (b *builder) entry(rowName, number string) {
+	row, x, n := b.findRow(rowName), b.must(parseFinite(number)), int32(len(b.cols))
+	switch {
 	case row.lastColumn == n:
-		return fmt.Errorf("column %s has a second entry in row %s", quote(b.p.VarNames[n-1]), quote(rowName))
+		b.fail("column %s has a second entry in row %s", quote(b.p.VarNames[n-1]), quote(rowName))
 	case row.kind == objectiveKind:
 		b.p.Cost[n-1] = x
 	case x != 0:
 		b.index, b.value = append(b.index, row.at), append(b.value, x)
 	}
-	row.lastColumn = int32(len(b.cols))
-	return nil
+	row.lastColumn = n
 }
 
 // inFirstSet reports whether a line of that set counts: by convention, only the first does.
@@ -168,45 +147,34 @@ func (b *builder) inFirstSet(name string) bool {
 }
 
 // rightSide reads a line of RHS or RANGES, whose set name may be missing.
-func (b *builder) rightSide(fields []string) error {
+func (b *builder) rightSide(fields []string) {
 	if len(fields) < 2 || len(fields) > 5 {
-		return fmt.Errorf("expected a set name and one or two pairs of row and value, but the line has %d fields", len(fields))
+		b.fail("expected a set name and one or two pairs of row and value, but the line has %d fields", len(fields))
 	}
 	if len(fields)%2 == 1 {
 		if !b.inFirstSet(fields[0]) {
-			return nil
+			return
 		}
 		fields = fields[1:]
 	}
 	for k := 0; k < len(fields); k += 2 {
-		if err := b.rowValue(fields[k], fields[k+1]); err != nil {
-			return err
-		}
+		b.rowValue(fields[k], fields[k+1])
 	}
-	return nil
 }
 
-func (b *builder) rowValue(name, number string) error {
-	row, err := b.findRow(name)
-	if err != nil {
-		return err
-	}
-	x, err := parseBound(number)
+func (b *builder) rowValue(name, number string) {
+	row, x := b.findRow(name), b.must(parseBound(number))
 	has, value := &row.hasRHS, &row.rhs
 	if b.section == "RANGES" {
 		has, value = &row.hasRange, &row.width
 	}
-	switch {
-	case err != nil:
-		return err
-	case *has:
-		return fmt.Errorf("row %s has a second value in %s", quote(name), b.section)
+	if *has {
+		b.fail("row %s has a second value in %s", quote(name), b.section)
 	}
 	*has, *value = true, x
 	if lower, upper := row.bounds(); !(lower < lp.Inf && upper > -lp.Inf) || row.kind == objectiveKind && math.IsInf(x, 0) {
-		return fmt.Errorf("row %s cannot have the infinite value %s", quote(name), quote(number))
+		b.fail("row %s cannot have the infinite value %s", quote(name), quote(number))
 	}
-	return nil
 }
 
 func (r *rowState) bounds() (lower, upper float64) {
@@ -230,7 +198,7 @@ func (r *rowState) bounds() (lower, upper float64) {
 }
 
 // bound reads: type, set name (if any), column, value (if the type has one).
-func (b *builder) bound(fields []string) error {
+func (b *builder) bound(fields []string) {
 	kind, rest := strings.ToUpper(fields[0]), fields[1:]
 	needed := 1
 	switch kind {
@@ -238,36 +206,33 @@ func (b *builder) bound(fields []string) error {
 		needed = 2
 	case "FR", "MI", "PL", "BV":
 	case "SC", "SI":
-		return errors.New("semi-continuous bounds are not supported")
+		b.fail("semi-continuous bounds are not supported")
 	default:
-		return fmt.Errorf("bound type %s is not UP, LO, FX, FR, MI, PL, BV, LI or UI", quote(fields[0]))
+		b.fail("bound type %s is not UP, LO, FX, FR, MI, PL, BV, LI or UI", quote(fields[0]))
 	}
 	if len(rest) < needed || len(rest) > 3 {
-		return fmt.Errorf("expected %s, a set name, a column and a value, but the line has %d fields", kind, len(fields))
+		b.fail("expected %s, a set name, a column and a value, but the line has %d fields", kind, len(fields))
 	}
 	// Two fields are a set and a column, or a column and a value.
 	if len(rest) == 3 || len(rest) == 2 && b.isColumn(rest[1]) && (needed == 1 || !b.isColumn(rest[0])) {
 		if !b.inFirstSet(rest[0]) {
-			return nil
+			return
 		}
 		rest = rest[1:]
 	}
 	j, ok := b.colIndex[rest[0]]
 	switch {
 	case !ok && len(rest) > needed:
-		return fmt.Errorf("column %s is not declared in COLUMNS", quote(rest[1]))
+		b.fail("column %s is not declared in COLUMNS", quote(rest[1]))
 	case !ok:
-		return fmt.Errorf("column %s is not declared in COLUMNS", quote(rest[0]))
+		b.fail("column %s is not declared in COLUMNS", quote(rest[0]))
 	case len(rest) < needed:
-		return fmt.Errorf("bound %s of column %s has no value", kind, quote(rest[0]))
+		b.fail("bound %s of column %s has no value", kind, quote(rest[0]))
 	case needed == 1:
-		return b.setBound(j, kind, 0)
+		b.setBound(j, kind, 0)
+	default:
+		b.setBound(j, kind, b.must(parseBound(rest[1])))
 	}
-	x, err := parseBound(rest[1])
-	if err != nil {
-		return err
-	}
-	return b.setBound(j, kind, x)
 }
 
 func (b *builder) isColumn(name string) bool {
@@ -275,7 +240,7 @@ func (b *builder) isColumn(name string) bool {
 	return ok
 }
 
-func (b *builder) setBound(j int32, kind string, x float64) error {
+func (b *builder) setBound(j int32, kind string, x float64) {
 	col, lower, upper := &b.cols[j], &b.p.Lower[j], &b.p.Upper[j]
 	col.bounded = true
 	switch kind {
@@ -296,7 +261,6 @@ func (b *builder) setBound(j int32, kind string, x float64) error {
 	}
 	b.p.Integer[j] = b.p.Integer[j] || kind == "BV" || kind == "LI" || kind == "UI"
 	if *lower == lp.Inf || *upper == -lp.Inf {
-		return fmt.Errorf("column %s cannot have the infinite bound %s %g", quote(b.p.VarNames[j]), kind, x)
+		b.fail("column %s cannot have the infinite bound %s %g", quote(b.p.VarNames[j]), kind, x)
 	}
-	return nil
 }

@@ -14,6 +14,10 @@ import (
 
 // solution is a solver's file, whichever its form.
 type solution struct {
+	place
+	// text is the line there, and rest all that follows.
+	text, rest string
+
 	objective float64
 	values    []namedValue
 	// dense says that zeros are listed too.
@@ -43,8 +47,8 @@ func ReadSolution(r io.Reader, p *lp.Problem) (lp.Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	sol, err := parseSolution(newLines(text))
-	if err != nil {
+	sol := solution{rest: text}
+	if err := sol.parse(); err != nil {
 		return nil, err
 	}
 	x, err := sol.point(p)
@@ -102,53 +106,31 @@ func (s *solution) checkObjective(p *lp.Problem, x lp.Point) error {
 	return fmt.Errorf("the file gives its objective as %g, but here it is %g", s.objective, value)
 }
 
-// lines yields the lines of a file that are not blank.
-type lines struct {
-	rest   string
-	number int
-	text   string
-}
-
-func newLines(text string) *lines { return &lines{rest: text} }
-
-func (l *lines) next() bool {
-	for l.text = ""; l.text == "" && l.rest != ""; l.number++ {
-		l.text, l.rest, _ = strings.Cut(l.rest, "\n")
-		l.text = strings.TrimSpace(l.text)
+// next moves to the next line that is not blank, if there is one.
+func (s *solution) next() bool {
+	for s.text = ""; s.text == "" && s.rest != ""; s.line++ {
+		s.text, s.rest, _ = strings.Cut(s.rest, "\n")
+		s.text = strings.TrimSpace(s.text)
 	}
-	return l.text != ""
+	return s.text != ""
 }
 
 // after moves to the next line and returns what follows its prefix.
-func (l *lines) after(prefix string) (string, error) {
-	l.next()
-	rest, ok := strings.CutPrefix(l.text, prefix)
+func (s *solution) after(prefix string) string {
+	s.next()
+	rest, ok := strings.CutPrefix(s.text, prefix)
 	if !ok {
-		return "", l.fault("expected %q, found %s", prefix, quote(l.text))
+		s.fail("expected %q, found %s", prefix, quote(s.text))
 	}
-	return strings.TrimSpace(rest), nil
-}
-
-func (l *lines) fault(format string, args ...any) error {
-	return &ParseError{max(l.number, 1), fmt.Sprintf(format, args...)}
-}
-
-func (l *lines) parse(number string) (float64, error) {
-	x, err := parseFinite(number)
-	if err != nil {
-		return 0, l.fault("%v", err)
-	}
-	return x, nil
+	return strings.TrimSpace(rest)
 }
 
 // add takes the name and value that begin fields.
-func (s *solution) add(l *lines, fields []string) error {
+func (s *solution) add(fields []string) {
 	if len(fields) < 2 {
-		return l.fault("expected a variable and its value, found %s", quote(l.text))
+		s.fail("expected a variable and its value, found %s", quote(s.text))
 	}
-	x, err := l.parse(fields[1])
-	s.values = append(s.values, namedValue{l.number, fields[0], x})
-	return err
+	s.values = append(s.values, namedValue{s.line, fields[0], s.must(parseFinite(fields[1]))})
 }
 
 func noPoint(status string) error {
@@ -157,93 +139,76 @@ func noPoint(status string) error {
 
 const cbcObjective = " - objective value"
 
-func parseSolution(l *lines) (*solution, error) {
-	switch l.next(); {
-	case l.text == "Model status":
-		return parseHiGHS(l)
-	case strings.Contains(l.text, cbcObjective):
-		return parseCBC(l)
-	case strings.HasPrefix(l.text, "solution status:"):
-		return parseSCIP(l)
-	case l.text == "":
-		return nil, errors.New("the solution file is empty")
+func (s *solution) parse() (err error) {
+	defer catch(&err)
+	switch s.next(); {
+	case s.text == "Model status":
+		return s.parseHiGHS()
+	case strings.Contains(s.text, cbcObjective):
+		return s.parseCBC()
+	case strings.HasPrefix(s.text, "solution status:"):
+		return s.parseSCIP()
+	case s.text != "":
+		s.fail("%s does not begin a solution as highs (in its default style), cbc or scip writes it", quote(s.text))
 	}
-	return nil, l.fault("%s does not begin a solution as highs (in its default style), cbc or scip writes it", quote(l.text))
+	return errors.New("the solution file is empty")
 }
 
-func parseHiGHS(l *lines) (*solution, error) {
-	l.next()
-	status := l.text
-	if _, err := l.after("# Primal solution values"); err != nil {
-		return nil, err
+func (s *solution) parseHiGHS() error {
+	s.next()
+	status := s.text
+	s.after("# Primal solution values")
+	if s.next(); s.text != "Feasible" {
+		return noPoint(status)
 	}
-	if l.next(); l.text != "Feasible" {
-		return nil, noPoint(status)
-	}
-	s := new(solution)
-	text, err := l.after("Objective")
-	if err == nil {
-		s.objective, err = l.parse(text)
-	}
-	if err == nil {
-		text, err = l.after("# Columns")
-	}
+	objective := s.after("Objective")
+	s.objective = s.must(parseFinite(objective))
+	columns := s.after("# Columns")
+	count, err := strconv.Atoi(columns)
 	if err != nil {
-		return nil, err
-	}
-	count, err := strconv.Atoi(text)
-	if err != nil {
-		return nil, l.fault("%s is not a number of columns", quote(text))
+		s.fail("%s is not a number of columns", quote(columns))
 	}
 	s.dense = count > 0 // the sparse style negates the count
 	for range max(count, -count) {
-		if !l.next() {
-			return nil, l.fault("the file ends after %d of its values: is it cut short?", len(s.values))
+		if !s.next() {
+			s.fail("the file ends after %d of its values: is it cut short?", len(s.values))
 		}
-		if err := s.add(l, strings.Fields(l.text)); err != nil {
-			return nil, err
-		}
+		s.add(strings.Fields(s.text))
 	}
-	return s, nil
+	return nil
 }
 
-func parseCBC(l *lines) (*solution, error) {
-	status, objective, _ := strings.Cut(l.text, cbcObjective)
+func (s *solution) parseCBC() error {
+	status, objective, _ := strings.Cut(s.text, cbcObjective)
 	if !strings.HasPrefix(status, "Optimal") && !strings.HasPrefix(status, "Stopped") || strings.Contains(status, "no integer solution") {
-		return nil, noPoint(status)
+		return noPoint(status)
 	}
-	s := new(solution)
-	var err error
-	if s.objective, err = l.parse(strings.TrimSpace(objective)); err != nil {
-		return nil, err
-	}
-	for last := -1; l.next(); {
-		fields := strings.Fields(strings.TrimPrefix(l.text, "**") + " .")
+	s.objective = s.must(parseFinite(strings.TrimSpace(objective)))
+	for last := -1; s.next(); {
+		fields := strings.Fields(strings.TrimPrefix(s.text, "**") + " .")
 		index, err := strconv.Atoi(fields[0])
 		if err != nil || len(fields) != 5 {
-			return nil, l.fault("expected an index, a variable, its value and its cost, found %s", quote(l.text))
+			s.fail("expected an index, a variable, its value and its cost, found %s", quote(s.text))
 		}
 		if index == 0 && last >= 0 { // those were rows, from -printingOptions all
 			s.values = nil
 		}
 		last = index
-		if err := s.add(l, fields[1:]); err != nil {
-			return nil, err
-		}
+		s.add(fields[1:])
 	}
-	return s, nil
+	return nil
 }
 
-func parseSCIP(l *lines) (*solution, error) {
-	status := strings.TrimSpace(strings.TrimPrefix(l.text, "solution status:"))
-	objective, err := l.after("objective value:")
-	if err != nil || strings.Contains(objective, "inf") {
-		return nil, noPoint(status)
+func (s *solution) parseSCIP() error {
+	status := strings.TrimSpace(strings.TrimPrefix(s.text, "solution status:"))
+	s.next()
+	objective, ok := strings.CutPrefix(s.text, "objective value:")
+	if !ok || strings.Contains(objective, "inf") {
+		return noPoint(status)
 	}
-	s := new(solution)
-	s.objective, err = l.parse(objective)
-	for err == nil && l.next() {
-		err = s.add(l, strings.Fields(l.text))
+	s.objective = s.must(parseFinite(strings.TrimSpace(objective)))
+	for s.next() {
+		s.add(strings.Fields(s.text))
 	}
-	return s, err
+	return nil
 }

@@ -9,15 +9,16 @@ import (
 type tokens struct {
 	// text is the token there: a number, a name, a relation or one other character. It is empty at the end.
 	text string
-	// line is the token's, and lastLine that of the token before.
-	line, lastLine int
+	// place is the token's, and last that of the token before.
+	place
+	last place
 	// first says that the token is the first of its line, and indented that something precedes it there.
 	first, indented bool
 	rest            string
 }
 
 func newTokens(text string) tokens {
-	t := tokens{rest: text, line: 1}
+	t := tokens{rest: text, place: place{1}}
 	t.next()
 	t.first = true
 	return t
@@ -25,7 +26,7 @@ func newTokens(text string) tokens {
 
 func (t *tokens) next() {
 	line, rest := t.line, t.rest
-	t.lastLine = line
+	t.last = t.place
 	for comment := false; rest != ""; {
 		blank := len(rest) - len(strings.TrimLeftFunc(rest, isBlank))
 		line, t.indented = line+strings.Count(rest[:blank], "\n"), blank > 0 && rest[blank-1] != '\n'
