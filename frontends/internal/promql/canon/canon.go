@@ -155,7 +155,7 @@ func AbsentSelector(call *parser.Call) *parser.VectorSelector {
 }
 
 func (c copier) binary(e *parser.BinaryExpr) *parser.BinaryExpr {
-	left, right := precedence(e.Op), precedence(e.Op)+1
+	left, right := precedence[e.Op], precedence[e.Op]+1
 	if e.Op == parser.POW {
 		left, right = right, left
 	}
@@ -169,22 +169,10 @@ func (c copier) binary(e *parser.BinaryExpr) *parser.BinaryExpr {
 	return b
 }
 
-const power = 6
-
-func precedence(op parser.ItemType) int {
-	switch op {
-	case parser.LOR:
-		return 1
-	case parser.LAND, parser.LUNLESS:
-		return 2
-	case parser.ADD, parser.SUB:
-		return 4
-	case parser.MUL, parser.DIV, parser.MOD, parser.ATAN2:
-		return 5
-	case parser.POW:
-		return power
-	}
-	return 3
+// precedence says how tightly the operators bind. Those left out are comparisons.
+var precedence = map[parser.ItemType]int{
+	parser.LOR: -2, parser.LAND: -1, parser.LUNLESS: -1, parser.ADD: 1, parser.SUB: 1,
+	parser.MUL: 2, parser.DIV: 2, parser.MOD: 2, parser.ATAN2: 2, parser.POW: 3,
 }
 
 // operand adds parentheses to an expression that binds less tightly than least.
@@ -192,11 +180,11 @@ func operand(expr parser.Expr, least int) parser.Expr {
 	loose := false
 	switch e := expr.(type) {
 	case *parser.BinaryExpr:
-		loose = precedence(e.Op) < least
+		loose = precedence[e.Op] < least
 	case *parser.UnaryExpr:
 		loose = true
 	case *parser.NumberLiteral:
-		loose = least > power && (math.Signbit(e.Val) || math.IsInf(e.Val, 1))
+		loose = least > precedence[parser.POW] && (math.Signbit(e.Val) || math.IsInf(e.Val, 1))
 	}
 	if loose {
 		return &parser.ParenExpr{Expr: expr}

@@ -18,12 +18,6 @@ func Bare(expr parser.Expr) parser.Expr {
 	}
 }
 
-// Fills reports whether the operator makes up values for series with no match.
-func Fills(e *parser.BinaryExpr) bool {
-	m := e.VectorMatching
-	return m != nil && (m.FillValues.LHS != nil || m.FillValues.RHS != nil)
-}
-
 // Any reports whether some node of the tree passes the test.
 func Any(node parser.Node, test func(parser.Node) bool) bool {
 	if test(node) {

@@ -317,7 +317,7 @@ func (e *Estimator) binary(x *parser.BinaryExpr) Shape {
 	switch {
 	case x.ReturnBool:
 		out.NonNegative = true
-	case canon.Fills(x):
+	case m != nil && m.FillValues != parser.VectorMatchFillValues{}: // It makes up values for series with no match.
 		out.NonNegative = false
 	case x.Op == parser.ADD, x.Op == parser.MUL, x.Op == parser.DIV, x.Op == parser.LOR:
 		out.NonNegative = left.NonNegative && right.NonNegative

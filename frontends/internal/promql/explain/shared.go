@@ -6,6 +6,7 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/prices"
+	"github.com/coplan/coplan/frontends/internal/promql/planner"
 	"github.com/coplan/coplan/internal/human"
 	"github.com/coplan/coplan/internal/unionfind"
 	"github.com/coplan/coplan/memo"
@@ -104,9 +105,4 @@ func (p *printer) home(ids []string) string {
 	return ", in " + first.Group
 }
 
-func span(w *memo.Window) string {
-	if w.OffsetMS > 0 {
-		return human.Span(w.WidthMS) + " offset " + human.Span(w.OffsetMS)
-	}
-	return human.Span(w.WidthMS)
-}
+func span(w *memo.Window) string { return planner.Span(*w, human.Span) }

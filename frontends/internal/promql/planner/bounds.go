@@ -41,11 +41,7 @@ func (q *query) accepted() kinds {
 	return k
 }
 
-// blocked is the kinds of error in an operand that leave the term's value unbounded.
-func (b *builder) blocked(t *term, operand parser.Expr) kinds {
-	return anyError &^ b.passed(t, operand)
-}
-
+// passed is the kinds of error in an operand that leave the term's value bounded.
 func (b *builder) passed(t *term, operand parser.Expr) kinds {
 	switch e := t.expr.(type) {
 	case *parser.UnaryExpr:

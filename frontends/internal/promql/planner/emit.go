@@ -10,61 +10,36 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-// emitter writes the memo, with only the reader constraints that exclude someone.
-type emitter struct {
-	*builder
-	// reached is the queries from which the memo has a path to each group.
-	reached map[*group]queries
-	// errs is the kinds of error that can arise at or below each group.
-	errs map[*group]kinds
-}
-
+// emit writes the memo, with only the reader constraints that exclude someone.
 func (b *builder) emit() *Catalog {
-	e := emitter{b, map[*group]queries{}, map[*group]kinds{}}
 	c := &Catalog{Memo: &memo.Memo{Prices: b.costs.Prices, Sources: b.sources}, Ops: map[string]*Op{}, Sizes: b.sizes, b: b}
 	for _, q := range b.queries {
-		if b.stopped() {
-			return c
-		}
-		e.reach(q.root.group, q.index)
-		c.Memo.Queries = append(c.Memo.Queries, e.query(q))
+		c.Memo.Queries = append(c.Memo.Queries, b.query(q))
 	}
 	c.Memo.Groups = make([]memo.Group, len(b.groups))
 	for i, g := range b.groups {
 		out, all := &c.Memo.Groups[i], withTwins(g.candidates)
 		*out = memo.Group{ID: g.id, Label: asTyped(g.label), Facts: g.facts, Candidates: make([]memo.Candidate, len(all))}
 		for j, x := range all {
-			out.Candidates[j], c.Ops[x.ID] = e.candidate(g, x), &x.op
+			out.Candidates[j], c.Ops[x.ID] = b.candidate(g, x), &x.op
 			x.op.Candidate, x.op.Group = &out.Candidates[j], out
 		}
 	}
 	return c
 }
 
-func (e emitter) reach(g *group, q int) {
-	if e.reached[g].has(q) {
-		return
-	}
-	e.reached[g] = e.reached[g].with(q)
-	for _, c := range g.candidates {
-		for _, in := range c.inputs {
-			e.reach(in.group, q)
-		}
-	}
-}
-
-func (e emitter) errorsIn(g *group) kinds {
-	k, ok := e.errs[g]
+func (b *builder) errorsIn(g *group) kinds {
+	k, ok := b.errs[g]
 	if !ok {
 		for _, c := range g.candidates {
 			if c.Error != nil {
 				k |= errorOf[c.op.State.Family]
 			}
 			for _, in := range c.inputs {
-				k |= e.errorsIn(in.group)
+				k |= b.errorsIn(in.group)
 			}
 		}
-		e.errs[g] = k
+		b.errs[g] = k
 	}
 	return k
 }
@@ -77,12 +52,12 @@ func withTwins(candidates []*candidate) []*candidate {
 	return all
 }
 
-func (e emitter) candidate(g *group, c *candidate) memo.Candidate {
+func (b *builder) candidate(g *group, c *candidate) memo.Candidate {
 	out := c.Candidate
 	out.Label = asTyped(out.Label)
 	for _, in := range c.inputs {
 		next := memo.Input{Group: in.group.id, Window: in.window, Needs: in.needs,
-			Unbounded: (in.blocks & e.errorsIn(in.group)).names()}
+			Unbounded: (in.blocks & b.errorsIn(in.group)).names()}
 		if in.from != nil && len(in.from) < len(in.group.candidates) {
 			for _, producer := range withTwins(in.from) {
 				next.From = append(next.From, producer.ID)
@@ -90,23 +65,23 @@ func (e emitter) candidate(g *group, c *candidate) memo.Candidate {
 		}
 		out.Inputs = append(out.Inputs, next)
 	}
-	if c.enforced && len(c.only) < len(e.reached[g]) {
+	if c.enforced && len(c.only) < len(g.users) {
 		out.Readers.AllowedOutputs = []string{}
 		for _, q := range c.only {
-			out.Readers.AllowedOutputs = append(out.Readers.AllowedOutputs, e.queries[q].output())
+			out.Readers.AllowedOutputs = append(out.Readers.AllowedOutputs, b.queries[q].output())
 		}
 	}
 	return out
 }
 
-func (e emitter) query(q *query) memo.Query {
+func (b *builder) query(q *query) memo.Query {
 	out := memo.Query{
 		ID: q.ID, Label: strings.Join(strings.Fields(q.Text), " "),
 		Schedule: q.schedule, MaxLatencyMS: q.MaxLatencyMS, Accuracy: q.target(),
 		Outputs: []memo.Output{{ID: q.output(), Input: memo.Input{Group: q.root.id}}},
 	}
 	if q.Accuracy != nil {
-		out.Outputs[0].Unbounded = (e.errorsIn(q.root.group) &^ q.accepted()).names()
+		out.Outputs[0].Unbounded = (b.errorsIn(q.root.group) &^ q.accepted()).names()
 	}
 	out.Meta, _ = json.Marshal(struct { // strings and numbers cannot fail
 		File     string `json:"file"`

@@ -41,7 +41,8 @@ func (b *builder) addExactStates() {
 		b.addExactChains(nil, readers)
 	}
 	for _, readers := range grouped.all {
-		for _, grouping := range groupingsOf(readers) {
+		for _, equal := range groupingsOf(readers).all {
+			grouping := equal[0]
 			b.addExactChains(&grouping, slices.DeleteFunc(slices.Clone(readers), func(r exactReader) bool {
 				return !grouping.Covers(*r.grouping)
 			}))
@@ -50,21 +51,15 @@ func (b *builder) addExactStates() {
 }
 
 // groupingsOf is the readers' groupings, and the coarsest that covers them all.
-func groupingsOf(readers []exactReader) []labelset.Set {
-	var all []labelset.Set
-	seen := map[string]bool{}
-	add := func(g labelset.Set) {
-		if !seen[g.String()] {
-			seen[g.String()], all = true, append(all, g)
-		}
-	}
+func groupingsOf(readers []exactReader) *buckets[string, labelset.Set] {
+	var all buckets[string, labelset.Set]
 	var common labelset.Set
 	for _, r := range readers {
-		add(*r.grouping)
+		all.add(r.grouping.String(), *r.grouping)
 		common = common.Or(*r.grouping)
 	}
-	add(common)
-	return all
+	all.add(common.String(), common)
+	return &all
 }
 
 func (b *builder) addExactChains(grouping *labelset.Set, readers []exactReader) {

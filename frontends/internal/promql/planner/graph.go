@@ -17,6 +17,33 @@ type group struct {
 	rows, bytes, bytesPerMS float64
 	// term is set if the result is a PromQL value.
 	term *term
+	// users are the queries from which there is a path to it.
+	users queries
+}
+
+// use notes that a query can reach the group, and so all that it is derived from.
+func (g *group) use(q int) {
+	if g.users.has(q) {
+		return
+	}
+	g.users = g.users.with(q)
+	for _, c := range g.candidates {
+		for _, in := range c.inputs {
+			in.group.use(q)
+		}
+	}
+}
+
+// spreadUsers brings the users up to date with the candidates added since.
+func (b *builder) spreadUsers() {
+	for _, g := range b.groups {
+		g.users = nil
+	}
+	for _, q := range b.queries {
+		if !b.stopped() {
+			q.root.use(q.index)
+		}
+	}
 }
 
 type candidate struct {
@@ -92,9 +119,11 @@ func (s queries) has(q int) bool {
 	return ok
 }
 
-func (s queries) with(q int) queries {
-	if i, ok := slices.BinarySearch(s, q); !ok {
-		return slices.Insert(s, i, q)
+func (s queries) with(more ...int) queries {
+	for _, q := range more {
+		if i, ok := slices.BinarySearch(s, q); !ok {
+			s = slices.Insert(s, i, q)
+		}
 	}
 	return s
 }

@@ -112,9 +112,7 @@ func (ch *chain) add(b *builder, s summary, c *candidate, name, label string, wo
 	}
 	label = s.String() + " " + label
 	ch.candidates = append(ch.candidates, b.add(ch.group, name, label, work, c))
-	for _, q := range c.only {
-		ch.users = ch.users.with(q)
-	}
+	ch.users = ch.users.with(c.only...)
 	if s.series.Type == "" {
 		b.sizes.Assume(estimate.FloatSamples, s.selector.Metric())
 	}

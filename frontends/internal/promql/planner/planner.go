@@ -72,6 +72,8 @@ type builder struct {
 	candidates  int
 	sources     []memo.Source
 	sourceIndex map[string]int
+	// errs is the kinds of error that can arise at or below each group.
+	errs map[*group]kinds
 }
 
 // Build makes the memo. The same input gives the same memo, byte for byte.
@@ -80,7 +82,7 @@ func Build(ctx context.Context, w *workload.Workload, costs workload.Costs, opts
 	b := &builder{
 		Options: opts, interrupted: ctx.Err, costs: costs, sizes: estimate.New(w),
 		byKey: map[string]*group{}, names: map[string]int{},
-		sourceIndex: map[string]int{},
+		sourceIndex: map[string]int{}, errs: map[*group]kinds{},
 	}
 	b.work = estimate.Model{Sizes: b.sizes, Costs: costs}
 	b.schedule(w.Queries)
@@ -90,7 +92,7 @@ func Build(ctx context.Context, w *workload.Workload, costs workload.Costs, opts
 		}
 	}
 	for _, pass := range []func(){
-		b.splitAverages, b.addRollUps, b.addFilters, b.spreadUsers, b.addExactStates, b.addSketches, b.addTwins,
+		b.splitAverages, b.addRollUps, b.addFilters, b.spreadUsers, b.addExactStates, b.addSketches, b.addTwins, b.spreadUsers,
 	} {
 		pass()
 		if err := b.err(); err != nil {

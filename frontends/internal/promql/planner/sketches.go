@@ -209,9 +209,7 @@ func (b *builder) windowSketches(s summary, readers []*sketchReader, chains []*c
 	var users queries
 	for _, r := range readers {
 		_, served := r.served(s.Size)
-		for _, q := range served {
-			users = users.with(q)
-		}
+		users = users.with(served...)
 	}
 	r := readers[0]
 	key, label := r.subject(), r.subject()
@@ -224,8 +222,8 @@ func (b *builder) windowSketches(s summary, readers []*sketchReader, chains []*c
 		build.inputs = []input{b.samples(read{stream: s.stream, window: r.window}, nil)}
 		build.inputs[0].needs = s.needs
 		// Ids hash the key, so its durations stay in PromQL's notation.
-		key += over(r.window, func(ms int64) string { return model.Duration(min(ms, 9e12) * 1e6).String() })
-		label += over(r.window, human.Span)
+		key += ", over " + Span(r.window, func(ms int64) string { return model.Duration(min(ms, 9e12) * 1e6).String() })
+		label += ", over " + Span(r.window, human.Span)
 	}
 	g, _ := b.group("sketch "+key+s.scope, label)
 	g.rows, build.bytes = s.states, s.states*stateBytes(s.State, values/s.states, s.series.Spread, s.series.NonNegative)
@@ -244,11 +242,12 @@ func (b *builder) windowSketches(s summary, readers []*sketchReader, chains []*c
 	return input{group: g, from: from}
 }
 
-func over(w memo.Window, duration func(ms int64) string) string {
+// Span writes a window as PromQL does, with durations in some notation.
+func Span(w memo.Window, duration func(ms int64) string) string {
 	if w.OffsetMS > 0 {
-		return ", over " + duration(w.WidthMS) + " offset " + duration(w.OffsetMS)
+		return duration(w.WidthMS) + " offset " + duration(w.OffsetMS)
 	}
-	return ", over " + duration(w.WidthMS)
+	return duration(w.WidthMS)
 }
 
 // addEstimates carries the error on the estimate, not on the sketch: two quantiles
@@ -285,10 +284,10 @@ func (b *builder) addEstimates(r *sketchReader, state State, in input) {
 		b.add(r.group, name, "estimate from "+state.String(), work, c)
 	}
 	if state.Family == DDSketch && !r.summary.series.NonNegative {
+		name := r.summary.selector.Metric()
 		if r.vector != nil {
-			b.sizes.Assume(estimate.OneSign, r.vector.label)
-		} else {
-			b.sizes.Assume(estimate.OneSign, r.summary.selector.Metric())
+			name = r.vector.label
 		}
+		b.sizes.Assume(estimate.OneSign, name)
 	}
 }

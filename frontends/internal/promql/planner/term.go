@@ -29,7 +29,6 @@ type term struct {
 	// pattern is set for a leaf that maps each series of one metric to a value:
 	// it is the expression without its matchers.
 	pattern string
-	users   queries
 	// estimable holds the patterns or keys of the quantiles in it.
 	estimable []string
 }
@@ -53,31 +52,6 @@ func (b *builder) addQuery(q *query) error {
 	}
 	return &document.Error{File: q.Origin.File, Line: q.Origin.Line, Name: q.Name,
 		Err: fmt.Errorf("%w, and %s", ErrNoData, cause)}
-}
-
-// use notes that a query can reach the term, and so all that it is derived from.
-func (t *term) use(q int) {
-	if t.users.has(q) {
-		return
-	}
-	t.users = t.users.with(q)
-	for _, c := range t.candidates {
-		for _, in := range c.inputs {
-			if in.group.term != nil {
-				in.group.term.use(q)
-			}
-		}
-	}
-}
-
-// spreadUsers brings the users up to date with the rewrites.
-func (b *builder) spreadUsers() {
-	for _, t := range b.terms {
-		t.users = nil
-	}
-	for _, q := range b.queries {
-		q.root.use(q.index)
-	}
 }
 
 // term returns the term of a canonical expression, adding it with its plain
@@ -112,7 +86,7 @@ func (b *builder) term(expr parser.Expr, site *query) *term {
 	}
 	c := &candidate{op: Op{Kind: Evaluate, Expr: expr, Args: operands}}
 	for i, arg := range t.args {
-		c.inputs = append(c.inputs, input{group: arg.group, blocks: b.blocked(t, operands[i])})
+		c.inputs = append(c.inputs, input{group: arg.group, blocks: anyError &^ b.passed(t, operands[i])})
 	}
 	for _, r := range t.reads {
 		c.inputs = append(c.inputs, b.samples(r, t.group))

@@ -39,8 +39,8 @@ type demand struct {
 	// readers, outputs included.
 	reader *group
 	forks  bool
-	// near and far span the readers' windows.
-	near, far int64
+	// window spans those of the readers.
+	window memo.Window
 }
 
 // addTwins offers to keep a result for the length of an evaluation, wherever the
@@ -61,26 +61,20 @@ func (b *builder) addTwins() {
 			q.reach(func(reader *group, in input) {
 				d := demands[in.group]
 				if d == nil {
-					d = &demand{reader: reader, near: -1}
+					d = &demand{reader: reader}
 					demands[in.group], groups = d, append(groups, in.group)
 				}
-				d.note(q, reader, in.window)
+				d.users = d.users.with(q.index)
+				d.forks = d.forks || reader == nil || reader != d.reader
+				if in.window != nil {
+					d.window = d.window.Union(*in.window)
+				}
 			})
 		}
 		for _, g := range groups {
 			if d := demands[g]; d.forks && len(d.users) > 1 && !b.stopped() {
 				b.addTwinsOf(g, d, batch[0])
 			}
-		}
-	}
-}
-
-func (d *demand) note(q *query, reader *group, window *memo.Window) {
-	d.users, d.forks = d.users.with(q.index), d.forks || reader == nil || reader != d.reader
-	if window != nil {
-		d.far = max(d.far, window.FarMS())
-		if d.near < 0 || window.OffsetMS < d.near {
-			d.near = window.OffsetMS
 		}
 	}
 }
@@ -98,7 +92,7 @@ func (b *builder) addTwinsOf(g *group, d *demand, first *query) {
 		keep := g.rows * b.costs.Operations.KeepRow
 		twin.Usage.CPUOps = tidy(c.Usage.CPUOps + keep)
 		twin.Usage.LatencyMS = tidy(c.Usage.LatencyMS + keep*msPerOp)
-		twin.Usage.StateBytes = tidy(max(c.bytes, g.bytes+g.bytesPerMS*float64(d.far-d.near)))
+		twin.Usage.StateBytes = tidy(max(c.bytes, g.bytes+g.bytesPerMS*float64(d.window.WidthMS)))
 		c.twins = append(c.twins, twin)
 		b.candidates++
 	}
