@@ -94,7 +94,7 @@ func (f *verifyFlags) plan(ctx context.Context, env cli.Env, w *workload.Workloa
 	if err != nil {
 		return nil, err
 	}
-	p := verify.Plan{Workload: w, EvaluationInterval: f.input.EvaluationInterval}
+	p := verify.Plan{Workload: w}
 	if p.Catalog, err = f.memo.build(ctx, w, f.input.costs); err != nil {
 		return nil, err
 	}

@@ -19,10 +19,6 @@ import (
 	"github.com/coplan/coplan/memo"
 )
 
-func hasInstantValue(e parser.Expr) bool {
-	return e.Type() == parser.ValueTypeVector || e.Type() == parser.ValueTypeScalar
-}
-
 // sameValues reports whether the answers differ only in which of equal series they have.
 func sameValues(want, got answer) bool {
 	for name, w := range want.series {

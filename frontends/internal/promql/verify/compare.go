@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/prometheus/prometheus/model/histogram"
@@ -131,11 +132,7 @@ type tally struct {
 // had given by then.
 func (t *tally) add(want, got []answer) {
 	for _, w := range want {
-		next := slices.IndexFunc(got, func(g answer) bool { return g.at.After(w.at) })
-		if next < 0 {
-			next = len(got)
-		}
-		if next > 0 {
+		if next := sort.Search(len(got), func(i int) bool { return got[i].at.After(w.at) }); next > 0 {
 			t.compare(w, got[next-1])
 		}
 	}

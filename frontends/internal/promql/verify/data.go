@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/prometheus/tsdb"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
 
+	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/synth"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
@@ -128,15 +129,12 @@ func blockQuerier(db *tsdb.DBReadOnly) (storage.Querier, error) {
 	if err != nil {
 		return nil, err
 	}
-	var queriers []storage.Querier
+	var sources []storage.Queryable
 	for _, block := range blocks {
-		q, err := tsdb.NewBlockQuerier(block, math.MinInt64, math.MaxInt64)
-		if err != nil {
-			return nil, errors.Join(err, storage.NewMergeQuerier(queriers, nil, storage.ChainedSeriesMerge).Close())
-		}
-		queriers = append(queriers, q)
+		open := func(mint, maxt int64) (storage.Querier, error) { return tsdb.NewBlockQuerier(block, mint, maxt) }
+		sources = append(sources, storage.QueryableFunc(open))
 	}
-	return storage.NewMergeQuerier(queriers, nil, storage.ChainedSeriesMerge), nil
+	return memstore.Union(sources...).Querier(math.MinInt64, math.MaxInt64)
 }
 
 // Close releases the directory.
@@ -144,14 +142,12 @@ func (t *TSDB) Close() error { return errors.Join(t.querier.Close(), t.db.Close(
 
 // view is the directory's data from some time on, without some metrics.
 func (t *TSDB) view(from time.Time, hidden []string) storage.Queryable {
-	q := borrowed{Querier: t.querier, hidden: map[string]bool{}}
+	hide := map[string]bool{}
 	for _, name := range hidden {
-		q.hidden[name] = true
+		hide[name] = true
 	}
 	return storage.QueryableFunc(func(mint, maxt int64) (storage.Querier, error) {
-		bounded := q
-		bounded.mint, bounded.maxt = max(mint, from.UnixMilli()), maxt
-		return bounded, nil
+		return borrowed{t.querier, hide, max(mint, from.UnixMilli()), maxt}, nil
 	})
 }
 

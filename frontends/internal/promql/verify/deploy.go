@@ -61,7 +61,9 @@ func (t *trial) deployment(files []*rulefile.File, check func(*rulefile.Rule) in
 		deployed := &rule{Rule: r.Rule, ast: r.AST, group: g, check: check(r), perSecond: 1 / g.every.Seconds()}
 		deployed.Labels = r.AllLabels()
 		if t.EnforcedLabel != "" {
-			deployed.confine(t.EnforcedLabel, cmp.Or(r.Group.Namespace, "default"))
+			namespace := cmp.Or(r.Group.Namespace, "default")
+			deployed.ast = confined(r.AST, t.EnforcedLabel, namespace)
+			deployed.Labels[t.EnforcedLabel] = namespace
 		}
 		if r.Group.Unloaded { // It is still evaluated, but nothing can read it.
 			deployed.Record, deployed.Alert = "", ""
@@ -115,12 +117,9 @@ func (t *trial) deployProbes() error {
 			continue
 		}
 		probed[w.Replacement] = true
-		before, err := workload.ParseExpr(w.Original)
-		if err != nil {
-			return err
-		}
-		after, err := workload.ParseExpr(judged(w))
-		if err != nil {
+		before, badBefore := workload.ParseExpr(w.Original)
+		after, badAfter := workload.ParseExpr(judged(w))
+		if err := cmp.Or(badBefore, badAfter); err != nil {
 			return err
 		}
 		reader := t.before[w.Position]

@@ -18,9 +18,9 @@ const (
 	samplesToSearch = 1_000_000
 )
 
-func (t *trial) explore(ctx context.Context) error {
+func (t *trial) explore(ctx context.Context) {
 	probes, read := map[int]deployment{}, map[int]int64{}
-	for scenario := uint64(1); scenario <= t.Scenarios; scenario++ {
+	for scenario := uint64(1); scenario <= t.Scenarios && t.err == nil; scenario++ {
 		s := t.scenario(scenario)
 		var checks []int
 		for i := range t.checks {
@@ -32,21 +32,15 @@ func (t *trial) explore(ctx context.Context) error {
 				if probes[i] == nil {
 					probes[i] = t.before.needed(i)
 				}
-				out, err := s.probe(ctx, probes[i], i)
-				if err != nil {
-					return err
-				}
+				out := t.probe(ctx, s, probes[i], i)
 				read[i] += out.read
 				if slices.ContainsFunc(out.answers[i], func(a answer) bool { return len(a.series) > 0 }) {
 					checks = append(checks, i)
 				}
 			}
 		}
-		if err := t.compareIn(ctx, s, checks); err != nil {
-			return err
-		}
+		t.compareIn(ctx, s, checks)
 	}
-	return nil
 }
 
 func (t *trial) scenario(n uint64) server {
@@ -54,23 +48,20 @@ func (t *trial) scenario(n uint64) server {
 	to := from.Add(scenarioEvaluations * t.interval())
 	data := t.generate(t.schema, n, from, to)
 	data.Start = from.Add(-t.scenarioHistory).UnixMilli()
-	return server{engine: t.engine, raw: data, recorded: memstore.New(), from: from, to: to, aligned: true}
+	return server{raw: data, recorded: memstore.New(), from: from, to: to, aligned: true}
 }
 
 // probe runs just long enough for a check's rule to have its inputs.
-func (s server) probe(ctx context.Context, d deployment, check int) (*transcript, error) {
+func (t *trial) probe(ctx context.Context, s server, d deployment, check int) *transcript {
 	own := slices.IndexFunc(d, func(r *rule) bool { return r.check == check })
 	s.to = s.from.Add(time.Millisecond)
 	if own < len(d)-1 {
 		s.to = s.to.Add(d[own].group.every) // What it reads is written after it.
 	}
-	return s.fresh().run(ctx, d)
+	return t.run(ctx, s, d)
 }
 
-func (t *trial) compareIn(ctx context.Context, s server, checks []int) error {
-	if len(checks) == 0 {
-		return nil
-	}
+func (t *trial) compareIn(ctx context.Context, s server, checks []int) {
 	// A rewritten rule may read an existing one that the original did not, and the other way round.
 	for known := 0; known != len(checks); {
 		known = len(checks)
@@ -80,15 +71,11 @@ func (t *trial) compareIn(ctx context.Context, s server, checks []int) error {
 			}
 		}
 	}
-	before, after, err := runBoth(ctx, s, t.before.needed(checks...), s, t.after.needed(checks...))
-	if err != nil {
-		return err
-	}
+	before, after := t.run(ctx, s, t.before.needed(checks...)), t.run(ctx, s, t.after.needed(checks...))
 	for _, i := range checks {
 		// A scenario records no past, so panes are cold.
 		if !t.approximate[i] {
 			t.tallies[i].add(before.answers[i], after.answers[i])
 		}
 	}
-	return nil
 }

@@ -39,7 +39,7 @@ func (s server) facts(ctx context.Context, d deployment) (_ *workload.Facts, err
 			}
 		}
 	}
-	var all []workload.Stats
+	facts := &workload.Facts{}
 	for _, key := range slices.Sorted(maps.Keys(selectors)) {
 		set := querier.Select(ctx, false, &storage.SelectHints{Start: mint, End: maxt}, slices.Clone(selectors[key])...)
 		stats := count(set, groupings[key])
@@ -47,11 +47,9 @@ func (s server) facts(ctx context.Context, d deployment) (_ *workload.Facts, err
 		if set.Err() != nil {
 			return nil, set.Err()
 		} else if stats.Series > 0 {
-			all = append(all, stats)
+			facts.Merge([]workload.Stats{stats})
 		}
 	}
-	facts := &workload.Facts{}
-	facts.Merge(all)
 	return facts, nil
 }
 

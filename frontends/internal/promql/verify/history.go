@@ -39,8 +39,8 @@ func eachReach(e parser.Expr, visit func(workload.Selector, time.Duration)) {
 }
 
 // backfill gives recording rules the past that the deployment's windows read,
-// up to a limit. Range queries make it far cheaper than running the groups.
-func (s server) backfill(ctx context.Context, d deployment, limit time.Duration, wanted func(*rule) bool) error {
+// up to the history. Range queries make it far cheaper than running the groups.
+func (t *trial) backfill(ctx context.Context, s server, d deployment, wanted func(*rule) bool) {
 	var order []*rule
 	needs := map[*rule]time.Duration{}
 	var require func(reader *rule, open []*rule)
@@ -49,7 +49,7 @@ func (s server) backfill(ctx context.Context, d deployment, limit time.Duration,
 			if reader.Record+reader.Alert == "" { // A panel may run before the rules first do.
 				reach += workload.DefaultLookback
 			}
-			need := min(needs[reader]+reach, limit)
+			need := min(needs[reader]+reach, t.History)
 			for _, r := range d {
 				if r.Record != "" && need > needs[r] && r.writes(selector) && !slices.Contains(open, r) {
 					needs[r] = need
@@ -70,12 +70,9 @@ func (s server) backfill(ctx context.Context, d deployment, limit time.Duration,
 	}
 	for _, r := range order {
 		if wanted(r) {
-			if err := s.record(ctx, r, end, needs[r]); err != nil {
-				return err
-			}
+			t.record(ctx, s, r, end, needs[r])
 		}
 	}
-	return nil
 }
 
 // stepsAtOnce bounds the memory of one range query.
@@ -83,7 +80,7 @@ const stepsAtOnce = 1440
 
 // record writes a rule's samples for the time before end, and marks each
 // series stale where it stops, as the rule's group would have.
-func (s server) record(ctx context.Context, r *rule, end time.Time, span time.Duration) error {
+func (t *trial) record(ctx context.Context, s server, r *rule, end time.Time, span time.Duration) {
 	every := r.group.every
 	series, last := map[string]labels.Labels{}, map[string]int64{}
 	add := func(ls labels.Labels, key string, p promql.Sample) {
@@ -94,11 +91,11 @@ func (s server) record(ctx context.Context, r *rule, end time.Time, span time.Du
 		_ = s.recorded.Add(ls, p.T, p.F, p.H)
 		series[key], last[key] = ls, p.T
 	}
-	for steps := int(span / every); steps > 0; steps -= stepsAtOnce {
+	for steps := int(span / every); steps > 0 && ctx.Err() == nil; steps -= stepsAtOnce {
 		first, final := end.Add(-time.Duration(steps)*every), end.Add(-time.Duration(max(steps-stepsAtOnce, 0)+1)*every)
-		q, err := s.engine.NewRangeQuery(ctx, s, nil, r.ast.String(), first, final, every)
+		q, err := t.engine.NewRangeQuery(ctx, s, nil, r.ast.String(), first, final, every)
 		if err != nil {
-			return nil //nolint:nilerr // A rule that cannot run has no past; its check says why.
+			return // A rule that cannot run has no past; its check says why.
 		}
 		matrix, _ := q.Exec(ctx).Matrix()
 		for _, one := range matrix {
@@ -115,12 +112,9 @@ func (s server) record(ctx context.Context, r *rule, end time.Time, span time.Du
 				add(ls, key, promql.Sample{T: p.T, H: p.H.Copy()})
 			}
 		}
-		if q.Close(); ctx.Err() != nil {
-			return ctx.Err()
-		}
+		q.Close()
 	}
 	for key, ls := range series {
 		_ = s.recorded.Add(ls, min(last[key]+every.Milliseconds(), end.UnixMilli()-1), staleMarker, nil)
 	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -39,12 +40,7 @@ type rule struct {
 	perSecond float64
 }
 
-// confine does what prometheus-operator does to a rule under enforcedNamespaceLabel.
-func (r *rule) confine(label, namespace string) {
-	r.ast = confined(r.ast, label, namespace)
-	r.Labels[label] = namespace
-}
-
+// confined is what prometheus-operator makes of an expression under enforcedNamespaceLabel.
 func confined(e parser.Expr, label, namespace string) parser.Expr {
 	return canon.Reselect(e, func(s workload.Selector) workload.Selector {
 		s = slices.DeleteFunc(s, func(m *labels.Matcher) bool { return m.Name == label })
@@ -57,7 +53,7 @@ type deployment []*rule
 
 // reads reports whether r selects what the other rule writes.
 func (r *rule) reads(other *rule) bool {
-	return slices.ContainsFunc(workload.Selectors(r.ast), func(s workload.Selector) bool { return other.writes(s) })
+	return slices.ContainsFunc(workload.Selectors(r.ast), other.writes)
 }
 
 func (r *rule) writes(s workload.Selector) bool {
@@ -94,8 +90,7 @@ func (d deployment) needed(checks ...int) deployment {
 
 // server runs a deployment through Prometheus's own rule groups, on a clock of its own.
 type server struct {
-	engine *promql.Engine
-	raw    storage.Queryable
+	raw storage.Queryable
 	// recorded receives what the rules write.
 	recorded *memstore.Store
 	from, to time.Time
@@ -123,7 +118,10 @@ func (s server) Querier(mint, maxt int64) (storage.Querier, error) {
 	return memstore.Union(s.raw, s.recorded).Querier(mint, maxt)
 }
 
-func (s server) run(ctx context.Context, d deployment) (*transcript, error) {
+// run evaluates a deployment on a copy of what the server has recorded. Once
+// the trial has failed, it gives no answers.
+func (t *trial) run(ctx context.Context, s server, d deployment) *transcript {
+	s.recorded = s.recorded.Clone()
 	type event struct {
 		at    time.Time
 		group *rules.Group
@@ -134,7 +132,7 @@ func (s server) run(ctx context.Context, d deployment) (*transcript, error) {
 	for len(d) > 0 {
 		g, members := d[0].group, []rules.Rule{}
 		for ; len(d) > 0 && d[0].group == g; d = d[1:] {
-			w := &watcher{Rule: d[0].build(), spec: d[0], server: s}
+			w := &watcher{Rule: d[0].build(), spec: d[0], trial: t, server: s}
 			watchers, members = append(watchers, w), append(members, w)
 		}
 		built := rules.NewGroup(rules.GroupOptions{
@@ -151,16 +149,14 @@ func (s server) run(ctx context.Context, d deployment) (*transcript, error) {
 	}
 	slices.SortStableFunc(events, func(a, b event) int { return a.at.Compare(b.at) })
 	for _, e := range events {
+		if t.err != nil {
+			return out
+		}
 		s.recorded.Oldest = e.at.Add(-appendWindow).UnixMilli()
 		e.group.Eval(ctx, e.at)
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
+		t.err = cmp.Or(ctx.Err(), t.err)
 	}
 	for _, w := range watchers {
-		if w.fault != nil {
-			return nil, w.fault
-		}
 		weight := w.spec.perSecond / float64(max(1, len(w.answers)))
 		out.answers[w.spec.check] = w.answers
 		out.read += w.samples
@@ -168,7 +164,7 @@ func (s server) run(ctx context.Context, d deployment) (*transcript, error) {
 		out.samples += weight * float64(w.samples)
 		out.cpu += weight * w.cpu.Seconds()
 	}
-	return out, nil
+	return out
 }
 
 func (r *rule) build() rules.Rule {
@@ -183,12 +179,11 @@ func (r *rule) build() rules.Rule {
 type watcher struct {
 	rules.Rule
 	spec    *rule
+	trial   *trial
 	server  server
 	answers []answer
 	samples int64
 	cpu     time.Duration
-	// fault is an error of the storage, which is no answer of the rule.
-	fault error
 }
 
 func (w *watcher) Eval(ctx context.Context, offset time.Duration, at time.Time, _ rules.QueryFunc, external *url.URL, limit int) (promql.Vector, error) {
@@ -212,10 +207,10 @@ func (w *watcher) Eval(ctx context.Context, offset time.Duration, at time.Time, 
 
 func (w *watcher) query(ctx context.Context, text string, at time.Time) (vector promql.Vector, err error) {
 	var samples int64
-	w.cpu += cputime.Of(func() { vector, samples, err = instant(ctx, w.server.engine, w.server, text, at) })
+	w.cpu += cputime.Of(func() { vector, samples, err = instant(ctx, w.trial.engine, w.server, text, at) })
 	w.samples += samples
 	if errors.As(err, new(promql.ErrStorage)) {
-		w.fault = err
+		w.trial.err = err // That is no answer of the rule.
 	}
 	return vector, err
 }

@@ -37,6 +37,8 @@ type trial struct {
 	asGiven *transcript
 	// scraped is how far back the raw data goes.
 	scraped time.Duration
+	// err is a fault of the storage, or the context's. After it nothing more is run.
+	err error
 }
 
 // Rules runs the original rules and the rewritten ones through Prometheus's
@@ -61,13 +63,12 @@ func Rules(ctx context.Context, rewrite *recording.Result, opts Options) (*Repor
 		return nil, err
 	}
 	report := &Report{Format: Format, Realizer: "rules", Data: t.describe(s.from, s.to), Notes: rewrite.Notes}
-	if err := t.measure(ctx, s, report); err != nil {
-		return nil, err
-	}
+	t.measure(ctx, s, report)
 	if t.TSDB == nil {
-		if err := t.explore(ctx); err != nil {
-			return nil, err
-		}
+		t.explore(ctx)
+	}
+	if t.err != nil {
+		return nil, t.err
 	}
 	for _, i := range t.fixed {
 		if !t.tallies[i].exercised { // The fixed window may be what left both sides empty.
@@ -84,7 +85,7 @@ func Rules(ctx context.Context, rewrite *recording.Result, opts Options) (*Repor
 func (t *trial) server(ctx context.Context) (server, error) {
 	span := time.Duration(t.Evaluations) * t.interval()
 	// Reading another group's result is exact only if the groups run in step.
-	s := server{engine: t.engine, recorded: memstore.New(), from: epoch}
+	s := server{recorded: memstore.New(), from: epoch}
 	s.aligned = t.rewrite.Stale || len(t.rewrite.Dashboards)+len(t.rewrite.Windows) > 0
 	var queries []synth.Query
 	var selectors []workload.Selector
@@ -119,13 +120,8 @@ func (t *trial) server(ctx context.Context) (server, error) {
 	// A rule that is reused as panes has its past already, though no original reads it.
 	newReaders := slices.DeleteFunc(slices.Clone(t.after),
 		func(r *rule) bool { return r.check >= 0 && r.Record+r.Alert != "" })
-	return s, s.backfill(ctx, slices.Concat(t.before, newReaders), t.History, func(r *rule) bool { return r.check >= 0 })
-}
-
-// fresh is the server with a copy of what is recorded, for a run to add to.
-func (s server) fresh() server {
-	s.recorded = s.recorded.Clone()
-	return s
+	t.backfill(ctx, s, slices.Concat(t.before, newReaders), func(r *rule) bool { return r.check >= 0 })
+	return s, nil
 }
 
 const (
@@ -134,62 +130,36 @@ const (
 )
 
 // measure is the run that is timed, and those that show what the options change.
-func (t *trial) measure(ctx context.Context, cold server, report *Report) error {
-	warm := cold.fresh()
-	if err := warm.backfill(ctx, t.after, t.History, func(r *rule) bool { return r.check < 0 }); err != nil {
-		return err
-	}
-	before, after, err := runBoth(ctx, cold, t.before, warm, t.after)
-	if err != nil {
-		return err
-	}
+func (t *trial) measure(ctx context.Context, cold server, report *Report) {
+	warm := cold
+	warm.recorded = cold.recorded.Clone()
+	t.backfill(ctx, warm, t.after, func(r *rule) bool { return r.check < 0 })
+	before, after := t.run(ctx, cold, t.before), t.run(ctx, warm, t.after)
 	for i := range t.tallies {
 		t.tallies[i].add(before.answers[i], after.answers[i])
 	}
-	hasEffects := cold.aligned || len(t.rewrite.Merges) > 0
-	if hasEffects {
+	if cold.aligned || len(t.rewrite.Merges) > 0 {
 		cold.aligned, warm.aligned = false, false
-		if before, after, err = runBoth(ctx, cold, t.original, warm, t.after); err != nil {
-			return err
-		}
+		before, after = t.run(ctx, cold, t.original), t.run(ctx, warm, t.after)
 		t.asGiven = before
+		report.Effects = []Effect{t.effect("Once warm, each group at its own phase", before, after),
+			t.effect("From a cold start", before, t.run(ctx, cold, t.after))}
 	}
 	// A short run is mostly noise, so it is repeated, and the best time counts.
 	for runs, spent := 1, before.spent+after.spent; runs < maxTimedRuns && spent < timingBudget; runs++ {
-		again, afterAgain, err := runBoth(ctx, cold, t.original, warm, t.after)
-		if err != nil {
-			return err
-		}
+		again, afterAgain := t.run(ctx, cold, t.original), t.run(ctx, warm, t.after)
 		before.cpu = min(before.cpu, again.cpu)
 		after.cpu = min(after.cpu, afterAgain.cpu)
 		spent += again.spent + afterAgain.spent
 	}
 	facts, err := cold.facts(ctx, slices.Concat(t.before, t.after))
-	if err != nil {
-		return err
+	if t.err = cmp.Or(t.err, err); t.err != nil {
+		return
 	}
 	facts.EvaluationInterval = t.interval()
 	old, rewritten := t.rewrite.Predict(recording.Data{Facts: facts, Scraped: t.scraped, Recorded: t.History})
 	report.Samples = Saving{before.samples, after.samples, new(recording.Saved(old.Samples, rewritten.Samples))}
 	report.CPU = Saving{before.cpu, after.cpu, new(recording.Saved(old.CPUSeconds, rewritten.CPUSeconds))}
-	if !hasEffects {
-		return nil
-	}
-	started, err := cold.fresh().run(ctx, t.after)
-	if err != nil {
-		return err
-	}
-	report.Effects = []Effect{t.effect("Once warm, each group at its own phase", before, after),
-		t.effect("From a cold start", before, started)}
-	return nil
-}
-
-func runBoth(ctx context.Context, a server, old deployment, b server, rewritten deployment) (before, after *transcript, err error) {
-	if before, err = a.fresh().run(ctx, old); err != nil {
-		return nil, nil, err
-	}
-	after, err = b.fresh().run(ctx, rewritten)
-	return before, after, err
 }
 
 func (t *trial) effect(condition string, before, after *transcript) Effect {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/prometheus/prometheus/promql"
+	"github.com/prometheus/prometheus/promql/parser"
 	"github.com/prometheus/prometheus/storage"
 
 	"github.com/coplan/coplan"
@@ -27,8 +28,6 @@ type Plan struct {
 	Workload  *workload.Workload
 	Catalog   *planner.Catalog
 	Selection *coplan.Selection
-	// EvaluationInterval is the step of a subquery that names none; 0 means a minute.
-	EvaluationInterval time.Duration
 }
 
 // comparison runs a plan beside its queries.
@@ -49,10 +48,10 @@ type comparison struct {
 // Runtime runs a plan in the reference runtime, and each query by itself on
 // Prometheus's engine.
 func Runtime(ctx context.Context, p Plan, opts Options) (*Report, error) {
-	p.EvaluationInterval = cmp.Or(p.EvaluationInterval, workload.DefaultEvaluationInterval)
+	interval := p.Workload.Facts.EvaluationInterval
 	opts.ScrapeInterval = cmp.Or(opts.ScrapeInterval, p.sampleInterval())
 	opts.Shards = cmp.Or(opts.Shards, runtimeShards)
-	c := &comparison{Options: opts.withDefaults(), Plan: p, engine: memstore.NewEngine(p.EvaluationInterval),
+	c := &comparison{Options: opts.withDefaults(), Plan: p, engine: memstore.NewEngine(interval),
 		tallies: make([]tally, len(p.Workload.Queries))}
 	from, span, err := c.prepare(ctx)
 	if err != nil {
@@ -60,7 +59,7 @@ func Runtime(ctx context.Context, p Plan, opts Options) (*Report, error) {
 	}
 	c.start = from.Add(-c.History)
 	runtime, err := executor.New(p.Catalog, p.Selection, c, executor.Options{
-		Start: c.start, EvaluationInterval: p.EvaluationInterval,
+		Start: c.start, EvaluationInterval: interval,
 		Estimated: func(node int, at time.Time, v promql.Vector) { c.estimates[[2]int64{int64(node), at.UnixMilli()}] = v },
 	})
 	if err != nil {
@@ -97,7 +96,7 @@ func (p Plan) sampleInterval() (shortest time.Duration) {
 
 // every is a query's interval in milliseconds. One that has none gets the default.
 func (c *comparison) every(s memo.Schedule) int64 {
-	return cmp.Or(s.EveryMS, c.EvaluationInterval.Milliseconds())
+	return cmp.Or(s.EveryMS, c.Workload.Facts.EvaluationInterval.Milliseconds())
 }
 
 // prepare finds the data and the time to compare: the given number of the
@@ -180,7 +179,7 @@ func (c *comparison) check(ctx context.Context, a executor.Answer, timed bool) e
 	}
 	want, got := answerOf(a.At, vector, err), answerOf(a.At, a.Vector, a.Err)
 	switch promise := c.Selection.Queries[a.Query].Accuracy; {
-	case !hasInstantValue(q.Expr):
+	case q.Expr.Type() != parser.ValueTypeVector && q.Expr.Type() != parser.ValueTypeScalar:
 	case promise != nil && want.err == nil && got.err == nil:
 		c.checkApproximate(ctx, a.Query, *promise, want, got)
 	case canon.Ranks(canon.Bare(q.Expr)) && sameValues(want, got): // Prometheus picks among equals as it likes.
