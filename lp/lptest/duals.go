@@ -1,7 +1,6 @@
 package lptest
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -11,7 +10,7 @@ import (
 
 // knownDuals uses more variables than rows, in both senses: a square
 // minimization hides mixed-up sizes and signs.
-func knownDuals(solver lp.Solver) error {
+func knownDuals(solver lp.Solver) {
 	for _, sign := range []float64{1, -1} {
 		m := lp.NewModel("duals")
 		x, y, z := m.Continuous("x", 0, lp.Inf), m.Continuous("y", 0, lp.Inf), m.Continuous("z", 0, lp.Inf)
@@ -22,29 +21,19 @@ func knownDuals(solver lp.Solver) error {
 		} else {
 			m.Maximize(cost.Times(-1))
 		}
-		res, err := expect(m, solver, lp.Options{}, 9*sign)
-		if err != nil {
-			return err
-		}
+		res := expect(m, solver, lp.Options{}, 9*sign)
 		same := func(got, want float64) bool { return near(got, want*sign, 1) }
-		if !slices.EqualFunc(res.Duals, []float64{2.5, -0.5}, same) || !slices.EqualFunc(res.ReducedCosts, []float64{0, 0, 4.5}, same) {
-			return fmt.Errorf("duals %v and reduced costs %v, want %v times [2.5 -0.5] and [0 0 4.5]", res.Duals, res.ReducedCosts, sign)
-		}
+		failIf(!slices.EqualFunc(res.Duals, []float64{2.5, -0.5}, same) || !slices.EqualFunc(res.ReducedCosts, []float64{0, 0, 4.5}, same),
+			"duals %v and reduced costs %v, want %v times [2.5 -0.5] and [0 0 4.5]", res.Duals, res.ReducedCosts, sign)
 	}
-	return nil
 }
 
-func randomDuals(solver lp.Solver) error {
-	return each(25, func(seed uint64) error {
+func randomDuals(solver lp.Solver) {
+	each(25, func(seed uint64) {
 		m := randomLP(rand.New(rand.NewPCG(seed, 1)))
-		res, err := solve(m, solver, lp.Options{})
-		if err != nil {
-			return err
-		}
-		if res.Status != lp.Optimal {
-			return fmt.Errorf("status %v for a feasible, bounded LP", res.Status)
-		}
-		return certify(m.Problem(), res)
+		res := solve(m, solver, lp.Options{})
+		failIf(res.Status != lp.Optimal, "status %v for a feasible, bounded LP", res.Status)
+		certify(m.Problem(), res)
 	})
 }
 
@@ -71,11 +60,9 @@ func randomLP(rng *rand.Rand) *lp.Model {
 
 // certify checks that the duals prove the point optimal: reduced costs are
 // c − Aᵀy, and the dual objective equals the primal one.
-func certify(p *lp.Problem, res *lp.Result) error {
-	if len(res.Duals) != p.NumRows() || len(res.ReducedCosts) != p.NumVars() {
-		return fmt.Errorf("%d duals and %d reduced costs for %d rows and %d variables",
-			len(res.Duals), len(res.ReducedCosts), p.NumRows(), p.NumVars())
-	}
+func certify(p *lp.Problem, res *lp.Result) {
+	failIf(len(res.Duals) != p.NumRows() || len(res.ReducedCosts) != p.NumVars(), "%d duals and %d reduced costs for %d rows and %d variables",
+		len(res.Duals), len(res.ReducedCosts), p.NumRows(), p.NumVars())
 	reduced, proven := slices.Clone(p.Cost), p.Offset
 	for i, y := range res.Duals {
 		index, value := p.Row(i)
@@ -85,15 +72,10 @@ func certify(p *lp.Problem, res *lp.Result) error {
 		proven += atBound(y, p.RowLower[i], p.RowUpper[i])
 	}
 	for j, d := range reduced {
-		if !near(res.ReducedCosts[j], d, 1) {
-			return fmt.Errorf("variable %d has reduced cost %v, but the duals give %v", j, res.ReducedCosts[j], d)
-		}
+		failIf(!near(res.ReducedCosts[j], d, 1), "variable %d has reduced cost %v, but the duals give %v", j, res.ReducedCosts[j], d)
 		proven += atBound(d, p.Lower[j], p.Upper[j])
 	}
-	if !near(proven, res.Objective, 10) {
-		return fmt.Errorf("the duals prove %v, but the objective is %v", proven, res.Objective)
-	}
-	return nil
+	failIf(!near(proven, res.Objective, 10), "the duals prove %v, but the objective is %v", proven, res.Objective)
 }
 
 func atBound(dual, lower, upper float64) float64 {

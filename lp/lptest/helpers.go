@@ -1,8 +1,6 @@
 package lptest
 
 import (
-	"fmt"
-
 	"github.com/coplan/coplan/lp"
 )
 
@@ -106,17 +104,9 @@ var zigzag = []lp.Breakpoint{{X: -2, Y: 5}, {X: -1, Y: 1}, {X: 0, Y: 3}, {X: 2, 
 
 func zigzagAt(_, _, _, x float64) float64 { return map[float64]float64{-2: 5, -0.5: 2, 0: 3, 3: 4}[x] }
 
-func helperChecks() []check {
-	var all []check
-	for _, h := range helpers {
-		all = append(all, check{"helper/" + h.name, h.check})
-	}
-	return all
-}
-
 // check puts the helper's whole truth table into one model, and pushes every
 // result down, then up.
-func (h helper) check(solver lp.Solver) error {
+func (h helper) check(solver lp.Solver) {
 	m := lp.NewModel(h.name)
 	pin := func(v lp.Var, value float64) lp.Var {
 		m.EQ("input", v, lp.Const(value))
@@ -140,15 +130,9 @@ func (h helper) check(solver lp.Solver) error {
 	}
 	for _, optimize := range senses {
 		optimize(lp.Sum(results...))
-		res, err := expect(m, solver, lp.Options{}, total)
-		if err != nil {
-			return err
-		}
+		res := expect(m, solver, lp.Options{}, total)
 		for i, y := range results {
-			if !near(res.Value(y), want[i], 1) {
-				return fmt.Errorf("line %d of the truth table is %v, want %v", i, res.Value(y), want[i])
-			}
+			failIf(!near(res.Value(y), want[i], 1), "line %d of the truth table is %v, want %v", i, res.Value(y), want[i])
 		}
 	}
-	return nil
 }

@@ -1,9 +1,7 @@
 package lptest
 
 import (
-	"fmt"
 	"math"
-	"slices"
 
 	"github.com/coplan/coplan/lp"
 )
@@ -127,34 +125,24 @@ func knapsack(m *lp.Model) []lp.Var {
 	return x
 }
 
-func knownChecks() []check {
-	var all []check
-	for _, k := range knownModels {
-		all = append(all, check{"known/" + k.name, k.check})
-	}
-	return all
-}
-
-func (k known) check(solver lp.Solver) error {
+func (k known) model() *lp.Model {
 	m := lp.NewModel(k.name)
 	k.build(m)
-	if !math.IsInf(k.optimum, 0) {
-		_, err := expect(m, solver, lp.Options{}, k.optimum)
-		return err
-	}
-	res, err := solve(m, solver, lp.Options{})
-	if err == nil && !slices.Contains([]lp.Status{lp.Unbounded, lp.InfeasibleOrUnbounded}, res.Status) {
-		err = fmt.Errorf("status %v, want unbounded", res.Status)
-	}
-	return err
+	return m
 }
 
-func relaxation(solver lp.Solver) error {
+func (k known) check(solver lp.Solver) {
+	if !math.IsInf(k.optimum, 0) {
+		expect(k.model(), solver, lp.Options{}, k.optimum)
+		return
+	}
+	status := solve(k.model(), solver, lp.Options{}).Status
+	failIf(status != lp.Unbounded && status != lp.InfeasibleOrUnbounded, "status %v, want unbounded", status)
+}
+
+func relaxation(solver lp.Solver) {
 	m := lp.NewModel("relaxed knapsack")
 	knapsack(m)
-	res, err := expect(m, solver, lp.Options{Relax: true}, 10.2)
-	if err == nil && lp.FeaturesOf(solver).Duals && (len(res.Duals) != 1 || !near(res.Duals[0], 1.2, 1)) {
-		err = fmt.Errorf("duals %v, want [1.2]", res.Duals)
-	}
-	return err
+	res := expect(m, solver, lp.Options{Relax: true}, 10.2)
+	failIf(lp.FeaturesOf(solver).Duals && (len(res.Duals) != 1 || !near(res.Duals[0], 1.2, 1)), "duals %v, want [1.2]", res.Duals)
 }

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,73 +46,60 @@ func hard() (*lp.Model, lp.Point) {
 }
 
 // stops solves the hard model until ctx ends, and checks what is left.
-func stops(ctx context.Context, solver lp.Solver, want lp.Status, warm bool) error {
+func stops(ctx context.Context, solver lp.Solver, want lp.Status, warm bool) {
 	m, start := hard()
 	if !warm {
 		start = nil
 	}
-	type answer struct {
-		res *lp.Result
-		err error
-	}
-	done := make(chan answer, 1)
-	go func() {
-		res, err := lp.Solve(ctx, m, solver, lp.Options{Start: start})
-		done <- answer{res, err}
-	}()
-	var got answer
+	var res *lp.Result
+	done := make(chan error, 1)
+	go func() { done <- try(func() { res = must(lp.Solve(ctx, m, solver, lp.Options{Start: start})) }) }()
+	var err error
 	select {
-	case got = <-done:
+	case err = <-done:
 	case <-time.After(limit + prompt):
-		return fmt.Errorf("still running %v after the context ended", prompt)
+		err = fmt.Errorf("still running %v after the context ended", prompt)
 	}
-	switch res := got.res; {
-	case got.err != nil:
-		return got.err
-	case res.Bound > hardOptimum+1e-3:
-		return fmt.Errorf("status %v with bound %v, above the optimum %v", res.Status, res.Bound, hardOptimum)
-	case res.Status != want && res.Status != lp.Optimal:
-		return fmt.Errorf("status %v, want %v", res.Status, want)
-	case warm && !(res.Objective <= m.Problem().Objective(start)):
-		return fmt.Errorf("objective %v is worse than the start", res.Objective)
-	}
-	return nil
+	failIf(err != nil, "%w", err)
+	failIf(res.Bound > hardOptimum+1e-3, "status %v with bound %v, above the optimum %v", res.Status, res.Bound, hardOptimum)
+	failIf(res.Status != want && res.Status != lp.Optimal, "status %v, want %v", res.Status, want)
+	failIf(warm && !(res.Objective <= m.Problem().Objective(start)), "objective %v is worse than the start", res.Objective)
 }
 
-func deadline(solver lp.Solver) error {
+func deadline(solver lp.Solver) {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
-	return stops(ctx, solver, lp.TimeLimit, false)
+	stops(ctx, solver, lp.TimeLimit, false)
 }
 
-func startIsKept(solver lp.Solver) error {
+func startIsKept(solver lp.Solver) {
 	ctx, cancel := context.WithTimeout(context.Background(), limit/20)
 	defer cancel()
-	return stops(ctx, solver, lp.TimeLimit, true)
+	stops(ctx, solver, lp.TimeLimit, true)
 }
 
-func cancellation(solver lp.Solver) error {
+func cancellation(solver lp.Solver) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	time.AfterFunc(limit, cancel)
-	return stops(ctx, solver, lp.Interrupted, false)
+	stops(ctx, solver, lp.Interrupted, false)
 }
 
-func alreadyOver(solver lp.Solver) error {
+func alreadyOver(solver lp.Solver) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	return stops(ctx, solver, lp.Interrupted, true)
+	stops(ctx, solver, lp.Interrupted, true)
 }
 
 // progress checks that reports, if there are any, are true, come one at a
 // time, and end with the solve.
-func progress(solver lp.Solver) error {
+func progress(solver lp.Solver) {
 	m, _ := hard()
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	var busy, returned atomic.Bool
-	var failure atomic.Pointer[string]
-	fail := func(text string) { failure.CompareAndSwap(nil, &text) }
+	var first atomic.Pointer[string]
+	fail := func(text string) { first.CompareAndSwap(nil, &text) }
 	_, err := lp.Solve(ctx, m, solver, lp.Options{Progress: func(now lp.Progress) {
 		if busy.Swap(true) || returned.Load() {
 			fail("a report came during another, or after the solve returned")
@@ -128,45 +114,36 @@ func progress(solver lp.Solver) error {
 	}})
 	returned.Store(true)
 	time.Sleep(limit / 10)
-	if text := failure.Load(); text != nil {
-		return errors.New(*text)
+	if text := first.Load(); text != nil {
+		err = errors.New(*text)
 	}
-	return err
+	failIf(err != nil, "%w", err)
 }
 
 // concurrentSolves mixes thread counts, which upsets a solver with one
 // scheduler per process.
-func concurrentSolves(solver lp.Solver) error {
-	errs := make([]error, 4)
-	var workers sync.WaitGroup
-	for w := range errs {
-		workers.Add(1)
-		go func() {
-			defer workers.Done()
-			errs[w] = each(3, func(seed uint64) error {
-				m := cover(seed+uint64(10*w), plainCost)
-				optimum, _ := bruteForce(m)
-				_, err := expect(m, solver, lp.Options{Threads: 1 + (w+int(seed))%2}, optimum)
-				return err
-			})
-		}()
+func concurrentSolves(solver lp.Solver) {
+	errs := make(chan error, 4)
+	for w := range cap(errs) {
+		one := func(seed uint64) {
+			matchesBruteForce(cover(seed+uint64(10*w), plainCost), solver, lp.Options{Threads: 1 + (w+int(seed))%2})
+		}
+		go func() { errs <- try(func() { each(3, one) }) }()
 	}
-	workers.Wait()
-	return errors.Join(errs...)
+	var err error
+	for range cap(errs) {
+		err = errors.Join(err, <-errs)
+	}
+	failIf(err != nil, "%w", err)
 }
 
 // problemUnchanged calls the back end directly, to see the arrays it is given.
-func problemUnchanged(solver lp.Solver) error {
+func problemUnchanged(solver lp.Solver) {
 	p, twin := randomIP(0).Problem().Scaled(nil), randomIP(0).Problem().Scaled(nil)
 	_, worst := bruteForce(randomIP(0))
 	start := slices.Clone(worst)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	if _, err := solver.Solve(ctx, p, lp.Options{Gap: lp.DefaultGap, Threads: 1, Start: start}); err != nil {
-		return err
-	}
-	if !reflect.DeepEqual(p, twin) || !slices.Equal(start, worst) {
-		return errors.New("the back end changed the problem or the start")
-	}
-	return nil
+	must(solver.Solve(ctx, p, lp.Options{Gap: lp.DefaultGap, Threads: 1, Start: start}))
+	failIf(!reflect.DeepEqual(p, twin) || !slices.Equal(start, worst), "the back end changed the problem or the start")
 }

@@ -7,6 +7,7 @@
 package lptest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,28 +21,23 @@ import (
 
 type check struct {
 	name string
-	run  func(lp.Solver) error
+	// run is nil if the back end says that it lacks what is checked.
+	run func(lp.Solver)
 }
 
-// errLacks is returned by a check of something that the back end says it lacks.
-var errLacks = errors.New("the back end does not have this")
-
-// needs makes a check depend on one of the back end's [lp.Features].
-func needs(has func(lp.Features) bool, run func(lp.Solver) error) func(lp.Solver) error {
-	return func(solver lp.Solver) error {
-		if !has(lp.FeaturesOf(solver)) {
-			return errLacks
-		}
-		return run(solver)
+func checks(has lp.Features) (all []check) {
+	for _, k := range knownModels {
+		all = append(all, check{"known/" + k.name, k.check})
 	}
-}
-
-func hasDuals(f lp.Features) bool { return f.Duals }
-
-func checks() []check {
-	return slices.Concat(knownChecks(), helperChecks(), []check{
-		{"duals/known", needs(hasDuals, knownDuals)},
-		{"duals/random", needs(hasDuals, randomDuals)},
+	for _, h := range helpers {
+		all = append(all, check{"helper/" + h.name, h.check})
+	}
+	for _, k := range numericModels {
+		all = append(all, check{"numerics/" + k.name, k.checkTruth})
+	}
+	return append(all, []check{
+		{"duals/known", needs(has.Duals, knownDuals)},
+		{"duals/random", needs(has.Duals, randomDuals)},
 		{"random/integer", randomIntegerPrograms},
 		{"random/tiny_costs", tinyCosts},
 		{"random/one_huge_cost", oneHugeCost},
@@ -56,7 +52,29 @@ func checks() []check {
 		{"progress", progress},
 		{"concurrent", concurrentSolves},
 		{"problem_unchanged", problemUnchanged},
-	}, numericChecks(), optionChecks(), workChecks(), toolkitChecks())
+		{"option/abs_gap", absoluteGap},
+		{"option/no_presolve", noPresolve},
+		{"option/node_limit", needs(has.NodeLimit, nodeLimit)},
+		{"option/seed", needs(has.Seed, seedRepeats)},
+		{"option/log", needs(has.Log, writesLog)},
+		{"option/unknown", unknownParam},
+		{"work/repeats", workRepeats},
+		{"checkpoint/waits", needs(has.Checkpoint, waitsChangeNothing)},
+		{"checkpoint/cancel", needs(has.Checkpoint, cancelEndsAWait)},
+		{"session/changes", sessionFollowsChanges},
+		{"session/other_models", sessionTakesOtherModels},
+		{"session/after_cancel", sessionOutlivesACancel},
+		{"lazy", lazyRows},
+		{"lexicographic", lexicographic},
+		{"conflict", conflict},
+	}...)
+}
+
+func needs(feature bool, run func(lp.Solver)) func(lp.Solver) {
+	if !feature {
+		return nil
+	}
+	return run
 }
 
 // Run runs each check as a subtest. Those named in skip, such as
@@ -64,7 +82,7 @@ func checks() []check {
 // back end lacks.
 func Run(t *testing.T, solver lp.Solver, skip ...string) {
 	t.Helper()
-	all := checks()
+	all := checks(lp.FeaturesOf(solver))
 	for _, name := range skip {
 		if !slices.ContainsFunc(all, func(c check) bool { return c.name == name }) {
 			t.Errorf("there is no check %q to skip", name)
@@ -75,9 +93,10 @@ func Run(t *testing.T, solver lp.Solver, skip ...string) {
 			if slices.Contains(skip, c.name) {
 				t.Skipf("not asked of %s", solver.Name())
 			}
-			if err := c.run(solver); errors.Is(err, errLacks) {
+			if c.run == nil {
 				t.Skipf("%s says that it lacks this", solver.Name())
-			} else if err != nil {
+			}
+			if err := try(func() { c.run(solver) }); err != nil {
 				t.Error(err)
 			}
 		})
@@ -86,69 +105,45 @@ func Run(t *testing.T, solver lp.Solver, skip ...string) {
 
 // Check is [Run] outside a test: it returns the first failure.
 func Check(solver lp.Solver) error {
-	for _, c := range checks() {
-		if err := c.run(solver); err != nil && !errors.Is(err, errLacks) {
-			return fmt.Errorf("%s: %w", c.name, err)
+	return try(func() {
+		for _, c := range checks(lp.FeaturesOf(solver)) {
+			if c.run != nil {
+				within(c.name, func() { c.run(solver) })
+			}
 		}
-	}
-	return nil
+	})
 }
 
 // patience turns a hang into a failure. It is not a speed target.
 const patience = time.Minute
 
-func solve(m *lp.Model, solver lp.Solver, opts lp.Options) (*lp.Result, error) {
+func solve(m *lp.Model, solver lp.Solver, opts lp.Options) *lp.Result {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	return lp.Solve(ctx, m, solver, opts)
+	return must(lp.Solve(ctx, m, solver, opts))
 }
 
 // expect solves m and compares with its optimum; NaN means infeasible.
-func expect(m *lp.Model, solver lp.Solver, opts lp.Options, optimum float64) (*lp.Result, error) {
-	res, err := solve(m, solver, opts)
-	switch {
-	case err != nil:
-	case res.Corrected:
-		err = errors.New("its answer was wrong, and lp.Solve had to correct it")
-	case math.IsNaN(optimum):
-		// With every variable bounded, the vaguer status is as good as a proof.
-		if res.Status != lp.Infeasible && res.Status != lp.InfeasibleOrUnbounded {
-			err = fmt.Errorf("status %v, want infeasible", res.Status)
+func expect(m *lp.Model, solver lp.Solver, opts lp.Options, optimum float64) (res *lp.Result) {
+	within(fmt.Sprintf("model %q", m.Problem().Name), func() {
+		res = solve(m, solver, opts)
+		failIf(res.Corrected, "its answer was wrong, and lp.Solve had to correct it")
+		if math.IsNaN(optimum) {
+			// With every variable bounded, the vaguer status is as good as a proof.
+			failIf(res.Status != lp.Infeasible && res.Status != lp.InfeasibleOrUnbounded, "status %v, want infeasible", res.Status)
+			return
 		}
-	case res.Status != lp.Optimal:
-		err = fmt.Errorf("status %v (objective %v, bound %v), want optimal at %v", res.Status, res.Objective, res.Bound, optimum)
-	case !near(res.Objective, optimum, unit(m)):
-		err = fmt.Errorf("objective %v, want %v", res.Objective, optimum)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("model %q: %w", m.Problem().Name, err)
-	}
-	return res, nil
+		failIf(res.Status != lp.Optimal, "status %v (objective %v, bound %v), want optimal at %v", res.Status, res.Objective, res.Bound, optimum)
+		failIf(!near(res.Objective, optimum, unit(m)), "objective %v, want %v", res.Objective, optimum)
+	})
+	return res
 }
 
 // unit is the smallest cost in m: the scale on which an objective is about 0.
-func unit(m *lp.Model) float64 {
-	least := 1.0
-	for _, c := range m.Problem().Cost {
-		if c != 0 {
-			least = min(least, math.Abs(c))
-		}
-	}
-	return least
-}
+func unit(m *lp.Model) float64 { return min(1, cmp.Or(m.Problem().Stats().Costs.Min, 1)) }
 
 func near(got, want, unit float64) bool {
 	return math.Abs(got-want) <= 2*lp.DefaultGap*math.Abs(want)+1e-5*unit
-}
-
-// each runs f on n seeds and returns the first failure.
-func each(n int, f func(seed uint64) error) error {
-	for seed := range uint64(n) {
-		if err := f(seed); err != nil {
-			return fmt.Errorf("seed %d: %w", seed, err)
-		}
-	}
-	return nil
 }
 
 // Lie changes a back end's answer to p.

@@ -1,7 +1,6 @@
 package lptest
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/coplan/coplan/lp"
@@ -42,28 +41,14 @@ var numericModels = []known{
 	}},
 }
 
-func numericChecks() []check {
-	var all []check
-	for _, k := range numericModels {
-		all = append(all, check{"numerics/" + k.name, func(solver lp.Solver) error {
-			m := lp.NewModel(k.name)
-			k.build(m)
-			_, err := tellsTheTruth(m, solver, nil, k.optimum)
-			return err
-		}})
-	}
-	return all
-}
+func (k known) checkTruth(solver lp.Solver) { tellsTheTruth(k.model(), solver, nil, k.optimum) }
 
 // tellsTheTruth solves a minimization. The answer may be corrected or inexact, but not false.
-func tellsTheTruth(m *lp.Model, solver lp.Solver, start lp.Point, optimum float64) (*lp.Result, error) {
-	res, err := solve(m, solver, lp.Options{Start: start})
-	switch {
-	case err != nil:
-	case res.Status != lp.Optimal && res.Status != lp.Inexact,
-		res.Status == lp.Optimal && !near(res.Objective, optimum, unit(m)),
-		res.Bound > optimum && !near(res.Bound, optimum, unit(m)):
-		err = fmt.Errorf("status %v, objective %v and bound %v; the optimum is %v", res.Status, res.Objective, res.Bound, optimum)
-	}
-	return res, err
+func tellsTheTruth(m *lp.Model, solver lp.Solver, start lp.Point, optimum float64) *lp.Result {
+	res := solve(m, solver, lp.Options{Start: start})
+	wrong := res.Status != lp.Optimal && res.Status != lp.Inexact ||
+		res.Status == lp.Optimal && !near(res.Objective, optimum, unit(m)) ||
+		res.Bound > optimum && !near(res.Bound, optimum, unit(m))
+	failIf(wrong, "status %v, objective %v and bound %v; the optimum is %v", res.Status, res.Objective, res.Bound, optimum)
+	return res
 }

@@ -81,10 +81,9 @@ func bruteForce(m *lp.Model) (optimum float64, worst lp.Point) {
 	return sign * least, worst
 }
 
-func matchesBruteForce(m *lp.Model, solver lp.Solver) error {
+func matchesBruteForce(m *lp.Model, solver lp.Solver, opts lp.Options) *lp.Result {
 	optimum, _ := bruteForce(m)
-	_, err := expect(m, solver, lp.Options{}, optimum)
-	return err
+	return expect(m, solver, opts, optimum)
 }
 
 // randomIP has at most 3⁷ points. About one in four is infeasible.
@@ -112,8 +111,8 @@ func randomIP(seed uint64) *lp.Model {
 	return m
 }
 
-func randomIntegerPrograms(solver lp.Solver) error {
-	return each(40, func(seed uint64) error { return matchesBruteForce(randomIP(seed), solver) })
+func randomIntegerPrograms(solver lp.Solver) {
+	each(40, func(seed uint64) { matchesBruteForce(randomIP(seed), solver, lp.Options{}) })
 }
 
 // cover is a knapsack cover of 12 binaries, with costs from the function.
@@ -138,64 +137,45 @@ func plainCost(rng *rand.Rand, _ int) float64 { return 10 + 10*rng.Float64() }
 
 func equalCost(*rand.Rand, int) float64 { return 1 }
 
-func tinyCosts(solver lp.Solver) error {
-	return each(8, func(seed uint64) error {
-		return matchesBruteForce(cover(seed, func(rng *rand.Rand, _ int) float64 {
+func tinyCosts(solver lp.Solver) {
+	each(8, func(seed uint64) {
+		matchesBruteForce(cover(seed, func(rng *rand.Rand, _ int) float64 {
 			return math.Pow(10, -15+9*rng.Float64())
-		}), solver)
+		}), solver, lp.Options{})
 	})
 }
 
 // oneHugeCost checks that a cost which no good point pays does not drown the rest.
-func oneHugeCost(solver lp.Solver) error {
-	return each(8, func(seed uint64) error {
-		return matchesBruteForce(cover(seed, func(rng *rand.Rand, j int) float64 {
+func oneHugeCost(solver lp.Solver) {
+	each(8, func(seed uint64) {
+		matchesBruteForce(cover(seed, func(rng *rand.Rand, j int) float64 {
 			if j == 0 {
 				return 1e3
 			}
 			return 1e-15 * plainCost(rng, j)
-		}), solver)
+		}), solver, lp.Options{})
 	})
 }
 
 // tinyGains checks that doing nothing, at no cost, is not taken for optimal
 // because a huge cost hides what there is to gain.
-func tinyGains(solver lp.Solver) error {
+func tinyGains(solver lp.Solver) {
 	m := lp.NewModel("tiny gains")
 	x, dear := knapsack(m), m.Binary("dear")
 	m.LE("either", x[0], dear.Plus(x[2]))
 	m.Maximize(lp.Sum(x[0].Times(4e-15), x[1].Times(5e-15), x[2].Times(6e-15), dear.Times(-1e6)))
-	return matchesBruteForce(m, solver)
-}
-
-// looseGap checks that stopping early still leaves a true bound.
-func looseGap(solver lp.Solver) error {
-	return each(8, func(seed uint64) error {
-		m := cover(seed, plainCost)
-		optimum, _ := bruteForce(m)
-		res, err := solve(m, solver, lp.Options{Gap: 0.3})
-		if err == nil && (res.Status != lp.Optimal || res.Bound > optimum*(1+1e-7)) {
-			err = fmt.Errorf("status %v, objective %v and bound %v; the optimum is %v", res.Status, res.Objective, res.Bound, optimum)
-		}
-		return err
-	})
+	matchesBruteForce(m, solver, lp.Options{})
 }
 
 // startIsImproved starts from the worst point, from the best, from part of a
 // point and from an infeasible one.
-func startIsImproved(solver lp.Solver) error {
-	return each(6, func(seed uint64) error {
+func startIsImproved(solver lp.Solver) {
+	each(6, func(seed uint64) {
 		m := randomIP(4 * seed)
 		optimum, worst := bruteForce(m)
-		res, err := expect(m, solver, lp.Options{Start: worst}, optimum)
-		if err != nil {
-			return err
-		}
+		res := expect(m, solver, lp.Options{Start: worst}, optimum)
 		for _, start := range []lp.Point{res.Point, worst[:3], slices.Repeat(lp.Point{99}, len(worst))} {
-			if _, err := expect(m, solver, lp.Options{Start: start}, optimum); err != nil {
-				return fmt.Errorf("from %v: %w", start, err)
-			}
+			within(fmt.Sprint("from ", start), func() { expect(m, solver, lp.Options{Start: start}, optimum) })
 		}
-		return nil
 	})
 }

@@ -10,22 +10,10 @@ import (
 	"github.com/coplan/coplan/lp"
 )
 
-// toolkitChecks are of what lp builds on several solves.
-func toolkitChecks() []check {
-	return []check{
-		{"session/changes", sessionFollowsChanges},
-		{"session/other_models", sessionTakesOtherModels},
-		{"session/after_cancel", sessionOutlivesACancel},
-		{"lazy", lazyRows},
-		{"lexicographic", lexicographic},
-		{"conflict", conflict},
-	}
-}
-
 // sessionFollowsChanges edits a linear program in every way, and compares each
 // solve of a session with a fresh one.
-func sessionFollowsChanges(solver lp.Solver) error {
-	return each(3, func(seed uint64) error {
+func sessionFollowsChanges(solver lp.Solver) {
+	each(3, func(seed uint64) {
 		rng := rand.New(rand.NewPCG(seed, 6))
 		m := lp.NewModel("changing")
 		for range 8 {
@@ -36,11 +24,8 @@ func sessionFollowsChanges(solver lp.Solver) error {
 		defer session.Close()
 		for step := range 14 {
 			change(rng, m, step)
-			if err := sameAsFresh(m, session, solver); err != nil {
-				return fmt.Errorf("after change %d: %w", step, err)
-			}
+			within(fmt.Sprint("after change ", step), func() { sameAsFresh(m, session, solver) })
 		}
-		return nil
 	})
 }
 
@@ -67,32 +52,25 @@ func change(rng *rand.Rand, m *lp.Model, step int) {
 	}
 }
 
-func sameAsFresh(m *lp.Model, session *lp.Session, solver lp.Solver) error {
-	fresh, err := solve(m, solver, lp.Options{})
-	if err != nil {
-		return err
+func sameAsFresh(m *lp.Model, session *lp.Session, solver lp.Solver) {
+	fresh := solve(m, solver, lp.Options{})
+	if res := expect(m, session, lp.Options{}, fresh.Objective); res.Duals != nil {
+		certify(m.Problem(), res)
 	}
-	res, err := expect(m, session, lp.Options{}, fresh.Objective)
-	if err != nil || res.Duals == nil {
-		return err
-	}
-	return certify(m.Problem(), res)
 }
 
 // sessionTakesOtherModels gives one session unrelated programs, linear and integer.
-func sessionTakesOtherModels(solver lp.Solver) error {
+func sessionTakesOtherModels(solver lp.Solver) {
 	session := lp.Open(solver)
 	defer session.Close()
-	return each(6, func(seed uint64) error {
-		if err := sameAsFresh(randomLP(rand.New(rand.NewPCG(seed, 1))), session, solver); err != nil {
-			return err
-		}
-		return matchesBruteForce(randomIP(seed), session)
+	each(6, func(seed uint64) {
+		sameAsFresh(randomLP(rand.New(rand.NewPCG(seed, 1))), session, solver)
+		matchesBruteForce(randomIP(seed), session, lp.Options{})
 	})
 }
 
 // sessionOutlivesACancel hands the back end a cancelled solve, which lp.Solve would not, and then the same one afresh.
-func sessionOutlivesACancel(solver lp.Solver) error {
+func sessionOutlivesACancel(solver lp.Solver) {
 	m, _ := hard()
 	for j := range m.NumVars() {
 		m.SetInteger(m.Var(j), false)
@@ -101,20 +79,16 @@ func sessionOutlivesACancel(solver lp.Solver) error {
 	defer session.Close()
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	if _, err := session.Solve(ctx, m.Problem().Scaled(nil), lp.Options{Gap: lp.DefaultGap, Threads: 1}); err != nil {
-		return err
-	}
+	must(session.Solve(ctx, m.Problem().Scaled(nil), lp.Options{Gap: lp.DefaultGap, Threads: 1}))
 	// With no deadline, nothing makes a back end look at its flag for stopping again.
-	res, err := lp.Solve(context.Background(), m, session, lp.Options{})
-	if err == nil && (res.Status != lp.Optimal || !near(res.Objective, hardOptimum, 1)) {
-		err = fmt.Errorf("status %v at %v, want %v", res.Status, res.Objective, hardOptimum)
-	}
-	return err
+	res := must(lp.Solve(context.Background(), m, session, lp.Options{}))
+	failIf(res.Status != lp.Optimal || !near(res.Objective, hardOptimum, 1),
+		"status %v at %v, want %v", res.Status, res.Objective, hardOptimum)
 }
 
 // lazyRows keeps all the rows of a model back, and gives out one broken row at a time.
-func lazyRows(solver lp.Solver) error {
-	return each(8, func(seed uint64) error {
+func lazyRows(solver lp.Solver) {
+	each(8, func(seed uint64) {
 		whole := randomIP(seed)
 		optimum, _ := bruteForce(whole)
 		p := whole.Problem()
@@ -124,16 +98,10 @@ func lazyRows(solver lp.Solver) error {
 		m := bare.Model()
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
-		res, err := lp.SolveLazy(ctx, m, solver, lp.Options{}, func(x lp.Point) { addBrokenRow(m, p, x) })
-		switch {
-		case err != nil:
-			return err
-		case math.IsNaN(optimum) && res.Status == lp.Infeasible:
-			return nil
-		case res.Status != lp.Optimal || !satisfies(p, res.Point) || !near(res.Objective, optimum, 1):
-			return fmt.Errorf("status %v at %v, want %v", res.Status, res.Objective, optimum)
-		}
-		return nil
+		res := must(lp.SolveLazy(ctx, m, solver, lp.Options{}, func(x lp.Point) { addBrokenRow(m, p, x) }))
+		right := math.IsNaN(optimum) && res.Status == lp.Infeasible ||
+			res.Status == lp.Optimal && satisfies(p, res.Point) && near(res.Objective, optimum, 1)
+		failIf(!right, "status %v at %v, want %v", res.Status, res.Objective, optimum)
 	})
 }
 
@@ -152,8 +120,8 @@ func addBrokenRow(m *lp.Model, whole *lp.Problem, x lp.Point) {
 }
 
 // lexicographic takes the fewest items that cover, and of those the highest numbered.
-func lexicographic(solver lp.Solver) error {
-	return each(3, func(seed uint64) error {
+func lexicographic(solver lp.Solver) {
+	each(3, func(seed uint64) {
 		m := cover(seed, equalCost)
 		var count, rank lp.Expr
 		for j := range m.NumVars() {
@@ -168,20 +136,15 @@ func lexicographic(solver lp.Solver) error {
 		})
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
-		results, err := lp.SolveLexicographic(ctx, m, solver, lp.Options{},
-			lp.Goal{Objective: count}, lp.Goal{Objective: rank, Maximize: true})
-		if err != nil {
-			return err
-		}
+		results := must(lp.SolveLexicographic(ctx, m, solver, lp.Options{},
+			lp.Goal{Objective: count}, lp.Goal{Objective: rank, Maximize: true}))
 		last := results[len(results)-1]
-		if got := []float64{last.Value(count), -last.Value(rank)}; last.Status != lp.Optimal || !slices.Equal(got, want) {
-			return fmt.Errorf("status %v at %v, want %v", last.Status, got, want)
-		}
-		return nil
+		got := []float64{last.Value(count), -last.Value(rank)}
+		failIf(last.Status != lp.Optimal || !slices.Equal(got, want), "status %v at %v, want %v", last.Status, got, want)
 	})
 }
 
-func conflict(solver lp.Solver) error {
+func conflict(solver lp.Solver) {
 	m := lp.NewModel("conflict")
 	x, y, z := m.Continuous("x", 0, 2), m.Continuous("y", 0, 9), m.Continuous("z", 1, 9)
 	m.LE("harmless", x.Plus(z), lp.Const(20))
@@ -189,13 +152,8 @@ func conflict(solver lp.Solver) error {
 	m.LE("space", y.Plus(z), lp.Const(4))
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	c, err := lp.FindConflict(ctx, m, solver)
-	if err != nil {
-		return err
-	}
+	c := must(lp.FindConflict(ctx, m, solver))
 	const want = "[demand space] [x <= 2 z >= 1] true"
-	if got := fmt.Sprint(c.Names, c.Bounds, c.Minimal); got != want {
-		return fmt.Errorf("got %s, want %s", got, want)
-	}
-	return nil
+	got := fmt.Sprint(c.Names, c.Bounds, c.Minimal)
+	failIf(got != want, "got %s, want %s", got, want)
 }

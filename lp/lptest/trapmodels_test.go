@@ -163,7 +163,7 @@ func pad(rng *rand.Rand, m *lp.Model, cost float64) lp.Point {
 
 // spring solves one model of the trap: every other one from a warm start, and
 // a few with padding.
-func (t trap) spring(solver lp.Solver, seed uint64) (*lp.Result, error) {
+func (t trap) spring(solver lp.Solver, seed uint64) (res *lp.Result, err error) {
 	rng, m := rand.New(rand.NewPCG(seed, 7)), lp.NewModel(t.name)
 	optimum, start := t.draw(rng, m)
 	if seed%20 == 2 {
@@ -172,5 +172,6 @@ func (t trap) spring(solver lp.Solver, seed uint64) (*lp.Result, error) {
 	if seed%2 == 0 {
 		start = nil
 	}
-	return tellsTheTruth(m, solver, start, optimum)
+	err = try(func() { res = tellsTheTruth(m, solver, start, optimum) })
+	return res, err
 }
