@@ -89,19 +89,15 @@ func isInput(inputs []string, output string) bool {
 		return false
 	}
 	for _, input := range inputs {
-		info, err := stat(input)
+		info, err := os.Stat(input)
+		if input == "-" {
+			info, err = os.Stdin.Stat()
+		}
 		if err == nil && os.SameFile(info, old) {
 			return true
 		}
 	}
 	return false
-}
-
-func stat(input string) (fs.FileInfo, error) {
-	if input == "-" {
-		return os.Stdin.Stat()
-	}
-	return os.Stat(input)
 }
 
 // SameFile reports whether two paths lead to one existing file or folder.

@@ -59,9 +59,7 @@ func (g *Goal) Apply(m *memo.Memo) error {
 	if len(g.Limits) == 0 && g.CostModel == 0 && g.Objective == "" {
 		return nil
 	}
-	if g.CostModel != 0 {
-		m.CostModel = g.CostModel
-	}
+	m.CostModel = cmp.Or(g.CostModel, m.CostModel)
 	// The memo's own objective goes with the memo's own cost model.
 	if g.Objective != "" || m.CostModel != 3 {
 		m.Objective = g.Objective

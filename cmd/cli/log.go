@@ -9,32 +9,20 @@ import (
 	"github.com/golang/glog"
 )
 
-// verbosity is -v, which may stand alone or take glog's level, as -v=2.
-type verbosity int
-
-func verboseFlag(fs *flag.FlagSet) *verbosity {
-	v := new(verbosity)
-	fs.Var(v, "v", "log each gain of the search, and a table of its workers, to standard error")
-	return v
-}
-
-func (v *verbosity) IsBoolFlag() bool { return true }
-
-func (v *verbosity) String() string { return strconv.Itoa(int(*v)) }
-
-func (v *verbosity) Set(text string) error {
+// setVerbose takes -v, which may stand alone or take glog's level, as -v=2.
+func (s *Search) setVerbose(text string) error {
 	level, err := strconv.Atoi(strings.NewReplacer("true", "1", "false", "0").Replace(text))
 	if err != nil {
 		return err
 	}
-	*v = verbosity(level)
+	s.verbose = level > 0
 	// Left alone, glog would write files.
 	return flag.Set("logtostderr", "true")
 }
 
 // logger is nil unless -v was given.
-func (v *verbosity) logger() *slog.Logger {
-	if *v < 1 {
+func (s *Search) logger() *slog.Logger {
+	if !s.verbose {
 		return nil
 	}
 	return slog.New(slog.NewTextHandler(glogWriter{}, &slog.HandlerOptions{

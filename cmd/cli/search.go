@@ -27,13 +27,14 @@ type Search struct {
 	gap, work                     float64
 	seed                          uint64
 	threads                       int
-	verbosity                     *verbosity
+	verbose                       bool
 }
 
 // SearchFlags declares --json, --solver, --deadline, --work, --seed, --gap, --formulation,
 // --strategy, --threads and -v, with the command's own default gap and deadline.
 func SearchFlags(fs *flag.FlagSet, gap float64, deadline time.Duration) *Search {
-	s := &Search{verbosity: verboseFlag(fs)}
+	s := new(Search)
+	fs.BoolFunc("v", "log each gain of the search, and a table of its workers, to standard error", s.setVerbose)
 	fs.BoolVar(&s.JSON, "json", false, "print the plan as JSON, and nothing else")
 	fs.StringVar(&s.solver, "solver", "auto", "the back end: auto, "+strings.Join(backends.Names(), ", "))
 	fs.DurationVar(&s.Deadline, "deadline", deadline, "return the best plan so far after this long; 0 for no deadline")
@@ -58,7 +59,7 @@ func (s *Search) Options() (coplan.Options, error) {
 		err = fmt.Errorf("the deadline %v is negative", s.Deadline)
 	}
 	return coplan.Options{
-		Solver: solver, Gap: s.gap, Work: s.work, Seed: s.seed, Threads: s.threads, Logger: s.verbosity.logger(),
+		Solver: solver, Gap: s.gap, Work: s.work, Seed: s.seed, Threads: s.threads, Logger: s.logger(),
 		Formulation: coplan.Formulation(s.formulation), Strategy: coplan.Strategy(s.strategy),
 	}, BadInput(err)
 }
@@ -89,7 +90,7 @@ func (s *Search) Select(
 
 // ShowWorkers writes what each worker did to standard error, under -v.
 func (s *Search) ShowWorkers(env Env, selection *coplan.Selection) error {
-	if *s.verbosity < 1 {
+	if !s.verbose {
 		return nil
 	}
 	return report.Workers(env.Stderr, selection)

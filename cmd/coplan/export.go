@@ -16,39 +16,27 @@ import (
 	"github.com/coplan/coplan/internal/atomicfile"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
-	"github.com/coplan/coplan/memo"
 )
 
 var modelWriters = map[string]func(io.Writer, *lp.Problem) error{".mps": mpsfile.Write, ".lp": mpsfile.WriteLP}
-
-func minimized(m *memo.Memo) string {
-	if m.CostModel == 3 {
-		return "objective"
-	}
-	return "cost per second"
-}
 
 func exportCommand(fs *flag.FlagSet) cli.Action {
 	output := fs.String("o", "", "the `file` to write: .mps or .lp, with or without .gz")
 	formulation := fs.String("formulation", string(coplan.Flow), "flow, or plain for the unstrengthened baseline")
 	keep := fs.Bool("keep-dominated", false, "keep every legal plan, and write x[c] for every candidate, so that you can add rows")
-	goal := cli.GoalFlags(fs)
-	choices := choiceFlags(fs)
+	input := newMemoFlags(fs)
 	export := func(ctx context.Context, env cli.Env, args []string) error {
 		name, zipped := strings.CutSuffix(strings.ToLower(*output), ".gz")
 		write := modelWriters[filepath.Ext(name)]
 		if write == nil {
 			return cli.Usagef("-o must name a file that ends in .mps or .lp, not %q", *output)
 		}
-		if err := cli.CheckOutputs(append([]string{choices.from}, args...), *output); err != nil {
-			return err
-		}
-		m, err := readMemo(ctx, env, args, goal)
-		if err != nil {
+		if err := cli.CheckOutputs(append([]string{input.from}, args...), *output); err != nil {
 			return err
 		}
 		opts := coplan.Options{Formulation: coplan.Formulation(*formulation), KeepDominated: *keep}
-		if err := choices.apply(ctx, &opts); err != nil {
+		m, err := input.read(ctx, env, args, &opts)
+		if err != nil {
 			return err
 		}
 		model, err := coplan.Export(ctx, m, opts)
@@ -66,8 +54,12 @@ func exportCommand(fs *flag.FlagSet) cli.Action {
 		if err != nil {
 			return err
 		}
+		minimized := "cost per second"
+		if m.CostModel == 3 {
+			minimized = "objective"
+		}
 		fmt.Fprintf(env.Stderr, "%s: %d variables, %d rows; its optimum divided by %g is the %s\n",
-			*output, p.NumVars(), p.NumRows(), p.Scale, minimized(m))
+			*output, p.NumVars(), p.NumRows(), p.Scale, minimized)
 		if p.Offset == 0 && !slices.ContainsFunc(p.Cost, func(cost float64) bool { return cost != 0 }) {
 			fmt.Fprintln(env.Stderr, "warning: the objective is 0, so every plan is optimal; see prices")
 		}

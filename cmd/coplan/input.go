@@ -15,10 +15,14 @@ func readInput[T any](ctx context.Context, env cli.Env, args []string, read func
 	if len(args) != 1 {
 		return none, cli.Usagef("expected one file, but got %d arguments", len(args))
 	}
-	path := args[0]
+	return readFile(ctx, args[0], env.Stdin, read)
+}
+
+// readFile puts the path before an error. With no stdin, "-" is a file like any other.
+func readFile[T any](ctx context.Context, path string, stdin io.Reader, read func(io.Reader) (T, error)) (T, error) {
 	return cli.Read(ctx, path, func() (value T, err error) {
-		in := env.Stdin
-		if path != "-" {
+		in := stdin
+		if path != "-" || stdin == nil {
 			f, err := os.Open(path)
 			if err != nil {
 				return value, cli.BadInput(err)

@@ -4,11 +4,11 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/cmd/cli"
-	"github.com/coplan/coplan/internal/textfile"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/mpsfile"
 	"github.com/coplan/coplan/memo"
@@ -21,24 +21,20 @@ func selectCommand(fs *flag.FlagSet) cli.Action {
 	html := fs.String("html", "", "also write the plan as a web page to this `file`")
 	solution := fs.String("solution", "",
 		"do not search: decode this solution `file` of the exported model, as highs or cbc wrote it")
-	goal := cli.GoalFlags(fs)
-	choices := choiceFlags(fs)
+	input := newMemoFlags(fs)
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		start := time.Now()
 		opts, err := search.Options()
 		if err != nil {
 			return err
 		}
-		if err := cli.CheckOutputs(append([]string{*solution, choices.from}, args...), *html); err != nil {
+		if err := cli.CheckOutputs(append([]string{*solution, input.from}, args...), *html); err != nil {
 			return err
 		}
 		reading, cancel := search.Within(ctx, start)
 		defer cancel()
-		m, err := readMemo(reading, env, args, goal)
+		m, err := input.read(reading, env, args, &opts)
 		if err != nil {
-			return err
-		}
-		if err := choices.apply(reading, &opts); err != nil {
 			return err
 		}
 		var s *coplan.Selection
@@ -62,49 +58,20 @@ func selectCommand(fs *flag.FlagSet) cli.Action {
 	}
 }
 
-// readMemo reads the one memo that args name, and applies the goal's flags to it.
-func readMemo(ctx context.Context, env cli.Env, args []string, goal *cli.Goal) (*memo.Memo, error) {
-	if len(args) != 1 {
-		return nil, cli.Usagef("expected one memo file, but got %d arguments", len(args))
-	}
-	path := args[0]
-	return cli.Read(ctx, path, func() (m *memo.Memo, err error) {
-		if path == "-" {
-			m, err = memo.Read(env.Stdin)
-		} else {
-			m, err = memo.ReadFile(path)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if err := goal.Apply(m); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		return m, nil
-	})
-}
-
 func decodeSolution(ctx context.Context, m *memo.Memo, opts coplan.Options, path string) (*coplan.Selection, error) {
 	model, err := coplan.Export(ctx, m, opts)
 	if err != nil {
 		return nil, err
 	}
-	x, err := cli.Read(ctx, path, func() (lp.Point, error) { return readSolution(path, model.Problem()) })
+	x, err := readFile(ctx, path, nil, func(r io.Reader) (lp.Point, error) {
+		x, err := mpsfile.ReadSolution(r, model.Problem())
+		if err != nil {
+			return nil, cli.Usagef("%w (it must solve the export of this memo, with the same flags)", err)
+		}
+		return x, nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	return model.Decode(ctx, x)
-}
-
-func readSolution(path string, p *lp.Problem) (lp.Point, error) {
-	f, err := textfile.Open(path)
-	if err != nil {
-		return nil, cli.BadInput(err)
-	}
-	defer f.Close() //nolint:errcheck // only read
-	x, err := mpsfile.ReadSolution(f, p)
-	if err != nil {
-		return nil, cli.Usagef("%s: %w (it must solve the export of this memo, with the same flags)", path, err)
-	}
-	return x, nil
 }

@@ -21,7 +21,7 @@ var storedPlans = map[string]string{
 
 func TestAStoredPlanOpensWhole(t *testing.T) {
 	for path, memoPath := range storedPlans {
-		s, err := readPlan(path)
+		s, err := readFile(t.Context(), path, nil, readPlan)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -50,7 +50,7 @@ func TestAStoredPlanOpensWhole(t *testing.T) {
 
 func TestPlanningAgainFromAStoredPlan(t *testing.T) {
 	for path, memoPath := range storedPlans {
-		stored, err := readPlan(path)
+		stored, err := readFile(t.Context(), path, nil, readPlan)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -29,8 +29,7 @@ func tradeoffCommand(fs *flag.FlagSet) cli.Action {
 		}
 		return nil
 	})
-	goal := cli.GoalFlags(fs)
-	choices := choiceFlags(fs)
+	input := newMemoFlags(fs)
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		if len(args) != 2 {
 			return cli.Usagef("expected a memo file and a resource, such as memory_bytes, but got %d arguments", len(args))
@@ -39,16 +38,13 @@ func tradeoffCommand(fs *flag.FlagSet) cli.Action {
 		if err != nil {
 			return err
 		}
-		if err := cli.CheckOutputs([]string{args[0], choices.from}, *html); err != nil {
+		if err := cli.CheckOutputs([]string{args[0], input.from}, *html); err != nil {
 			return err
 		}
 		ctx, cancel := search.Within(ctx, time.Now())
 		defer cancel()
-		m, err := readMemo(ctx, env, args[:1], goal)
+		m, err := input.read(ctx, env, args[:1], &opts)
 		if err != nil {
-			return err
-		}
-		if err := choices.apply(ctx, &opts); err != nil {
 			return err
 		}
 		erase := cli.ShowProgress(env, &opts)
