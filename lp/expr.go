@@ -110,8 +110,7 @@ func (e Expr) plus(k float64, x Linear) Expr {
 	if n := len(e.terms); n < cap(e.terms) && e.terms[:n+1][n].Var != (Var{}) {
 		e.terms = e.terms[:n:n]
 	}
-	var one [1]Term
-	terms, constant := split(x, &one)
+	terms, constant := split(x)
 	for _, t := range terms {
 		e.terms = append(e.terms, Term{t.Var.orStray(), k * t.Coef})
 	}
@@ -119,9 +118,11 @@ func (e Expr) plus(k float64, x Linear) Expr {
 	return e
 }
 
-// split returns the terms and constant of x. A lone term is put in the
-// caller's buffer, which keeps it off the heap.
-func split(x Linear, one *[1]Term) ([]Term, float64) {
+// split returns the terms and constant of x. It is small enough to be inlined,
+// which keeps the buffer for a lone term off the heap.
+func split(x Linear) ([]Term, float64) { return splitInto(x, new([1]Term)) }
+
+func splitInto(x Linear, one *[1]Term) ([]Term, float64) {
 	switch x := x.(type) {
 	case Var:
 		one[0] = Term{x, 1}

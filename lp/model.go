@@ -181,8 +181,7 @@ func finite(x float64) bool { return x-x == 0 }
 // Bounds returns the least and greatest value that the bounds of its
 // variables allow x.
 func (m *Model) Bounds(x Linear) (lower, upper float64) {
-	var one [1]Term
-	terms, constant := split(x, &one)
+	terms, constant := split(x)
 	lower, upper = constant, constant
 	for _, t := range terms {
 		if t.Coef != 0 && m.owns(t.Var) {
@@ -211,8 +210,7 @@ func (m *Model) AddObjective(x Linear) {
 		m.addCost(t.Var, t.Coef)
 		return
 	}
-	var one [1]Term
-	terms, constant := split(x, &one)
+	terms, constant := split(x)
 	if m.p.Offset += constant; !finite(m.p.Offset) {
 		m.fail(ErrInvalidModel, "objective of", m.p.Name, fmt.Sprintf("the constant is %g", m.p.Offset))
 	}

@@ -16,8 +16,7 @@ func (x Point) Set(v Var, value float64) { x[v.index] = value }
 
 // Value evaluates e at the point. It is NaN if the point lacks a variable of e.
 func (x Point) Value(e Linear) float64 {
-	var one [1]Term
-	terms, total := split(e, &one)
+	terms, total := split(e)
 	for _, t := range terms {
 		if t.Var.model == 0 || uint(t.Var.index) >= uint(len(x)) {
 			return math.NaN()

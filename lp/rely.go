@@ -32,8 +32,7 @@ func (m *Model) relyOn(v Var, lower, upper float64) {
 // pinnedBounds is [Model.Bounds] for a helper that builds them into its rows:
 // from now on they may only narrow.
 func (m *Model) pinnedBounds(x Linear) (lower, upper float64) {
-	var one [1]Term
-	terms, _ := split(x, &one)
+	terms, _ := split(x)
 	for _, t := range terms {
 		if t.Coef != 0 && m.owns(t.Var) {
 			m.relyOn(t.Var, m.p.Lower[t.Var.index], m.p.Upper[t.Var.index])
@@ -44,8 +43,7 @@ func (m *Model) pinnedBounds(x Linear) (lower, upper float64) {
 
 // hasLooseBounds reports whether other rows may well keep x inside its [Model.Bounds].
 func (m *Model) hasLooseBounds(x Linear) bool {
-	var one [1]Term
-	terms, _ := split(x, &one)
+	terms, _ := split(x)
 	return len(terms) > 1 || len(terms) == 1 && m.owns(terms[0].Var) && m.noteOf(terms[0].Var).loose
 }
 
@@ -103,8 +101,7 @@ func (m *Model) checkConditions(name string, conditions ...Linear) {
 	for _, condition := range conditions {
 		lower, upper := m.Bounds(condition)
 		tooWide := (lower < 0 || upper > 1) && !m.hasLooseBounds(condition)
-		var one [1]Term
-		terms, _ := split(condition, &one)
+		terms, _ := split(condition)
 		for _, t := range terms {
 			if !m.owns(t.Var) {
 				continue

@@ -134,8 +134,7 @@ func (r *Result) keepBetter(p *Problem, x Point) {
 // Value evaluates x at the point. It is NaN if there is none, or if x has a
 // variable of another model. [Point.Value] goes by position alone.
 func (r *Result) Value(x Linear) float64 {
-	var one [1]Term
-	terms, _ := split(x, &one)
+	terms, _ := split(x)
 	for _, t := range terms {
 		if r.model.id != 0 && !r.model.hasVar(t.Var) {
 			return math.NaN()

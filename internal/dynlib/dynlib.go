@@ -34,32 +34,23 @@ type Search struct {
 // Load returns what bind makes of the first library that opens and that it
 // accepts: beside the program on PATH, in CONDA_PREFIX, on the loader's path,
 // or in s.Dirs.
-func Load[T any](s Search, bind func(*Library) (T, error)) (T, error) {
-	var none T
+func Load[T any](s Search, bind func(*Library) (T, error)) (none T, _ error) {
 	if errUnsupported != nil {
 		return none, errUnsupported
 	}
-	try := func(path string) (T, error) {
-		lib, err := open(path)
-		if err != nil {
-			return none, err
-		}
-		return bind(lib)
-	}
-	if path := os.Getenv(s.Env); path != "" {
-		api, err := try(path)
-		if err != nil {
-			return none, fmt.Errorf("%s=%s: %w; %s", s.Env, path, err, s.Advice)
-		}
-		return api, nil
-	}
 	var cause error
 	for _, path := range s.paths() {
-		api, err := try(path)
+		var api T
+		lib, err := open(path)
 		if err == nil {
-			return api, nil
+			api, err = bind(lib)
 		}
-		if cause == nil && (filepath.IsAbs(path) || errors.Is(err, errNoSymbol)) {
+		switch {
+		case err == nil:
+			return api, nil
+		case path == os.Getenv(s.Env):
+			cause = fmt.Errorf("%s=%s: %w", s.Env, path, err)
+		case cause == nil && (filepath.IsAbs(path) || errors.Is(err, errNoSymbol)):
 			cause = fmt.Errorf("%s: %w", path, err)
 		}
 	}
@@ -72,6 +63,9 @@ func Load[T any](s Search, bind func(*Library) (T, error)) (T, error) {
 var errNoSymbol = errors.New("it is too old or not the right library")
 
 func (s Search) paths() []string {
+	if path := os.Getenv(s.Env); path != "" {
+		return []string{path}
+	}
 	var prefixes []string
 	if program, err := exec.LookPath(s.Program); err == nil {
 		prefixes = append(prefixes, filepath.Dir(filepath.Dir(program)))
