@@ -19,34 +19,32 @@ import (
 type statsFlags struct {
 	input           inputFlags
 	address, output string
-	httpConfig      string
+	client          measure.Client
 	headers         []string
-	timeout         time.Duration
 	concurrency     int
 }
 
 func statsCommand(fs *flag.FlagSet) cli.Action {
-	f := &statsFlags{timeout: 30 * time.Second}
+	f := &statsFlags{client: measure.Client{Header: http.Header{}, Timeout: 30 * time.Second}}
 	f.input.register(fs)
 	fs.StringVar(&f.address, "prometheus", "", "`URL` of the server, with user:password@ if it wants them (required)")
 	fs.StringVar(&f.output, "o", "", "write the facts to this `file`, not to standard output")
-	fs.StringVar(&f.httpConfig, "http-config", "",
+	fs.StringVar(&f.client.ConfigFile, "http-config", "",
 		"`file` of TLS settings and credentials, as for promtool --http.config.file")
 	fs.IntVar(&f.concurrency, "concurrency", 4, "most requests at a time")
-	fs.Func("timeout", "`time` allowed for each request (default 30s)", positiveDuration(&f.timeout))
+	fs.Func("timeout", "`time` allowed for each request (default 30s)", positiveDuration(&f.client.Timeout))
 	// A header is checked later, where a token in it is not echoed.
 	fs.Func("header", "send this `header`, as 'Name: value'; may be repeated", repeated(&f.headers))
 	return f.run
 }
 
 func (f *statsFlags) server() (*measure.Server, error) {
-	header := http.Header{}
 	for _, text := range f.headers {
 		name, value, ok := strings.Cut(text, ":")
 		if !ok {
 			return nil, errors.New("--header must be like 'Name: value'")
 		}
-		header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
+		f.client.Header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
 	}
 	switch {
 	case f.address == "":
@@ -54,7 +52,7 @@ func (f *statsFlags) server() (*measure.Server, error) {
 	case f.concurrency < 1 || f.concurrency > 256:
 		return nil, errors.New("--concurrency must be from 1 to 256")
 	}
-	return measure.NewServer(f.address, measure.Client{Header: header, Timeout: f.timeout, ConfigFile: f.httpConfig})
+	return measure.NewServer(f.address, f.client)
 }
 
 func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error {
@@ -62,7 +60,7 @@ func (f *statsFlags) run(ctx context.Context, env cli.Env, args []string) error 
 	if err != nil {
 		return cli.BadInput(err)
 	}
-	if err := cli.CheckOutputs([]string{f.httpConfig}, f.output); err != nil {
+	if err := cli.CheckOutputs([]string{f.client.ConfigFile}, f.output); err != nil {
 		return err
 	}
 	w, err := f.input.load(ctx, args, f.output)

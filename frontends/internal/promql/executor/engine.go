@@ -158,29 +158,19 @@ func queryable(samples rows) (storage.Queryable, error) {
 
 // emitValue copies what the engine gave, since it reuses the memory.
 func emitValue(value parser.Value, emit func(row) bool) {
-	point := func(s promql.Sample) memstore.Point {
-		if s.H != nil {
-			s.H = s.H.Copy()
-		}
-		return memstore.Point{T: s.T, F: s.F, H: s.H}
-	}
 	switch value := value.(type) {
 	case promql.Scalar:
 		emit(valueRow(labels.EmptyLabels(), value.T, value.V))
 	case promql.Vector:
 		for _, s := range value {
-			emit(row{labels: s.Metric, points: []memstore.Point{point(s)}})
+			if s.H != nil {
+				s.H = s.H.Copy()
+			}
+			emit(row{labels: s.Metric, points: []memstore.Point{{T: s.T, F: s.F, H: s.H}}})
 		}
 	case promql.Matrix:
 		for _, series := range value {
-			r := row{labels: series.Metric}
-			for _, p := range series.Floats {
-				r.points = append(r.points, memstore.Point{T: p.T, F: p.F})
-			}
-			for _, p := range series.Histograms {
-				r.points = append(r.points, point(promql.Sample{T: p.T, H: p.H}))
-			}
-			emit(r)
+			emit(row{labels: series.Metric, points: memstore.Points(series)})
 		}
 	}
 }

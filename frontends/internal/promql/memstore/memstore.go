@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/prometheus/model/histogram"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/model/value"
+	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/storage"
 	"github.com/prometheus/prometheus/tsdb/chunkenc"
 
@@ -47,6 +48,18 @@ func Between(points []Point, mint, maxt int64) []Point {
 	from := sort.Search(len(points), func(i int) bool { return points[i].T >= mint })
 	to := sort.Search(len(points), func(i int) bool { return points[i].T > maxt })
 	return points[from:max(from, to)]
+}
+
+// Points copies a series that the engine gave, since it reuses the memory: its floats, then its histograms.
+func Points(s promql.Series) []Point {
+	points := make([]Point, 0, len(s.Floats)+len(s.Histograms))
+	for _, p := range s.Floats {
+		points = append(points, Point{T: p.T, F: p.F})
+	}
+	for _, p := range s.Histograms {
+		points = append(points, Point{T: p.T, H: p.H.Copy()})
+	}
+	return points
 }
 
 // NewSeries is a series of points in time order.

@@ -62,10 +62,7 @@ func (p *panel) parse(text string) {
 	p.masked = variableWindow.ReplaceAllStringFunc(text, func(window string) string {
 		return "[" + strings.Repeat("0", len(window)-len("[5m]")) + "5m]"
 	})
-	var err error
-	if p.root, err = workload.ParseExpr(p.masked); err != nil {
-		p.root = nil
-	}
+	p.root, _ = workload.ParseExpr(p.masked)
 	// A variable in quotes may still name a label, or close its string and add matchers.
 	if p.root == nil || !slices.Equal(labelNames(p.root), labelNames(p.valued(text))) {
 		p.obstacle = cmp.Or(p.obstacle, "it has a variable outside the values of labels and whole windows")

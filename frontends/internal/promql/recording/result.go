@@ -46,9 +46,12 @@ type Result struct {
 
 // Added is a new recording rule.
 type Added struct {
-	*rulefile.Rule
+	File   string `json:"file"`
+	Group  string `json:"group"`
+	Record string `json:"record"`
+	Expr   string `json:"expr"`
 	// Readers are the names of the rules and panels that read it.
-	Readers []string
+	Readers []string `json:"readers"`
 }
 
 // Data is what a prediction is for. The zero value is the facts planned with, and full windows.
@@ -92,7 +95,7 @@ func (w *rewriter) report(ctx context.Context) error {
 	for _, rule := range rulefile.Rules(w.Files) {
 		reads(rule.Name(), rule.AST)
 		if w.added[rule.Record] {
-			w.Added = append(w.Added, Added{Rule: rule})
+			w.Added = append(w.Added, Added{File: rule.Group.File.Path, Group: rule.Group.Name, Record: rule.Record, Expr: rule.Expr})
 			continue
 		}
 		unchanged[rule] = rule.Expr == old[0].Expr

@@ -120,13 +120,7 @@ func aggregateShape(e *parser.AggregateExpr) shape {
 	return shape{fallible: true}
 }
 
-func isArithmetic(op parser.ItemType) bool {
-	switch op {
-	case parser.ADD, parser.SUB, parser.MUL, parser.DIV, parser.MOD, parser.POW, parser.ATAN2:
-		return true
-	}
-	return false
-}
+var arithmetic = []parser.ItemType{parser.ADD, parser.SUB, parser.MUL, parser.DIV, parser.MOD, parser.POW, parser.ATAN2}
 
 func binaryShape(e *parser.BinaryExpr) shape {
 	s, other := shapeOf(e.LHS), shapeOf(e.RHS)
@@ -144,7 +138,7 @@ func binaryShape(e *parser.BinaryExpr) shape {
 		}
 	case e.Op.IsSetOperator():
 		return s
-	case isArithmetic(e.Op), e.ReturnBool:
+	case slices.Contains(arithmetic, e.Op), e.ReturnBool:
 		s = s.nameless()
 	case !e.Op.IsComparisonOperator():
 		s.fallible = true

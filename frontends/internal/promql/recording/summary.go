@@ -15,9 +15,9 @@ import (
 type Summary struct {
 	Format string `json:"format"`
 	// Options starts with what was asked for.
-	Options   []Choice    `json:"options,omitempty"`
-	Added     []AddedRule `json:"added"`
-	Rewritten int         `json:"rewritten"`
+	Options   []Choice `json:"options,omitempty"`
+	Added     []Added  `json:"added"`
+	Rewritten int      `json:"rewritten"`
 	// Saving is the predicted share of the cost, and SampleSaving of the samples read.
 	Saving       float64 `json:"saving"`
 	SampleSaving float64 `json:"samples_saving"`
@@ -32,28 +32,16 @@ type Summary struct {
 	Notes       []string    `json:"notes,omitempty"`
 }
 
-// AddedRule is a new recording rule.
-type AddedRule struct {
-	File    string   `json:"file"`
-	Group   string   `json:"group"`
-	Record  string   `json:"record"`
-	Expr    string   `json:"expr"`
-	Readers []string `json:"readers"`
-}
-
 // Summarize describes the result, which was written to these files in a folder.
 func (r *Result) Summarize(folder string, written []string) *Summary {
 	before, after := r.Predict(Data{})
-	s := &Summary{
-		Format: "coplan-rules/1", Added: []AddedRule{}, Rewritten: r.Rewritten, CostBefore: before.Dollars, CostAfter: after.Dollars,
+	return &Summary{
+		Format: "coplan-rules/1", Added: append([]Added{}, r.Added...), Rewritten: r.Rewritten,
+		CostBefore: before.Dollars, CostAfter: after.Dollars,
 		Saving: Saved(before.Dollars, after.Dollars), SampleSaving: Saved(before.Samples, after.Samples),
 		Changes: r.changes(), Rollout: r.rollout(folder), LeftAlone: r.LeftAlone,
 		Written: written, Assumptions: r.Assumptions, Notes: r.Notes,
 	}
-	for _, a := range r.Added {
-		s.Added = append(s.Added, AddedRule{a.Group.File.Path, a.Group.Name, a.Record, a.Expr, a.Readers})
-	}
-	return s
 }
 
 // Saved is the share by which after is less than before.

@@ -103,7 +103,7 @@ func binaryOperands(e *parser.BinaryExpr, around surroundings) []operand {
 		left.closed = readsName
 	case e.Op == parser.LOR && around.name == nameCompared:
 		left.name = nameSeen
-	case !isArithmetic(e.Op) && !e.ReturnBool:
+	case !slices.Contains(arithmetic, e.Op) && !e.ReturnBool:
 		left.name = around.name
 	}
 	right := left

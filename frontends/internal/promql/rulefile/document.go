@@ -65,7 +65,10 @@ func groupLists(object *yaml.Node, firstDocument bool) (lists []groupList) {
 	switch other := otherKey(holder, "groups"); {
 	case kind == "PrometheusRule" && (version == "" || strings.HasPrefix(version, "monitoring.coreos.com/")):
 		_, metadata := field(object, "metadata")
-		list.common = Group{Operator: true, Namespace: text(metadata, "namespace"), ObjectLabels: objectLabels(metadata)}
+		list.common = Group{Operator: true, Namespace: text(metadata, "namespace")}
+		if _, labels := field(metadata, "labels"); labels != nil {
+			_ = labels.Decode(&list.common.ObjectLabels) // Kubernetes refuses labels that are not text.
+		}
 	case kind != "" || version != "" || holder != object:
 		list.foreign = true
 		list.common.Frozen = "its document is neither a plain rule file nor prometheus-operator's PrometheusRule"
@@ -95,22 +98,14 @@ func foreignKey(groups *yaml.Node) (key string) {
 	return key
 }
 
-func objectLabels(metadata *yaml.Node) (all map[string]string) {
-	if _, node := field(metadata, "labels"); node != nil {
-		_ = node.Decode(&all) // Kubernetes refuses labels that are not text.
-	}
-	return all
-}
-
 // field finds a key written in the mapping itself, not one merged into it.
 func field(mapping *yaml.Node, name string) (key, value *yaml.Node) {
 	if mapping == nil || resolve(mapping).Kind != yaml.MappingNode {
 		return nil, nil
 	}
-	mapping = resolve(mapping)
-	for i := 0; i+1 < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == name {
-			return mapping.Content[i], mapping.Content[i+1]
+	for pair := range slices.Chunk(resolve(mapping).Content, 2) {
+		if pair[0].Value == name {
+			return pair[0], pair[1]
 		}
 	}
 	return nil, nil
@@ -143,11 +138,4 @@ func otherKey(mapping *yaml.Node, known ...string) string {
 	return ""
 }
 
-func holdsAnchor(n *yaml.Node) bool {
-	for _, child := range n.Content {
-		if holdsAnchor(child) {
-			return true
-		}
-	}
-	return shared(n)
-}
+func holdsAnchor(n *yaml.Node) bool { return shared(n) || slices.ContainsFunc(n.Content, holdsAnchor) }

@@ -67,7 +67,7 @@ func (f *File) Merge(into, from *Group) (*File, error) {
 	_, end, _ := s.item(from.Rules[len(from.Rules)-1].node)
 
 	var moved strings.Builder
-	if !strings.HasSuffix(s.span(0, target), "\n") {
+	if !strings.HasSuffix(s.text[:s.starts[target]], "\n") {
 		moved.WriteString("\n")
 	}
 	fmt.Fprintf(&moved, "%s# From the group %s.\n", spaces(indent), strconv.Quote(from.Name))
@@ -88,11 +88,9 @@ func (f *File) Merge(into, from *Group) (*File, error) {
 
 	var want [][]rulefmt.Rule
 	for _, g := range f.Groups {
-		switch g {
-		case from:
-		case into:
+		if g == into {
 			want = append(want, specs(slices.Concat(into.Rules, from.Rules)))
-		default:
+		} else if g != from {
 			want = append(want, specs(g.Rules))
 		}
 	}

@@ -89,12 +89,7 @@ func (r *Rule) AllLabels() map[string]string {
 }
 
 // Every is the group's interval, given the server's default.
-func (g *Group) Every(standard time.Duration) time.Duration {
-	if g.Interval > 0 {
-		return g.Interval
-	}
-	return standard
-}
+func (g *Group) Every(standard time.Duration) time.Duration { return cmp.Or(g.Interval, standard) }
 
 // Parse reads UTF-8 text. Documents that hold no rule groups are left alone.
 func Parse(path string, text []byte) (*File, error) {

@@ -29,12 +29,11 @@ func newSource(text string) source {
 	return source{text, starts}
 }
 
-func (s source) lines() int           { return len(s.starts) - 1 }
-func (s source) line(i int) string    { return s.text[s.starts[i]:s.starts[i+1]] }
-func (s source) blank(i int) bool     { return strings.TrimSpace(s.line(i)) == "" }
-func (s source) comment(i int) bool   { return strings.HasPrefix(strings.TrimSpace(s.line(i)), "#") }
-func (s source) indentOf(i int) int   { return len(s.line(i)) - len(strings.TrimLeft(s.line(i), " ")) }
-func (s source) span(i, j int) string { return s.text[s.starts[i]:s.starts[j]] }
+func (s source) lines() int         { return len(s.starts) - 1 }
+func (s source) line(i int) string  { return s.text[s.starts[i]:s.starts[i+1]] }
+func (s source) blank(i int) bool   { return strings.TrimSpace(s.line(i)) == "" }
+func (s source) comment(i int) bool { return strings.HasPrefix(strings.TrimSpace(s.line(i)), "#") }
+func (s source) indentOf(i int) int { return len(s.line(i)) - len(strings.TrimLeft(s.line(i), " ")) }
 
 // offset is where a node starts. The decoder counts columns in characters.
 func (s source) offset(n *yaml.Node) int {

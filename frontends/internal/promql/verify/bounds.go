@@ -110,34 +110,31 @@ func (c *comparison) sketchError(ctx context.Context, query int, promise memo.Er
 }
 
 // parameter is the quantile, or the k, that an estimated expression asks for.
-func parameter(e parser.Expr) float64 {
+func parameter(e parser.Expr) *parser.NumberLiteral {
 	for child := range parser.ChildrenIter(e) {
 		if n, ok := child.(*parser.NumberLiteral); ok {
-			return n.Val
+			return n
 		}
 	}
-	return math.NaN()
+	return &parser.NumberLiteral{Val: math.NaN()}
 }
 
 // rankError is the least of some fractions of the bound for which every
 // estimate lies between the engine's quantiles that far below and above.
 func (c *comparison) rankError(ctx context.Context, op *planner.Op, got answer, bound float64) float64 {
-	quantile := func(phi float64) answer {
-		literal := &parser.NumberLiteral{Val: min(max(phi, 0), 1)}
-		var text string
-		switch e := op.Expr.(type) {
-		case *parser.AggregateExpr:
-			shifted := *e
-			shifted.Param = literal
-			text = shifted.String()
-		case *parser.Call:
-			text = (&parser.Call{Func: e.Func, Args: parser.Expressions{literal, e.Args[1]}}).String()
-		}
-		vector, _, err := instant(ctx, c.engine, c, text, got.at)
+	phi := parameter(op.Expr)
+	quantile := func(shift float64) answer {
+		shifted := canon.Replace(op.Expr, func(e parser.Expr) parser.Expr {
+			if e == phi {
+				return &parser.NumberLiteral{Val: min(max(phi.Val+shift, 0), 1)}
+			}
+			return nil
+		})
+		vector, _, err := instant(ctx, c.engine, c, shifted.String(), got.at)
 		return answerOf(got.at, vector, err)
 	}
 	for _, fraction := range []float64{0, 0.25, 0.5, 1, 2, 4} {
-		low, high := quantile(parameter(op.Expr)-fraction*bound), quantile(parameter(op.Expr)+fraction*bound)
+		low, high := quantile(-fraction*bound), quantile(fraction*bound)
 		outside := func(name string) bool {
 			x, l, h := got.series[name].f, low.series[name].f, high.series[name].f
 			_, known := low.series[name]
@@ -189,7 +186,7 @@ func (c *comparison) streamError(ctx context.Context, op *planner.Op, got promql
 				return math.Inf(1)
 			}
 		}
-		if returned[g] != min(members[g], int(parameter(top))) {
+		if returned[g] != min(members[g], int(parameter(top).Val)) {
 			return math.Inf(1)
 		} else if off > 0 {
 			worst = max(worst, off/weight[g])

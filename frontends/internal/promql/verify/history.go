@@ -9,9 +9,9 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/model/value"
-	"github.com/prometheus/prometheus/promql"
 	"github.com/prometheus/prometheus/promql/parser"
 
+	"github.com/coplan/coplan/frontends/internal/promql/memstore"
 	"github.com/coplan/coplan/frontends/internal/promql/workload"
 )
 
@@ -83,14 +83,6 @@ const stepsAtOnce = 1440
 func (t *trial) record(ctx context.Context, s server, r *rule, end time.Time, span time.Duration) {
 	every := r.group.every
 	series, last := map[string]labels.Labels{}, map[string]int64{}
-	add := func(ls labels.Labels, key string, p promql.Sample) {
-		if previous, ok := last[key]; ok && p.T > previous+every.Milliseconds() {
-			_ = s.recorded.Add(ls, previous+every.Milliseconds(), staleMarker, nil)
-		}
-		// Like a server, drop a sample that another rule has written.
-		_ = s.recorded.Add(ls, p.T, p.F, p.H)
-		series[key], last[key] = ls, p.T
-	}
 	for steps := int(span / every); steps > 0 && ctx.Err() == nil; steps -= stepsAtOnce {
 		first, final := end.Add(-time.Duration(steps)*every), end.Add(-time.Duration(max(steps-stepsAtOnce, 0)+1)*every)
 		q, err := t.engine.NewRangeQuery(ctx, s, nil, r.ast.String(), first, final, every)
@@ -105,11 +97,13 @@ func (t *trial) record(ctx context.Context, s server, r *rule, end time.Time, sp
 			}
 			ls := set.Labels()
 			key := ls.String()
-			for _, p := range one.Floats {
-				add(ls, key, promql.Sample{T: p.T, F: p.F})
-			}
-			for _, p := range one.Histograms {
-				add(ls, key, promql.Sample{T: p.T, H: p.H.Copy()})
+			for _, p := range memstore.Points(one) {
+				if previous, ok := last[key]; ok && p.T > previous+every.Milliseconds() {
+					_ = s.recorded.Add(ls, previous+every.Milliseconds(), staleMarker, nil)
+				}
+				// Like a server, drop a sample that another rule has written.
+				_ = s.recorded.Add(ls, p.T, p.F, p.H)
+				series[key], last[key] = ls, p.T
 			}
 		}
 		q.Close()

@@ -113,7 +113,7 @@ func TestWhatTheServerDoesAroundARuleIsModelled(t *testing.T) {
 		}
 		res.Files, res.Added = []*rulefile.File{edited}, nil
 		if !strings.Contains(c.texts[0], record) {
-			res.Added = []recording.Added{{Rule: edited.Groups[0].Rules[0]}}
+			res.Added = []recording.Added{{Record: edited.Groups[0].Rules[0].Record}}
 		}
 		opts := small
 		opts.History, opts.EnforcedLabel = 3*time.Hour, c.enforced

@@ -30,14 +30,11 @@ func (l *loader) asap(doc document.Object, at Origin) {
 		at.Position = i
 		o := item.Object().Only("query", "demand", "requirements", "predictability", "range_evaluation",
 			"invocations", "execute_at")
-		q := &Query{Name: fmt.Sprint("q", i+1), Kind: Plain, Origin: at}
-		switch {
-		case i < len(repeating):
+		q := &Query{Name: fmt.Sprint("q", i+1), Kind: Plain, Origin: at, Schedule: Schedule{Times: 1}}
+		if i < len(repeating) {
 			q.Schedule = asapDemand(o.Get("demand").Required().Object())
-		case o.Get("invocations").Absent():
-			q.Schedule.Times = 1
-		default:
-			q.Schedule.Times = o.Get("invocations").Number()
+		} else if times := o.Get("invocations"); !times.Absent() {
+			q.Schedule.Times = times.Number()
 		}
 		asapRange(o.Get("range_evaluation"), &q.Schedule)
 		predictability := o.Get("predictability")

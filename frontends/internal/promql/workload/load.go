@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -256,9 +257,6 @@ func (l *loader) add(q *Query, source document.Value, expression string) {
 	if source.Err() != nil {
 		return
 	}
-	if q.Accuracy != nil && q.Accuracy.MaxError == 0 {
-		q.Accuracy = nil
-	}
 	var err error
 	if q.Expr, err = ParseExpr(expression); err != nil {
 		if q.Kind == Panel && (strings.Contains(expression, Placeholder) || strings.Contains(expression, "$")) {
@@ -311,7 +309,11 @@ func (l *loader) finish(ctx context.Context) (*Workload, error) {
 	if len(l.w.Queries) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"found no PromQL query"}, l.w.Notes...), "\n"))
 	}
-	l.noteUnusedVariables()
+	for _, name := range slices.Sorted(maps.Keys(l.Variables)) {
+		if !l.variables[name] {
+			l.note("no dashboard has a variable %q", name)
+		}
+	}
 	taken, uses := map[string]bool{}, map[string]int{}
 	for _, q := range l.w.Queries {
 		for q.ID = q.Name; taken[q.ID]; {
@@ -319,6 +321,9 @@ func (l *loader) finish(ctx context.Context) (*Workload, error) {
 			q.ID = fmt.Sprintf("%s#%d", q.Name, uses[q.Name]+1)
 		}
 		taken[q.ID] = true
+		if q.Accuracy != nil && q.Accuracy.MaxError == 0 {
+			q.Accuracy = nil
+		}
 	}
 	return l.w, nil
 }

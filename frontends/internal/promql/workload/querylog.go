@@ -133,14 +133,6 @@ type queryLog struct {
 	dropped int
 }
 
-func (l *loader) openQueryLog(ctx context.Context, path string) error {
-	f, err := textfile.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(l.readQueryLog(ctx, path, f), f.Close())
-}
-
 func (l *loader) readQueryLog(ctx context.Context, path string, r io.Reader) error {
 	scanner := logLines(r)
 	var line, good, bad int
@@ -213,7 +205,11 @@ func (l *loader) applyQueryLogs(ctx context.Context) error {
 		}
 	}
 	for _, path := range l.QueryLogs {
-		if err := l.openQueryLog(ctx, path); err != nil {
+		f, err := textfile.Open(path)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(l.readQueryLog(ctx, path, f), f.Close()); err != nil {
 			return err
 		}
 	}
@@ -271,10 +267,7 @@ func (l *loader) addLogged(entry *logged, length time.Duration) bool {
 		return false
 	}
 	name := fmt.Sprintf("%s:%d", filepath.Base(entry.origin.File), entry.origin.Line)
-	q := &Query{Name: name, Kind: Plain, Origin: entry.origin, Text: entry.text, Expr: expr}
-	if l.Accuracy != nil && l.Accuracy.MaxError > 0 {
-		q.Accuracy = l.Accuracy
-	}
+	q := &Query{Name: name, Kind: Plain, Origin: entry.origin, Text: entry.text, Expr: expr, Accuracy: l.Accuracy}
 	q.Schedule = entry.schedule(length)
 	q.Passing = entry.origin.Group == "" && entry.seen.length() <= min(glance, length/2)
 	switch {

@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -141,12 +140,4 @@ func (v variable) format(format string) string {
 		return "(" + strings.Join(values, "|") + ")"
 	}
 	return strings.Join(values, "")
-}
-
-func (l *loader) noteUnusedVariables() {
-	for _, name := range slices.Sorted(maps.Keys(l.Variables)) {
-		if !l.variables[name] {
-			l.note("no dashboard has a variable %q", name)
-		}
-	}
 }
