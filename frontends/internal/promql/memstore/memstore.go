@@ -149,7 +149,7 @@ func (a appender) Append(_ storage.SeriesRef, ls labels.Labels, _, t int64, f fl
 	return 0, a.store.Add(ls, t, f, fh)
 }
 
-// iterator inherits what it never has: integer histograms, start times and errors.
+// iterator inherits what it never has: integer histograms and errors.
 type iterator struct {
 	chunkenc.Iterator
 	points []Point
@@ -183,6 +183,9 @@ func (it *iterator) kind() chunkenc.ValueType {
 
 func (it *iterator) At() (int64, float64) { return it.points[it.at].T, it.points[it.at].F }
 func (it *iterator) AtT() int64           { return it.points[it.at].T }
+
+// AtST is asked for each sample, so it is not inherited.
+func (*iterator) AtST() int64 { return 0 }
 
 func (it *iterator) AtFloatHistogram(into *histogram.FloatHistogram) (int64, *histogram.FloatHistogram) {
 	p := it.points[it.at]

@@ -75,7 +75,7 @@ func (s *series) Iterator(reuse chunkenc.Iterator) chunkenc.Iterator {
 	return it
 }
 
-// iterator inherits what it never has: histograms, start times and errors.
+// iterator inherits what it never has: histograms and errors.
 type iterator struct {
 	chunkenc.Iterator
 	*series
@@ -118,3 +118,6 @@ func (it *iterator) At() (int64, float64) {
 }
 
 func (it *iterator) AtT() int64 { return it.signal.start + it.index*it.signal.interval }
+
+// AtST is asked for each sample, so it is not inherited.
+func (*iterator) AtST() int64 { return 0 }
