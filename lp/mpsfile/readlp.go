@@ -198,12 +198,13 @@ func (r *lpReader) sum() (constant float64) {
 		if numbered {
 			coef *= r.number(parseFinite)
 		}
-		if r.ours && r.text == constantColumn {
+		switch {
+		case r.ours && r.text == constantColumn:
 			constant += coef
 			r.next()
-		} else if numbered && (!r.isName() || r.heading() != "") {
+		case numbered && (!r.isName() || r.heading() != ""):
 			constant += coef
-		} else {
+		default:
 			r.terms = append(r.terms, r.variable().Times(coef))
 		}
 	}
