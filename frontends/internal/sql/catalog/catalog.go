@@ -34,6 +34,8 @@ type Catalog struct {
 
 	// nondeterministic has the names of the collations that are.
 	nondeterministic map[string]bool
+	// err is the first error in the statement being applied, which goes on with placeholders.
+	err error
 }
 
 // New returns an empty catalog.
@@ -192,11 +194,7 @@ func (t *Table) Scanned() []*Table {
 
 // Width is the mean size of a row's values.
 func (t *Table) Width() float64 {
-	width := 0.0
-	for _, c := range t.Columns {
-		width += c.Width
-	}
-	return width
+	return lists.Sum(t.Columns, func(c *Column) float64 { return c.Width })
 }
 
 // Table finds a table. Without a schema it is a temporary one, the first on the
@@ -237,13 +235,7 @@ func (c *Catalog) Unplaced(name string) *Table {
 func (c *Catalog) IsEnum(typ string) bool { return c.Enums[typ[strings.LastIndex(typ, ".")+1:]] }
 
 func (c *Catalog) exactly(schema, name string) *Table {
-	isDefault := func(s string) bool { return s == "" || s == "public" }
-	for _, t := range c.Tables {
-		if t.Name == name && (t.Schema == schema || isDefault(t.Schema) && isDefault(schema)) {
-			return t
-		}
-	}
-	return nil
+	return lists.Find(c.Tables, func(t *Table) bool { return t.Name == name && cmp.Or(t.Schema, "public") == cmp.Or(schema, "public") })
 }
 
 // TableNames lists the tables' full names.

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -13,26 +12,25 @@ import (
 	"github.com/coplan/coplan/internal/suggest"
 )
 
-func (t *Table) columns(names ...string) ([]*Column, error) {
-	cols := lists.Map(names, t.Column)
-	if i := slices.Index(cols, nil); i >= 0 {
-		return nil, fmt.Errorf("table %q has no column %q%s", t.Name, names[i], suggest.Hint(names[i], t.ColumnNames()))
+// column finds a column that must exist.
+func (c *Catalog) column(t *Table, name string) *Column {
+	if col := t.Column(name); col != nil {
+		return col
 	}
-	return cols, nil
+	c.fail("table %q has no column %q%s", t.Name, name, suggest.Hint(name, t.ColumnNames()))
+	return &Column{}
 }
 
 // constrain applies a constraint of a table, or of the column named in own.
-func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
-	if t.Opaque != "" {
-		return nil
-	}
+func (c *Catalog) constrain(t *Table, con *pg.Constraint, own ...string) {
 	if own == nil {
 		own = syntax.Strings(slices.Concat(con.GetKeys(), con.GetFkAttrs()))
 	}
-	cols, err := t.columns(own...)
-	if err != nil || len(cols) == 0 {
-		return err
+	if t.Opaque != "" || len(own) == 0 {
+		return
 	}
+	column := func(name string) *Column { return c.column(t, name) }
+	cols := lists.Map(own, column)
 	switch con.GetContype() {
 	case pg.ConstrType_CONSTR_NOTNULL:
 		cols[0].NotNull = true
@@ -44,28 +42,32 @@ func (c *Catalog) constrain(t *Table, con *pg.Constraint, own []string) error {
 		}
 	case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
 		index := Index{Name: con.Conname, Columns: lists.Map(cols, func(col *Column) Sorted { return Sorted{Column: col} })}
-		if index.Included, err = t.columns(syntax.Strings(con.Including)...); err != nil {
-			return err
-		}
+		index.Included = lists.Map(syntax.Strings(con.Including), column)
 		if con.Contype == pg.ConstrType_CONSTR_PRIMARY {
 			t.PrimaryKey = cols
 			index.Name = cmp.Or(index.Name, t.Name+"_pkey")
 		}
 		cols[0].Searchable = true
-		t.Keys = append(t.Keys, cols)
-		t.Indexes = append(t.Indexes, index)
+		t.AddIndex(index, true)
 	}
-	return nil
 }
 
-func (c *Catalog) createIndex(s *pg.IndexStmt) error {
-	t, err := c.need(s.Relation)
-	if err != nil || t.Opaque != "" {
-		return err
+// AddIndex adds an index. The columns of a unique one are a key.
+func (t *Table) AddIndex(index Index, unique bool) {
+	t.Indexes = append(t.Indexes, index)
+	if unique {
+		t.Keys = append(t.Keys, index.Key())
+	}
+}
+
+func (c *Catalog) createIndex(s *pg.IndexStmt) {
+	t := c.need(s.Relation)
+	if t.Opaque != "" {
+		return
 	}
 	t.searchBy(&pg.IndexStmt{IndexParams: s.IndexParams[:1], WhereClause: s.WhereClause})
 	if s.WhereClause != nil || s.AccessMethod != "btree" && s.AccessMethod != "hash" {
-		return nil
+		return
 	}
 	index := Index{Name: s.Idxname}
 	for _, p := range s.IndexParams {
@@ -73,24 +75,12 @@ func (c *Catalog) createIndex(s *pg.IndexStmt) error {
 		if e.GetName() == "" {
 			break
 		}
-		cols, err := t.columns(e.Name)
-		if err != nil {
-			return err
-		}
-		index.Columns = append(index.Columns, Sorted{cols[0], syntax.DirectionOf(e.Ordering, e.NullsOrdering)})
+		index.Columns = append(index.Columns, Sorted{c.column(t, e.Name), syntax.DirectionOf(e.Ordering, e.NullsOrdering)})
 	}
-	for _, p := range s.IndexIncludingParams {
-		if col := t.Column(p.GetIndexElem().GetName()); col != nil {
-			index.Included = append(index.Included, col)
-		}
+	index.Included = lists.Found(s.IndexIncludingParams, func(p *pg.Node) *Column { return t.Column(p.GetIndexElem().GetName()) })
+	if c.err == nil && len(index.Columns) > 0 {
+		t.AddIndex(index, s.Unique && len(index.Columns) == len(s.IndexParams))
 	}
-	if len(index.Columns) > 0 {
-		t.Indexes = append(t.Indexes, index)
-	}
-	if s.Unique && len(index.Columns) == len(s.IndexParams) {
-		t.Keys = append(t.Keys, index.Key())
-	}
-	return nil
 }
 
 // searchBy marks the columns that an index or a partitioning names.

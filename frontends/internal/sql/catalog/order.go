@@ -25,11 +25,7 @@ func (c *Catalog) declareOrder(s *syntax.Statement, setting syntax.Setting) erro
 	if t.Opaque != "" {
 		return nil
 	}
-	return t.declareOrder(strings.Trim(list, " \t\r()"))
-}
-
-// declareOrder says that rows arrive sorted by a list like "a, b DESC".
-func (t *Table) declareOrder(list string) error {
+	list = strings.Trim(list, " \t\r()")
 	f, err := syntax.Parse("", "SELECT ORDER BY "+list)
 	if err != nil || len(f.Statements) != 1 || f.Statements[0].Err != nil {
 		return fmt.Errorf("%q is not a list of columns", list)
@@ -38,16 +34,13 @@ func (t *Table) declareOrder(list string) error {
 	for _, n := range f.Statements[0].Tree.GetSelectStmt().GetSortClause() {
 		by := n.GetSortBy()
 		if by.Node.GetColumnRef() == nil {
-			return fmt.Errorf("%q is not a list of columns", list)
+			c.fail("%q is not a list of columns", list)
 		}
-		cols, err := t.columns(syntax.Last(by.Node.GetColumnRef().Fields))
-		if err != nil {
-			return err
-		}
-		order = append(order, Sorted{cols[0], syntax.DirectionOf(by.SortbyDir, by.SortbyNulls)})
+		col := c.column(t, syntax.Last(by.Node.GetColumnRef().GetFields()))
+		order = append(order, Sorted{col, syntax.DirectionOf(by.SortbyDir, by.SortbyNulls)})
 	}
 	t.Orderings, t.Stream = append(t.Orderings, order), true
-	return nil
+	return c.err
 }
 
 func (t *Table) cluster(index string) {

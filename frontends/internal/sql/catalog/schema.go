@@ -50,17 +50,22 @@ func (c *Catalog) AddSchema(f *syntax.File) error {
 	return nil
 }
 
+func (c *Catalog) fail(format string, args ...any) {
+	c.err = cmp.Or(c.err, fmt.Errorf(format, args...))
+}
+
+// define applies a statement. After an error, the tables that it names may be anything.
 func (c *Catalog) define(s *syntax.Statement) error {
+	c.err = nil
 	switch n := s.Tree.Node.(type) {
 	case *pg.Node_CreateStmt:
-		return c.createTable(n.CreateStmt)
+		c.createTable(n.CreateStmt)
 	case *pg.Node_CreateForeignTableStmt:
-		err := c.createTable(n.CreateForeignTableStmt.BaseStmt)
+		c.createTable(n.CreateForeignTableStmt.BaseStmt)
 		c.created(n.CreateForeignTableStmt.BaseStmt.Relation).Unlockable = true
-		return err
 	case *pg.Node_CompositeTypeStmt:
 		typ := n.CompositeTypeStmt
-		return c.createTable(&pg.CreateStmt{Relation: typ.Typevar, TableElts: typ.Coldeflist})
+		c.createTable(&pg.CreateStmt{Relation: typ.Typevar, TableElts: typ.Coldeflist})
 	case *pg.Node_CreateEnumStmt:
 		c.Enums[syntax.Last(n.CreateEnumStmt.TypeName)] = true
 	case *pg.Node_ViewStmt:
@@ -77,9 +82,9 @@ func (c *Catalog) define(s *syntax.Statement) error {
 	case *pg.Node_CreateSeqStmt:
 		c.Sequences[n.CreateSeqStmt.Sequence.Relname] = true
 	case *pg.Node_IndexStmt:
-		return c.createIndex(n.IndexStmt)
+		c.createIndex(n.IndexStmt)
 	case *pg.Node_AlterTableStmt:
-		return c.alter(s, n.AlterTableStmt)
+		c.alter(s, n.AlterTableStmt)
 	case *pg.Node_RenameStmt:
 		c.rename(n.RenameStmt)
 	case *pg.Node_AlterObjectSchemaStmt:
@@ -117,9 +122,11 @@ func (c *Catalog) define(s *syntax.Statement) error {
 			c.nondeterministic[name] = option(n.DefineStmt.Definition, "deterministic") != nil
 		}
 	case *pg.Node_CreateSchemaStmt:
-		return c.createSchema(s, n.CreateSchemaStmt)
+		c.createSchema(s, n.CreateSchemaStmt)
 	case *pg.Node_VariableSetStmt:
-		c.set(n.VariableSetStmt)
+		if set := n.VariableSetStmt; set.Name == "search_path" || set.Kind == pg.VariableSetKind_VAR_RESET_ALL {
+			c.setPath(lists.Map(set.Args, constantText))
+		}
 	case *pg.Node_SelectStmt:
 		c.setConfig(n.SelectStmt)
 		c.execute(s)
@@ -133,7 +140,7 @@ func (c *Catalog) define(s *syntax.Statement) error {
 			obscure(s, "ROLLBACK may undo a change to it", c.Tables...)
 		}
 	}
-	return nil
+	return c.err
 }
 
 func (c *Catalog) lookup(r *pg.RangeVar) *Table {
@@ -143,11 +150,13 @@ func (c *Catalog) lookup(r *pg.RangeVar) *Table {
 	return c.Table(r.Schemaname, r.Relname)
 }
 
-func (c *Catalog) need(r *pg.RangeVar) (*Table, error) {
+// need is lookup for a table that must exist.
+func (c *Catalog) need(r *pg.RangeVar) *Table {
 	if t := c.lookup(r); t != nil {
-		return t, nil
+		return t
 	}
-	return nil, fmt.Errorf("unknown table %q%s", r.GetRelname(), suggest.Hint(r.GetRelname(), c.TableNames()))
+	c.fail("unknown table %q%s", r.GetRelname(), suggest.Hint(r.GetRelname(), c.TableNames()))
+	return &Table{}
 }
 
 // RelationName is a dotted name as a statement would have it.
@@ -245,24 +254,17 @@ func (c *Catalog) createFunction(s *pg.CreateFunctionStmt) {
 	c.Immutable[name] = volatility(s.Options) == "immutable" && (c.Immutable[name] || !overloaded)
 }
 
-func (c *Catalog) createSchema(s *syntax.Statement, schema *pg.CreateSchemaStmt) error {
+func (c *Catalog) createSchema(s *syntax.Statement, schema *pg.CreateSchemaStmt) {
 	outer := c.Path
-	defer func() { c.Path = outer }()
 	c.Path = append([]string{schema.Schemaname}, outer...)
 	for _, element := range schema.SchemaElts {
 		inner := *s
 		inner.Tree = element
-		if err := c.define(&inner); err != nil {
-			return err
+		if c.define(&inner) != nil {
+			break
 		}
 	}
-	return nil
-}
-
-func (c *Catalog) set(s *pg.VariableSetStmt) {
-	if s.Name == "search_path" || s.Kind == pg.VariableSetKind_VAR_RESET_ALL {
-		c.setPath(lists.Map(s.Args, constantText))
-	}
+	c.Path = outer
 }
 
 func constantText(n *pg.Node) string { return n.GetAConst().GetSval().GetSval() }

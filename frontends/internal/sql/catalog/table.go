@@ -12,42 +12,31 @@ import (
 	"github.com/coplan/coplan/frontends/internal/sql/syntax"
 )
 
-func (c *Catalog) createTable(s *pg.CreateStmt) error {
+func (c *Catalog) createTable(s *pg.CreateStmt) {
 	if old := c.created(s.Relation); old != nil {
-		if s.IfNotExists || old.Opaque != "" {
-			return nil
+		if !s.IfNotExists && old.Opaque == "" {
+			c.fail("table %q is defined twice", s.Relation.Relname)
 		}
-		return fmt.Errorf("table %q is defined twice", s.Relation.Relname)
+		return
 	}
 	t := c.Create(s.Relation)
 	t.Partitioned = s.Partspec != nil
-	if err := c.inherit(t, s); err != nil {
-		return err
-	}
+	c.inherit(t, s)
 	for _, e := range s.TableElts {
 		if def := e.GetColumnDef(); def != nil {
-			if err := c.addColumn(t, def); err != nil {
-				return err
-			}
+			c.addColumn(t, def)
 		} else if like := e.GetTableLikeClause(); like != nil {
-			source, err := c.need(like.Relation)
-			if err != nil {
-				return err
-			}
-			t.copyColumns(source)
+			t.copyColumns(c.need(like.Relation))
 		}
 	}
 	for _, e := range s.TableElts {
-		if err := c.constrain(t, e.GetConstraint(), nil); err != nil {
-			return err
-		}
+		c.constrain(t, e.GetConstraint())
 	}
 	t.searchBy(s.Partspec)
-	return nil
 }
 
 // inherit gives a new table the columns of its parents, or of its type.
-func (c *Catalog) inherit(t *Table, s *pg.CreateStmt) error {
+func (c *Catalog) inherit(t *Table, s *pg.CreateStmt) {
 	if s.OfTypename != nil {
 		if typ := c.lookup(RelationName(syntax.Strings(s.OfTypename.Names))); typ != nil {
 			typ.adopt(t)
@@ -57,10 +46,7 @@ func (c *Catalog) inherit(t *Table, s *pg.CreateStmt) error {
 		}
 	}
 	for _, name := range s.InhRelations {
-		parent, err := c.need(name.GetRangeVar())
-		if err != nil {
-			return err
-		}
+		parent := c.need(name.GetRangeVar())
 		parent.adopt(t)
 		t.copyColumns(parent)
 	}
@@ -69,7 +55,6 @@ func (c *Catalog) inherit(t *Table, s *pg.CreateStmt) error {
 		return e.GetTableLikeClause() != nil || e.GetColumnDef() != nil && t.Column(e.GetColumnDef().Colname) == nil
 	})
 	t.Unordered = t.Unordered || len(s.InhRelations) > 1 || len(s.InhRelations) == 1 && ownColumns
-	return nil
 }
 
 func (t *Table) adopt(child *Table) {
@@ -98,18 +83,15 @@ func (t *Table) copyColumns(source *Table) {
 	}
 }
 
-func (c *Catalog) addColumn(t *Table, def *pg.ColumnDef) error {
+func (c *Catalog) addColumn(t *Table, def *pg.ColumnDef) {
 	for _, member := range t.Family() {
 		if member.Column(def.Colname) == nil {
 			c.setType(member.AddColumn(def.Colname, ""), def)
 		}
 	}
 	for _, con := range def.Constraints {
-		if err := c.constrain(t, con.GetConstraint(), []string{def.Colname}); err != nil {
-			return err
-		}
+		c.constrain(t, con.GetConstraint(), def.Colname)
 	}
-	return nil
 }
 
 func (c *Catalog) setType(col *Column, def *pg.ColumnDef) {
@@ -130,16 +112,15 @@ func (c *Catalog) setType(col *Column, def *pg.ColumnDef) {
 // Collate stands between a type and its collation.
 const Collate = " collate "
 
-func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) error {
+func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) {
 	t := c.lookup(alter.Relation)
 	if t == nil { // pg_dump also alters sequences this way.
-		return nil
+		return
 	}
 	for _, n := range alter.Cmds {
-		var err error
 		switch cmd := n.GetAlterTableCmd(); cmd.GetSubtype() {
 		case pg.AlterTableType_AT_AddColumn:
-			err = c.addColumn(t, cmd.Def.GetColumnDef())
+			c.addColumn(t, cmd.Def.GetColumnDef())
 		case pg.AlterTableType_AT_DropColumn:
 			t.dropColumn(s, cmd.Name)
 			if cmd.Behavior == pg.DropBehavior_DROP_CASCADE && slices.ContainsFunc(t.Columns, isGenerated) {
@@ -150,7 +131,7 @@ func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) error {
 				c.setType(col, cmd.Def.GetColumnDef())
 			}
 		case pg.AlterTableType_AT_AddConstraint:
-			err = c.constrain(t, cmd.Def.GetConstraint(), nil)
+			c.constrain(t, cmd.Def.GetConstraint())
 		case pg.AlterTableType_AT_DropConstraint:
 			t.PrimaryKey = nil // It may be the one dropped, and GROUP BY would rely on it.
 		case pg.AlterTableType_AT_ClusterOn:
@@ -166,11 +147,7 @@ func (c *Catalog) alter(s *syntax.Statement, alter *pg.AlterTableStmt) error {
 		case pg.AlterTableType_AT_AddOf, pg.AlterTableType_AT_DropOf:
 			obscure(s, "it changes its type", t)
 		}
-		if err != nil {
-			return err
-		}
 	}
-	return nil
 }
 
 func (t *Table) dropColumn(s *syntax.Statement, name string) {
@@ -184,8 +161,7 @@ func (t *Table) dropColumn(s *syntax.Statement, name string) {
 
 // inFamily lists the columns of that name in the table and those below it.
 func (t *Table) inFamily(name string) []*Column {
-	cols := lists.Map(t.Family(), func(member *Table) *Column { return member.Column(name) })
-	return lists.Keep(cols, func(col *Column) bool { return col != nil })
+	return lists.Found(t.Family(), func(member *Table) *Column { return member.Column(name) })
 }
 
 func (c *Catalog) rename(s *pg.RenameStmt) {

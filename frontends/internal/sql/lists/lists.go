@@ -20,6 +20,16 @@ func FlatMap[T, U any](items []T, f func(T) []U) (all []U) {
 	return all
 }
 
+// Found lists what find gives for the items, where that is not nil.
+func Found[T, U any](items []T, find func(T) *U) (all []*U) {
+	for _, item := range items {
+		if found := find(item); found != nil {
+			all = append(all, found)
+		}
+	}
+	return all
+}
+
 // Keep lists the items that pass the test.
 func Keep[T any](items []T, test func(T) bool) []T {
 	return Drop(items, func(item T) bool { return !test(item) })
@@ -41,6 +51,14 @@ func Find[T any](items []T, test func(T) bool) (found T) {
 // All reports whether every item passes the test.
 func All[T any](items []T, test func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
+}
+
+// Sum adds up what f gives for each item, in order.
+func Sum[T any](items []T, f func(T) float64) (sum float64) {
+	for _, item := range items {
+		sum += f(item)
+	}
+	return sum
 }
 
 // In returns the test of being among the items.

@@ -177,10 +177,7 @@ func (r *schemaReader) indexes(ctx context.Context) error {
 			direction := syntax.Direction{Desc: x.Options[i]&descending != 0, NullsFirst: x.Options[i]&nullsFirst != 0}
 			index.Columns = append(index.Columns, catalog.Sorted{Column: t.Column(x.Names[i]), Direction: direction})
 		}
-		t.Indexes = append(t.Indexes, index)
-		if x.Unique && len(index.Columns) == len(x.Names) {
-			t.Keys = append(t.Keys, index.Key())
-		}
+		t.AddIndex(index, x.Unique && len(index.Columns) == len(x.Names))
 		if x.Primary {
 			t.PrimaryKey = index.Key()
 		}
