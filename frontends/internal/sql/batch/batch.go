@@ -51,8 +51,7 @@ type Batch struct {
 	Assumptions, Notes []string
 
 	in        Input
-	catalog   *catalog.Catalog
-	binder    bind.Binder
+	binder    *bind.Binder
 	ids, keys space.Names
 	session   session
 	// tail is the text after the last statement of the files so far.
@@ -94,8 +93,7 @@ func Load(ctx context.Context, in Input) (*Batch, error) {
 			return nil, err
 		}
 	}
-	b := &Batch{Notes: c.Notes, in: in, catalog: c, ids: space.Names{}, keys: space.Names{}, session: session{off: map[string]bool{}}}
-	b.binder.Catalog, c.Describe = c, bind.Describe
+	b := &Batch{Notes: c.Notes, in: in, binder: bind.NewBinder(c), ids: space.Names{}, keys: space.Names{}, session: session{off: map[string]bool{}}}
 	var errs []error
 	for _, f := range in.Queries {
 		if err := ctx.Err(); err != nil {
@@ -143,7 +141,7 @@ func Load(ctx context.Context, in Input) (*Batch, error) {
 }
 
 func (b *Batch) addStats(name string, stats *catalog.Stats) error {
-	notes, err := b.catalog.AddStats(name, stats)
+	notes, err := b.binder.Catalog.AddStats(name, stats)
 	b.Notes = append(b.Notes, notes...)
 	return err
 }

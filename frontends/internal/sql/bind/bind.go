@@ -61,13 +61,19 @@ type Binder struct {
 
 	columns int
 	derived []Derived
-	views   map[*catalog.Table]*view
+	views   map[*catalog.Table]view
 	// namesOnly is set to find a view's columns, for which those of other views suffice.
 	namesOnly bool
 	// incomplete is set once a statement may have made tables or columns that the catalog lacks.
 	incomplete bool
 	// failure is that of fetching a view's definition.
 	failure error
+}
+
+// NewBinder returns a binder that keeps c up to date with the statements that it binds.
+func NewBinder(c *catalog.Catalog) *Binder {
+	c.Describe = Describe
+	return &Binder{Catalog: c, views: map[*catalog.Table]view{}}
 }
 
 // binding is the state of one query. It keeps the first error and goes on with
@@ -155,10 +161,11 @@ func (b *binding) statement(s *pg.SelectStmt, outer *scope) rel.Select {
 	b.selects++
 	b.depth++
 	defer func() { b.depth-- }()
-	if b.selects > maxSelects || b.depth > maxDepth {
+	tooLarge := b.selects > maxSelects || b.depth > maxDepth
+	if tooLarge {
 		b.giveUp("it has more than %d SELECTs, or nests more than %d", maxSelects, maxDepth)
 	}
-	if b.selects > maxSelects || b.depth > maxDepth || b.err != nil {
+	if tooLarge || b.err != nil {
 		return unknownRows()
 	}
 	if len(s.LockingClause) > 0 {
@@ -166,17 +173,16 @@ func (b *binding) statement(s *pg.SelectStmt, outer *scope) rel.Select {
 	}
 	inner := b.withClause(s.WithClause, outer)
 	defer b.checkUnread(inner, outer)
-	outer = inner
 	var out rel.Select
 	switch {
 	case s.Op > pg.SetOperation_SETOP_NONE:
-		out = b.sortedByName(b.setOperation(s, outer), s, outer)
+		out = b.sortedByName(b.setOperation(s, inner), s, inner)
 	case len(s.ValuesLists) > 0:
-		out = b.sortedByName(b.values(s, outer), s, outer)
+		out = b.sortedByName(b.values(s, inner), s, inner)
 	default:
-		out = b.block(s, outer)
+		out = b.block(s, inner)
 	}
-	out = b.limit(out, s, outer)
+	out = b.limit(out, s, inner)
 	if !b.building() && slices.Contains(out.Names, "?column?") { // It may be a subquery's column, whose name is lost.
 		out.Names, out.Outputs = append(slices.Clone(out.Names), anyName), append(slices.Clone(out.Outputs), null())
 	}

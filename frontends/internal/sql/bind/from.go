@@ -120,14 +120,11 @@ func (b *binding) relation(v *pg.RangeVar, outer *scope) side {
 	scan := &rel.Rel{Op: rel.Scan, Table: t, Text: syntax.Qualified(v.Schemaname, v.Relname)}
 	for _, base := range t.Columns {
 		col := b.column(base.Name, base.Type)
-		col.Base = base
+		col.Base, col.Alias = base, cmp.Or(v.Alias.GetAliasname(), v.Relname)
 		scan.Cols = append(scan.Cols, col)
 	}
 	s := b.aliased(selectAll(scan), v.Relname, v.Alias)
 	s.items[0].table = s.rel
-	for _, col := range s.rel.Cols {
-		col.Alias = s.rel.Alias
-	}
 	return s
 }
 
@@ -196,7 +193,6 @@ func (b *binding) function(f *pg.RangeFunction, earlier *scope) side {
 	simple := name == "generate_series" || name == "unnest" && len(args) == 1
 	if !simple || declared || len(call.Funcname) > 1 || f.Ordinality || f.IsRowsfrom || len(f.Coldeflist) > 0 {
 		b.giveUp("it reads from the function %s", name)
-		return b.aliased(unknownRows(), name, f.Alias)
 	}
 	r := b.source(rel.List(rel.Call, name, "", name+"(", ", ", ")", args...), unknownSetRows)
 	if !b.building() {
@@ -212,6 +208,10 @@ func (b *binding) function(f *pg.RangeFunction, earlier *scope) side {
 		}
 	}
 	return b.aliased(selectAll(r), name, f.Alias)
+}
+
+var joinKinds = map[pg.JoinType]rel.JoinKind{
+	pg.JoinType_JOIN_INNER: rel.Inner, pg.JoinType_JOIN_LEFT: rel.Left, pg.JoinType_JOIN_RIGHT: rel.Left, pg.JoinType_JOIN_FULL: rel.Full,
 }
 
 func (b *binding) join(j *pg.JoinExpr, earlier *scope) side {
@@ -230,16 +230,10 @@ func (b *binding) join(j *pg.JoinExpr, earlier *scope) side {
 		it.star = false
 	}
 	out.items = append(out.items, merged)
-	switch j.Jointype {
-	case pg.JoinType_JOIN_LEFT:
-		out.rel = b.joined(rel.Left, left.rel, right.rel, on...)
-	case pg.JoinType_JOIN_RIGHT:
-		out.rel = b.joined(rel.Left, right.rel, left.rel, on...)
-	case pg.JoinType_JOIN_FULL:
-		out.rel = b.joined(rel.Full, left.rel, right.rel, on...)
-	default:
-		out.rel = b.joined(rel.Inner, left.rel, right.rel, on...)
+	if j.Jointype == pg.JoinType_JOIN_RIGHT {
+		left, right = right, left
 	}
+	out.rel = b.joined(joinKinds[j.Jointype], left.rel, right.rel, on...)
 	if j.JoinUsingAlias != nil {
 		n := min(len(j.UsingClause), len(merged.names))
 		out.items = append(out.items, &item{alias: j.JoinUsingAlias.Aliasname, names: merged.names[:n], exprs: merged.exprs[:n]})

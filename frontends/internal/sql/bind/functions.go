@@ -72,22 +72,18 @@ func classes(words map[functionClass]string) map[string]functionClass {
 	return byName
 }
 
+// fixedTypes has the results whose type does not depend on the arguments.
+var fixedTypes = map[string]string{
+	"now": "timestamptz", "transaction_timestamp": "timestamptz", "to_timestamp": "timestamptz", "date": "date",
+	"make_date": "date", "to_date": "date", "current_setting": "text", "extract": "numeric", "date_part": "float8",
+}
+
 // resultType is the type of a built-in scalar function's result, or "".
 func resultType(name string, args []*rel.Expr) string {
 	switch {
-	case name == "now" || name == "transaction_timestamp" || name == "to_timestamp":
-		return "timestamptz"
-	case name == "date" || name == "make_date" || name == "to_date":
-		return "date"
-	case name == "current_setting":
-		return "text"
 	case len(args) == 0:
 	case name == "date_trunc" && len(args) == 2 && args[1].Type == "date":
 		return "timestamptz"
-	case name == "extract":
-		return "numeric"
-	case name == "date_part":
-		return "float8"
 	case name == "abs" && rel.IsNumber(args[0].Type):
 		return args[0].Type
 	case name == "round" || name == "trunc" || name == "floor" || name == "ceil" || name == "ceiling":
@@ -99,5 +95,5 @@ func resultType(name string, args []*rel.Expr) string {
 	case (name == "date_trunc" || name == "date_bin") && len(args) > 1 && rel.IsTime(args[1].Type) && args[1].Type != "date":
 		return args[1].Type
 	}
-	return ""
+	return fixedTypes[name]
 }

@@ -196,7 +196,7 @@ func (b *binding) readWith(w *withQuery) rel.Select {
 	w.active = false
 	if again && b.building() { // PostgreSQL computes it once, and the plan may do so for each reader.
 		b.fence = w.def.Ctename
-		if cause := b.wavers(out.Rel); cause != "" {
+		if cause := out.Rel.Wavers(b.wavers); cause != "" {
 			b.giveUp("WITH %s is read twice, and two evaluations could differ by %s", w.def.Ctename, cause)
 		}
 	}

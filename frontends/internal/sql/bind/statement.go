@@ -73,6 +73,6 @@ func (b *Binder) follow(s *syntax.Statement, sure, runsCode bool) {
 		}
 	}
 	if runsCode || s.Tree.GetSelectStmt() == nil { // What a view reads may have changed.
-		b.views = nil
+		clear(b.views)
 	}
 }

@@ -56,11 +56,11 @@ func (b *binding) describe(t *catalog.Table, aliases []string) {
 		return
 	}
 	for i, name := range names {
-		e := typed(b.query.Outputs[i])
 		if !b.building() { // Binding has gone on with placeholders.
 			t.AddColumn(name, "")
 			continue
 		}
+		e := typed(b.query.Outputs[i])
 		col := t.AddColumn(name, e.Type)
 		if e.Base() != nil {
 			col.Modifier = e.Col.Base.Modifier
@@ -79,47 +79,38 @@ func (b *binding) readView(t *catalog.Table) {
 	}
 }
 
-func (b *Binder) viewOf(t *catalog.Table) *view {
-	if v := b.views[t]; v != nil {
-		return v
+func (b *Binder) viewOf(t *catalog.Table) view {
+	if _, known := b.views[t]; !known {
+		b.views[t] = view{opaque: "it reads itself"}
+		b.views[t] = b.bindView(t)
 	}
-	if b.views == nil {
-		b.views = map[*catalog.Table]*view{}
-	}
-	v := &view{opaque: "it reads itself"}
-	b.views[t] = v
+	return b.views[t]
+}
+
+func (b *Binder) bindView(t *catalog.Table) view {
 	if t.View.Statement == nil {
 		if err := t.View.Fetch(); err != nil {
 			b.failure = err
-			return v
+			return view{opaque: err.Error()}
 		}
 	}
 	q := b.definition(t.View)
 	if q.err != nil {
-		*v = view{opaque: q.err.Error(), Footprint: Footprint{Effect: Writes}}
-		return v
+		return view{opaque: q.err.Error(), Footprint: Footprint{Effect: Writes}}
 	}
 	t.Under = lists.FlatMap(q.query.Tables, (*catalog.Table).Scanned)
 	if len(t.Under) > maxSelects {
 		t.Under = nil
 		q.giveUp("it reads more than %d tables", maxSelects)
 	}
-	*v = view{opaque: q.query.Opaque, Footprint: q.query.Footprint}
+	v := view{opaque: q.query.Opaque, Footprint: q.query.Footprint}
 	if q.building() {
-		v.wavers = b.wavers(q.query.Rel)
+		v.wavers = q.query.Rel.Wavers(b.wavers)
 		t.Fallible = t.Fallible || !q.query.Total()
 		b.derived = append(b.derived, Derived{t, q.query.Select})
 	}
 	return v
 }
 
-// wavers is [rel.Rel.Wavers], through views too.
-func (b *Binder) wavers(r *rel.Rel) string {
-	cause := r.Wavers()
-	r.Visit(func(r *rel.Rel) {
-		if v := b.views[r.Table]; v != nil && cause == "" {
-			cause = v.wavers
-		}
-	})
-	return cause
-}
+// wavers is for [rel.Rel.Wavers].
+func (b *Binder) wavers(t *catalog.Table) string { return b.views[t].wavers }

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/sql/catalog"
 	"github.com/coplan/coplan/frontends/internal/sql/lists"
@@ -46,14 +47,12 @@ func (j *Join) factor(i int) float64 {
 		return max(1, rows*j.Selectivity(leaf.On...))
 	}
 	matched := 1 - math.Exp(-rows*j.Selectivity(leaf.On...))
-	for _, c := range leaf.On {
-		if c.Is("=") && len(leaf.On) == 1 { // Containment: every inner value is among the outer ones.
-			inner, outer := c.Args[0], c.Args[1]
-			if j.Reads(inner) != rel.Only(i) {
-				inner, outer = outer, inner
-			}
-			matched = min(1, j.distinctIn(inner)/j.distinctIn(outer))
+	if len(leaf.On) == 1 && leaf.On[0].Is("=") { // Containment: every inner value is among the outer ones.
+		inner, outer := leaf.On[0].Args[0], leaf.On[0].Args[1]
+		if j.Reads(inner) != rel.Only(i) {
+			inner, outer = outer, inner
 		}
+		matched = min(1, j.distinctIn(inner)/j.distinctIn(outer))
 	}
 	if leaf.Kind == rel.Anti {
 		return max(1-matched, passPattern)
@@ -132,15 +131,11 @@ func (j *Join) logEqualities(preds []rel.Pred) float64 {
 // keyedRows is the size of a table whose composite key the equalities match, or 0.
 func (j *Join) keyedRows(pair []rel.Pred) float64 {
 	cols := lists.FlatMap(pair, func(p rel.Pred) []*rel.Column { return rel.ColumnsOf(p.Expr) })
-	bases := lists.Map(cols, func(c *rel.Column) *catalog.Column { return c.Base })
-	for _, c := range cols {
-		if c.Base == nil {
-			continue
-		}
-		for _, key := range c.Base.Table.Keys {
-			if len(key) > 1 && lists.All(key, lists.In(bases)) {
-				return j.TableRows(c.Base.Table)
-			}
+	bases := lists.Found(cols, func(c *rel.Column) *catalog.Column { return c.Base })
+	matched := func(key []*catalog.Column) bool { return len(key) > 1 && lists.All(key, lists.In(bases)) }
+	for _, c := range bases {
+		if slices.ContainsFunc(c.Table.Keys, matched) {
+			return j.TableRows(c.Table)
 		}
 	}
 	return 0

@@ -115,15 +115,10 @@ func (j *Join) passing(c *rel.Expr) float64 {
 		return 1 - fail
 	case "not":
 		return 1 - j.Selectivity(c.Args[0])
-	case "=":
-		return j.equal(c.Args[0], c.Args[1])
-	case "<>":
-		return 1 - j.equal(c.Args[0], c.Args[1])
+	case "=", "<>":
+		return negatedIf(c.Name == "<>", j.equal(c.Args[0], c.Args[1]))
 	case "in", "not in":
-		share := 0.0
-		for _, v := range c.Args[1:] {
-			share += j.equal(c.Args[0], v)
-		}
+		share := lists.Sum(c.Args[1:], func(v *rel.Expr) float64 { return j.equal(c.Args[0], v) })
 		return negatedIf(c.Name == "not in", min(share, 1))
 	case "<", "<=", ">", ">=":
 		return passInequality

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -43,18 +44,14 @@ func intervalSeconds(cast *rel.Expr) (float64, bool) {
 	if cast.Args[0].Kind != rel.Const {
 		return 0, false
 	}
-	field := cast.Text[1]
 	total := 0.0
-	for rest := strings.ToLower(cast.Args[0].Name + " " + field); strings.TrimSpace(rest) != ""; {
+	for rest := strings.ToLower(cast.Args[0].Name + " " + cast.Text[1]); strings.TrimSpace(rest) != ""; {
 		m := intervalTerm.FindStringSubmatch(rest)
 		if m == nil {
 			return 0, false
 		}
 		n, err := strconv.ParseFloat(m[1], 64)
-		unit := max(unitSeconds[strings.TrimSuffix(m[2], "s")], unitSeconds[m[2]])
-		if m[2] == "ms" {
-			unit = unitSeconds["ms"]
-		}
+		unit := cmp.Or(unitSeconds[m[2]], unitSeconds[strings.TrimSuffix(m[2], "s")])
 		if err != nil || unit == 0 {
 			return 0, false
 		}

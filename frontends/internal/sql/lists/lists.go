@@ -40,6 +40,18 @@ func Drop[T any](items []T, test func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), test)
 }
 
+// Split lists the items that pass the test, and those that fail it.
+func Split[T any](items []T, test func(T) bool) (yes, no []T) {
+	for _, item := range items {
+		if test(item) {
+			yes = append(yes, item)
+		} else {
+			no = append(no, item)
+		}
+	}
+	return yes, no
+}
+
 // Find returns the first item that passes the test, or else the zero value.
 func Find[T any](items []T, test func(T) bool) (found T) {
 	if i := slices.IndexFunc(items, test); i >= 0 {

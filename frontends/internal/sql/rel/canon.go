@@ -154,12 +154,7 @@ func (c *Canon) numbered(g *Graph, s Set, order []int, keys map[int]string) Shap
 	for _, i := range order {
 		parts = append(parts, keys[i], shape.set(g.Leaves[i].On))
 	}
-	var conds []*Expr
-	for _, p := range g.Preds {
-		if s.Covers(p.Needs) && (p.Needs.Len() > 1 || g.Dependent(p.Needs)) {
-			conds = append(conds, p.Expr)
-		}
-	}
+	conds := g.Conds(func(needs Set) bool { return s.Covers(needs) && (needs.Len() > 1 || g.Dependent(needs)) })
 	shape.Key = Digest(append(parts, shape.set(conds))...)
 	return shape
 }

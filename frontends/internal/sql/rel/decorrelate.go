@@ -53,10 +53,10 @@ func grouped(sub *Subquery) (Leaf, *Expr) {
 	}
 	inside := r.Input.Columns()
 	leaves, where := r.Input.flatten()
-	where, on := partition(where, func(c *Expr) bool { return c.Within(inside) })
+	where, on := lists.Split(where, func(c *Expr) bool { return c.Within(inside) })
 	all := &Rel{Op: Aggregate, Input: newJoin(leaves, where), Defs: r.Defs}
 	for _, c := range on {
-		own, outer := partition(c.Args, func(a *Expr) bool { return a.Kind == Ref && a.Within(inside) })
+		own, outer := lists.Split(c.Args, func(a *Expr) bool { return a.Kind == Ref && a.Within(inside) })
 		if !c.Is("=") || len(own) != 1 || !outer[0].Within(sub.Outer) || own[0].Type != outer[0].Type || !IsPlain(own[0].Type) || !c.Infallible() {
 			return Leaf{}, nil
 		}

@@ -153,15 +153,19 @@ func (g *Graph) demandOn(leaf int, cond *Expr) *Expr {
 	return Infix("or", "bool", arms...)
 }
 
-// Local lists the conditions that apply to a leaf before it is joined.
-func (g *Graph) Local(leaf int) []*Expr {
-	var conds []*Expr
+// Conds lists the conditions whose Needs pass the test.
+func (g *Graph) Conds(test func(needs Set) bool) (conds []*Expr) {
 	for _, p := range g.Preds {
-		if p.Needs == Only(leaf) && g.Leaves[leaf].Kind == Inner {
+		if test(p.Needs) {
 			conds = append(conds, p.Expr)
 		}
 	}
 	return conds
+}
+
+// Local lists the conditions that apply to a leaf before it is joined.
+func (g *Graph) Local(leaf int) []*Expr {
+	return g.Conds(func(needs Set) bool { return needs == Only(leaf) && !g.Dependent(needs) })
 }
 
 // Dependent reports whether s is one leaf that is not Inner, which can only be

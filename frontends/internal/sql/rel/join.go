@@ -30,7 +30,7 @@ func Joined(kind JoinKind, left, right *Rel, on ...*Expr) *Rel {
 		more, moreWhere := right.flatten()
 		return Filter(newJoin(append(leaves, more...), append(where, moreWhere...)), conds...)
 	}
-	own, across := partition(conds, func(c *Expr) bool { return c.Has(Ref) && c.Within(right.Columns()) })
+	own, across := lists.Split(conds, func(c *Expr) bool { return c.Has(Ref) && c.Within(right.Columns()) })
 	return newJoin(append(leaves, Leaf{Filter(right, own...), kind, across}), where)
 }
 
@@ -46,10 +46,6 @@ func (r *Rel) flatten() ([]Leaf, []*Expr) {
 		return []Leaf{{Rel: r, Kind: Inner}}, nil
 	}
 	return slices.Clone(r.Leaves), slices.Clone(r.Where)
-}
-
-func partition(exprs []*Expr, test func(*Expr) bool) (yes, no []*Expr) {
-	return lists.Keep(exprs, test), lists.Drop(exprs, test)
 }
 
 // place adds a condition to a join: as a semi-join, inside a leaf, or to where.
@@ -137,7 +133,7 @@ func semiJoin(cond *Expr) (Leaf, bool) {
 	sub := cond.Args[len(cond.Args)-1].Sub
 	leaves, where := sub.Rel.flatten()
 	inside := sub.Rel.Columns()
-	where, leaf.On = partition(where, func(c *Expr) bool { return c.Within(inside) })
+	where, leaf.On = lists.Split(where, func(c *Expr) bool { return c.Within(inside) })
 	leaf.Rel = newJoin(leaves, where)
 	if cond.Is("in subquery") {
 		if len(sub.Outputs) != 1 || cond.Args[0].Is("row") {

@@ -143,17 +143,13 @@ func (l Leaf) Columns() []*Column {
 
 // Inputs lists the relations that r reads directly, outside subqueries.
 func (r *Rel) Inputs() []*Rel {
-	var inputs []*Rel
-	if r.Input != nil {
-		inputs = append(inputs, r.Input)
+	switch {
+	case r.Input != nil:
+		return []*Rel{r.Input}
+	case r.Op == SetOp:
+		return []*Rel{r.Branches[0].Rel, r.Branches[1].Rel}
 	}
-	for _, l := range r.Leaves {
-		inputs = append(inputs, l.Rel)
-	}
-	for _, b := range r.Branches {
-		inputs = append(inputs, b.Rel)
-	}
-	return inputs
+	return lists.Map(r.Leaves, func(l Leaf) *Rel { return l.Rel })
 }
 
 // Exprs lists the expressions that r itself evaluates.

@@ -126,10 +126,13 @@ func (e *Expr) positive() bool {
 	return e.Kind == Const && IsNumber(e.Type) && err == nil && value > 0
 }
 
-// Wavers names something in r, apart from its views, that two evaluations could
-// compute differently. It returns "" if there is nothing.
-func (r *Rel) Wavers() (cause string) {
+// Wavers names something in r that two evaluations could compute differently, given
+// the same for each table or view. It returns "" if there is nothing.
+func (r *Rel) Wavers(within func(*catalog.Table) string) (cause string) {
 	r.Visit(func(r *Rel) {
+		if r.Op == Scan && cause == "" {
+			cause = within(r.Table)
+		}
 		if r.Op == Limit && r.Text != "" && !strings.HasSuffix(r.Text, "WITH TIES") {
 			cause = "ties at its LIMIT or OFFSET"
 		}

@@ -34,14 +34,9 @@ func (p *planner) shareable(n *node) bool {
 }
 
 func totalPart(g *rel.Graph, s rel.Set) bool {
-	part := &rel.Rel{Op: rel.Join}
+	part := &rel.Rel{Op: rel.Join, Where: g.Conds(s.Covers)}
 	for i := range s.All() {
 		part.Leaves = append(part.Leaves, g.Leaves[i])
-	}
-	for _, pred := range g.Preds {
-		if s.Covers(pred.Needs) {
-			part.Where = append(part.Where, pred.Expr)
-		}
 	}
 	return part.Total()
 }

@@ -70,19 +70,14 @@ func (p *planner) stages(a *alt, hurried bool) []stage {
 // emitter writes the groups that queries reach.
 type emitter struct {
 	*planner
-	memo    *memo.Memo
-	ids     map[*group]string
-	taken   Names
-	choices map[string]choice
-	// hurried marks the groups that a query with a latency bound reaches.
-	hurried map[*group]bool
+	*Space
+	taken Names
 }
 
-func (p *planner) emit(owners []*owner) (*memo.Memo, map[string]choice) {
-	e := &emitter{p, &memo.Memo{Prices: p.Prices}, map[*group]string{}, Names{}, map[string]choice{}, map[*group]bool{}}
+func (e *emitter) emit(owners []*owner) {
 	for _, o := range owners {
 		if o.query.MaxLatency > 0 {
-			e.hurry(o.root)
+			o.root.hurry()
 		}
 	}
 	for _, o := range owners {
@@ -95,28 +90,27 @@ func (p *planner) emit(owners []*owner) (*memo.Memo, map[string]choice) {
 		if ms := float64(q.MaxLatency) / float64(time.Millisecond); ms > 0 {
 			query.MaxLatencyMS = &ms
 		}
-		e.memo.Queries = append(e.memo.Queries, query)
+		e.Memo.Queries = append(e.Memo.Queries, query)
 	}
-	return e.memo, e.choices
 }
 
-func (e *emitter) hurry(g *group) {
-	if e.hurried[g] {
+func (g *group) hurry() {
+	if g.hurried {
 		return
 	}
-	e.hurried[g] = true
+	g.hurried = true
 	for _, a := range g.alts {
 		for _, in := range a.inputs {
-			e.hurry(in)
+			in.hurry()
 		}
 	}
 }
 
 func (e *emitter) input(g *group) memo.Input {
-	if e.ids[g] == "" {
+	if g.id == "" {
 		e.write(g)
 	}
-	in := memo.Input{Group: e.ids[g]}
+	in := memo.Input{Group: g.id}
 	if g.node.windowMS > 0 {
 		in.Window = &memo.Window{WidthMS: g.node.windowMS}
 	}
@@ -138,7 +132,7 @@ func (e *emitter) write(g *group) {
 	}
 	for i, a := range g.alts {
 		id := e.taken.Unique(out.ID + "/" + e.altName(a))
-		for _, s := range e.stages(a, e.hurried[g]) {
+		for _, s := range e.stages(a, g.hurried) {
 			c := a.traits
 			c.ID, c.Label, c.Inputs, c.Usage = id, a.Label, inputs[i], s.usage(a)
 			if s.workers > 1 {
@@ -149,13 +143,13 @@ func (e *emitter) write(g *group) {
 		}
 		e.addSource(a)
 	}
-	e.ids[g], e.memo.Groups = out.ID, append(e.memo.Groups, out)
+	g.id, e.Memo.Groups = out.ID, append(e.Memo.Groups, out)
 }
 
 func (e *emitter) addSource(a *alt) {
 	scan := a.traits.Scan
-	if scan != nil && !slices.ContainsFunc(e.memo.Sources, func(s memo.Source) bool { return s.ID == scan.Source }) {
+	if scan != nil && !slices.ContainsFunc(e.Memo.Sources, func(s memo.Source) bool { return s.ID == scan.Source }) {
 		t := a.Rel.Table
-		e.memo.Sources = append(e.memo.Sources, memo.Source{ID: scan.Source, BytesPerSecond: t.RowsPerSecond * (t.Width() + rowOverhead), Storage: memo.Disk})
+		e.Memo.Sources = append(e.Memo.Sources, memo.Source{ID: scan.Source, BytesPerSecond: t.RowsPerSecond * (t.Width() + rowOverhead), Storage: memo.Disk})
 	}
 }

@@ -48,6 +48,9 @@ type group struct {
 	free, partly bool
 	// detour is what the best plan of its query costs more for using this group.
 	detour float64
+	// id is set once it is in the memo, and hurried if a query with a latency bound reaches it.
+	id      string
+	hurried bool
 }
 
 // alt is a candidate before it is given workers.

@@ -1,6 +1,7 @@
 package space
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -49,11 +50,7 @@ func describe(r *rel.Rel) string {
 	case rel.Aggregate:
 		return short(fmt.Sprintf("aggregate of %s%s", describe(r.Input), by(rel.DefExprs(r.Keys))))
 	case rel.Join, rel.SetOp:
-		names := lists.Map(r.Inputs(), describe)
-		if r.Op == rel.SetOp {
-			return short(strings.Join(names, " "+r.Text+" "))
-		}
-		return short(strings.Join(names, " ⋈ "))
+		return short(strings.Join(lists.Map(r.Inputs(), describe), " "+cmp.Or(r.Text, "⋈")+" "))
 	case rel.Window:
 		return short("window over " + describe(r.Input))
 	}

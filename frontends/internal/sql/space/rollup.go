@@ -27,15 +27,7 @@ type member struct {
 // offerRollups lets aggregates over the same join read a finer aggregate, which
 // no query need have asked for.
 func (p *planner) offerRollups() {
-	var members []*member
-	for _, g := range p.groups {
-		n := g.node
-		if !math.IsInf(g.detour, 1) && len(g.order) == 0 && n.join == nil && n.rel.Op == rel.Aggregate && !n.owner.incremental {
-			if m := p.asMember(g); m != nil {
-				members = append(members, m)
-			}
-		}
-	}
+	members := lists.Found(p.groups, p.asMember)
 	for _, all := range lists.GroupBy(members, func(m *member) string { return m.shape.Key + p.circle(m.node) }) {
 		for cluster := range slices.Chunk(all, maxCluster) {
 			for _, readers := range p.readerSets(cluster) {
@@ -47,7 +39,8 @@ func (p *planner) offerRollups() {
 
 func (p *planner) asMember(g *group) *member {
 	r := g.node.rel
-	if !p.shareable(g.node) || extremesByIndex(r) {
+	reached := !math.IsInf(g.detour, 1) && len(g.order) == 0
+	if !reached || r.Op != rel.Aggregate || g.node.owner.incremental || !p.shareable(g.node) || extremesByIndex(r) {
 		return nil
 	}
 	unguarded := rel.DefExprs(r.Keys)
@@ -85,8 +78,8 @@ func (p *planner) liftFilters(m *member, unguarded []*rel.Expr) {
 	liftable := func(c *rel.Expr) bool {
 		return j.Reads(c).Len() == 1 && c.Infallible() && estimate.Recent(c) == 0 && !slices.Contains(narrow, c)
 	}
-	own := lists.Keep(core.Where, liftable)
-	core.Where = lists.Drop(core.Where, liftable)
+	var own []*rel.Expr
+	own, core.Where = lists.Split(core.Where, liftable)
 	total := lists.All(core.Inputs(), (*rel.Rel).Total) // PostgreSQL moves conditions into a subquery or a view.
 	if total && lists.All(append(core.Exprs(), unguarded...), (*rel.Expr).Infallible) {
 		m.core, m.own = &core, own
@@ -200,15 +193,11 @@ func union(a, b []term) []term {
 }
 
 func (g grain) merge(o grain) grain {
-	both := grain{members: slices.Concat(g.members, o.members), keys: union(g.keys, o.keys), tests: union(g.tests, o.tests)}
-	for _, t := range union(g.common, o.common) {
-		if has(g.common, t) && has(o.common, t) {
-			both.common = append(both.common, t)
-		} else {
-			both.tests = union(both.tests, []term{t})
-		}
+	common, differing := lists.Split(union(g.common, o.common), func(t term) bool { return has(g.common, t) && has(o.common, t) })
+	return grain{
+		members: slices.Concat(g.members, o.members),
+		keys:    union(g.keys, o.keys), tests: union(g.tests, union(o.tests, differing)), common: common,
 	}
-	return both
 }
 
 func (g grain) exprs() []*rel.Expr { return termExprs(union(g.keys, g.tests)) }

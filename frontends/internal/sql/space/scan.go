@@ -22,10 +22,9 @@ func (n *node) scanOperator(kind Kind) Operator {
 
 // filtering charges for conditions on that many rows. Those with subqueries go last.
 func (p *planner) filtering(a *alt, j *join, rows float64, conds []*rel.Expr) *alt {
-	hasSubquery := func(c *rel.Expr) bool { return c.Has(rel.Nested) }
-	plain := lists.Drop(conds, hasSubquery)
+	nested, plain := lists.Split(conds, func(c *rel.Expr) bool { return c.Has(rel.Nested) })
 	p.evaluating(a, rows, plain...)
-	if nested := lists.Keep(conds, hasSubquery); len(nested) > 0 {
+	if len(nested) > 0 {
 		p.evaluating(a, max(1, rows*j.Selectivity(plain...)), nested...)
 	}
 	return a

@@ -101,17 +101,11 @@ func (c *counter) failure(hashes int) float64 {
 // offerSketches lets windowed COUNT(DISTINCT) merge sketches that are built pane
 // by pane as rows arrive, under its own keys or finer ones.
 func (p *planner) offerSketches(owners []*owner) {
-	var counters []*counter
-	for _, o := range owners {
-		if c := p.asCounter(o); c != nil {
-			counters = append(counters, c)
-		}
-	}
 	same := func(c *counter) string {
 		filter := rel.List(rel.Operator, "and", "", "(", ",", ")", c.filter...)
 		return c.query.State + c.shape.Key + c.shape.Of(filter) + c.shape.Of(c.counted)
 	}
-	for _, cluster := range lists.GroupBy(counters, same) {
+	for _, cluster := range lists.GroupBy(lists.Found(owners, p.asCounter), same) {
 		p.owner = &owner{name: p.owners.Unique("panes-" + Tag(same(cluster[0])))}
 		arrivals := p.arrivals(cluster[0])
 		for _, keys := range keySets(cluster) {

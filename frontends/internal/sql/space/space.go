@@ -156,15 +156,15 @@ func Build(ctx context.Context, queries []*Query, opts Options) (*Space, error) 
 		}
 	}
 	if !opts.NoSharing {
-		p.measureDetours(owners)
+		p.measureDetours()
 		p.offerRollups()
 		p.offerSpools()
 	}
 	if !opts.Script {
 		p.offerSketches(owners)
 	}
-	s := &Space{Queries: queries, Assumptions: p.est.Assumptions(), Notes: p.notes}
-	s.Memo, s.choices = p.emit(owners)
+	s := &Space{&memo.Memo{Prices: p.Prices}, queries, p.est.Assumptions(), p.notes, map[string]choice{}}
+	(&emitter{p, s, Names{}}).emit(owners)
 	limit(s.Memo, opts.Limits)
 	return s, nil
 }
@@ -182,6 +182,7 @@ func (p *planner) plan(q *Query) *owner {
 	p.markUsed(q.Select)
 	first := len(p.groups)
 	o.root = p.group(p.node(q.Rel), q.Order)
+	o.root.detour = 0
 	p.nameNodes(o)
 	p.needed.add(q.Exprs()...)
 	p.survey(q.Rel, certain)

@@ -14,13 +14,8 @@ import (
 // maxSpoolsPerJoin bounds the spools offered among the parts of the same joins.
 const maxSpoolsPerJoin = 4
 
-// measureDetours sets the detour of every group that a query reaches.
-func (p *planner) measureDetours(owners []*owner) {
-	for _, o := range owners {
-		if o.query.Opaque == "" {
-			o.root.detour = 0
-		}
-	}
+// measureDetours sets the detour of every group that the root of a planned query reaches.
+func (p *planner) measureDetours() {
 	for _, g := range slices.Backward(p.groups) {
 		for _, a := range g.alts {
 			for _, in := range a.inputs {
@@ -81,6 +76,8 @@ type occurrence struct {
 	shape rel.Shape
 	// key is equal for those that one spool could stand for.
 	key string
+	// ways are the candidates from before any spool, by which a spool computes the result.
+	ways []*alt
 }
 
 // spool is a result that several occurrences could read.
@@ -106,30 +103,23 @@ func (p *planner) offerSpools() {
 		}
 		shape := p.shape(g.node)
 		key := shape.Key + rel.OrderKey(g.order, shape.Of) + p.circle(g.node)
-		found = append(found, occurrence{g, shape, key})
+		found = append(found, occurrence{g, shape, key, slices.Clip(g.alts)})
 	}
 	var spools []*spool
 	for _, all := range lists.GroupBy(found, func(o occurrence) string { return o.key }) {
 		key := all[0].key
 		byQuery := lists.GroupBy(all, func(o occurrence) *owner { return o.node.owner })
 		for _, own := range byQuery {
-			spools = p.appendIfUseful(spools, &spool{key: key + own[0].node.owner.name, readers: own})
+			spools = append(spools, &spool{key: key + own[0].node.owner.name, readers: own})
 		}
 		if len(byQuery) > 1 {
-			spools = p.appendIfUseful(spools, &spool{key: key, readers: all, table: true})
+			spools = append(spools, &spool{key: key, readers: all, table: true})
 		}
 	}
-	// A spool computes its result in the ways that do not read that result's spools.
-	bodies := map[*group][]*alt{}
-	for _, s := range spools {
-		for _, o := range s.readers {
-			bodies[o.group] = slices.Clone(o.alts)
-		}
-	}
-	for _, rivals := range lists.GroupBy(spools, (*spool).origin) {
+	for _, rivals := range lists.GroupBy(lists.Keep(spools, p.pays), (*spool).origin) {
 		slices.SortStableFunc(rivals, func(a, b *spool) int { return cmp.Compare(b.gain, a.gain) })
 		for _, s := range rivals[:min(len(rivals), maxSpoolsPerJoin)] {
-			p.addSpool(s, bodies)
+			p.addSpool(s)
 		}
 	}
 }
@@ -140,28 +130,23 @@ func (s *spool) origin() string {
 	return fmt.Sprint(s.table, slices.Compact(rels))
 }
 
-// appendIfUseful adds a spool unless its rows may be too wide for a table, or it
-// costs more than its readers could save.
-func (p *planner) appendIfUseful(spools []*spool, s *spool) []*spool {
-	readers := s.readers
-	if len(readers) < 2 {
-		return spools
+// pays costs a spool. It reports whether its rows fit in a table, and its readers could save more than it costs.
+func (p *planner) pays(s *spool) bool {
+	if len(s.readers) < 2 {
+		return false
 	}
 	cols := s.columns(p.used.has)
 	if !fits(s.columns(func(c *rel.Column) bool { return p.used[c] || p.mentioned[c] })) || s.table && toastOf(cols) > maxToast {
-		return spools
+		return false
 	}
-	rows, width := readers[0].node.rows, widthOf(cols)
+	rows, width := s.readers[0].node.rows, widthOf(cols)
 	s.bytes = rows * (width + rowOverhead)
 	s.write, s.read = spoolWork(rows, width, cols, s.table)
-	s.gain = -p.outlay(readers[0].group, s.write)
-	for _, o := range readers {
+	s.gain = -p.outlay(s.readers[0].group, s.write)
+	for _, o := range s.readers {
 		s.gain += p.saving(o.group, s.read)
 	}
-	if s.gain <= 0 {
-		return spools
-	}
-	return append(spools, s)
+	return s.gain > 0
 }
 
 // columns lists, each once, the columns that any reader wants.
@@ -179,19 +164,14 @@ func (s *spool) columns(wanted func(*rel.Column) bool) []*rel.Column {
 	return cols
 }
 
-// writer is the occurrence whose candidates fill the spool: one that does not
-// block, if any reader must not.
-func (s *spool) writer() occurrence {
-	return s.readers[max(0, slices.IndexFunc(s.readers, func(o occurrence) bool { return o.node.owner.incremental }))]
-}
-
-func (p *planner) addSpool(s *spool, bodies map[*group][]*alt) {
-	writer := s.writer()
+func (p *planner) addSpool(s *spool) {
+	// The writer's candidates fill the spool, so it must not block if any reader must not.
+	writer := s.readers[max(0, slices.IndexFunc(s.readers, func(o occurrence) bool { return o.node.owner.incremental }))]
 	own := *writer.node
 	own.owner = &owner{name: p.owners.Unique("spool-" + Tag(s.key))}
 	own.name = Tag(writer.shape.Key)
 	body := newGroup(&own, writer.order)
-	body.alts = bodies[writer.group]
+	body.alts = writer.ways
 	kept := p.spoolOver(body, s.write, s.bytes)
 	written := map[string]*rel.Column{}
 	for _, c := range writer.node.cols {
