@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"slices"
@@ -32,8 +33,8 @@ const (
 	quickWork = 0.1
 )
 
-// batchFlags are the flags of the commands that plan.
-type batchFlags struct {
+// planning is the flags of a command that plans, and the memo that build makes of them.
+type planning struct {
 	search         *cli.Search
 	database       *databaseFlags
 	schemas, stats []string
@@ -41,6 +42,11 @@ type batchFlags struct {
 	sharing        bool
 	input          batch.Input
 	options        space.Options
+
+	start     time.Time
+	opts      coplan.Options
+	space     *space.Space
+	priceList string
 }
 
 func appendTo(list *[]string) func(string) error {
@@ -51,111 +57,101 @@ func parseInto[T any](place *T, parse func(string) (T, error)) func(string) erro
 	return func(text string) (err error) { *place, err = parse(text); return err }
 }
 
-func newBatchFlags(fs *flag.FlagSet) *batchFlags {
-	f := &batchFlags{search: cli.SearchFlags(fs, defaultGap, 30*time.Second)}
-	f.database = newDatabaseFlags(fs, "a database that gives what --schema and --stats do not")
-	fs.Func("schema", "a `file` of CREATE statements, such as pg_dump --schema-only writes; may be repeated", appendTo(&f.schemas))
-	fs.Func("stats", "a statistics `file`, as coplan-sql stats writes; may be repeated", appendTo(&f.stats))
-	fs.StringVar(&f.prices, "prices", prices.DefaultName, "a price list's `name`, or a file of prices")
-	fs.Func("every", "the `interval` of queries that give no schedule (default 1h)", parseInto(&f.input.Every, batch.ParseDuration))
-	fs.Func("latency", "the latency `bound` of queries that give none", parseInto(&f.input.MaxLatency, batch.ParseDuration))
-	fs.BoolVar(&f.input.JoinAsWritten, "join-as-written", false, "pin every join in the order of its FROM clause")
-	fs.BoolVar(&f.input.JoinAsPlanned, "join-as-planned", false, "hold PostgreSQL to the plan's join order, in every query")
-	fs.Var((*cli.Limits)(&f.options.Limits), "limit", "the most that the plan may use, as `NAME=AMOUNT`: spools=3, spool_bytes=2GiB, "+
+func newPlanning(fs *flag.FlagSet) *planning {
+	p := &planning{search: cli.SearchFlags(fs, defaultGap, 30*time.Second)}
+	p.database = newDatabaseFlags(fs, "a database that gives what --schema and --stats do not")
+	fs.Func("schema", "a `file` of CREATE statements, such as pg_dump --schema-only writes; may be repeated", appendTo(&p.schemas))
+	fs.Func("stats", "a statistics `file`, as coplan-sql stats writes; may be repeated", appendTo(&p.stats))
+	fs.StringVar(&p.prices, "prices", prices.DefaultName, "a price list's `name`, or a file of prices")
+	fs.Func("every", "the `interval` of queries that give no schedule (default 1h)", parseInto(&p.input.Every, batch.ParseDuration))
+	fs.Func("latency", "the latency `bound` of queries that give none", parseInto(&p.input.MaxLatency, batch.ParseDuration))
+	fs.BoolVar(&p.input.JoinAsWritten, "join-as-written", false, "pin every join in the order of its FROM clause")
+	fs.BoolVar(&p.input.JoinAsPlanned, "join-as-planned", false, "hold PostgreSQL to the plan's join order, in every query")
+	fs.Var((*cli.Limits)(&p.options.Limits), "limit", "the most that the plan may use, as `NAME=AMOUNT`: spools=3, spool_bytes=2GiB, "+
 		"memory_bytes=8GiB or cores=4; may be repeated")
-	fs.BoolVar(&f.sharing, "sharing", true, "offer spools and roll-ups")
-	fs.BoolVar(&f.options.AllowBlocking, "allow-blocking", false, "let a query that could follow its stream block, where that is cheaper")
-	fs.IntVar(&f.options.MaxWorkers, "max-workers", space.DefaultMaxWorkers, "the most workers that a latency bound may buy for one operator")
-	fs.IntVar(&f.options.MaxJoinPairs, "max-join-pairs", space.DefaultMaxJoinPairs, "the most pairs of connected parts in one join; past it, the order is greedy")
-	return f
-}
-
-// planning is a memo, and what is needed to select from it.
-type planning struct {
-	*batchFlags
-	start     time.Time
-	opts      coplan.Options
-	batch     *batch.Batch
-	space     *space.Space
-	priceList string
+	fs.BoolVar(&p.sharing, "sharing", true, "offer spools and roll-ups")
+	fs.BoolVar(&p.options.AllowBlocking, "allow-blocking", false, "let a query that could follow its stream block, where that is cheaper")
+	fs.IntVar(&p.options.MaxWorkers, "max-workers", space.DefaultMaxWorkers, "the most workers that a latency bound may buy for one operator")
+	fs.IntVar(&p.options.MaxJoinPairs, "max-join-pairs", space.DefaultMaxJoinPairs, "the most pairs of connected parts in one join; past it, the order is greedy")
+	return p
 }
 
 // build reads the inputs, none of which may be among the outputs, and makes the memo.
-func (f *batchFlags) build(ctx context.Context, env cli.Env, args []string, outputs ...string) (*planning, error) {
-	p := &planning{batchFlags: f}
-	var err error
-	switch p.opts, err = f.search.Options(); {
+func (p *planning) build(ctx context.Context, env cli.Env, args []string, outputs ...string) (err error) {
+	switch p.opts, err = p.search.Options(); {
 	case err != nil:
-		return nil, err
+		return err
 	case len(args) == 0:
-		return nil, cli.Usagef("name at least one file or folder of queries")
-	case len(f.schemas) == 0 && f.database.url == "":
-		return nil, cli.Usagef("--schema is required, or else --postgres; pg_dump --schema-only writes such a file")
-	case f.options.MaxWorkers < 1 || f.options.MaxWorkers > maxWorkers || f.options.MaxJoinPairs < 0 || f.options.MaxJoinPairs > maxJoinPairs:
-		return nil, cli.Usagef("--max-workers must be from 1 to %d, and --max-join-pairs from 0 to %d", maxWorkers, maxJoinPairs)
+		return cli.Usagef("name at least one file or folder of queries")
+	case len(p.schemas) == 0 && p.database.url == "":
+		return cli.Usagef("--schema is required, or else --postgres; pg_dump --schema-only writes such a file")
+	case p.options.MaxWorkers < 1 || p.options.MaxWorkers > maxWorkers || p.options.MaxJoinPairs < 0 || p.options.MaxJoinPairs > maxJoinPairs:
+		return cli.Usagef("--max-workers must be from 1 to %d, and --max-join-pairs from 0 to %d", maxWorkers, maxJoinPairs)
 	}
 	costs := prices.Default()
-	if err := costs.SetPrices(f.prices); err != nil {
-		return nil, cli.BadInput(err)
-	}
-	p.priceList, f.options.Prices, f.options.NoSharing = costs.PriceList, costs.Prices, !f.sharing
-	if err := f.read(env, args, outputs); err != nil {
-		return nil, cli.BadInput(err)
-	}
-	load := func() (err error) {
-		p.batch, err = batch.Load(ctx, f.input)
+	if err := costs.SetPrices(p.prices); err != nil {
 		return cli.BadInput(err)
 	}
-	if f.database.url == "" || len(f.schemas) > 0 && len(f.stats) > 0 {
-		err = load()
-	} else {
-		err = f.database.use(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-			if err := f.readDatabase(ctx, conn); err != nil {
-				return err
-			}
-			return load() // It fetches the views that the queries read.
-		})
+	p.priceList, p.options.Prices, p.options.NoSharing = costs.PriceList, costs.Prices, !p.sharing
+	if err := p.read(env, args, outputs); err != nil {
+		return cli.BadInput(err)
 	}
+	b, err := p.load(ctx)
 	p.start = time.Now() // Loading the parser would use up a short deadline.
 	if err == nil {
-		p.space, err = space.Build(ctx, p.batch.Queries, f.options)
+		p.space, err = space.Build(ctx, b.Queries, p.options)
 		err = cli.BadInput(err)
 	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	} else if err != nil {
-		return nil, err
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
 	}
-	p.space.Memo.Label = human.Count(len(p.batch.Queries), "SQL query", "SQL queries")
-	return p, nil
+	p.space.Memo.Label = human.Count(len(b.Queries), "SQL query", "SQL queries")
+	p.space.Assumptions, p.space.Notes = slices.Concat(b.Assumptions, p.space.Assumptions), slices.Concat(b.Notes, p.space.Notes)
+	return nil
 }
 
-func (f *batchFlags) read(env cli.Env, args, outputs []string) (err error) {
-	if f.input.Schemas, err = batch.ReadFiles(f.schemas, env.Stdin, nil); err != nil {
+// load binds the queries, with the database at hand unless files give all that it would.
+func (p *planning) load(ctx context.Context) (b *batch.Batch, err error) {
+	if p.database.url == "" || len(p.schemas) > 0 && len(p.stats) > 0 {
+		b, err = batch.Load(ctx, p.input)
+		return b, cli.BadInput(err)
+	}
+	err = p.database.use(ctx, func(timed context.Context, conn *pgx.Conn) error {
+		if err := p.readDatabase(timed, conn); err != nil {
+			return err
+		}
+		b, err = batch.Load(ctx, p.input) // It fetches the views that the queries read.
+		return cli.BadInput(err)
+	})
+	return b, err
+}
+
+func (p *planning) read(env cli.Env, args, outputs []string) (err error) {
+	if p.input.Schemas, err = batch.ReadFiles(p.schemas, env.Stdin, nil); err != nil {
 		return err
 	}
-	if f.input.Stats, err = batch.ReadFiles(f.stats, env.Stdin, nil); err != nil {
+	if p.input.Stats, err = batch.ReadFiles(p.stats, env.Stdin, nil); err != nil {
 		return err
 	}
-	if f.input.Queries, err = batch.ReadFiles(args, env.Stdin, f.schemas); err != nil {
+	if p.input.Queries, err = batch.ReadFiles(args, env.Stdin, p.schemas); err != nil {
 		return err
 	}
-	return checkOutputs(slices.Concat(f.input.Queries, f.input.Schemas, f.input.Stats, []batch.File{{Name: f.prices}}), outputs...)
+	return checkOutputs(slices.Concat(p.input.Queries, p.input.Schemas, p.input.Stats, []batch.File{{Name: p.prices}}), outputs...)
 }
 
 // readDatabase reads the schema and the statistics, where no file gives them.
-func (f *batchFlags) readDatabase(ctx context.Context, conn *pgx.Conn) (err error) {
-	if len(f.schemas) == 0 {
-		f.input.Catalog, err = pgread.Schema(ctx, conn)
+func (p *planning) readDatabase(ctx context.Context, conn *pgx.Conn) (err error) {
+	if len(p.schemas) == 0 {
+		p.input.Catalog, err = pgread.Schema(ctx, conn)
 	} else {
-		f.input.Catalog, err = batch.ReadSchema(f.input.Schemas)
+		p.input.Catalog, err = batch.ReadSchema(p.input.Schemas)
 		err = cli.BadInput(err)
 	}
-	if err != nil || len(f.stats) > 0 {
+	if err != nil || len(p.stats) > 0 {
 		return err
 	}
 	// What is missing is listed as assumed, if a query needs it.
-	f.input.Measured, _, err = pgread.Stats(ctx, conn, f.input.Catalog, true)
+	p.input.Measured, _, err = pgread.Stats(ctx, conn, p.input.Catalog, true)
 	return err
 }
 
@@ -184,8 +180,7 @@ func (p *planning) solve(ctx context.Context, env cli.Env) (*report.Report, erro
 	if err != nil {
 		return nil, err
 	}
-	r, err := report.New(p.space, selected)
+	r := report.New(p.space, selected)
 	r.PriceList = p.priceList
-	r.Assumptions, r.Notes = slices.Concat(p.batch.Assumptions, r.Assumptions), slices.Concat(p.batch.Notes, r.Notes)
-	return r, err
+	return r, nil
 }

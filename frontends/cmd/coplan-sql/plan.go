@@ -20,13 +20,13 @@ import (
 )
 
 type planFlags struct {
-	*batchFlags
+	*planning
 	memoPath, htmlPath, whyNot string
 	candidates                 bool
 }
 
 func planCommand(fs *flag.FlagSet) cli.Action {
-	f := &planFlags{batchFlags: newBatchFlags(fs)}
+	f := &planFlags{planning: newPlanning(fs)}
 	fs.Func("max-error", "the relative `error` that queries accept unless they say otherwise (default exact)", parseInto(&f.input.Accuracy.MaxError, batch.ParseShare))
 	fs.Func("failure-probability", "the `chance` of a greater error that they accept (default 0.01)", parseInto(&f.input.Accuracy.FailureProbability, batch.ParseShare))
 	fs.BoolVar(&f.candidates, "candidates", false, "also list every candidate, with the id that --why-not takes")
@@ -37,25 +37,24 @@ func planCommand(fs *flag.FlagSet) cli.Action {
 }
 
 func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
-	p, err := f.build(ctx, env, args, f.memoPath, f.htmlPath)
-	if err != nil {
+	if err := f.build(ctx, env, args, f.memoPath, f.htmlPath); err != nil {
 		return err
 	}
-	if ids := candidateIDs(p.space.Memo); f.whyNot != "" && !slices.Contains(ids, f.whyNot) {
+	if ids := candidateIDs(f.space.Memo); f.whyNot != "" && !slices.Contains(ids, f.whyNot) {
 		return cli.Usagef("there is no candidate %q%s; --candidates lists them", f.whyNot, suggest.Hint(f.whyNot, ids))
 	}
 	if f.memoPath != "" {
-		if err := atomicfile.Write(f.memoPath, p.space.Memo.Write); err != nil {
+		if err := atomicfile.Write(f.memoPath, f.space.Memo.Write); err != nil {
 			return err
 		}
 	}
-	r, err := p.solve(ctx, env)
+	r, err := f.solve(ctx, env)
 	if err != nil {
 		return err
 	}
 	why, err := whynot.Ask(f.whyNot, r.Selection, func() (*coplan.Selection, error) {
-		p.opts.RequireAll = []string{f.whyNot}
-		return f.search.Select(ctx, env, time.Now(), p.space.Memo, p.opts) // with a deadline of its own
+		f.opts.RequireAll = []string{f.whyNot}
+		return f.search.Select(ctx, env, time.Now(), f.space.Memo, f.opts) // with a deadline of its own
 	})
 	if err != nil {
 		return err
@@ -68,7 +67,7 @@ func (f *planFlags) run(ctx context.Context, env cli.Env, args []string) error {
 	if err != nil || f.htmlPath == "" {
 		return err
 	}
-	return page.WriteFile(f.htmlPath, p.space.Memo, r.Selection, page.Options{Dollars: true, Notes: pageNotes(r)})
+	return page.WriteFile(f.htmlPath, f.space.Memo, r.Selection, page.Options{Dollars: true, Notes: pageNotes(r)})
 }
 
 func candidateIDs(m *memo.Memo) []string {

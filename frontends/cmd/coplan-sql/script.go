@@ -15,7 +15,7 @@ import (
 )
 
 func scriptCommand(fs *flag.FlagSet) cli.Action {
-	f := newBatchFlags(fs)
+	f := newPlanning(fs)
 	output := fs.String("o", "", "write the script to this `file`, and the plan to standard output")
 	return func(ctx context.Context, env cli.Env, args []string) error {
 		if f.search.JSON && *output == "" {
@@ -34,7 +34,7 @@ func scriptCommand(fs *flag.FlagSet) cli.Action {
 		if err := atomicfile.Write(*output, s.Write); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(r.Space.Queries, func(q *space.Query) bool { return q.Accuracy != nil }) {
+		if slices.ContainsFunc(r.Queries, func(q *space.Query) bool { return q.Accuracy != nil }) {
 			r.Notes = append(r.Notes, "the script is exact for every query, since PostgreSQL has no sketches")
 		}
 		if f.search.JSON {
@@ -45,12 +45,9 @@ func scriptCommand(fs *flag.FlagSet) cli.Action {
 }
 
 // script plans the batch for PostgreSQL itself.
-func (f *batchFlags) script(
-	ctx context.Context, env cli.Env, args []string, output string,
-) (script.Script, *report.Report, error) {
-	f.options.Script = true
-	p, err := f.build(ctx, env, args, output)
-	if err != nil {
+func (p *planning) script(ctx context.Context, env cli.Env, args []string, output string) (script.Script, *report.Report, error) {
+	p.options.Script = true
+	if err := p.build(ctx, env, args, output); err != nil {
 		return nil, nil, err
 	}
 	r, err := p.solve(ctx, env)

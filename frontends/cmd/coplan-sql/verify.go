@@ -17,12 +17,12 @@ import (
 const lockTimeout = 5 * time.Second
 
 type verifyFlags struct {
-	*batchFlags
+	*planning
 	verify.Options
 }
 
 func verifyCommand(fs *flag.FlagSet) cli.Action {
-	f := &verifyFlags{newBatchFlags(fs), verify.Options{Variables: map[string]string{}}}
+	f := &verifyFlags{newPlanning(fs), verify.Options{Variables: map[string]string{}}}
 	fs.BoolVar(&f.CommitWrites, "commit-writes", false, "also run the statements that may write, once, and commit them: for a copy of the database")
 	fs.Lookup("json").Usage = "print the report as JSON, and nothing else"
 	fs.Lookup("postgres").Usage = "the database to run on, as a `URL` or connection string; " +
@@ -46,7 +46,7 @@ func (f *verifyFlags) run(ctx context.Context, env cli.Env, args []string) error
 	if err != nil {
 		return err
 	}
-	if err := verify.Check(planned.Space.Queries, f.Options); err != nil {
+	if err := verify.Check(planned.Queries, f.Options); err != nil {
 		return cli.BadInput(err)
 	}
 	f.LockTimeout = min(lockTimeout, f.database.timeout)

@@ -80,16 +80,7 @@ func solve(t testing.TB, s *space.Space, gap float64) *report.Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return describe(t, s, selected)
-}
-
-func describe(t testing.TB, s *space.Space, selected *coplan.Selection) *report.Report {
-	t.Helper()
-	r, err := report.New(s, selected)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r
+	return report.New(s, selected)
 }
 
 func planned(t testing.TB, in batch.Input) *report.Report {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coplan/coplan"
 	"github.com/coplan/coplan/frontends/internal/sql/batch"
+	"github.com/coplan/coplan/frontends/internal/sql/report"
 	"github.com/coplan/coplan/frontends/internal/sql/script"
 	"github.com/coplan/coplan/frontends/internal/sql/space"
 )
@@ -130,7 +131,7 @@ func FuzzLoad(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if r := describe(t, s, selected); len(steps(r, space.Panes)) == 0 {
+		if r := report.New(s, selected); len(steps(r, space.Panes)) == 0 {
 			if _, err := script.New(s.Queries, r.Roots); err != nil {
 				t.Fatal(err)
 			}

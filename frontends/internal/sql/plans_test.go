@@ -22,7 +22,7 @@ import (
 
 func scriptOf(t testing.TB, r *report.Report) (script.Script, string) {
 	t.Helper()
-	s, err := script.New(r.Space.Queries, r.Roots)
+	s, err := script.New(r.Queries, r.Roots)
 	var text strings.Builder
 	if err == nil {
 		err = s.Write(&text)
@@ -204,7 +204,7 @@ func TestSketches(t *testing.T) {
 	in := streams(t)
 	r := planned(t, in)
 	golden.Check(t, "testdata/sketches.golden", planText(t, r))
-	if _, err := script.New(r.Space.Queries, r.Roots); err == nil {
+	if _, err := script.New(r.Queries, r.Roots); err == nil {
 		t.Error("a plan with sketches became a script")
 	}
 	for _, change := range [][2]string{{"; max-error 5%", ""}, {"count(DISTINCT visitor)", "count(DISTINCT visitor) - 9"}, {"at >= now() - ", "at <= now() - "}} {

@@ -87,7 +87,7 @@ func withJoinsFree(r *report.Report) *report.Report   { return pin(r, false) }
 func withJoinsPinned(r *report.Report) *report.Report { return pin(r, true) }
 
 func pin(r *report.Report, pinned bool) *report.Report {
-	for _, q := range r.Space.Queries {
+	for _, q := range r.Queries {
 		q.JoinAsPlanned = pinned
 	}
 	return r
@@ -105,7 +105,7 @@ func checkScript(t testing.TB, conn *pgx.Conn, r *report.Report, want []result) 
 			execute(t, conn, s.SQL)
 			continue
 		}
-		q := r.Space.Queries[next]
+		q := r.Queries[next]
 		got, err := answer(t, conn, s.SQL, q)
 		if err != nil {
 			t.Fatalf("%v\noriginal:\n%s\nscript:\n%s", err, q.Text, s.SQL)
@@ -180,7 +180,7 @@ func randomPlan(t testing.TB, s *space.Space, rng *rand.Rand) *report.Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return describe(t, s, selected)
+	return report.New(s, selected)
 }
 
 var withValues = flag.Bool("values", false, "plan on statistics that have values and extremes")

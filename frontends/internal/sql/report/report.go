@@ -5,6 +5,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,18 +22,16 @@ import (
 
 // Report is a plan and what it was made from.
 type Report struct {
-	Space     *space.Space
+	*space.Space
 	Selection *coplan.Selection
 	// Roots has the plan of each query.
-	Roots              []*space.Step
-	PriceList          string
-	Assumptions, Notes []string
+	Roots     []*space.Step
+	PriceList string
 }
 
 // New reads a selection from the space's memo.
-func New(s *space.Space, selected *coplan.Selection) (*Report, error) {
-	roots, err := s.Steps(selected)
-	return &Report{Space: s, Selection: selected, Roots: roots, Assumptions: s.Assumptions, Notes: s.Notes}, err
+func New(s *space.Space, selected *coplan.Selection) *Report {
+	return &Report{Space: s, Selection: selected, Roots: s.Steps(selected)}
 }
 
 // QueryFacts is what the plan says of one query, beyond the plan file's own keys.
@@ -48,7 +48,7 @@ type QueryFacts struct {
 // Facts describes each query.
 func (r *Report) Facts() []QueryFacts {
 	facts := make([]QueryFacts, len(r.Roots))
-	for i, q := range r.Space.Queries {
+	for i, q := range r.Queries {
 		blockers := lists.Map(r.Roots[i].Blockers(), func(s *space.Step) string { return s.Label })
 		facts[i] = QueryFacts{ID: q.ID, Incremental: len(blockers) == 0, BlockedBy: blockers, Opaque: q.Opaque}
 	}
@@ -129,7 +129,7 @@ func (p *printer) plans(money bool) {
 	}
 	p.linef("Queries")
 	for i, f := range p.Facts() {
-		q, result := p.Space.Queries[i], p.Selection.Queries[i]
+		q, result := p.Queries[i], p.Selection.Queries[i]
 		facts := []string{planreport.Schedule(q.Schedule), "exact"}
 		if e := result.Accuracy; e != nil {
 			facts[1] = fmt.Sprintf("%s error ≤ %.3g with probability %.3g", e.Kind, e.Bound, 1-e.FailureProbability)
@@ -189,15 +189,10 @@ func (p *printer) tree(indent string, s *space.Step, role string) {
 			}
 		}
 	}
-	var notes []string
-	if s.Kind != space.Opaque {
-		notes = append(notes, rows(s.Rows))
-	}
 	if s.Workers > 1 {
-		notes = append(notes, fmt.Sprintf("%d workers, batches of %d", s.Workers, s.Batch))
-	}
-	if len(notes) > 0 {
-		label += "  (" + strings.Join(notes, "; ") + ")"
+		label += fmt.Sprintf("  (%s; %d workers, batches of %d)", rows(s.Rows), s.Workers, s.Batch)
+	} else if s.Kind != space.Opaque {
+		label += "  (" + rows(s.Rows) + ")"
 	}
 	p.linef("%s%s%s", indent, role, label)
 	indent = strings.NewReplacer("├─ ", "│  ", "└─ ", "   ").Replace(indent)
@@ -228,12 +223,9 @@ func figure(x float64) string {
 }
 
 func rows(n float64) string {
-	for _, unit := range []struct {
-		size   float64
-		suffix string
-	}{{1e9, "G"}, {1e6, "M"}, {1e3, "k"}} {
-		if n >= unit.size*0.9995 {
-			return figure(n/unit.size) + unit.suffix + " rows"
+	for i, suffix := range []string{"G", "M", "k"} {
+		if size := math.Pow10(9 - 3*i); n >= size*0.9995 {
+			return figure(n/size) + suffix + " rows"
 		}
 	}
 	return human.Count(int(n+0.5), "row", "rows")
@@ -252,12 +244,9 @@ func (p *printer) list(title string, items []string) {
 
 // limits shows the plan's use of each resource that is limited.
 func (r *Report) limits() []string {
-	var lines []string
-	for name, most := range r.Space.Memo.Limits {
-		lines = append(lines, fmt.Sprintf("%s: %s of %s allowed", name, planreport.Amount(name, r.Selection.Resources[name]), planreport.Amount(name, most)))
-	}
-	slices.Sort(lines)
-	return lines
+	return lists.Map(slices.Sorted(maps.Keys(r.Memo.Limits)), func(name string) string {
+		return fmt.Sprintf("%s: %s of %s allowed", name, planreport.Amount(name, r.Selection.Resources[name]), planreport.Amount(name, r.Memo.Limits[name]))
+	})
 }
 
 func (p *printer) costs() {

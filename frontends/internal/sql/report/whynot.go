@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/coplan/coplan/frontends/internal/prices"
@@ -15,7 +16,7 @@ func (r *Report) WriteCandidates(w io.Writer) error {
 		marks[n.Candidate] = "*"
 	}
 	p.linef("Candidates (* runs in the plan)")
-	for _, g := range r.Space.Memo.Groups {
+	for _, g := range r.Memo.Groups {
 		p.linef("  %s: %s", g.ID, g.Label)
 		for _, c := range g.Candidates {
 			from := ""
@@ -53,12 +54,5 @@ func (r *Report) WriteWhyNot(w io.Writer, why *whynot.Answer) error {
 	} else {
 		p.linef("  The search has not told the two apart; a smaller --gap may. That plan is:")
 	}
-	forced, err := New(r.Space, why.Plan)
-	if err != nil {
-		return err
-	}
-	if err := p.out.Flush(); err != nil {
-		return err
-	}
-	return forced.WritePlans(w)
+	return cmp.Or(p.out.Flush(), New(r.Space, why.Plan).WritePlans(w))
 }

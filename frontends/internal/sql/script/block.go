@@ -2,7 +2,6 @@ package script
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"strings"
 
@@ -34,8 +33,8 @@ type block struct {
 	limit                string
 	// columns spell the block's columns, on demand, as operands.
 	columns map[*rel.Column]func() string
-	// windowed marks the columns that are window functions of this block.
-	windowed map[*rel.Column]bool
+	// windowed lists the columns that are window functions of this block.
+	windowed []*rel.Column
 }
 
 // namer gives out names that differ from each other.
@@ -88,10 +87,4 @@ func (b *block) text(list []string) string {
 		sql += "\n" + b.limit
 	}
 	return sql
-}
-
-func (b *block) with(other *block) map[*rel.Column]func() string {
-	all := maps.Clone(b.columns)
-	maps.Copy(all, other.columns)
-	return all
 }

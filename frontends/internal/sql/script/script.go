@@ -61,27 +61,25 @@ func New(queries []*space.Query, roots []*space.Step) (Script, error) {
 			w.workers = max(w.workers, s.Workers)
 		}
 	}
+	reach := map[int]int{} // from a table's first reader to its last
 	for _, s := range slices.Backward(spools) {
-		w.fill(s)
+		if w.fill(s); s.filler != nil {
+			reach[s.filler.first] = max(reach[s.filler.first], s.filler.last)
+		}
 	}
 	if w.err != nil {
 		return nil, w.err
 	}
 
 	var out Script
-	tables := lists.Keep(spools, func(s *spool) bool { return s.filler != nil })
 	for first, last := 0, 0; first < len(queries); first = last + 1 {
 		last = first
 		for i := first; i <= last; i++ {
-			for _, s := range tables {
-				if s.filler.first == i {
-					last = max(last, s.filler.last)
-				}
-			}
+			last = max(last, reach[i])
 		}
 		a := &assembly{Part: &Part{Queries: queries[first : last+1]}, reset: map[string]bool{}}
-		for _, s := range tables {
-			if first <= s.filler.first && s.filler.first <= last {
+		for _, s := range spools {
+			if s.filler != nil && first <= s.filler.first && s.filler.first <= last {
 				a.addSpool(s)
 			}
 		}
@@ -136,7 +134,9 @@ func (w *writer) fill(s *spool) {
 		w.hashed = s.step.Finer && hashesOnly(s.step)
 		w.pinned = slices.ContainsFunc(s.readers, func(reader *statement) bool { return reader.pinned })
 	}
-	s.sql = w.body(s)
+	w.workers = max(w.workers, s.step.Workers)
+	b := w.block(s.step.Inputs[0], s.columns)
+	s.sql = b.text(lists.Map(s.columns, func(c *rel.Column) string { return w.named(b, c, s.spelled[c]) }))
 }
 
 func (a *assembly) addSpool(s *spool) {

@@ -1,7 +1,9 @@
 package script
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -47,7 +49,7 @@ func (w *writer) unfiltered(s *space.Step, want []*rel.Column) *block {
 		return w.block(s.Inputs[0], want)
 	case r == nil:
 		w.fail("PostgreSQL cannot run the step %q", s.Label)
-		return &block{}
+		return &block{columns: map[*rel.Column]func() string{}}
 	}
 	switch r.Op {
 	case rel.Scan:
@@ -91,14 +93,12 @@ func wantedDefs(defs []rel.Def, want []*rel.Column) []rel.Def {
 	return lists.Keep(defs, func(d rel.Def) bool { return slices.Contains(want, d.Col) })
 }
 
-// define returns in's columns with defs added.
-func (w *writer) define(s *space.Step, in *block, defs []rel.Def) map[*rel.Column]func() string {
-	defined := &block{columns: map[*rel.Column]func() string{}}
+// define adds defs to b's columns.
+func (w *writer) define(s *space.Step, b *block, defs []rel.Def) {
 	for _, d := range defs {
-		text := w.operand(s, in, d.Expr)
-		defined.columns[d.Col] = func() string { return text }
+		text := w.operand(s, b, d.Expr)
+		b.columns[d.Col] = func() string { return text }
 	}
-	return in.with(defined)
 }
 
 func (w *writer) aggregate(s *space.Step, want []*rel.Column) *block {
@@ -109,7 +109,8 @@ func (w *writer) aggregate(s *space.Step, want []*rel.Column) *block {
 	if len(defs) == 0 { // There is one row, even if nobody reads an aggregate.
 		b.group = []string{"()"}
 	}
-	b.reached, b.columns = groupClause, w.define(s, b, defs)
+	b.reached = groupClause
+	w.define(s, b, defs)
 	// The parser merges nested ANDs, and would no longer find such a key in an expression.
 	if slices.ContainsFunc(s.Rel.Keys, func(k rel.Def) bool { return k.Expr.Is("and", "or") }) {
 		return w.subquery(b, want)
@@ -126,20 +127,15 @@ func (w *writer) compute(s *space.Step, want []*rel.Column) *block {
 	if len(defs) == 0 {
 		return b
 	}
-	overWindow := slices.ContainsFunc(rel.ColumnsOf(exprs...), func(c *rel.Column) bool { return b.windowed[c] })
+	overWindow := slices.ContainsFunc(rel.ColumnsOf(exprs...), lists.In(b.windowed))
 	if b.reached >= limitClause || overWindow || b.reached > fromClause && readsOuter(exprs) {
 		b = w.subquery(b, reads)
 	}
-	b.columns = w.define(s, b, defs)
+	w.define(s, b, defs)
 	if s.Rel.Op == rel.Compute {
 		return w.subquery(b, want)
 	}
-	if b.reached = windowClause; b.windowed == nil {
-		b.windowed = map[*rel.Column]bool{}
-	}
-	for _, d := range defs {
-		b.windowed[d.Col] = true
-	}
+	b.reached, b.windowed = windowClause, append(b.windowed, rel.DefCols(defs)...)
 	return b
 }
 
@@ -155,7 +151,8 @@ func (w *writer) join(s *space.Step, want []*rel.Column) *block {
 		return b
 	}
 	left, right := side(0, s.Join == rel.Full), side(1, s.Join == rel.Full)
-	both := &block{columns: left.with(right), joined: true, where: left.where}
+	both := &block{columns: maps.Clone(left.columns), joined: true, where: left.where}
+	maps.Copy(both.columns, right.columns)
 	on := w.conds(s, both, s.On)
 	if semi {
 		right.where = append(right.where, on...)
@@ -177,11 +174,8 @@ func (w *writer) join(s *space.Step, want []*rel.Column) *block {
 	word := map[rel.JoinKind]string{rel.Inner: "JOIN", rel.Left: "LEFT JOIN", rel.Full: "FULL JOIN"}[s.Join]
 	if len(on) == 0 && s.Join == rel.Inner {
 		both.from = left.from + "\nCROSS JOIN " + right.from
-		return both
+	} else {
+		both.from = fmt.Sprintf("%s\n%s %s ON %s", left.from, word, right.from, cmp.Or(indented(strings.Join(on, " AND ")), "TRUE"))
 	}
-	if len(on) == 0 {
-		on = []string{"TRUE"}
-	}
-	both.from = fmt.Sprintf("%s\n%s %s ON %s", left.from, word, right.from, indented(strings.Join(on, " AND ")))
 	return both
 }

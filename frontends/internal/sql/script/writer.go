@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,9 +28,7 @@ func (w *writer) begin(first, last int) *statement {
 }
 
 func (w *writer) fail(format string, args ...any) {
-	if w.err == nil {
-		w.err = fmt.Errorf(format, args...)
-	}
+	w.err = cmp.Or(w.err, fmt.Errorf(format, args...))
 }
 
 func (w *writer) column(b *block, c *rel.Column) string {
@@ -94,12 +93,10 @@ func (w *writer) list(outputs []*rel.Expr, s *space.Step) string {
 func (w *writer) query(q rel.Select, root *space.Step) string {
 	want := wanting(nil, q.Exprs()...)
 	b := w.block(root, want)
-	if len(q.Order) > 0 {
-		order := func() string { return rel.OrderKey(q.Order, func(e *rel.Expr) string { return w.expr(root, b, e) }) }
-		if b.order != order() {
-			b = w.before(limitClause, b, want)
-			b.order = order()
-		}
+	order := func() string { return rel.OrderKey(q.Order, func(e *rel.Expr) string { return w.expr(root, b, e) }) }
+	if len(q.Order) > 0 && b.order != order() {
+		b = w.before(limitClause, b, want)
+		b.order = order()
 	}
 	var list []string
 	for i, e := range q.Outputs {
@@ -110,12 +107,6 @@ func (w *writer) query(q rel.Select, root *space.Step) string {
 		list = append(list, text)
 	}
 	return b.text([]string{strings.Join(list, ", ")})
-}
-
-func (w *writer) body(s *spool) string {
-	w.workers = max(w.workers, s.step.Workers)
-	b := w.block(s.step.Inputs[0], s.columns)
-	return b.text(lists.Map(s.columns, func(c *rel.Column) string { return w.named(b, c, s.spelled[c]) }))
 }
 
 func (w *writer) named(b *block, c *rel.Column, name string) string {

@@ -1,7 +1,6 @@
 package space
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/coplan/coplan"
@@ -133,19 +132,16 @@ func (s *Step) Blockers() []*Step {
 }
 
 // Steps returns the plan of each query, in the order of Queries, from a selection of the memo.
-func (s *Space) Steps(selected *coplan.Selection) ([]*Step, error) {
+func (s *Space) Steps(selected *coplan.Selection) []*Step {
 	steps := make([]*Step, len(selected.Nodes))
 	for i := range selected.Nodes {
 		n := &selected.Nodes[i]
-		c, ok := s.choices[n.Candidate]
-		if !ok {
-			return nil, fmt.Errorf("the plan's candidate %q is not of this batch", n.Candidate)
-		}
+		c := s.choices[n.Candidate]
 		steps[i] = c.step(lists.Map(n.Inputs, func(in int) *Step { return steps[in] }))
 		steps[i].Node, steps[i].Workers, steps[i].Batch = n, c.workers, c.batch
 		steps[i].Replaces = n.PerSecond * c.replaces.price(s.Memo.Prices)
 	}
-	return lists.Map(s.Memo.Queries, func(q memo.Query) *Step { return steps[selected.Outputs[q.Outputs[0].ID]] }), nil
+	return lists.Map(s.Memo.Queries, func(q memo.Query) *Step { return steps[selected.Outputs[q.Outputs[0].ID]] })
 }
 
 func (a *alt) step(inputs []*Step) *Step {

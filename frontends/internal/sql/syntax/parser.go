@@ -96,21 +96,16 @@ func run(function, release, text string, into proto.Message) (err error) {
 func load() (*library, error) {
 	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false).
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesThreads | experimental.CoreFeaturesExceptionHandling)
-	home, err := os.UserCacheDir()
-	if err != nil {
-		return start(config)
+	if home, err := os.UserCacheDir(); err == nil {
+		dir := filepath.Join(home, "coplan", "sql-parser")
+		if cache, err := wazero.NewCompilationCacheWithDir(dir); err == nil {
+			if l, err := start(config.WithCompilationCache(cache)); err == nil {
+				return l, nil
+			}
+			_ = os.RemoveAll(dir)
+		}
 	}
-	dir := filepath.Join(home, "coplan", "sql-parser")
-	cache, err := wazero.NewCompilationCacheWithDir(dir)
-	if err != nil {
-		return start(config)
-	}
-	l, err := start(config.WithCompilationCache(cache))
-	if err != nil {
-		_ = os.RemoveAll(dir)
-		return start(config)
-	}
-	return l, nil
+	return start(config)
 }
 
 func start(config wazero.RuntimeConfig) (*library, error) {

@@ -48,7 +48,7 @@ func Ident(name string) string {
 	}
 	spelling := `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 	if strings.ContainsFunc(name, unicode.IsControl) {
-		spelling = "U&" + escaped(spelling, `\%04x`)
+		spelling = "U&" + escaped(strings.ReplaceAll(spelling, `\`, `\\`), control, `\%04x`)
 	} else if plainName.MatchString(name) {
 		tokens, err := scan(name)
 		if err == nil && len(tokens) == 1 && tokens[0].KeywordKind <= pg.KeywordKind_UNRESERVED_KEYWORD {
@@ -70,28 +70,18 @@ func Literal(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }) {
 		return "'" + s + "'"
 	}
-	return "E'" + escaped(s, `\u%04x`) + "'"
+	return "E'" + escaped(strings.ReplaceAll(s, `\`, `\\`), control, `\u%04x`) + "'"
 }
 
-// escaped doubles backslashes, and writes control characters in that format.
-func escaped(s, format string) string {
-	var b strings.Builder
-	for _, r := range s {
-		switch {
-		case r == '\\':
-			b.WriteString(`\\`)
-		case unicode.IsControl(r):
-			fmt.Fprintf(&b, format, r)
-		default:
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
+// escaped writes some characters of s in a format.
+func escaped(s string, some *regexp.Regexp, format string) string {
+	return some.ReplaceAllStringFunc(s, func(r string) string { return fmt.Sprintf(format, []rune(r)[0]) })
 }
 
 var (
 	quotedText = regexp.MustCompile(`(?:E|U&)?(?:'(?:[^']|'')*'|"(?:[^"]|"")*")`)
 	notASCII   = regexp.MustCompile(`[^[:ascii:]]`)
+	control    = regexp.MustCompile(`\p{Cc}`)
 )
 
 // IsASCII reports whether text means the same in every client encoding.
@@ -111,7 +101,7 @@ func ToASCII(sql string) string {
 		if word[0] == 'U' {
 			format = `\+%06x`
 		}
-		return notASCII.ReplaceAllStringFunc(word, func(r string) string { return fmt.Sprintf(format, []rune(r)[0]) })
+		return escaped(word, notASCII, format)
 	})
 }
 
@@ -160,15 +150,9 @@ func DirectionOf(dir pg.SortByDir, nulls pg.SortByNulls) Direction {
 	return Direction{desc, nulls == pg.SortByNulls_SORTBY_NULLS_FIRST || desc && nulls != pg.SortByNulls_SORTBY_NULLS_LAST}
 }
 
-// SQL spells the direction, with a leading space unless it is the default.
-func (d Direction) SQL() string {
-	switch {
-	case d.Desc && d.NullsFirst:
-		return " DESC"
-	case d.Desc:
-		return " DESC NULLS LAST"
-	case d.NullsFirst:
-		return " NULLS FIRST"
-	}
-	return ""
+var directionWords = map[Direction]string{
+	{Desc: true, NullsFirst: true}: " DESC", {Desc: true}: " DESC NULLS LAST", {NullsFirst: true}: " NULLS FIRST",
 }
+
+// SQL spells the direction, with a leading space unless it is the default.
+func (d Direction) SQL() string { return directionWords[d] }

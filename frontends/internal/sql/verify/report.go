@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -48,8 +49,7 @@ type Query struct {
 type Spool struct {
 	Name    string   `json:"name"`
 	Readers []string `json:"queries"`
-	Rows    int64    `json:"rows"`
-	Work
+	Measure
 }
 
 // Report is the outcome of [Run].
@@ -118,11 +118,9 @@ func (r *Report) Write(w io.Writer) error {
 		line(q.ID, rows, q.Original.Work, q.Script.Work, verdict)
 	}
 	line("all", "", r.Original, r.Script, "")
-	if err := table.Flush(); err != nil {
-		return err
-	}
+	err := table.Flush()
 	r.writeDetails(out)
-	return out.Flush()
+	return cmp.Or(err, out.Flush())
 }
 
 func (r *Report) writeDetails(out io.Writer) {

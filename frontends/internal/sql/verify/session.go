@@ -95,7 +95,7 @@ func (s *session) setUp(ctx context.Context, stmt script.Statement) error {
 		work, err := s.explain(ctx, stmt.SQL)
 		err = cmp.Or(errBefore, err, s.conn.QueryRow(ctx, fetched).Scan(&after))
 		work.Buffers = max(work.Buffers, after-before)
-		s.report.Spools = append(s.report.Spools, Spool{Name: stmt.Spool, Readers: stmt.Readers, Work: work})
+		s.report.Spools = append(s.report.Spools, Spool{Name: stmt.Spool, Readers: stmt.Readers, Measure: Measure{Work: work}})
 		return err
 	}
 	start := time.Now()
