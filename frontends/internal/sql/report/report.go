@@ -168,11 +168,7 @@ func (p *printer) ownCost(s, shared *space.Step) float64 {
 	if s.Node == nil || s.Replaces > 0 || s != shared && slices.Contains(p.shared, s) {
 		return s.Replaces
 	}
-	cost := s.Node.Cost
-	for _, in := range s.Below() {
-		cost += p.ownCost(in, shared)
-	}
-	return cost
+	return s.Node.Cost + lists.Sum(s.Below(), func(in *space.Step) float64 { return p.ownCost(in, shared) })
 }
 
 // maxIndent keeps a very deep plan from printing mostly spaces.

@@ -149,12 +149,11 @@ func (a *assembly) addSpool(s *spool) {
 
 func (a *assembly) addQuery(s *statement) {
 	q := s.source
-	out := Statement{SQL: q.Text, Query: q, Select: q.Frame.Query}
+	query := q.Frame.Query
 	if s.sql != "" {
-		out.Select = s.complete(s.sql)
-		out.SQL = q.Frame.Before + out.Select + q.Frame.After
+		query = s.complete(s.sql)
 	}
-	a.Body = append(append(a.Body, a.configure(s)...), out)
+	a.Body = append(append(a.Body, a.configure(s)...), Statement{SQL: q.Frame.Before + query + q.Frame.After, Query: q, Select: query})
 }
 
 func (s *statement) complete(sql string) string {
