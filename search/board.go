@@ -83,6 +83,7 @@ func (s *search) setUp(space *contexts.Space) {
 	for _, component := range space.Components() {
 		s.parts = append(s.parts, newPart(component, nil))
 	}
+	s.offerDivisions(space)
 }
 
 func (s *search) totals() (cost, bound float64) {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
@@ -17,15 +18,23 @@ import (
 // divider is for a part that only a few queries hold together, as a ratio does two metrics. It solves
 // the pieces of those queries apart, which gives a bound, and joins their plans. Where that loses too much or is
 // illegal, it makes the query whole again, and solves the components that this changes.
-type divider struct {
-	// It takes a part of over leastEdges, if no component then has over the share largest of them.
-	leastEdges int
-	largest    float64
+type divider struct{}
+
+// The relaxation alone often reaches a loose gap, so there that goes first.
+func (divider) share(p *part) float64 {
+	return when(p.best != nil && p.divisions != nil && (p.share < worthPolishing || p.ranking != nil), 1)
 }
 
-func (w divider) share(p *part) float64 {
-	c := p.space.Checker
-	return when(p.best != nil && !p.divided && p.edges > w.leastEdges && c.Objective.Name() == "" && len(c.Limits)+len(c.Constraints) == 0, 1)
+// offerDivisions lets the divider take the large parts that have no limit or constraint. Their
+// pieces are posed together, as that copies the list of queries.
+func (s *search) offerDivisions(space *contexts.Space) {
+	large := space.With(space.Checker.With(nil, nil), nil)
+	divisions := sync.OnceValues(large.Divide)
+	for _, p := range s.parts {
+		if c := p.space.Checker; p.edges > s.leastDivided && c.Objective.Name() == "" && len(c.Limits)+len(c.Constraints) == 0 {
+			large.Queries, p.divisions = append(large.Queries, p.space.Queries...), divisions
+		}
+	}
 }
 
 // division is the state of that search.
@@ -39,18 +48,18 @@ type division struct {
 	relaxed, joined *check.Plan
 }
 
-func (w divider) run(ctx context.Context, j *job) error {
-	d := division{job: j, joined: j.best(), wholeOf: map[int32]int32{}}
-	d.cut, d.checker = j.part.space.Divide()
-	for id, division := range d.cut {
-		for _, piece := range division.Pieces {
-			d.wholeOf[piece.ID] = id
+func (divider) run(ctx context.Context, j *job) error {
+	divisions, checker := j.part.divisions()
+	d := division{job: j, checker: checker, joined: j.best(), cut: map[int32]contexts.Division{}, wholeOf: map[int32]int32{}}
+	for _, q := range j.part.space.Queries {
+		for _, piece := range divisions[q.ID].Pieces {
+			d.cut[q.ID], d.wholeOf[piece.ID] = divisions[q.ID], q.ID
 			work.Owe(ctx, ticksToExpand*len(piece.To))
 		}
 	}
 	var solved []Bounded
 	for round := 0; round < divisionRounds && len(d.cut) > 0 && !j.closed(); round++ {
-		open, settled := d.reopen(solved, int(w.largest*float64(j.part.edges)))
+		open, settled := d.reopen(solved)
 		if open == nil {
 			break
 		}
@@ -67,8 +76,8 @@ func (w divider) run(ctx context.Context, j *job) error {
 }
 
 // reopen returns the space of the components that are still to be solved, and the solved parts of
-// the others. The space is nil if a component has over mostEdges.
-func (d *division) reopen(solved []Bounded, mostEdges int) (open *contexts.Space, settled []Bounded) {
+// the others. The space is nil if a component is large, and most of the part.
+func (d *division) reopen(solved []Bounded) (open *contexts.Space, settled []Bounded) {
 	var queries []*contexts.Query
 	for _, q := range d.part.space.Queries {
 		if division, ok := d.cut[q.ID]; ok {
@@ -78,7 +87,7 @@ func (d *division) reopen(solved []Bounded, mostEdges int) (open *contexts.Space
 		}
 	}
 	components := d.part.space.With(d.checker, queries).Components()
-	if components[0].Size() > mostEdges {
+	if largest := components[0].Size(); largest > max(leastDivided/2, int(worthDividing*float64(d.part.edges))) {
 		return nil, nil
 	}
 	partOf := map[int32]int{}
@@ -117,7 +126,7 @@ func (d *division) solve(ctx context.Context, open *contexts.Space, settled []Bo
 		return start.Choice(q, at)
 	}
 	inner := newSearch(d.checker, opts, new(Stats))
-	inner.workers = slices.DeleteFunc(slices.Clone(portfolio), func(e entry) bool { return e.name == d.name })
+	inner.leastDivided = math.MaxInt
 	joinedCost, joinedAt := math.Inf(1), int64(0)
 	inner.Enough = func(cost, bound float64) bool {
 		d.prove((bound + above) * (1 - rounding))

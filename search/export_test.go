@@ -36,6 +36,7 @@ func BoundJointly(ctx context.Context, checker *check.Checker) (float64, error) 
 // RunDivided routes and divides, however small the parts, and does no more.
 func RunDivided(ctx context.Context, space *contexts.Space) (*Outcome, error) {
 	s := newSearch(space.Checker, Options{}.WithDefaults(), new(Stats))
-	s.workers = append(workersNamed("route", "feasibility"), entry{name: "divide", worker: divider{largest: 2}, priority: bounding})
+	s.workers = workersNamed("route", "feasibility", "divide")
+	s.leastDivided = 0
 	return s.minimizeIn(ctx, space)
 }

@@ -36,7 +36,7 @@ func (router) run(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	if !j.AnyPlan && j.checker.Objective.Name() == "" && len(j.solo) < len(j.checker.Index.Queries) {
+	if j.solo != nil && !j.AnyPlan && j.checker.Objective.Name() == "" && len(j.solo) < len(j.checker.Index.Queries) {
 		costs := planner.Solo(ctx)
 		j.post(func() { maps.Copy(j.solo, costs) })
 	}

@@ -25,6 +25,7 @@ func (s *search) inTwoSteps(ctx context.Context, queries []int32) (*Outcome, err
 	opts.Start = first.Plan.Choice
 	opts.Enough, opts.Progress = nil, nil
 	cheapest := newSearch(s.checker.Within(first.Plan.Objective), opts, s.stats)
+	cheapest.solo = s.solo
 	defer s.stats.keepGains()()
 	var second *Outcome
 	if s.keepTies && first.Plan.Objective > 0 { // a limit of 0 is for the contexts to apply

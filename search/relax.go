@@ -178,7 +178,6 @@ func (j *job) bequeath(parts []*part, whole *check.Plan) {
 			child.prices = slices.Clone(p.prices)
 		}
 		child.branched, child.inherited = p.branched && len(parts) == 1, p.nests || p.inherited
-		child.divided = true
 		child.coasts = float64(child.edges) > worthAnother*float64(p.edges) && child.edges <= modestMILP && p.gap() >= worthCooling*p.relaxedGap
 	}
 }

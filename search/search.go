@@ -150,7 +150,7 @@ type Outcome struct {
 // Run searches until the gap is closed or ctx ends, which is no error.
 func Run(ctx context.Context, checker *check.Checker, queries []int32, opts Options) (*Outcome, error) {
 	s := newSearch(checker, opts.WithDefaults(), new(Stats))
-	ctx = par.WithThreads(ctx, s.Threads)
+	ctx, s.solo = par.WithThreads(ctx, s.Threads), map[int32]float64{}
 	if checker.BreaksTies {
 		return s.inTwoSteps(ctx, queries)
 	}
@@ -169,18 +169,21 @@ type search struct {
 	board
 	// spent is the work of all steps.
 	spent int64
+	// leastDivided is the size above which a part is divided.
+	leastDivided int
 	// isCore is set for the search of a nested part's core.
 	isCore bool
 	// keepTies keeps in the parts' spaces every plan that is within the gap of the best.
 	keepTies bool
 	// limited is set if the work is, and outOfTime if a solver's own clock has reached the deadline.
 	limited, outOfTime bool
-	solo               map[int32]float64
-	pruned             []contexts.Pruned
+	// solo is nil in a search that serves another.
+	solo   map[int32]float64
+	pruned []contexts.Pruned
 }
 
 func newSearch(checker *check.Checker, opts Options, stats *Stats) *search {
-	s := &search{Options: opts, checker: checker, stats: stats, lanes: opts.Threads, memory: memoryLimit(), solo: map[int32]float64{}}
+	s := &search{Options: opts, checker: checker, stats: stats, lanes: opts.Threads, memory: memoryLimit(), leastDivided: leastDivided}
 	s.workers, s.cost = workersOf(opts), math.Inf(1)
 	return s
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/coplan/coplan/check"
+	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/work"
 	"github.com/coplan/coplan/search/internal/andor"
 	"github.com/coplan/coplan/search/internal/edgecost"
@@ -50,9 +51,9 @@ const (
 var portfolio = []entry{
 	{name: "route", worker: router{}, priority: planning},
 	{name: "feasibility", worker: feasibility{}, priority: bounding},
-	{name: "divide", worker: divider{leastDivided, worthDividing}, priority: bounding, parallel: true},
+	{name: "divide", worker: divider{}, priority: bounding, parallel: true},
 	{name: "relax", worker: relaxer{}, priority: bounding, parallel: true, delay: 1},
-	{name: "fix", worker: fixer{}, priority: bounding, parallel: true},
+	{name: "fix", worker: fixer{}, priority: bounding, parallel: true, delay: 1},
 	{name: "core", worker: coreSearch{}, priority: bounding, parallel: true},
 	{name: "refine", worker: refiner{}, priority: bounding, parallel: true, bytes: 800},
 	{name: "set-greedy", worker: setGreedy{}, priority: bounding},
@@ -114,8 +115,8 @@ type findings struct {
 	inherited bool
 	// coasts is set if the part is so like the one that it came from that relaxing it would gain nothing.
 	coasts bool
-	// divided is set if the part comes from one that the divider has had.
-	divided bool
+	// divisions returns the queries that have pieces, if the divider may take the part.
+	divisions func() (map[int32]contexts.Division, *check.Checker)
 	// supports are the most promising that branching has met, best first.
 	supports []lagrange.Support
 	// graph is that of a deep part, and used marks the vertices that its LP has lately used.
