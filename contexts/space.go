@@ -153,6 +153,11 @@ func (s *Space) Follow(g *Graph, p *plan.Graph, visit func(port, edge int32)) (w
 	return whole
 }
 
+// Has reports whether a plan of the queries is in the space.
+func (s *Space) Has(p *plan.Graph) bool {
+	return !slices.ContainsFunc(s.Queries, func(q *Query) bool { return !s.Follow(&q.Graph, p, func(_, _ int32) {}) })
+}
+
 // Plan evaluates the plan that takes one edge out of each port that it reaches.
 // pick gets the query's position in Queries, and returns -1 if it has no edge.
 func (s *Space) Plan(pick func(i int, port int32) (edge int32)) (*check.Plan, error) {

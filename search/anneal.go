@@ -2,9 +2,12 @@ package search
 
 import (
 	"context"
+	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/cost"
 	"github.com/coplan/coplan/internal/work"
 	"github.com/coplan/coplan/plan"
 	"github.com/coplan/coplan/search/internal/andor"
@@ -41,27 +44,19 @@ func choosesInShared(space *contexts.Space) bool {
 	return false
 }
 
-// graphAnnealer anneals a part as one AND-OR graph. That suits deep parts, and nested ones, where
-// routes that move one query at a time end far from the optimum. With near, it keeps to what the landmarks' LP uses.
+// graphAnnealer anneals a deep part's AND-OR graph, where routes that move one query at a time
+// end far from the optimum. With near, it keeps to what the landmarks' LP uses.
 type graphAnnealer struct{ near bool }
 
 func (a graphAnnealer) share(p *part) float64 {
-	switch {
-	case p.graph != nil && p.mostlyDeep():
-		return when(!a.near || p.used != nil, 4)
-	case p.graph != nil:
-		return when(!a.near, 0.5)
+	if p.mostlyDeep() {
+		return when(p.graph != nil && (!a.near || p.used != nil), 4)
 	}
-	return when(!a.near && p.nests && (p.edges < largestMILP || p.proving > annealAfter*int64(p.edges)), 1+when(p.gapAbove(3*worthRefining), 3))
+	return when(p.graph != nil && !a.near, 0.5)
 }
 
-func (a graphAnnealer) run(ctx context.Context, j *job) (err error) {
+func (a graphAnnealer) run(ctx context.Context, j *job) error {
 	g, random := j.part.graph, j.newRandom()
-	if g == nil {
-		if g, err = andor.New(ctx, j.part.table); err != nil {
-			return err
-		}
-	}
 	annealer := extract.NewAnnealer(g, 1, random)
 	for effort := min(firstPasses*len(g.To), longestTurn); ctx.Err() == nil; effort = min(2*effort, longestTurn) {
 		if a.near {
@@ -77,19 +72,21 @@ func (a graphAnnealer) run(ctx context.Context, j *job) (err error) {
 	return ctx.Err()
 }
 
-// rankedAnnealer anneals a nested part's edges of least reduced cost, in wider and wider
-// neighbourhoods. It takes its heats in turn: a few runs can cost many times the mean.
-type rankedAnnealer [2]float64
+// rankedAnnealer anneals a nested part's edges of least reduced cost, in a graph that the queries share. Rates add up
+// across schedule groups, so those hardly interact, and most rounds free only one: what a cycle
+// gains in one group is then not lost in another.
+type rankedAnnealer struct{}
 
 func (rankedAnnealer) share(p *part) float64 {
-	return when(p.nests && p.graph == nil, 1+when(p.gapAbove(3*worthRefining), 5))
+	return when(p.nests && p.graph == nil, 1+when(p.gapAbove(3*worthRefining), 3))
 }
 
-func (heats rankedAnnealer) run(ctx context.Context, j *job) error {
-	random := j.newRandom()
-	for round, width := 0, nestedWidth; ; round++ {
+func (rankedAnnealer) run(ctx context.Context, j *job) error {
+	random, ranking := j.newRandom(), j.part.ranking
+	for width := nestedWidth; ; {
 		best := j.best()
-		near, err := j.part.ranking.near(ctx, best, width, true)
+		free, rate := drawGroup(ranking.space, random)
+		near, err := ranking.nearEach(ctx, best, width, free)
 		if err != nil {
 			return err
 		}
@@ -97,15 +94,44 @@ func (heats rankedAnnealer) run(ctx context.Context, j *job) error {
 		if err != nil {
 			return err
 		}
-		g, err := andor.New(ctx, table)
+		g, err := andor.Joint(ctx, table)
 		if err != nil {
 			return err
 		}
-		j.offer(extract.NewAnnealer(g, heats[round%len(heats)], random).Run(ctx, min(nestedPasses*len(g.To), nestedEffort), best))
-		if round < nestedWidenings && j.part.hasRoomFor(widening*width) {
-			width *= widening
+		for range nestedCycles {
+			heat := rate * coolest * math.Pow(hottest/coolest, random.Float64())
+			if best = extract.NewAnnealer(g, heat, random).Cycle(ctx, nestedPasses*len(g.To), best); j.part.space.Has(best.Graph) {
+				j.offer(best)
+			}
+		}
+		if wider := width + width/2; wider <= widestNested && j.part.hasRoomFor(wider) {
+			width = wider
 		}
 	}
+}
+
+// drawGroup marks the queries of a random schedule group, or all if that is small, and returns their
+// mean rate over that of all.
+func drawGroup(space *contexts.Space, random *rand.Rand) (free []bool, rate float64) {
+	demand := func(q *contexts.Query) cost.Demand { return space.Checker.Cost.Demand(int(q.ID)) }
+	group, soonest, all := -1, math.Inf(1), 0.0
+	for _, q := range space.Queries {
+		// The frequent cost more, and are drawn more often.
+		if wait := random.ExpFloat64() / math.Sqrt(demand(q).PerSecond); wait < soonest {
+			group, soonest = demand(q).Group, wait
+		}
+		all += demand(q).PerSecond
+	}
+	members := 0
+	for _, q := range space.Queries {
+		if free = append(free, demand(q).Group == group); demand(q).Group == group {
+			members, rate = members+1, rate+demand(q).PerSecond
+		}
+	}
+	if members*mostGroups < len(free) || random.Float64() < wholeChance {
+		return slices.Repeat([]bool{true}, len(free)), 1
+	}
+	return free, rate / float64(members) / (all / float64(len(free)))
 }
 
 // routeAnnealer anneals the routes, in cycles that each start from the best plan.
@@ -121,7 +147,7 @@ func (routeAnnealer) run(ctx context.Context, j *job) error {
 		best, near := j.best(), p.space
 		if p.ranking != nil && p.hasRoomFor(width) {
 			var err error
-			if near, err = p.ranking.near(ctx, best, width, false); err != nil {
+			if near, err = p.ranking.near(ctx, best, width); err != nil {
 				return err
 			}
 		}

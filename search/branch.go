@@ -19,7 +19,8 @@ func (p *part) worthBranching(r *lagrange.Relaxation) bool {
 }
 
 func (brancher) share(p *part) float64 {
-	return when(p.relaxation != nil && !p.refining, 8)
+	annealing := p.nests && p.graph == nil && p.gapAbove(worthRefining) && p.proving < annealFirst*int64(p.edges)
+	return when(p.relaxation != nil && !p.refining && !annealing, 8)
 }
 
 func (brancher) run(ctx context.Context, j *job) error {

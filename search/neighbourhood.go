@@ -30,7 +30,7 @@ func (polisher) run(ctx context.Context, j *job) error {
 	p := j.part
 	for width, solved := firstWidth, true; solved && p.hasRoomFor(3*width) && 2*width*len(p.best.Runs) <= largestMILP; width *= widening {
 		best := j.best()
-		near, err := p.ranking.near(ctx, best, width, false)
+		near, err := p.ranking.near(ctx, best, width)
 		if err != nil || widening*near.Size() > p.edges {
 			return err
 		}

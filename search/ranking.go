@@ -47,16 +47,21 @@ func (r *ranking) within(ctx context.Context, best *check.Plan, room float64) (*
 }
 
 // near returns a plan's neighbourhood: the plan, and for each of its runs some number of the edges of
-// least reduced cost. Those scale with a query's rate, so one limit for all leaves the dearest queries
-// the fewest; with each, every query gets as many.
-func (r *ranking) near(ctx context.Context, best *check.Plan, width int, each bool) (*contexts.Space, error) {
-	edges := width * len(best.Runs)
-	limit := func(i int) float64 { return r.nthLeast(i, i+1, edges/len(r.reduced)) }
-	if !each {
-		most := r.nthLeast(0, len(r.reduced), edges)
-		limit = func(int) float64 { return most }
-	}
-	return restrict(ctx, r.space, r.upTo(best, limit))
+// least reduced cost.
+func (r *ranking) near(ctx context.Context, best *check.Plan, width int) (*contexts.Space, error) {
+	most := r.nthLeast(0, len(r.reduced), width*len(best.Runs))
+	return restrict(ctx, r.space, r.upTo(best, func(int) float64 { return most }))
+}
+
+// nearEach is near with as many edges for each free query, and none for the others. Reduced costs scale
+// with a query's rate, so one limit for all would leave the dearest queries the fewest.
+func (r *ranking) nearEach(ctx context.Context, best *check.Plan, width int, free []bool) (*contexts.Space, error) {
+	return restrict(ctx, r.space, r.upTo(best, func(i int) float64 {
+		if !free[i] {
+			return -1
+		}
+		return r.nthLeast(i, i+1, width*len(best.Runs)/len(free))
+	}))
 }
 
 // choices counts the edges out of ports.

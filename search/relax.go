@@ -43,7 +43,7 @@ func (relaxer) run(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	nests := (p.isWide() || j.isCore) && choosesInShared(p.space)
+	nests := p.isWide() && choosesInShared(p.space)
 	j.post(func() {
 		p.table, p.prices, p.ranking, p.relaxedGap = planner.Table, r.Prices(), ranking, p.cost()-r.Bound()
 		p.nests = nests
@@ -177,7 +177,7 @@ func (j *job) bequeath(parts []*part, whole *check.Plan) {
 		if child.space.Checker == p.space.Checker {
 			child.prices = slices.Clone(p.prices)
 		}
-		child.branched, child.inherited = p.branched && len(parts) == 1, p.nests || p.inherited
+		child.branched = p.branched && len(parts) == 1
 		child.coasts = float64(child.edges) > worthAnother*float64(p.edges) && child.edges <= modestMILP && p.gap() >= worthCooling*p.relaxedGap
 	}
 }

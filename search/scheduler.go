@@ -97,7 +97,7 @@ func (s *search) nextBatch(ctx context.Context) (batch []step) {
 	// Until then, the number of threads does not change the result.
 	lanes := firstLanes
 	if s.spent >= work.Unit {
-		lanes = s.lanes
+		lanes = s.Threads
 	}
 	_, timed := ctx.Deadline()
 	waiting := slices.DeleteFunc(s.openParts(), func(p *part) bool { return !timed && !s.limited && s.givesUp(p) })

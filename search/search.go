@@ -163,16 +163,12 @@ type search struct {
 	checker *check.Checker
 	stats   *Stats
 	workers []entry
-	// lanes is the number of threads that steps are scheduled for.
-	lanes  int
-	memory memory
+	memory  memory
 	board
 	// spent is the work of all steps.
 	spent int64
 	// leastDivided is the size above which a part is divided.
 	leastDivided int
-	// isCore is set for the search of a nested part's core.
-	isCore bool
 	// keepTies keeps in the parts' spaces every plan that is within the gap of the best.
 	keepTies bool
 	// limited is set if the work is, and outOfTime if a solver's own clock has reached the deadline.
@@ -183,7 +179,7 @@ type search struct {
 }
 
 func newSearch(checker *check.Checker, opts Options, stats *Stats) *search {
-	s := &search{Options: opts, checker: checker, stats: stats, lanes: opts.Threads, memory: memoryLimit(), leastDivided: leastDivided}
+	s := &search{Options: opts, checker: checker, stats: stats, memory: memoryLimit(), leastDivided: leastDivided}
 	s.workers, s.cost = workersOf(opts), math.Inf(1)
 	return s
 }

@@ -61,10 +61,8 @@ const (
 const (
 	// A space is huge if it has over hugeSpace edges, and its queries over hugeQuery each.
 	hugeSpace, hugeQuery = 150_000, 8000
-	// The first core has firstCore edges for each run of the plan. The last could grow by coreRoom and be half of the part.
-	firstCore, coreRoom, slowCore = 30, 4, 12_000
-	// A core gets coreTicks for each edge, to come within coreGap of the part's gap.
-	coreTicks, coreGap = 20_000, 0.06
+	// Branching waits until a nested part has been annealed for annealFirst ticks for each edge: its first step cools to the gap.
+	annealFirst = 500
 )
 
 // Limits are left out until a plan breaks them.
@@ -174,12 +172,13 @@ const (
 	// Routes are first annealed over firstAnnealed edges for each run of the plan. Each cycle is half as long and half as wide again.
 	firstAnnealed = 12
 	// A part is nested if half of it has room for nestedWidth edges for each run. Its neighbourhoods
-	// grow from that by widening, nestedWidenings times.
-	nestedWidth, nestedWidenings = 100, 2
-	// A large one is annealed as a whole only after annealAfter ticks for each edge, as its graph is slow to write.
-	annealAfter = 1500
-	// Each edge of one is looked at nestedPasses times, up to nestedEffort in all.
-	nestedPasses, nestedEffort = 3000, 60_000_000
+	// grow from that by half in each round, up to widestNested.
+	nestedWidth, widestNested = 100, 900
+	// A round frees all queries with the probability wholeChance, and if their group has under 1/mostGroups of them.
+	wholeChance, mostGroups = 0.2, 10
+	// A round has nestedCycles, each of which looks at each edge nestedPasses times. Their heats lie between
+	// coolest and hottest: a few runs can cost many times the mean.
+	nestedCycles, nestedPasses, coolest, hottest = 6, 150, 0.2, 3
 	// The set-based greedy may take greedyTicks for each edge.
 	greedyTicks = 5000
 	// A deep part's first turn looks at each edge firstPasses times. Each is twice as long as the last, up to longestTurn edges.

@@ -54,7 +54,6 @@ var portfolio = []entry{
 	{name: "divide", worker: divider{}, priority: bounding, parallel: true},
 	{name: "relax", worker: relaxer{}, priority: bounding, parallel: true, delay: 1},
 	{name: "fix", worker: fixer{}, priority: bounding, parallel: true, delay: 1},
-	{name: "core", worker: coreSearch{}, priority: bounding, parallel: true},
 	{name: "refine", worker: refiner{}, priority: bounding, parallel: true, bytes: 800},
 	{name: "set-greedy", worker: setGreedy{}, priority: bounding},
 	{name: "polish", worker: polisher{}, priority: improving, bytes: 300},
@@ -64,8 +63,8 @@ var portfolio = []entry{
 	{name: "milp", worker: prover{}, priority: improving, bytes: 4000, delay: 5e6, perEdge: 2000, proves: true},
 	{name: "anneal-graph", worker: graphAnnealer{}, priority: improving},
 	{name: "anneal-near", worker: graphAnnealer{near: true}, priority: improving},
-	{name: "anneal-ranked", worker: rankedAnnealer{0.6, 1.2}, priority: improving},
-	{name: "anneal-ranked", worker: rankedAnnealer{1.8, 2.4}, priority: improving},
+	{name: "anneal-ranked", worker: rankedAnnealer{}, priority: improving},
+	{name: "anneal-ranked", worker: rankedAnnealer{}, priority: improving},
 	{name: "anneal-routes", worker: routeAnnealer{}, priority: improving, delay: 5e7, perEdge: 500},
 	{name: "reassign", worker: reassigner{}, priority: improving, delay: 2e7, perEdge: 500},
 	{name: "neighbourhood", worker: neighbourhoods{}, priority: improving, delay: 1e8, perEdge: 500},
@@ -111,8 +110,6 @@ type findings struct {
 	refining bool
 	// branched is set once branching has ended, on this part or the one that it came from.
 	branched bool
-	// inherited is set if the part is what fixing left of a nested one, whose cores have been searched.
-	inherited bool
 	// coasts is set if the part is so like the one that it came from that relaxing it would gain nothing.
 	coasts bool
 	// divisions returns the queries that have pieces, if the divider may take the part.

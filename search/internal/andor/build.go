@@ -6,10 +6,13 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/cost"
 	"github.com/coplan/coplan/internal/digraph"
 	"github.com/coplan/coplan/internal/work"
+	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/search/internal/edgecost"
 )
 
@@ -23,21 +26,33 @@ type draft struct {
 
 // merger numbers the distinct drafts.
 type merger struct {
+	index  *memo.Index
 	drafts []draft
 	ids    map[string]int32
 	key    []byte
+	// joint merges what is the same vertex at the same demand, which is that of the query in hand.
+	joint  bool
+	demand cost.Demand
 }
 
 // New returns the graph of some edge costs.
-func New(ctx context.Context, t *edgecost.Table) (*Graph, error) {
+func New(ctx context.Context, t *edgecost.Table) (*Graph, error) { return build(ctx, t, false) }
+
+// Joint is New for heuristics. Queries of one schedule group and rate share each shared context, with the
+// edges that any of them has there. That is far smaller, but the costs are those of one query, and bound nothing.
+func Joint(ctx context.Context, t *edgecost.Table) (*Graph, error) { return build(ctx, t, true) }
+
+func build(ctx context.Context, t *edgecost.Table, joint bool) (*Graph, error) {
 	const ticksPerEdge = 150
 	g := &Graph{Space: t.Space, Most: t.Most}
-	m := merger{ids: make(map[string]int32, t.Size()/4), drafts: make([]draft, 0, t.Size()/2)}
+	g.Cyclic = joint // edges that are added later may lead to later vertices
+	m := merger{index: t.Index, joint: joint, ids: make(map[string]int32, t.Size()/4), drafts: make([]draft, 0, t.Size()/2)}
 	root := draft{Vertex: contexts.Vertex{ID: -1}}
 	for i, q := range t.Queries {
 		if err := work.Spend(ctx, ticksPerEdge*len(q.To)); err != nil {
 			return nil, err
 		}
+		m.demand = t.Checker.Cost.Demand(int(q.ID))
 		root.below = append(root.below, m.addQuery(q, &t.Costs[i])...)
 		g.Cyclic = g.Cyclic || q.Cyclic
 	}
@@ -63,7 +78,8 @@ func (m *merger) addQuery(q *contexts.Query, costs *edgecost.Costs) []int32 {
 		return slices.Compact(inputs)
 	}
 	addRun := func(e int32) int32 {
-		return m.add(draft{q.Vertices[q.To[e]], costs.Own[e], costs.Items(e), inputsOf(q.To[e])})
+		run := q.Vertices[q.To[e]]
+		return m.add(draft{run, costs.Own[e], costs.Items(e), inputsOf(q.To[e])}, m.joint && !m.index.Candidates[run.ID].Windowed())
 	}
 	var late [][2]int32 // ports and their edges
 	for v, port := range q.Vertices {
@@ -79,7 +95,7 @@ func (m *merger) addQuery(q *contexts.Query, costs *edgecost.Costs) []int32 {
 			}
 		}
 		if len(runs) == len(q.Below(int32(v))) {
-			ports[v] = m.add(draft{Vertex: port, below: runs})
+			ports[v] = m.add(draft{Vertex: port, below: runs}, m.joint)
 		} else {
 			ports[v] = m.append(draft{Vertex: port, below: runs})
 		}
@@ -97,23 +113,33 @@ func (m *merger) append(d draft) int32 {
 	return int32(len(m.drafts)) - 1
 }
 
-func (m *merger) add(d draft) int32 {
-	put := binary.LittleEndian.AppendUint32
-	key := put(put(put(m.key[:0], uint32(d.Context)), uint32(d.ID)), uint32(len(d.below)))
-	for _, to := range d.below {
-		key = put(key, uint32(to))
+// add returns the draft that is the same as d. If loose, that is any of its vertex and demand, and gets its edges too.
+func (m *merger) add(d draft, loose bool) int32 {
+	put, putFloat := binary.LittleEndian.AppendUint32, func(key []byte, x float64) []byte {
+		return binary.LittleEndian.AppendUint64(key, math.Float64bits(x))
 	}
-	if !d.Port {
-		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(d.own))
-	}
-	for _, item := range d.items {
-		key = binary.LittleEndian.AppendUint64(put(key, uint32(item.Resource)), math.Float64bits(item.Amount))
+	key := strconv.AppendBool(put(put(m.key[:0], uint32(d.Context)), uint32(d.ID)), d.Port)
+	if loose {
+		key = putFloat(put(key, uint32(m.demand.Group)), m.demand.PerSecond)
+	} else {
+		key = putFloat(put(key, uint32(len(d.below))), d.own)
+		for _, to := range d.below {
+			key = put(key, uint32(to))
+		}
+		for _, item := range d.items {
+			key = putFloat(put(key, uint32(item.Resource)), item.Amount)
+		}
 	}
 	m.key = key
 	id, ok := m.ids[string(key)]
 	if !ok {
 		id = m.append(d)
 		m.ids[string(key)] = id
+	}
+	for k := 0; ok && loose && k < len(d.below); k++ {
+		if below := m.drafts[id].below; !slices.Contains(below, d.below[k]) {
+			m.drafts[id].below = append(below, d.below[k])
+		}
 	}
 	return id
 }

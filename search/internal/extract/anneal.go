@@ -73,6 +73,15 @@ func (a *Annealer) Run(ctx context.Context, effort int, best *check.Plan) *check
 	return best
 }
 
+// Cycle is Run for one cycle of some effort.
+func (a *Annealer) Cycle(ctx context.Context, effort int, best *check.Plan) *check.Plan {
+	if !a.reheat(best) {
+		return best
+	}
+	a.end = a.start + effort
+	return a.Run(ctx, effort, best)
+}
+
 // reheat starts a cycle from a plan, if the graph has it.
 func (a *Annealer) reheat(from *check.Plan) bool {
 	choices := a.Choices(from.Graph)
