@@ -20,7 +20,7 @@ func (prover) share(p *part) float64 {
 		return 8
 	case p.proving < modelAfter*int64(p.edges):
 		return 0
-	case p.edges <= quickMILP:
+	case p.edges <= quickMILP, p.edges <= modestMILP && len(p.space.Checker.Limits) > 0 && p.proving > 3*modelAfter*int64(p.edges):
 		return 24
 	case p.edges <= smallMILP:
 		return 1

@@ -125,6 +125,7 @@ const (
 	// Where a tree of our own is at work, the MILP waits for modelAfter ticks for each edge: its first step is long.
 	modelAfter = 15_000
 	// Up to quickMILP edges it keeps a thread: its bound rises late, but is often the only one that gets there.
+	// So it does under a limit, a little later: there its strong branching finds splits that our tree does not.
 	quickMILP = 2000
 	// On a gap below worthPolishing, local search joins it only after solverAlone ticks. Below worthBranching, it has spareShare.
 	solverAlone, spareShare = 1_500_000_000, 0.05
