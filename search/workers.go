@@ -56,8 +56,8 @@ var portfolio = []entry{
 	{name: "fix", worker: fixer{}, priority: bounding, parallel: true, delay: 1},
 	{name: "refine", worker: refiner{}, priority: bounding, parallel: true, bytes: 800},
 	{name: "set-greedy", worker: setGreedy{}, priority: bounding},
-	{name: "polish", worker: polisher{}, priority: improving, bytes: 300},
 	{name: "branch", worker: brancher{}, priority: improving, bytes: 800, parallel: true},
+	{name: "polish", worker: polisher{}, priority: improving, bytes: 300, perEdge: 2000},
 	{name: "landmarks", worker: landmarks{}, priority: improving},
 	{name: "relax", worker: relaxer{deep: true}, priority: improving, delay: 5e7, perEdge: 2000},
 	{name: "milp", worker: prover{}, priority: improving, bytes: 4000, delay: 5e6, perEdge: 2000, proves: true},
@@ -65,9 +65,9 @@ var portfolio = []entry{
 	{name: "anneal-near", worker: graphAnnealer{near: true}, priority: improving},
 	{name: "anneal-ranked", worker: rankedAnnealer{}, priority: improving},
 	{name: "anneal-ranked", worker: rankedAnnealer{}, priority: improving},
-	{name: "anneal-routes", worker: routeAnnealer{}, priority: improving, delay: 5e7, perEdge: 500},
-	{name: "reassign", worker: reassigner{}, priority: improving, delay: 2e7, perEdge: 500},
-	{name: "neighbourhood", worker: neighbourhoods{}, priority: improving, delay: 1e8, perEdge: 500},
+	{name: "anneal-routes", worker: routeAnnealer{}, priority: improving, delay: 5e7, perEdge: 2000},
+	{name: "reassign", worker: reassigner{}, priority: improving, delay: 2e7, perEdge: 2000},
+	{name: "neighbourhood", worker: neighbourhoods{}, priority: improving, delay: 1e8, perEdge: 2000},
 }
 
 // workersNamed returns some of the portfolio.
