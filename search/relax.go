@@ -115,7 +115,8 @@ func (j *job) guide(ctx context.Context, r *lagrange.Relaxation, planner *route.
 type fixer struct{}
 
 func (fixer) share(p *part) float64 {
-	if p.ranking == nil {
+	// A young tree drops edges by itself, and often ends before a new one would have begun.
+	if p.ranking == nil || p.relaxation != nil && p.proving > 0 && p.proving < headStart*int64(p.edges) {
 		return 0
 	}
 	room := p.cost() - p.ranking.floor

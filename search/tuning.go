@@ -32,6 +32,8 @@ const (
 	longestStretch = 5 * longestStep
 	// A step lasts at least lighterStep of that, however light its job.
 	lighterStep = 0.5
+	// The first open-ended worker has a part to itself for headStart ticks for each edge. The others are slow to set up.
+	headStart = 2000
 	// firstLanes is the number of threads that the first unit of work is scheduled for, however many there are.
 	firstLanes = 2
 	// A job that promises to close the gap by a factor of e^fairGain has twice the weight of one that gains

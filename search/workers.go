@@ -57,17 +57,17 @@ var portfolio = []entry{
 	{name: "refine", worker: refiner{}, priority: bounding, parallel: true, bytes: 800},
 	{name: "set-greedy", worker: setGreedy{}, priority: bounding},
 	{name: "branch", worker: brancher{}, priority: improving, bytes: 800, parallel: true},
-	{name: "polish", worker: polisher{}, priority: improving, bytes: 300, perEdge: 2000},
+	{name: "polish", worker: polisher{}, priority: improving, bytes: 300, perEdge: headStart},
 	{name: "landmarks", worker: landmarks{}, priority: improving},
-	{name: "relax", worker: relaxer{deep: true}, priority: improving, delay: 5e7, perEdge: 2000},
-	{name: "milp", worker: prover{}, priority: improving, bytes: 4000, delay: 5e6, perEdge: 2000, proves: true},
+	{name: "relax", worker: relaxer{deep: true}, priority: improving, delay: 5e7, perEdge: headStart},
+	{name: "milp", worker: prover{}, priority: improving, bytes: 4000, delay: 5e6, perEdge: headStart, proves: true},
 	{name: "anneal-graph", worker: graphAnnealer{}, priority: improving},
 	{name: "anneal-near", worker: graphAnnealer{near: true}, priority: improving},
 	{name: "anneal-ranked", worker: rankedAnnealer{}, priority: improving},
 	{name: "anneal-ranked", worker: rankedAnnealer{}, priority: improving},
-	{name: "anneal-routes", worker: routeAnnealer{}, priority: improving, delay: 5e7, perEdge: 2000},
-	{name: "reassign", worker: reassigner{}, priority: improving, delay: 2e7, perEdge: 2000},
-	{name: "neighbourhood", worker: neighbourhoods{}, priority: improving, delay: 1e8, perEdge: 2000},
+	{name: "anneal-routes", worker: routeAnnealer{}, priority: improving, delay: 5e7, perEdge: headStart},
+	{name: "reassign", worker: reassigner{}, priority: improving, delay: 2e7, perEdge: headStart},
+	{name: "neighbourhood", worker: neighbourhoods{}, priority: improving, delay: 1e8, perEdge: headStart},
 }
 
 // workersNamed returns some of the portfolio.
