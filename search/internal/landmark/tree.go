@@ -21,7 +21,7 @@ const (
 	// A vertex whose reduced cost is the mean cost of a run moves by meanStride in a step.
 	meanStride = 0.6
 	// A node is branched on once a round gains less than stalled times its gap, or the root rootStalled.
-	stalled, rootStalled = 0.1, 0.01
+	stalled, rootStalled = 0.1, 0.004
 	// A vertex is in the LP's support if its variable is over inUse.
 	inUse = 0.05
 	// ticksPerEdge is the work of looking at one edge.
