@@ -154,8 +154,7 @@ func contradict(ctx context.Context, constraints []check.Constraint) bool {
 	if len(constraints) == 0 {
 		return false
 	}
-	const mostNodes = 10_000
-	res, err := lp.Solve(ctx, formulation.OfConstraints(constraints, rowSlack), builtin.New(), lp.Options{NodeLimit: mostNodes})
+	res, err := lp.Solve(ctx, formulation.OfConstraints(constraints, rowSlack), builtin.New(), lp.Options{NodeLimit: contradictionNodes})
 	return err == nil && res.Status == lp.Infeasible
 }
 

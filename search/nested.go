@@ -84,7 +84,6 @@ func largestGraph(ix *memo.Index) int {
 // planFromMemo returns what fits of the start, and otherwise each input's cheapest tree. Candidates
 // that a rule may speak against come last. It is nil if that plan is illegal.
 func (s *search) planFromMemo(queries []int32) *check.Plan {
-	const doubtful = 1e12
 	ix, objective, inputs := s.checker.Index, s.checker.Objective, int32(len(s.checker.Index.Inputs))
 	g := digraph.Graph{First: []int32{0}}
 	for _, in := range ix.Inputs {

@@ -79,7 +79,6 @@ func (r *ranking) choices() (count int) {
 // nthLeast is the reduced cost that has about n below it, among some queries' edges out of
 // ports. Of very many, it sorts only a sample.
 func (r *ranking) nthLeast(first, end, n int) float64 {
-	const leastBelow = 100
 	var sample []float64
 	stride, skip := int32(max(1, n/leastBelow)|1), int32(0)
 	for i, q := range r.space.Queries[first:end] {

@@ -63,6 +63,8 @@ const (
 const (
 	// A space is huge if it has over hugeSpace edges, and its queries over hugeQuery each.
 	hugeSpace, hugeQuery = 150_000, 8000
+	// In the first plan, a candidate that a rule may speak against seems doubtful times as dear.
+	doubtful = 1e12
 	// Branching waits until a nested part has been annealed for annealFirst ticks for each edge: its first step cools to the gap.
 	annealFirst = 500
 )
@@ -149,6 +151,8 @@ const (
 	objectiveShare = 0.8
 	// referenceEffort bounds the greedy sharing of a whole model's warm start, in passes over the space.
 	referenceEffort = 200
+	// The constraints by themselves get contradictionNodes: if that settles nothing, the whole model will.
+	contradictionNodes = 10_000
 	// maxPlans is the most plans that are enumerated.
 	maxPlans = 2_000_000
 )
@@ -157,6 +161,8 @@ const (
 const (
 	// The first to be polished has firstWidth edges for each run of the plan, and each is wider than the last by widening.
 	firstWidth, widening = 2, 3
+	// Its limit on reduced cost is taken from a sample that has leastBelow edges below it, for an error of about a tenth.
+	leastBelow = 100
 	// A piece of one may take polishTicks for each edge. A wider one would be slower still.
 	polishTicks = 200_000
 	// One of some queries frees firstFreed at first. That grows by growth if a third of its work

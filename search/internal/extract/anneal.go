@@ -10,21 +10,6 @@ import (
 	"github.com/coplan/coplan/search/internal/andor"
 )
 
-const (
-	// The temperature falls from hottest to coldest times the mean cost of a plan's runs.
-	hottest, coldest = 2.0, 0.03
-	// The first cycle looks at each edge firstPasses times, and each is half as long again as the last.
-	firstPasses = 100
-	// The estimates are renewed after moves that took as long as refreshPasses over the edges.
-	refreshPasses = 2
-	// flowChance is how often the estimates use area flow.
-	flowChance = 0.5
-	// leastGain is the share that a plan must save, so that rounding cannot pass for a gain.
-	leastGain = 1e-9
-	// ticksPerEdge is the work of looking at one edge. For cache misses, that is up to twice as much, in a graph of uncached edges.
-	ticksPerEdge, uncached = 8, 500_000
-)
-
 // Annealer improves plans by simulated annealing, in cycles that each start from the best.
 // A move gives a port another run, and completes the plan greedily below it.
 type Annealer struct {

@@ -5,14 +5,6 @@ import (
 	"slices"
 )
 
-const (
-	// The probabilities that a move picks its run at random, not greedily; that it moves the run's other readers too;
-	// and that it removes the old sub-plan first (ruin and recreate), so that none of it seems free.
-	randomChance, wideChance, ruinChance = 0.3, 0.3, 0.7
-	// noise blurs each greedy choice, as a share of the temperature.
-	noise = 0.4
-)
-
 // move is the change under way.
 type move struct {
 	// moved lists the ports that change, and left the runs that they read before.

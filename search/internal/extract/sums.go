@@ -6,11 +6,6 @@ import (
 	"github.com/coplan/coplan/search/internal/andor"
 )
 
-// A sum that is over its bound costs a penalty for each unit of excess. That rises by
-// penaltyUp each time that the annealer finds it so, and otherwise falls by penaltyDown, to no
-// less than leastPenalty times the mean cost of a run.
-const penaltyUp, penaltyDown, leastPenalty = 1.3, 1.03, 0.1
-
 // sums is the plan's sum in each limit and constraint. All are by meter.
 type sums struct {
 	// unit is the largest weight.

@@ -10,22 +10,6 @@ import (
 	"github.com/coplan/coplan/internal/work"
 )
 
-const (
-	// batch is how many nodes are split at once, whatever the threads.
-	batch = 4
-	// Dives, which find plans, take up to diveShare of the work.
-	diveShare = 0.2
-	// The primal heuristic runs each time the node count has grown by 1/guessEvery.
-	guessEvery = 2
-	// Aspiration search is for a root of over slowNode edges and entries. Its first target is firstAim of the gap
-	// above the bound, each step is aimGrowth times the last, and it stops at a target that takes over aimNodes.
-	firstAim, aimGrowth, aimNodes = 0.1, 1.5, 200
-	slowNode                      = 600_000
-	// Iterative deepening raises a node's bound by the share deepening of its gap, deepenings times. Then the subtree
-	// is searched in full.
-	deepening, deepenings = 0.35, 2
-)
-
 // Watcher holds the callbacks and the memory limit of Branch.
 type Watcher struct {
 	// Found says that Guide now leads to a plan that may be cheaper.

@@ -7,16 +7,6 @@ import (
 	"github.com/coplan/coplan/search/internal/pricing"
 )
 
-const (
-	// Shares far below leastShare count as none.
-	leastShare = 1e-2
-	// A column leaves its pool once it has had no share for maxAge steps.
-	maxAge = 30
-	// All of a column's multipliers may move at once, so a pool is hotter than the queries,
-	// by poolHeat for each reader, and takes a shorter stride.
-	poolHeat, poolStride = 0.3, 0.5
-)
-
 // pool holds the columns found so far for a run that is priced as a whole (a Dantzig–Wolfe subproblem). Its
 // multipliers have no fixed sum; instead the bound loses the greatest profit, multipliers minus cost, of any
 // column. The smoothed problem sees only the pool's columns.

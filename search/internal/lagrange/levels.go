@@ -9,17 +9,6 @@ import (
 	"github.com/coplan/coplan/search/internal/edgecost"
 )
 
-const (
-	// A resource has up to maxLevels levels, or more while its entries stay within
-	// maxEntries. Other amounts are rounded down.
-	maxLevels, maxEntries = 12, 2500
-	// maxFineEntries replaces maxEntries if Options.Grain is set.
-	maxFineEntries = 30_000
-	// Amounts closer than sameAmount times the greatest make one level; if there are
-	// too many, that starts at firstCoarse and doubles.
-	sameAmount, firstCoarse = 1e-9, 1e-6
-)
-
 // claim is the most that one branch can ask of a resource.
 type claim struct {
 	resource int32

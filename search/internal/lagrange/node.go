@@ -6,9 +6,6 @@ import (
 	"slices"
 )
 
-// A node is split as soon as patience more steps, at the present pace, would not finish it.
-const patience = 12
-
 // schedule is how a node cools: from heat times its gap per query, for some number of steps.
 type schedule struct {
 	heat, cooling         float64
@@ -18,12 +15,6 @@ type schedule struct {
 // Most trees are small, so the first quickNodes get few steps. In a large tree, tighter bounds save more
 // than they cost. The multipliers of a pool take longer to settle than those of other levels.
 var quickSchedule, slowSchedule, poolSchedule = schedule{0.3, 0.9, 6, 40}, schedule{0.65, 0.93, 12, 40}, schedule{0.4, 0.95, 36, 40}
-
-const quickNodes, leafTries = 100, 8
-
-// Multipliers move by about the temperature in a step, and branching may shift their optimum by far more than the
-// gap. So a node's first temperature is set from upheaval times its split's score, if that exceeds the gap.
-const upheaval = 12
 
 // node is an open node of the tree. dead marks, by query, the edges that its children drop.
 type node struct {

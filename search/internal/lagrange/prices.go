@@ -4,19 +4,6 @@ import (
 	"math"
 )
 
-// A price is multiplied by e^pace in each step: up if its limit is broken, and else down. As in Rprop, the pace
-// grows while the direction stays the same, and shrinks when it changes.
-const (
-	firstPace, fastestPace, slowestPace = 0.05, 0.4, 1e-4
-	speedUp, slowDown                   = 1.2, 0.5
-	// A constraint's price may be 0, which no factor changes, so its update is offset by the temperature. Branching
-	// shifts its optimum abruptly, so each node resets its pace to constraintPace.
-	constraintPace = 0.3
-	// priceRange bounds price × limit, as a multiple of the bound. Past it, rounding errors would exceed the bound's
-	// gains.
-	priceRange = 1e5
-)
-
 // meter is the objective, with a price of 1 and a most of 0, a limit, or a row of a constraint.
 type meter struct {
 	// price is the Lagrange multiplier, and best its value at the best bound.

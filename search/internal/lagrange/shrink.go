@@ -7,9 +7,6 @@ import (
 	"github.com/coplan/coplan/contexts"
 )
 
-// maxInline bounds the entries of a subtree that is folded into the edge above it.
-const maxInline = 8
-
 // shrinker copies a dual without some edges and levels.
 type shrinker struct {
 	from, to *dual

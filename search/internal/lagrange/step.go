@@ -9,23 +9,6 @@ import (
 	"github.com/coplan/coplan/search/internal/branchless"
 )
 
-const (
-	// A plan uses several shared resources, whose multipliers all move at once, so a full step would overshoot. The
-	// stride shrinks when the smoothed bound falls, and recovers slowly.
-	firstStride, longestStride, shortestStride = 0.3, 1, 0.01
-	momentum                                   = 0.92
-	shorten, lengthen                          = 0.7, 1.03
-	// A step moves the multipliers by about the temperature, so cooling too soon freezes them. A temperature is held
-	// for leastHeld to mostHeld steps, until one gains less than settled times the smoothing error. Then it is
-	// multiplied by cooling.
-	cooling, settled    = 0.55, 0.01
-	leastHeld, mostHeld = 3, 100
-	// minShare is the number of edges that is worth a goroutine. A pool counts for poolWeight.
-	minShare, poolWeight = 20_000, 1000
-	// A step takes ticksPerEdge for each edge, twice that for each entry, and ticksPerQuery more.
-	ticksPerEdge, ticksPerQuery = 10, 60
-)
-
 // Step takes the bound at the present multipliers, then moves them once. The
 // temperature is a cost, and should not rise from step to step.
 func (d *dual) Step(ctx context.Context, temperature float64) error {

@@ -2,13 +2,6 @@ package lagrange
 
 import "github.com/coplan/coplan/contexts"
 
-const (
-	// A priced run is in a node's support if it has over supportShare of running.
-	supportShare = 0.1
-	// Rounding a run's share is estimated to cost roundingLoss times that share of its standing cost.
-	roundingLoss = 2
-)
-
 // Support is the set of priced runs with a positive value at a node. The node is seldom integral, but a good plan
 // often has the same support.
 type Support struct {

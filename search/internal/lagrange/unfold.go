@@ -12,12 +12,6 @@ import (
 	"github.com/coplan/coplan/internal/work"
 )
 
-// A query stays as it is if unfolding it would make over maxLabels labels, or leave over maxTrees trees.
-const maxLabels, maxTrees = 100_000, 200
-
-// ticksPerLabel is the work of making one, and sorting it.
-const ticksPerLabel = 200
-
 // LatencyBound lists the positions of the queries that have one branch, and trees that are too slow for their latency limit.
 func LatencyBound(s *contexts.Space) (positions []int) {
 	for i, q := range s.Queries {

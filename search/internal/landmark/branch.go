@@ -5,13 +5,6 @@ import (
 	"slices"
 )
 
-const (
-	// A pseudocost's initial estimate weighs as much as an observed change of guessWeight in the variable.
-	guessWeight = 0.1
-	// An observed change counts as at least leastMove, so that a tiny one cannot inflate the pseudocost.
-	leastMove = 0.05
-)
-
 // pseudocost sums, over the branchings on a vertex in one direction, the gain in bound and the change in its
 // variable.
 type pseudocost struct{ gain, moved float64 }

@@ -7,14 +7,6 @@ import (
 	"slices"
 )
 
-const (
-	// maxCutEffort keeps one round of landmarks to about a second.
-	maxCutEffort = 150_000_000
-	// Stale heights give valid landmarks too, and to update them can take a hundred times
-	// as long as a cut. So they wait until the cuts have taken staleShare of the last update.
-	staleShare = 0.3
-)
-
 // cutter is LM-cut (Helmert and Domshlak, 2009), on what a node has not excluded.
 type cutter struct {
 	*view

@@ -9,9 +9,6 @@ import (
 	"github.com/coplan/coplan/search/internal/branchless"
 )
 
-// A dual that moves the point by less than negligible is 0.
-const negligible = 1e-12
-
 // relaxation is the LP of a node, solved by the proximal method of multipliers: each
 // step stays near the last point, and finds its duals one row at a time.
 // The bound is that of the duals, so it holds however far they are from their optimum.

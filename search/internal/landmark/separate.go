@@ -9,9 +9,6 @@ import (
 // finds different landmarks.
 var trueShares = [...]float64{0.2, 0.8, 3.2}
 
-// A landmark is violated, and added, if its variables sum to less than wellMet.
-const wellMet = 0.99
-
 // seed adds the landmarks of LM-cut, with its shares of the costs as their duals.
 func (lp *relaxation) seed(ctx context.Context) {
 	for _, v := range lp.live {

@@ -13,21 +13,6 @@ import (
 	"github.com/coplan/coplan/search/internal/andor"
 )
 
-const (
-	// rounding is the relative error that a long sum may have. Bounds are lowered by it.
-	rounding = 1e-13
-	// A round is stepsPerRound steps, and then new landmarks.
-	stepsPerRound = 16
-	// A vertex whose reduced cost is the mean cost of a run moves by meanStride in a step.
-	meanStride = 0.6
-	// A node is branched on once a round gains less than stalled times its gap, or the root rootStalled.
-	stalled, rootStalled = 0.1, 0.004
-	// A vertex is in the LP's support if its variable is over inUse.
-	inUse = 0.05
-	// ticksPerEdge is the work of looking at one edge.
-	ticksPerEdge = 4
-)
-
 // node is a subproblem: the vertices that are fixed, and a warm start for its LP.
 type node struct {
 	bound  float64

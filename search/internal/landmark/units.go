@@ -5,9 +5,6 @@ import (
 	"slices"
 )
 
-// The units tried are the least cost divided by 1 to maxParts. All costs together may be up to maxUnits of them.
-const maxParts, maxUnits = 1000, 1e9
-
 // unit is an amount of which every cost is a multiple, or 0. It lets a bound be rounded up.
 type unit float64
 

@@ -18,9 +18,6 @@ const (
 	excluded
 )
 
-// effortPerPop is what a vertex takes in the heap, in edges.
-const effortPerPop = 12
-
 // view is a graph less its excluded vertices.
 type view struct {
 	*andor.Graph

@@ -10,20 +10,6 @@ import (
 	"github.com/coplan/coplan/contexts"
 )
 
-const (
-	// One run of the annealer prices about runEffort edges.
-	runEffort = 4_000_000
-	// The temperature falls from hottest to coldest times a query's mean cost, over all runs.
-	hottest, coldest = 0.1, 0.01
-	// maxMoved bounds the queries that one move routes again.
-	maxMoved = 256
-	// The price of a missing reader moves by shortPriceChange with each move, up to dearestShort times that cost.
-	shortPriceChange, dearestShort = 0.002, 100
-	// A constraint's penalty falls as fast, and rises by brokenPriceChange while it is broken. Most
-	// plans met then hold, but a move can pass through one that does not.
-	brokenPriceChange = 0.05
-)
-
 // Annealer improves plans by simulated annealing. A move opens a shareable run for
 // the queries that could use it, closes one, or does both at once.
 type Annealer struct {

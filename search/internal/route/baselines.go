@@ -98,8 +98,6 @@ func (p *Planner) Share(ctx context.Context, best *check.Plan, effort int) *chec
 	return p.better(context.WithoutCancel(ctx), best)
 }
 
-const labellingRounds = 100
-
 // Label improves a plan as BigSubs does. Each round flips shareable candidates
 // on or off at random, by how much they would save, and then lets each query
 // choose by itself with those that are on already paid for.

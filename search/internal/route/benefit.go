@@ -11,13 +11,6 @@ import (
 	"github.com/coplan/coplan/search/internal/edgecost"
 )
 
-const (
-	// To find a plan that uses little of the limits, each whole limit is priced at thrifty times the cost.
-	thrifty = 1e6
-	// leastShare stands for the share of the limits of a move that takes none.
-	leastShare = 1e-12
-)
-
 // Benefit is the greedy of view and index advisors (Harinarayan et al.). From a plan
 // that uses little of the limits, it keeps adding the shareable candidate that saves most
 // for its share of them, among those that fit. It returns nil if it finds no plan to start from.

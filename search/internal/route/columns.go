@@ -10,9 +10,6 @@ import (
 	"github.com/coplan/coplan/search/internal/pricing"
 )
 
-// One run of the reassigner prices about reassignEffort edges.
-const reassignEffort = runEffort / 16
-
 // Reassigner improves plans by iterated local search. A move gives one run a whole new set of
 // readers: the column of most profit, when each reader offers what the run would save it.
 type Reassigner struct {

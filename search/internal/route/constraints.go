@@ -8,10 +8,6 @@ import (
 	"github.com/coplan/coplan/search/internal/edgecost"
 )
 
-// A row that is broken gets a penalty of firstPenalty times a query's mean cost, for
-// each unit of excess. meet doubles that up to maxMeetRounds times.
-const firstPenalty, maxMeetRounds = 0.05, 40
-
 // rows is the state of the constraints, whose sums are in Planner.use.
 type rows struct {
 	// through counts the routes' runs of each switch's candidate.

@@ -8,12 +8,6 @@ import (
 	"github.com/coplan/coplan/plan"
 )
 
-const (
-	maxRepairs = 32
-	// spareEvictions is how many more times than there are queries the routes may give way.
-	spareEvictions = 8
-)
-
 // Construct routes the queries one after another, and returns the legal plan
 // that results, or nil.
 func (p *Planner) Construct(ctx context.Context, guide Guide) *check.Plan {

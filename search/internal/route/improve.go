@@ -10,12 +10,6 @@ import (
 	"github.com/coplan/coplan/search/internal/edgecost"
 )
 
-const (
-	maxPasses = 4
-	// leastGain is the share that a move must save, so that rounding cannot pass for one.
-	leastGain = 1e-11
-)
-
 // merit says how good the routes are: less is better, and +Inf will not do.
 type merit func() float64
 
@@ -172,9 +166,6 @@ func (p *Planner) inUse() []offer {
 	}
 	return all.list
 }
-
-// paidFor is what is left of a price that is taken as paid: enough to break ties.
-const paidFor = 1e-3
 
 // discount is the Guide under which the contexts of some shareable candidates
 // cost next to nothing, as if they were already paid for.

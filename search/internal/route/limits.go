@@ -9,14 +9,6 @@ import (
 	"github.com/coplan/coplan/search/internal/edgecost"
 )
 
-const (
-	// A limit that is broken gets a price at which its use costs firstShare of the
-	// objective. The price then grows, slowly at first and faster with each round.
-	firstShare                = 0.02
-	firstGrowth, acceleration = 1.1, 1.15
-	maxPriceRounds            = 16
-)
-
 // over reports whether the routes use more of a limit than most, which is by meter.
 func (p *Planner) over(most []float64) bool {
 	for meter := 1; meter < p.FirstRow(); meter++ {

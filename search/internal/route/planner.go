@@ -75,14 +75,6 @@ type Planner struct {
 	cyclic map[int]*digraph.AndOr
 }
 
-const (
-	// ticksPerEdge is the work of pricing an edge and finding the cheapest tree.
-	ticksPerEdge = 18
-	// These are worth so many edges: taking a step or giving it up; checking a plan, for each
-	// step; and numbering a vertex.
-	stepEffort, checkEffort, vertexEffort = 6, 100, 4
-)
-
 // goOn counts the work so far, and reports whether to do more.
 func (p *Planner) goOn(ctx context.Context) bool { return p.Charge(ctx, ticksPerEdge) }
 

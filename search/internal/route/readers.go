@@ -8,10 +8,6 @@ import (
 	"github.com/coplan/coplan/contexts"
 )
 
-// gather prices a missing reader at firstShortPrice times a query's mean cost, and doubles that up to
-// shortDoublings times.
-const firstShortPrice, shortDoublings = 0.1, 8
-
 // place is one query as a possible reader of a run that has reader constraints.
 type place struct {
 	// edges lead to the run, which is vertex in the query's graph.

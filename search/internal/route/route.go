@@ -15,15 +15,6 @@ import (
 // add to the plan so far. A nil Guide leaves them.
 type Guide func(query int, prices []float64)
 
-const (
-	// maxAttempts bounds the routes tried for one query to meet its limits.
-	maxAttempts = 24
-	// repricingBudget bounds the edges priced again within one route.
-	repricingBudget = 1 << 19
-	// dearest caps the sum over a very deep tree, since +Inf means that there is no route.
-	dearest = 1e307
-)
-
 // router finds one query's route.
 type router struct {
 	*Planner
