@@ -12,10 +12,6 @@ type schedule struct {
 	leastSteps, mostSteps int
 }
 
-// Most trees are small, so the first quickNodes get few steps. In a large tree, tighter bounds save more
-// than they cost. The multipliers of a pool take longer to settle than those of other levels.
-var quickSchedule, slowSchedule, poolSchedule = schedule{0.3, 0.9, 6, 40}, schedule{0.65, 0.93, 12, 40}, schedule{0.4, 0.95, 36, 40}
-
 // node is an open node of the tree. dead marks, by query, the edges that its children drop.
 type node struct {
 	*dual

@@ -91,12 +91,17 @@ const (
 // Nodes.
 const (
 	// A node is split as soon as patience more steps, at the present pace, would not finish it.
-	patience              = 12
+	patience = 12
+	// The first quickNodes of a tree get the quick schedule. A leaf caps the bound, so it gets leafTries.
 	quickNodes, leafTries = 100, 8
 	// Multipliers move by about the temperature in a step, and branching may shift their optimum by far more than the
 	// gap. So a node's first temperature is set from upheaval times its split's score, if that exceeds the gap.
 	upheaval = 12
 )
+
+// Most trees are small, so the first quickNodes get few steps. In a large tree, tighter bounds save more
+// than they cost. The multipliers of a pool take longer to settle than those of other levels.
+var quickSchedule, slowSchedule, poolSchedule = schedule{0.3, 0.9, 6, 40}, schedule{0.65, 0.93, 12, 40}, schedule{0.4, 0.95, 36, 40}
 
 // Shrinking.
 const (

@@ -79,10 +79,8 @@ const (
 	reassignEffort = runEffort / 16
 )
 
-// Labelling.
-const (
-	labellingRounds = 100
-)
+// labellingRounds is how often the labelling baseline flips its candidates.
+const labellingRounds = 100
 
 // The benefit baseline.
 const (
