@@ -29,18 +29,8 @@ type lazyLimits struct {
 func (s *search) addLimitsLazily(ctx context.Context, space *contexts.Space) error {
 	s.whole, s.dormant = space, s.checker.Limits
 	var active []check.Limit
-	for round := 1; ; round++ {
-		relaxed, err := space.Relaxed(ctx, s.checker.With(active, s.checker.Constraints))
-		if err != nil {
-			return Infeasible(err)
-		}
-		s.setUp(relaxed)
-		if err := s.schedule(ctx); err != nil || len(s.brokenLimits) == 0 || s.isClosed() {
-			return err
-		}
-		if s.plans != nil {
-			s.Start = join(space.Index, s.plans).Choice
-		}
+	s.brokenLimits = s.filledByStart(space)
+	for round := 0; ; round++ {
 		woken := map[string]bool{}
 		for _, limit := range s.brokenLimits {
 			woken[limit.Formula.Name()] = true
@@ -53,8 +43,33 @@ func (s *search) addLimitsLazily(ctx context.Context, space *contexts.Space) err
 			return wakes
 		})
 		s.brokenLimits = nil
+		relaxed, err := space.Relaxed(ctx, s.checker.With(active, s.checker.Constraints))
+		if err != nil {
+			return Infeasible(err)
+		}
+		s.setUp(relaxed)
+		if err := s.schedule(ctx); err != nil || len(s.brokenLimits) == 0 || s.isClosed() {
+			return err
+		}
+		if s.plans != nil {
+			s.Start = join(space.Index, s.plans).Choice
+		}
 		s.stats.forgetBounds()
 	}
+}
+
+// filledByStart returns the limits that an earlier plan all but fills, or breaks. They will most likely bind again.
+func (s *search) filledByStart(space *contexts.Space) (filled []check.Limit) {
+	if s.Start == nil {
+		return nil
+	}
+	start, err := s.checker.Plan(space.IDs(), s.Start)
+	for k, limit := range s.checker.Limits {
+		if err == nil && start.Use[k] > nearlyFull*limit.Amount {
+			filled = append(filled, limit)
+		}
+	}
+	return filled
 }
 
 // isClosed reports whether the best legal plan is good enough.

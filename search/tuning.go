@@ -75,6 +75,8 @@ const (
 	limitPatience = 1_000_000_000
 	// After lazyRounds searches all limits are added, so that they cannot come one at a time.
 	lazyRounds = 2
+	// A limit is there from the start if an earlier plan uses over nearlyFull of it.
+	nearlyFull = 0.99
 	// mostFrugal bounds the limits whose least use is searched for, where no plan is found within them.
 	mostFrugal = 4
 )
