@@ -1,12 +1,14 @@
 package memo
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The keys of a file are the json tags of this package's types. A field's read
@@ -73,6 +75,8 @@ func (s *scanner) readerOf(t reflect.Type, nonzero bool) reader {
 		return s.readFormat
 	case reflect.TypeFor[json.RawMessage]():
 		return func(v reflect.Value) { v.SetBytes(s.raw()) }
+	case reflect.TypeFor[[]Group]():
+		return func(v reflect.Value) { v.Set(reflect.ValueOf(s.groups())) }
 	case reflect.TypeFor[Candidate]():
 		return s.candidateReader()
 	case reflect.TypeFor[Schedule]():
@@ -153,6 +157,49 @@ func (s *scanner) readFormat(reflect.Value) {
 	found := s.string()
 	if found != Format {
 		s.failAt(at, fmt.Errorf("is %.80q, but this version reads %q", found, Format))
+	}
+}
+
+// groups reads the list that is most of a file. Another goroutine reads its second half, from where
+// a group seems to start. That counts only if it finds no fault, and the first half ends just there.
+func (s *scanner) groups() []Group {
+	const leastShared = 1 << 16
+	middle := (s.pos + len(s.data)) / 2
+	middle += max(0, bytes.Index(s.data[middle:], []byte(`"candidates"`)))
+	ahead := scanner{data: s.data, pos: bytes.LastIndexByte(s.data[:middle], '{')}
+	from, rest, groups := ahead.pos, []Group(nil), []Group{}
+	var done sync.WaitGroup
+	defer done.Wait()
+	if from-s.pos > leastShared {
+		ahead.recent = make([]string, recentStrings)
+		done.Add(1)
+		go func() {
+			defer done.Done()
+			for read, more := ahead.groupReader(), true; more; more = ahead.more('[', ']', 1) {
+				rest = append(rest, read())
+			}
+		}()
+	}
+	for read := s.groupReader(); s.more('[', ']', len(groups)); {
+		if s.start() == from {
+			if done.Wait(); rest != nil && ahead.err == nil {
+				s.pos = ahead.pos
+				return append(groups, rest...)
+			}
+		}
+		if groups = append(groups, read()); s.err != nil {
+			s.err = s.err.under(item("", len(groups)-1))
+			break
+		}
+	}
+	return groups
+}
+
+func (s *scanner) groupReader() func() Group {
+	read := s.structReader(reflect.TypeFor[Group]())
+	return func() (g Group) {
+		read(reflect.ValueOf(&g).Elem())
+		return g
 	}
 }
 

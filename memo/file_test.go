@@ -249,3 +249,25 @@ func BenchmarkRead(b *testing.B) {
 		}
 	}
 }
+
+// A long list of groups is read in two halves, from a guess at where one starts.
+func TestALongFileIsReadWhole(t *testing.T) {
+	m := memogen.Dashboard(20, 1)
+	for _, meta := range []string{"", `[{"id":"decoy","candidates":[]}]`} {
+		for g := range m.Groups {
+			for c := range m.Groups[g].Candidates {
+				m.Groups[g].Candidates[c].Meta = json.RawMessage(meta)
+			}
+		}
+		text := written(t, m)
+		if again := written(t, read(t, text)); again != text || len(text) < 1<<18 {
+			t.Errorf("with the meta %s, %d bytes came back as %d", meta, len(text), len(again))
+		}
+		at := strings.LastIndex(text, `"candidates": [`+"\n")
+		_, err := memo.Read(strings.NewReader(text[:at] + `"oops": 1,` + text[at:]))
+		var invalid *memo.InvalidError
+		if !errors.As(err, &invalid) || invalid.Path != fmt.Sprintf("groups[%d]", len(m.Groups)-1) || invalid.Line != 1+strings.Count(text[:at], "\n") {
+			t.Errorf("a mistake in the last group gives %v", err)
+		}
+	}
+}

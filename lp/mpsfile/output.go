@@ -35,7 +35,10 @@ func newOutput(w io.Writer, p *lp.Problem) (*output, error) {
 			return nil, err
 		}
 	}
-	return &output{p: p, vars: VarNames(p), rows: rowNames(p), w: w, buf: make([]byte, 0, flushAt+1024)}, nil
+	rows := make(chan []string)
+	go func() { rows <- rowNames(p) }()
+	vars := VarNames(p)
+	return &output{p: p, vars: vars, rows: <-rows, w: w, buf: make([]byte, 0, flushAt+1024)}, nil
 }
 
 func (o *output) text(parts ...string) {
