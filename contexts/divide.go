@@ -20,7 +20,7 @@ type Division struct {
 }
 
 // Divide returns the divisions by query ID, and a checker that knows their pieces. It is for
-// the least cost, with no limit or constraint.
+// the least cost, with no limit. No run above the pieces is in a constraint.
 func (s *Space) Divide() (map[int32]Division, *check.Checker) {
 	var whole []*Query
 	var ports, queries, inputs []int32
@@ -54,7 +54,8 @@ func (s *Space) forks(q *Query, run int32) (ports []int32, above float64) {
 	for _, port := range q.Below(run) {
 		runs := q.Below(port)
 		only := q.Vertices[runs[0]]
-		if c := &s.Index.Candidates[only.ID]; len(runs) == 1 && only.Context.Kind() == plan.InQuery && !c.Windowed() {
+		c := &s.Index.Candidates[only.ID]
+		if len(runs) == 1 && only.Context.Kind() == plan.InQuery && !c.Windowed() && !s.catalog.constrained[only.ID] {
 			if below, between := s.forks(q, runs[0]); below != nil {
 				load := cost.Load{PerSecond: s.Checker.Cost.Demand(int(q.ID)).PerSecond, SlowestMS: q.LeastMS[q.Root()]}
 				ports, above = append(ports, below...), above+between+s.Checker.Cost.Charge(c.Candidate, load).Total()

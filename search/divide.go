@@ -25,13 +25,13 @@ func (divider) share(p *part) float64 {
 	return when(p.best != nil && p.divisions != nil && (p.share < worthPolishing || p.ranking != nil), 1)
 }
 
-// offerDivisions lets the divider take the large parts that have no limit or constraint. Their
+// offerDivisions lets the divider take the large parts that have no limit, which would tie all pieces together. Their
 // pieces are posed together, as that copies the list of queries.
 func (s *search) offerDivisions(space *contexts.Space) {
 	large := space.With(space.Checker.With(nil, nil), nil)
 	divisions := sync.OnceValues(large.Divide)
 	for _, p := range s.parts {
-		if c := p.space.Checker; p.edges > s.leastDivided && c.Objective.Name() == "" && len(c.Limits)+len(c.Constraints) == 0 {
+		if c := p.space.Checker; p.edges > s.leastDivided && c.Objective.Name() == "" && len(c.Limits) == 0 {
 			large.Queries, p.divisions = append(large.Queries, p.space.Queries...), divisions
 		}
 	}
@@ -86,7 +86,7 @@ func (d *division) reopen(solved []Bounded) (open *contexts.Space, settled []Bou
 			queries = append(queries, q)
 		}
 	}
-	components := d.part.space.With(d.checker, queries).Components()
+	components := d.part.space.With(d.checker.With(nil, d.part.space.Checker.Constraints), queries).Components()
 	if largest := components[0].Size(); largest > max(leastDivided/2, int(worthDividing*float64(d.part.edges))) {
 		return nil, nil
 	}
@@ -96,10 +96,11 @@ func (d *division) reopen(solved []Bounded) (open *contexts.Space, settled []Bou
 			partOf[root.Query] = k + 1
 		}
 	}
-	open, stands := d.part.space.With(d.checker, nil), make([]bool, len(solved))
+	var constraints []check.Constraint
+	queries, stands := nil, make([]bool, len(solved))
 	for _, component := range components {
 		if slices.ContainsFunc(component.Queries, func(q *contexts.Query) bool { return partOf[q.ID] == 0 }) {
-			open.Queries = append(open.Queries, component.Queries...)
+			queries, constraints = append(queries, component.Queries...), append(constraints, component.Checker.Constraints...)
 			continue
 		}
 		for _, q := range component.Queries {
@@ -108,7 +109,7 @@ func (d *division) reopen(solved []Bounded) (open *contexts.Space, settled []Bou
 			}
 		}
 	}
-	return open, settled
+	return d.part.space.With(d.checker.With(nil, constraints), queries), settled
 }
 
 // solve searches the pieces' problem until that is closed, or until what joining loses is much of its gap.
@@ -125,7 +126,7 @@ func (d *division) solve(ctx context.Context, open *contexts.Space, settled []Bo
 		}
 		return start.Choice(q, at)
 	}
-	inner := newSearch(d.checker, opts, new(Stats))
+	inner := newSearch(open.Checker, opts, new(Stats))
 	inner.leastDivided = math.MaxInt
 	joinedCost, joinedAt := math.Inf(1), int64(0)
 	inner.Enough = func(cost, bound float64) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -51,6 +52,9 @@ func TestDividingBoundsEveryPlan(t *testing.T) {
 	cases := oracle.Cases(t, 50_000, *caseCount)
 	for seed := range uint64(*caseCount) {
 		c, _ := oracle.New(t, seed, ratios(t, 3, 2, seed))
+		if seed%2 == 0 {
+			c, _ = oracle.New(t, seed, memogen.Constrained(seed, c.Memo, 2, c.Running()))
+		}
 		cases = append(cases, c)
 	}
 	proven := 0
@@ -76,9 +80,14 @@ func TestDividingBoundsEveryPlan(t *testing.T) {
 // These fall into several components, of which only some are solved again.
 func TestDividingAgreesWithTheWholeModel(t *testing.T) {
 	t.Parallel()
-	memos := []*memo.Memo{memogen.Dashboard(30, 2)}
+	memos, one := []*memo.Memo{memogen.Dashboard(30, 2)}, 1.0
 	for seed := range uint64(20) {
-		memos = append(memos, ratios(t, 25, 25, seed))
+		m := ratios(t, 25, 25, seed)
+		for q := 0; seed%2 == 0 && q < 6; q++ {
+			series := m.Groups[slices.IndexFunc(m.Groups, func(g memo.Group) bool { return g.ID == fmt.Sprint("q", q) })].Candidates[0].Inputs[0].Group
+			m.Constraints = append(m.Constraints, memo.Constraint{ID: fmt.Sprint("k", q), Runs: map[string]float64{series + "/quick": 1, series + "/shared": 1}, AtLeast: &one})
+		}
+		memos = append(memos, m)
 	}
 	for k, m := range memos {
 		out, err := search.RunDivided(t.Context(), spaceOf(t, m))

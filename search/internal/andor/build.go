@@ -137,8 +137,8 @@ func (m *merger) add(d draft, loose bool) int32 {
 		m.ids[string(key)] = id
 	}
 	for k := 0; ok && loose && k < len(d.below); k++ {
-		if below := m.drafts[id].below; !slices.Contains(below, d.below[k]) {
-			m.drafts[id].below = append(below, d.below[k])
+		if known := &m.drafts[id]; !slices.Contains(known.below, d.below[k]) {
+			known.below = append(known.below, d.below[k])
 		}
 	}
 	return id
