@@ -67,8 +67,8 @@ func (c *Checker) Alone() *Checker {
 	return &other
 }
 
-// WithPieces returns the problem of the least cost with further queries. Each reads one of some inputs,
-// and has the schedule, latency limit and accuracy of the matching one of some queries.
+// WithPieces returns the problem of the least cost with further queries. Piece k reads inputs[k],
+// and has the schedule, latency limit and accuracy of queries[k].
 func (c *Checker) WithPieces(queries, inputs []int32) *Checker {
 	other, ix, m := *c, *c.Index, *c.Index.Memo
 	other.Index, ix.Memo = &ix, &m

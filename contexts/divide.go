@@ -46,7 +46,7 @@ func (s *Space) Divide() (map[int32]Division, *check.Checker) {
 }
 
 // forks returns the ports of the pieces below a run that every plan has, and the least cost of the
-// runs between. There are none or several.
+// runs between. They are nil unless there are at least two.
 func (s *Space) forks(q *Query, run int32) (ports []int32, above float64) {
 	if q.Loops || q.Overlaps(run) {
 		return nil, 0

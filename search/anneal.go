@@ -73,8 +73,8 @@ func (a graphAnnealer) run(ctx context.Context, j *job) error {
 }
 
 // rankedAnnealer anneals a nested part's edges of least reduced cost, in a graph that the queries share. Rates add up
-// across schedule groups, so those hardly interact, and most rounds free only one: what a cycle
-// gains in one group is then not lost in another.
+// across schedule groups, so those hardly interact, and most rounds free only one: what
+// annealing gains in one schedule group is then not lost in another.
 type rankedAnnealer struct{}
 
 func (rankedAnnealer) share(p *part) float64 {

@@ -20,7 +20,7 @@ import (
 // illegal, it makes the query whole again, and solves the components that this changes.
 type divider struct{}
 
-// The relaxation alone often reaches a loose gap, so there that goes first.
+// At a loose gap, the Lagrangian relaxation runs first: it often reaches that by itself.
 func (divider) share(p *part) float64 {
 	return when(p.best != nil && p.divisions != nil && (p.share < worthPolishing || p.ranking != nil), 1)
 }
@@ -68,7 +68,7 @@ func (divider) run(ctx context.Context, j *job) error {
 			return cmp.Or(err, ctx.Err())
 		}
 		solved = out.Parts
-		if !d.mend() {
+		if d.relaxed == nil || !d.mend() {
 			break
 		}
 	}
@@ -76,7 +76,7 @@ func (divider) run(ctx context.Context, j *job) error {
 }
 
 // reopen returns the space of the components that are still to be solved, and the solved parts of
-// the others. The space is nil if a component is large, and most of the part.
+// the others. The space is nil if one component is most of the part, since dividing then gains nothing.
 func (d *division) reopen(solved []Bounded) (open *contexts.Space, settled []Bounded) {
 	var queries []*contexts.Query
 	for _, q := range d.part.space.Queries {
@@ -112,7 +112,8 @@ func (d *division) reopen(solved []Bounded) (open *contexts.Space, settled []Bou
 	return d.part.space.With(d.checker.With(nil, constraints), queries), settled
 }
 
-// solve searches the pieces' problem until that is closed, or until what joining loses is much of its gap.
+// solve searches the pieces' problem until that is closed. It gives up on a long search once the best whole plan
+// is dearer than the pieces' by much of their gap, as more work on them could not close the part.
 func (d *division) solve(ctx context.Context, open *contexts.Space, settled []Bounded) (*Outcome, error) {
 	above := 0.0
 	for _, q := range d.part.space.Queries {
@@ -126,23 +127,26 @@ func (d *division) solve(ctx context.Context, open *contexts.Space, settled []Bo
 		}
 		return start.Choice(q, at)
 	}
-	inner := newSearch(open.Checker, opts, new(Stats))
-	inner.leastDivided = math.MaxInt
-	joinedCost, joinedAt := math.Inf(1), int64(0)
-	inner.Enough = func(cost, bound float64) bool {
+	inner := d.inner(open.Checker, opts)
+	// A plan is joined if it is cheaper than the last by much of the gap, and the work has grown by half: joining checks it whole.
+	lastCost, lastSpent := math.Inf(1), int64(0)
+	inner.Progress = func(cost, bound float64, build func() *plan.Graph) {
 		d.prove((bound + above) * (1 - rounding))
-		if joinedCost-cost > (cost-bound)/4 && inner.spent >= joinedAt+joinedAt/2 {
-			joinedCost, joinedAt = cost, inner.spent
-			d.join(ctx, join(d.checker.Index, inner.plans))
+		if lastCost-cost > muchOfGap*(cost-bound) && inner.spent >= lastSpent+lastSpent/2 {
+			lastCost, lastSpent = cost, inner.spent
+			d.join(ctx, build())
 		}
-		return d.closed() || inner.spent > dividedTicks*int64(d.part.edges) && d.cost()-above-joinedCost > (cost-bound)/4
+	}
+	inner.Enough = func(cost, bound float64) bool {
+		lost := d.cost() - above - lastCost
+		return d.closed() || inner.spent > dividedTicks*int64(d.part.edges) && lost > muchOfGap*(cost-bound)
 	}
 	out, err := inner.minimizeIn(ctx, open)
 	d.post(func() { d.stats.addSolves(inner.stats) })
 	if err == nil && out.Plan != nil {
 		d.join(ctx, out.Plan.Graph)
-		if !inner.isClosed() {
-			out.Parts = nil
+		if inner.cost-inner.bound > opts.Gap*inner.cost {
+			out.Parts = nil // none is settled
 		}
 	}
 	return out, err
@@ -181,8 +185,13 @@ func (d *division) mend() bool {
 	before, losses := len(d.cut), map[int32]float64{}
 	for _, v := range d.joined.Violations {
 		delete(d.cut, v.Query)
+		if v.Rule == check.IncompatibleOutputs {
+			for _, q := range d.joined.Runs[v.Run].Queries {
+				delete(d.cut, q)
+			}
+		}
 	}
-	// A piece's runs hold their memory until the whole query is done.
+	// A query's loss is the cost of its pieces' memory, held while they wait for each other.
 	for _, root := range d.relaxed.Roots {
 		whole, ok := d.wholeOf[root.Query]
 		if !ok {

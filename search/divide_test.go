@@ -77,6 +77,31 @@ func TestDividingBoundsEveryPlan(t *testing.T) {
 	}
 }
 
+func TestDividingWhereThePiecesCostNothing(t *testing.T) {
+	t.Parallel()
+	m := ratios(t, 3, 2, 1)
+	for _, g := range m.Groups[:3] {
+		for c := range g.Candidates {
+			g.Candidates[c].Usage = memo.Usage{}
+		}
+	}
+	out, err := search.RunDivided(t.Context(), spaceOf(t, m))
+	if err != nil || !near(out.Bound, out.Plan.Objective) {
+		t.Errorf("%+v, %v", out, err)
+	}
+}
+
+// The pieces' search is a step of another, and must still pass on its bound and stop near the limit.
+func TestDividingKeepsToTheWork(t *testing.T) {
+	t.Parallel()
+	const units = 0.06
+	s := mustSelect(t, memogen.Dashboard(200, 1), coplan.Options{Work: units})
+	divided := slices.ContainsFunc(s.Search.Workers, func(w search.WorkerStats) bool { return w.Name == "divide" && w.BoundGain > 0 })
+	if !divided || s.Search.Work > 1.3*units || s.Gap() > 0.2 {
+		t.Errorf("a gap of %g after the work %g: %v", s.Gap(), s.Search.Work, s.Search.Workers)
+	}
+}
+
 // These fall into several components, of which only some are solved again.
 func TestDividingAgreesWithTheWholeModel(t *testing.T) {
 	t.Parallel()

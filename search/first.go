@@ -125,7 +125,7 @@ func (feasibility) run(ctx context.Context, j *job) error {
 		most, opts := limit.Most()*(1+agreement), j.Exactly()
 		opts.Gap, opts.Threads, opts.AnyPlan = agreement, 1, false
 		opts.Enough = func(use, bound float64) bool { return use <= limit.Most() || bound > most }
-		frugal := newSearch(space.Checker.With(nil, space.Checker.Constraints).Minimizing(limit.Formula), opts, new(Stats))
+		frugal := j.inner(space.Checker.With(nil, space.Checker.Constraints).Minimizing(limit.Formula), opts)
 		out, err := frugal.minimizeIn(ctx, space)
 		j.post(func() { j.stats.addSolves(frugal.stats) })
 		if err != nil {

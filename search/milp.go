@@ -149,7 +149,7 @@ func (m *milp) optimum(ctx context.Context, solver lp.Solver) (unwanted *check.P
 func (m *milp) call(ctx context.Context, solver lp.Solver) (*lp.Result, error) {
 	features, before, firstBound := lp.FeaturesOf(solver), costOf(m.best), m.bound
 	opts := lp.Options{Gap: solverShare * m.gap, Seed: int(m.Seed % math.MaxInt32)}
-	if !features.Checkpoint && features.NodeLimit && (m.isPortfolio() || m.limited) {
+	if !features.Checkpoint && features.NodeLimit && (m.isPortfolio() || m.limited()) {
 		opts.NodeLimit = firstNodes
 	}
 	for ; ; opts.NodeLimit *= nodeGrowth {

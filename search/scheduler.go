@@ -46,16 +46,15 @@ type standing struct {
 // step is one turn of a job.
 type step struct {
 	*job
-	// lanes is the number of threads that it is scheduled for. ticks is its quota, and then what it spent.
-	lanes int
-	ticks int64
-	took  time.Duration
+	// lanes is the number of threads that it is scheduled for. ticks is what it spent, if it ran.
+	lanes        int
+	quota, ticks int64
+	took         time.Duration
 }
 
 // schedule runs batches of steps until no part needs work.
 func (s *search) schedule(ctx context.Context) error {
 	defer func() { stopJobs(s.parts...) }()
-	s.limited = work.Left(ctx) < work.Endless
 	for s.sumUp(); s.Enough == nil || !s.Enough(s.cost, s.bound); {
 		if wake, err := s.watchLimits(ctx); wake || err != nil {
 			return err
@@ -99,8 +98,11 @@ func (s *search) nextBatch(ctx context.Context) (batch []step) {
 	if s.spent >= work.Unit {
 		lanes = s.Threads
 	}
+	if s.left = work.Left(ctx); s.outer != nil {
+		s.left = min(s.left, s.outer.left)
+	}
 	_, timed := ctx.Deadline()
-	waiting := slices.DeleteFunc(s.openParts(), func(p *part) bool { return !timed && !s.limited && s.givesUp(p) })
+	waiting := slices.DeleteFunc(s.openParts(), func(p *part) bool { return !timed && !s.limited() && s.givesUp(p) })
 	// The largest go first, to end together.
 	slices.SortStableFunc(waiting, func(a, b *part) int { return b.edges - a.edges })
 	quantum := min(max(s.spent/stepsSoFar, shortestStep), longestStep)
@@ -123,7 +125,7 @@ func (s *search) nextBatch(ctx context.Context) (batch []step) {
 			used++
 		}
 	}
-	setQuotas(batch, quantum, max(shortestStep, work.Left(ctx)/int64(used+1)))
+	setQuotas(batch, quantum, max(shortestStep, s.left/int64(used+1)))
 	return batch
 }
 
@@ -137,7 +139,7 @@ func setQuotas(batch []step, quantum, most int64) {
 	for i, st := range batch {
 		ticks := min(quantum+min(stretch-st.overrun(), longestStretch), most)
 		// Counted work is only roughly time, so the lighter jobs get less, and seldom keep the heaviest waiting.
-		batch[i].ticks = int64(float64(ticks) * float64(st.lanes) * max(math.Sqrt(st.weight/heaviest), lighterStep))
+		batch[i].quota = int64(float64(ticks) * float64(st.lanes) * max(math.Sqrt(st.weight/heaviest), lighterStep))
 	}
 }
 
@@ -233,8 +235,8 @@ func (st *step) run(ctx context.Context) {
 	if j.task == nil {
 		j.task = work.NewTask(ctx, func(ctx context.Context) error { return j.run(ctx, j) })
 	}
-	spent := j.task.Step(st.ticks)
-	j.overruns = [2]int64{max(0, spent-st.ticks), j.overruns[0]}
+	spent := j.task.Step(st.quota)
+	j.overruns = [2]int64{max(0, spent-st.quota), j.overruns[0]}
 	st.ticks = ticksPerStep + spent
 	st.took = time.Since(start)
 }
@@ -242,7 +244,7 @@ func (st *step) run(ctx context.Context) {
 // merge puts the results of a step on the board, and returns its error.
 func (s *search) merge(st *step) error {
 	j, p := st.job, st.part
-	if j.task == nil {
+	if st.ticks == 0 {
 		return nil // ctx ended before its turn
 	}
 	stats, before := s.stats.worker(j.name), p.gap()

@@ -22,6 +22,7 @@ import (
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/internal/par"
+	"github.com/coplan/coplan/internal/work"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/lp/backends"
 	"github.com/coplan/coplan/lp/builtin"
@@ -171,8 +172,11 @@ type search struct {
 	leastDivided int
 	// keepTies keeps in the parts' spaces every plan that is within the gap of the best.
 	keepTies bool
-	// limited is set if the work is, and outOfTime if a solver's own clock has reached the deadline.
-	limited, outOfTime bool
+	// outer is the search in whose step this one runs, or nil. left is the work that both still allow.
+	outer *search
+	left  int64
+	// outOfTime is set if a solver's own clock has reached the deadline.
+	outOfTime bool
 	// solo is nil in a search that serves another.
 	solo   map[int32]float64
 	pruned []contexts.Pruned
@@ -183,6 +187,16 @@ func newSearch(checker *check.Checker, opts Options, stats *Stats) *search {
 	s.workers, s.cost = workersOf(opts), math.Inf(1)
 	return s
 }
+
+// inner returns a search for one of this one's workers to run.
+func (s *search) inner(checker *check.Checker, opts Options) *search {
+	inner := newSearch(checker, opts, new(Stats))
+	inner.outer, inner.leastDivided = s, math.MaxInt
+	return inner
+}
+
+// limited reports whether the work is.
+func (s *search) limited() bool { return s.left < work.Endless }
 
 func (s *search) minimize(ctx context.Context, queries []int32) (*Outcome, error) {
 	if s.Strategy == Exhaustive {

@@ -65,7 +65,8 @@ const (
 	hugeSpace, hugeQuery = 150_000, 8000
 	// In the first plan, a candidate that a rule may speak against seems doubtful times as dear.
 	doubtful = 1e12
-	// Branching waits until a nested part has been annealed for annealFirst ticks for each edge: its first step cools to the gap.
+	// Branching waits until a nested part has been annealed for annealFirst ticks for each edge: it first cools the
+	// relaxation again, and the smaller the gap, the further that goes.
 	annealFirst = 500
 )
 
@@ -187,7 +188,7 @@ const (
 	nestedWidth, widestNested = 100, 900
 	// A round frees all queries with the probability wholeChance, and if their group has under 1/mostGroups of them.
 	wholeChance, mostGroups = 0.2, 10
-	// A round has nestedCycles, each of which looks at each edge nestedPasses times. Their heats lie between
+	// A round has nestedCycles of cooling, each of which looks at each edge nestedPasses times. Their heats lie between
 	// coolest and hottest: a few runs can cost many times the mean.
 	nestedCycles, nestedPasses, coolest, hottest = 6, 150, 0.2, 3
 	// The set-based greedy may take greedyTicks for each edge.
@@ -202,4 +203,6 @@ const (
 	leastDivided, worthDividing = 10_000, 0.6
 	// The pieces are solved up to divisionRounds times. A round that cannot close the part ends after dividedTicks for each edge.
 	divisionRounds, dividedTicks = 4, 20_000
+	// A difference in cost matters if it is over muchOfGap.
+	muchOfGap = 0.25
 )

@@ -32,7 +32,8 @@ type entry struct {
 	// No step is given out while one of an earlier priority waits for a thread.
 	priority int
 	// The worker joins a part once others of its priority have spent so many ticks there, and
-	// perEdge more for each edge, or have ended. Most parts are closed before that.
+	// perEdge more for each edge, or have ended. Most parts are closed before that. With
+	// a delay of 1 it just waits for those listed before it.
 	delay, perEdge int64
 	// bytes is its memory for each edge of a part. It is left out where that passes the limit.
 	bytes int

@@ -113,7 +113,7 @@ func (m *merger) append(d draft) int32 {
 	return int32(len(m.drafts)) - 1
 }
 
-// add returns the draft that is the same as d. If loose, that is any of its vertex and demand, and gets its edges too.
+// add returns the draft that is the same as d. If loose, it matches on vertex and demand only, and unites the edges.
 func (m *merger) add(d draft, loose bool) int32 {
 	put, putFloat := binary.LittleEndian.AppendUint32, func(key []byte, x float64) []byte {
 		return binary.LittleEndian.AppendUint64(key, math.Float64bits(x))
