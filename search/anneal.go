@@ -137,13 +137,17 @@ func drawGroup(space *contexts.Space, random *rand.Rand) (free []bool, rate floa
 // routeAnnealer anneals the routes, in cycles that each start from the best plan.
 type routeAnnealer struct{}
 
+// On a wide part the tree's nodes are slow, and its dives few.
 func (routeAnnealer) share(p *part) float64 {
-	return when(p.ranking != nil || p.coasts, p.localShare())
+	if p.ranking == nil && !p.coasts {
+		return 0
+	}
+	return p.localShare() * (1 + when(p.isWide() && !p.nests, 3))
 }
 
 func (routeAnnealer) run(ctx context.Context, j *job) error {
 	p, random := j.part, j.newRandom()
-	for runs, width := 1, firstAnnealed; ; runs, width = runs+1+runs/2, min(width+width/2, largestMILP) {
+	for runs, width := 1, firstAnnealed; ; runs, width = runs+1+runs/2, min(width+1+width/4, largestMILP) {
 		best, near := j.best(), p.space
 		if p.ranking != nil && p.hasRoomFor(width) {
 			var err error

@@ -181,8 +181,9 @@ const (
 
 // Annealing.
 const (
-	// Routes are first annealed over firstAnnealed edges for each run of the plan. Each cycle is half as long and half as wide again.
-	firstAnnealed = 12
+	// Routes are first annealed over firstAnnealed edges for each run of the plan. Narrow
+	// cycles gain most, as their moves are quick: each is half as long again as the last, and a quarter wider.
+	firstAnnealed = 5
 	// A part is nested if half of it has room for nestedWidth edges for each run. Its neighbourhoods
 	// grow from that by half in each round, up to widestNested.
 	nestedWidth, widestNested = 100, 900
