@@ -174,8 +174,11 @@ func (d *division) join(ctx context.Context, pieces *plan.Graph) {
 	}
 	d.relaxed, d.joined = d.checker.Evaluate(pieces), joined
 	work.Owe(ctx, 3*ticksToCheck*len(joined.Runs))
-	if d.offer(joined); joined.Err() != nil {
-		d.offer(route.New(d.part.table).Resume(ctx, joined.Choice))
+	if d.offer(joined); joined.Err() == nil {
+		return
+	}
+	if table, err := d.edgeCosts(ctx); err == nil { // it fails only once ctx has ended
+		d.offer(route.New(table).Resume(ctx, joined.Choice))
 	}
 }
 
