@@ -16,7 +16,6 @@ const edition = "2"
 // It is written out because reflection would take much of the time that reuse saves.
 type fingerprinter struct {
 	*memo.Index
-	first []int32
 	// numbers counts, from 1, the inputs of each region in the order that they are met.
 	numbers []int32
 	inputs  int32
@@ -41,8 +40,8 @@ func (f *fingerprinter) region(ctx context.Context, r *region) {
 			return
 		}
 		f.texts(f.Groups[g].ID)
-		f.wholes(int64(f.first[g+1] - f.first[g]))
-		for k := f.first[g]; k < f.first[g+1]; k++ {
+		f.wholes(int64(f.First[g+1] - f.First[g]))
+		for k := f.First[g]; k < f.First[g+1]; k++ {
 			c := &f.Candidates[k]
 			f.candidate(c)
 			f.read(c.In)
@@ -120,7 +119,7 @@ func (f *fingerprinter) read(inputs []int32) {
 		f.wholes(in.Window.OffsetMS, in.Window.WidthMS, int64(len(in.Unbounded)), int64(len(in.From)))
 		f.texts(in.Unbounded...)
 		for _, candidate := range in.From {
-			f.wholes(int64(candidate - f.first[in.Group]))
+			f.wholes(int64(candidate - f.First[in.Group]))
 		}
 	}
 }

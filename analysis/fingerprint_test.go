@@ -17,7 +17,7 @@ func keys(t *testing.T, m *memo.Memo) (all string) {
 	if err != nil {
 		return ""
 	}
-	regions, err := findRegions(t.Context(), checker, 2)
+	regions, err := findRegions(t.Context(), checker)
 	if err != nil {
 		t.Fatal(err)
 	}

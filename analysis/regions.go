@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/internal/par"
@@ -28,14 +29,10 @@ type region struct {
 }
 
 // findRegions returns the regions of a checker's memo, with their fingerprints.
-func findRegions(ctx context.Context, checker *check.Checker, threads int) (*regions, error) {
+func findRegions(ctx context.Context, checker *check.Checker) (*regions, error) {
 	ix := checker.Index
-	first := make([]int32, len(ix.Groups)+1)
-	for g := range ix.Groups {
-		first[g+1] = first[g] + int32(len(ix.Groups[g].Candidates))
-	}
 	r := &regions{checker: checker, ofQuery: make([]int, len(ix.Queries))}
-	sets, found := linkQueries(ix, first)
+	sets, found := linkQueries(ix)
 	position := map[int]int{}
 	for q, groups := range found {
 		k, ok := position[sets.Find(q)]
@@ -49,8 +46,8 @@ func findRegions(ctx context.Context, checker *check.Checker, threads int) (*reg
 		r.list[k].groups = append(r.list[k].groups, groups...)
 	}
 	numbers := make([]int32, len(ix.Inputs))
-	return r, par.For(par.WithThreads(ctx, threads), len(r.list), func(k int) {
-		f := fingerprinter{Index: ix, first: first, numbers: numbers, hash: sha256.New()}
+	return r, par.For(ctx, len(r.list), func(k int) {
+		f := fingerprinter{Index: ix, numbers: numbers, hash: sha256.New()}
 		f.region(ctx, &r.list[k])
 	})
 }
@@ -66,23 +63,21 @@ func (r *region) key(deployed map[int32]bool) string {
 }
 
 // linkQueries joins those that reach one group or source, and lists the groups that each was the first to reach.
-// The candidates of group g are from first[g] up to first[g+1].
-func linkQueries(ix *memo.Index, first []int32) (sets unionfind.Sets, found [][]int32) {
+func linkQueries(ix *memo.Index) (sets unionfind.Sets, found [][]int32) {
 	sets, found = unionfind.New(len(ix.Queries)), make([][]int32, len(ix.Queries))
-	byGroup, bySource := make(map[int32]int, len(ix.Groups)), map[int32]int{}
+	byGroup, bySource := slices.Repeat([]int{-1}, len(ix.Groups)), map[int32]int{}
 	var visit func(q int, inputs []int32)
 	visit = func(q int, inputs []int32) {
 		for _, input := range inputs {
 			g := ix.Inputs[input].Group
-			_, seen := byGroup[g]
-			unionfind.Link(sets, byGroup, g, q)
-			if seen {
+			if byGroup[g] >= 0 {
+				sets.Join(q, byGroup[g])
 				continue
 			}
-			found[q] = append(found[q], g)
-			for k := first[g]; k < first[g+1]; k++ {
+			byGroup[g], found[q] = q, append(found[q], g)
+			for k := ix.First[g]; k < ix.First[g+1]; k++ {
 				c := &ix.Candidates[k]
-				if c.Scan != nil {
+				if c.Windowed() && c.Scan != nil {
 					unionfind.Link(sets, bySource, c.Source, q)
 				}
 				visit(q, c.In)

@@ -3,10 +3,13 @@ package analysis
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/coplan/coplan/accuracy"
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/par"
+	"github.com/coplan/coplan/internal/work"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
 	"github.com/coplan/coplan/report"
@@ -15,14 +18,15 @@ import (
 
 // NewProblem validates a memo. from, unless nil, is an earlier plan: its state counts as deployed, and it is the first.
 func NewProblem(ctx context.Context, m *memo.Memo, rules check.Options, from *report.Selection, opts search.Options) (Problem, error) {
-	checker, err := check.New(ctx, deployedBy(m, from), rules)
+	opts = opts.WithDefaults()
+	checker, err := check.New(par.WithThreads(ctx, opts.Threads), deployedBy(m, from), rules)
 	if err != nil {
 		return Problem{}, err
 	}
 	if from != nil {
 		opts.Start = choicesOf(checker.Index, from)
 	}
-	return Problem{report.Source{Checker: checker, Memo: m, From: from}, opts.WithDefaults()}, nil
+	return Problem{report.Source{Checker: checker, Memo: m, From: from}, opts}, nil
 }
 
 // Search searches the regions of the memo that the earlier plan does not settle. It also returns the proofs of all.
@@ -32,15 +36,20 @@ func (p Problem) Search(ctx context.Context) (out *search.Outcome, proofs []stri
 		out, err = p.run(ctx, opts)
 		return out, nil, err
 	}
-	regions, err := findRegions(ctx, p.Checker, opts.Threads)
-	if err != nil {
-		return &search.Outcome{Stopped: err}, nil, nil
-	}
+	ctx = par.WithThreads(ctx, opts.Threads)
+	find := sync.OnceValues(func() (*regions, error) { return findRegions(ctx, p.Checker) })
 	if p.From != nil {
-		opts.Settled = regions.settled(ctx, p.From.Proofs, opts.Start, opts.Gap)
+		if regions, err := find(); err == nil {
+			opts.Settled = regions.settled(ctx, p.From.Proofs, opts.Start, opts.Gap)
+		}
+	} else if work.Left(ctx) < work.Endless {
+		_, _ = find() // or the limit would race it
 	}
-	if out, err = p.run(ctx, opts); err != nil {
-		return nil, nil, err
+	// The search starts on one thread, which leaves another for the fingerprints.
+	_ = par.Do(context.WithoutCancel(ctx), func() { _, _ = find() }, func() { out, err = p.run(ctx, opts) })
+	regions, stopped := find()
+	if err != nil || stopped != nil {
+		return out, nil, err
 	}
 	if out.Plan != nil && len(opts.Settled) > 0 {
 		p.inheritSolo(out.Solo, opts.Settled)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coplan/coplan/accuracy"
 	"github.com/coplan/coplan/cost"
+	"github.com/coplan/coplan/internal/digraph"
 	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/memo"
 )
@@ -58,21 +59,25 @@ func (s *Space) newCatalog(ctx context.Context, findDominance bool) (*catalog, e
 		return cat, nil
 	}
 	cat.copiesCost = s.copiesCost()
-	readers := make([][]int32, n) // the inputs that each candidate may serve
-	for in := range s.Index.Inputs {
-		for _, candidate := range s.Index.Inputs[in].From {
-			readers[candidate] = append(readers[candidate], int32(in))
-		}
-	}
-	first := make([]int32, len(s.Index.Groups)+1)
-	for g := range s.Index.Groups {
-		first[g+1] = first[g] + int32(len(s.Index.Groups[g].Candidates))
-	}
+	readers := s.inputsServed()
 	return cat, par.For(ctx, len(s.Index.Groups), func(g int) {
-		for alike := range s.alike(cat, first[g], first[g+1], readers) {
+		for alike := range s.alike(cat, s.Index.First[g], s.Index.First[g+1], readers) {
 			s.findDominance(cat, alike)
 		}
 	})
+}
+
+// inputsServed leads from each candidate to the inputs that it may serve.
+func (s *Space) inputsServed() digraph.Graph {
+	inputs := s.Index.Inputs
+	from := digraph.Graph{First: make([]int32, max(len(inputs), len(s.Index.Candidates))+1)}
+	for in := range len(from.First) - 1 {
+		if in < len(inputs) {
+			from.To = append(from.To, inputs[in].From...)
+		}
+		from.First[in+1] = int32(len(from.To))
+	}
+	return from.Reversed()
 }
 
 func (s *Space) copiesCost() bool {
@@ -83,7 +88,7 @@ func (s *Space) copiesCost() bool {
 
 // alike yields the sets of two or more of a group's candidates that have the same inputs and readers.
 // It leaves out those that a constraint tells apart, and shareable ones that could lie below each other.
-func (s *Space) alike(cat *catalog, first, end int32, readers [][]int32) iter.Seq[[]int32] {
+func (s *Space) alike(cat *catalog, first, end int32, readers digraph.Graph) iter.Seq[[]int32] {
 	var candidates []int32
 	for candidate := first; candidate < end && end-first > 1; candidate++ {
 		if c := &s.Index.Candidates[candidate]; !cat.constrained[candidate] && (!c.OnCycle || !c.Shareable()) {
@@ -92,7 +97,7 @@ func (s *Space) alike(cat *catalog, first, end int32, readers [][]int32) iter.Se
 	}
 	compare := func(a, b int32) int {
 		byInputs := slices.Compare(s.Index.Candidates[a].In, s.Index.Candidates[b].In)
-		return cmp.Or(byInputs, slices.Compare(readers[a], readers[b]))
+		return cmp.Or(byInputs, slices.Compare(readers.Below(a), readers.Below(b)))
 	}
 	slices.SortStableFunc(candidates, compare)
 	return func(yield func([]int32) bool) {

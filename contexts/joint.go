@@ -3,32 +3,38 @@ package contexts
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/cost"
 )
 
-// Forecast guesses at the space of some queries, from the graph of one.
+// Forecast guesses at the space of some queries, from the graph of a typical one.
 type Forecast struct {
 	// QueryEdges is the size of that graph. Deep is set if its flow has to leave inputs out.
 	QueryEdges int
 	Deep       bool
 }
 
-// Foresee builds the graph of one query. It works out Deep only for one of over so many edges.
-func Foresee(ctx context.Context, checker *check.Checker, query int32, edges int) (Forecast, error) {
+// Foresee takes the median of the first, middle and last query. It works out Deep only for a graph of over so many edges.
+func Foresee(ctx context.Context, checker *check.Checker, queries []int32, edges int) (Forecast, error) {
 	s := &Space{Checker: checker, Index: checker.Index}
 	s.catalog, _ = s.newCatalog(ctx, false) // it fails only in finding dominance
 	s.catalog.narrowFlows = true
-	queries, err := s.expand(ctx, []int32{query}, nil)
+	sample, err := s.expand(ctx, slices.Compact([]int32{queries[0], queries[len(queries)/2], queries[len(queries)-1]}), nil)
 	if errors.Is(err, ErrTooLarge) {
 		return Forecast{QueryEdges: maxQueryEdges, Deep: true}, nil
 	}
-	if err != nil || len(queries[0].To) <= edges {
+	if err != nil {
 		return Forecast{}, err
 	}
-	s.complete(queries[0])
-	return Forecast{len(queries[0].To), !queries[0].Flow.Complete}, nil
+	slices.SortStableFunc(sample, func(a, b *Query) int { return len(a.To) - len(b.To) })
+	q := sample[len(sample)/2]
+	if len(q.To) <= edges {
+		return Forecast{QueryEdges: len(q.To)}, nil
+	}
+	s.complete(q)
+	return Forecast{len(q.To), !q.Flow.Complete}, nil
 }
 
 // BuildJoint returns a space in which the queries of one schedule share a graph, so that the context

@@ -2,7 +2,7 @@ package contexts
 
 import (
 	"math"
-	"slices"
+	"sync"
 
 	"github.com/coplan/coplan/cost"
 	"github.com/coplan/coplan/internal/tolerance"
@@ -18,20 +18,21 @@ func (s *Space) boundLatency(q *Query) {
 	if s.catalog.noLatency {
 		return
 	}
-	through := make([]float64, len(q.To))
-	s.leastThrough(q, nil, through)
-	if !q.Tree() {
-		s.leastThrough(q, s.branchesByGroup(q), through)
+	b := latencyBounds.Get().(*latencyBound)
+	*b = latencyBound{s, q, nil, zeroed(b.step, len(q.To)), zeroed(b.above, len(q.Vertices)), zeroed(b.below, len(q.Vertices))}
+	if b.raise(); !q.Tree() {
+		b.branches = s.branchesByGroup(q)
+		b.raise()
 	}
-	limit := s.Checker.LatencyLimit(q.ID) * (1 + tolerance.Rounding)
-	for e, least := range through {
-		if least > limit {
-			if q.late == nil {
-				q.late = make([]bool, len(q.To))
-			}
-			q.late[e] = true
-		}
-	}
+	b.space, b.q = nil, nil
+	latencyBounds.Put(b)
+}
+
+// latencyBounds keeps their memory, which is several times what stays of it.
+var latencyBounds = sync.Pool{New: func() any { return new(latencyBound) }}
+
+func zeroed[T float64 | delay](old []T, n int) []T {
+	return append(old[:0], make([]T, n)...)
 }
 
 func (s *Space) branchesByGroup(q *Query) map[int32]float64 {
@@ -67,30 +68,34 @@ type latencyBound struct {
 	q     *Query
 	// branches is, by group, what a latency is divided by. It is nil for the slower input alone.
 	branches map[int32]float64
-	// step is the latency of each edge out of a port, and below the least under each vertex.
-	step  []float64
-	below []delay
+	// step is the latency of each edge out of a port, and above and below the least on each side of a vertex.
+	step, above []float64
+	below       []delay
 }
 
-// leastThrough raises q.LeastMS, and through for each edge out of a port, to one bound.
-func (s *Space) leastThrough(q *Query, branches map[int32]float64, through []float64) {
-	b := latencyBound{s, q, branches, make([]float64, len(q.To)), make([]delay, len(q.Vertices))}
+// raise brings q.LeastMS and q.late up to one bound.
+func (b *latencyBound) raise() {
+	q, above := b.q, b.above
+	limit := b.space.Checker.LatencyLimit(q.ID) * (1 + tolerance.Rounding)
 	for v := range int32(len(q.Vertices)) {
-		if q.Vertices[v].Port {
+		if above[v] = math.Inf(1); q.Vertices[v].Port {
 			b.below[v] = b.belowPort(v)
 		} else {
 			b.below[v] = b.belowRun(v)
 		}
 	}
-	above := slices.Repeat([]float64{math.Inf(1)}, len(q.Vertices))
 	above[q.Root()] = 0
 	for v := q.Root(); v >= 0; v-- {
 		q.LeastMS[v] = max(q.LeastMS[v], above[v]+b.below[v].all, b.below[q.Root()].all)
 		for e := q.First[v]; e < q.First[v+1]; e++ {
 			to, rest := q.To[e], above[v]+b.step[e]
-			if q.Vertices[v].Port {
-				through[e] = max(through[e], rest+b.below[to].all)
-			} else if b.adds(v) {
+			switch port := q.Vertices[v].Port; {
+			case port && rest+b.below[to].all > limit:
+				if q.late == nil {
+					q.late = make([]bool, len(q.To))
+				}
+				q.late[e] = true
+			case !port && b.adds(v):
 				rest += max(0, b.below[v].work*(1-cancellation)-b.below[to].work)
 			}
 			above[to] = min(above[to], rest)

@@ -103,7 +103,7 @@ func (v *validator) constraints() *InvalidError {
 
 func (v *validator) constraint(c *Constraint) *InvalidError {
 	for _, id := range slices.Sorted(maps.Keys(c.Runs)) {
-		_, unknown := lookup(v.candidates, "candidate", id)
+		_, unknown := v.candidateAt(id)
 		if err := cmp.Or(unknown, amount("", math.Abs(c.Runs[id]))); err != nil {
 			return err.under(entry(id)).under("runs")
 		}

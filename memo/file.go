@@ -2,7 +2,6 @@ package memo
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -60,7 +59,7 @@ func parse(data []byte) (*Memo, *InvalidError) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	if _, err := m.validate(context.Background()); err != nil {
+	if _, err := m.validate(onAllThreads()); err != nil {
 		err.Line, err.Column = jsonfile.Place(data, locate(data, err.Path))
 		return nil, err
 	}

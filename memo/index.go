@@ -13,6 +13,8 @@ type Index struct {
 	*Memo
 	// Candidates lists all candidates, group by group.
 	Candidates []IndexedCandidate
+	// First has where each group's candidates start in that list, and then its length.
+	First []int32
 	// Inputs lists the distinct inputs of candidates and queries.
 	Inputs []IndexedInput
 	// Outputs lists, for each query, its outputs' positions in Inputs.
@@ -34,17 +36,20 @@ type IndexedCandidate struct {
 	RefreshRun int32
 	// OnCycle is set if one of its inputs leads back to its own group.
 	OnCycle bool
+	// These save the search's loops a look at the candidate itself.
+	shareable, atQuery, windowed bool
 	// In holds the position in Index.Inputs of each input.
 	In []int32
 	// Incompatible are the incompatible outputs, numbered as by Index.Output.
 	Incompatible [][2]int32
 
+	// allowed is sorted, and nil for all outputs.
 	allowed []int32
 }
 
 // Allows reports whether an output, numbered as by Index.Output, may depend on the candidate.
 func (c *IndexedCandidate) Allows(output int32) bool {
-	if c.Readers.AllowedOutputs == nil || output < 0 {
+	if c.allowed == nil || output < 0 || c.Readers.AllowedOutputs == nil {
 		return true
 	}
 	_, ok := slices.BinarySearch(c.allowed, output)
@@ -52,10 +57,16 @@ func (c *IndexedCandidate) Allows(output int32) bool {
 }
 
 // Windowed reports whether the candidate's cost depends on its readers' windows.
-func (c *IndexedCandidate) Windowed() bool { return c.windowed() }
+func (c *IndexedCandidate) Windowed() bool { return c.windowed }
 
 // AtQuery reports whether the candidate runs at query time.
-func (c *IndexedCandidate) AtQuery() bool { return c.Timing != AtIngestion }
+func (c *IndexedCandidate) AtQuery() bool { return c.atQuery }
+
+// Shareable is as for a [Candidate].
+func (c *IndexedCandidate) Shareable() bool { return c.shareable }
+
+// Stateless is as for a [Candidate].
+func (c *IndexedCandidate) Stateless() bool { return !c.atQuery && !c.shareable }
 
 // IndexedInput is an input with its producers resolved.
 type IndexedInput struct {

@@ -17,25 +17,23 @@ func NewIndex(ctx context.Context, m *Memo, proven func(g *Group, fact string) b
 		return nil, ctx.Err()
 	}
 	x := indexer{
-		Index:  &Index{Memo: m, candidate: v.candidates, Candidates: make([]IndexedCandidate, len(v.all))},
-		proven: proven, group: v.groups, output: v.outputs, source: v.sources, component: v.component,
-		input: map[string]int32{}, refresh: map[Refresh]int32{}, firstCandidate: make([]int32, len(m.Groups)),
+		Index: &Index{Memo: m, First: v.first, Candidates: make([]IndexedCandidate, v.first[len(m.Groups)]), Inputs: make([]IndexedInput, 0, 2*len(m.Groups))},
+		valid: v, proven: proven, unresolved: v.reads.To,
+		input: make(map[string]int32, 2*len(m.Groups)), refresh: map[Refresh]int32{},
 	}
-	for i, c := range slices.Backward(v.all) {
-		x.Candidates[i], x.firstCandidate[c.group] = IndexedCandidate{Candidate: c.Candidate, Group: c.group}, int32(i)
-	}
-	for i := 0; i < len(x.Candidates) && ctx.Err() == nil; i++ {
-		x.resolveCandidate(int32(i))
+	x.candidate, _ = v.candidates()
+	for g := 0; g < len(m.Groups) && ctx.Err() == nil; g++ {
+		for k := v.first[g]; k < v.first[g+1]; k++ {
+			x.resolveCandidate(int32(g), k)
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	for q := range m.Queries {
-		outputs := make([]int32, len(m.Queries[q].Outputs))
-		for i := range outputs {
-			outputs[i] = x.resolveInput(nil, &m.Queries[q].Outputs[i].Input)
-		}
-		x.Outputs, x.firstOutput = append(x.Outputs, outputs), append(x.firstOutput, x.output[m.Queries[q].Outputs[0].ID])
+		outputs := m.Queries[q].Outputs
+		x.Outputs = append(x.Outputs, x.resolveInputs(nil, len(outputs), func(i int) *Input { return &outputs[i].Input }))
+		x.firstOutput = append(x.firstOutput, v.outputs[outputs[0].ID])
 	}
 	if x.err != nil {
 		return nil, x.err
@@ -45,39 +43,61 @@ func NewIndex(ctx context.Context, m *Memo, proven func(g *Group, fact string) b
 
 type indexer struct {
 	*Index
-	proven                func(*Group, string) bool
-	group, output, source map[string]int32
+	valid  *validator
+	proven func(*Group, string) bool
+	// unresolved has the group of each input that is still to come. Its position in Inputs is written over that.
+	unresolved []int32
 	// input is by the key that describe makes.
 	input map[string]int32
 	// refresh has the first view of each refresh window.
 	refresh map[Refresh]int32
-	// firstCandidate and component, which is strongly connected, are by group.
-	firstCandidate, component []int32
-	key                       []byte
-	err                       error
+	// restricted is the last candidate that had allowed outputs. Neighbours often repeat them.
+	restricted *IndexedCandidate
+	key        []byte
+	err        error
 }
 
-func (x *indexer) resolveCandidate(position int32) {
-	c := &x.Candidates[position]
-	for i := range c.Inputs {
-		in := x.resolveInput(c.Candidate, &c.Inputs[i])
-		c.In = append(c.In, in)
-		c.OnCycle = c.OnCycle || x.component[x.Inputs[in].Group] == x.component[c.Group]
+func (x *indexer) resolveCandidate(group, position int32) {
+	own, c := &x.Groups[group].Candidates[position-x.First[group]], &x.Candidates[position]
+	*c = IndexedCandidate{Candidate: own, Group: group, shareable: own.Shareable(), atQuery: own.Timing != AtIngestion, windowed: own.windowed()}
+	for _, read := range x.unresolved[:len(c.Inputs)] {
+		c.OnCycle = c.OnCycle || x.valid.component[read] == x.valid.component[group]
 	}
 	x.Cyclic = x.Cyclic || c.OnCycle
+	c.In = x.resolveInputs(own, len(c.Inputs), func(i int) *Input { return &c.Inputs[i] })
 	if c.Scan != nil {
-		c.Source = x.source[c.Scan.Source]
+		c.Source = x.valid.sources[c.Scan.Source]
 	}
 	if c.View() {
 		c.RefreshRun = x.firstView(c.Refresh.Reduced(), position)
 	}
-	for _, id := range c.Readers.AllowedOutputs {
-		c.allowed = append(c.allowed, x.output[id])
+	if c.Readers.AllowedOutputs != nil {
+		c.allowed, x.restricted = x.resolveOutputs(c.Readers.AllowedOutputs), c
 	}
-	slices.Sort(c.allowed)
 	for _, pair := range c.Readers.IncompatibleOutputs {
-		c.Incompatible = append(c.Incompatible, [2]int32{x.output[pair[0]], x.output[pair[1]]})
+		c.Incompatible = append(c.Incompatible, [2]int32{x.valid.outputs[pair[0]], x.valid.outputs[pair[1]]})
 	}
+}
+
+func (x *indexer) resolveOutputs(ids []string) []int32 {
+	if x.restricted != nil && slices.Equal(ids, x.restricted.Readers.AllowedOutputs) {
+		return x.restricted.allowed
+	}
+	outputs := make([]int32, len(ids))
+	for i, id := range ids {
+		outputs[i] = x.valid.outputs[id]
+	}
+	slices.Sort(outputs)
+	return outputs
+}
+
+// resolveInputs takes the next n inputs.
+func (x *indexer) resolveInputs(reader *Candidate, n int, input func(i int) *Input) (positions []int32) {
+	positions, x.unresolved = x.unresolved[:n:n], x.unresolved[n:]
+	for i, group := range positions {
+		positions[i] = x.resolveInput(reader, input(i), group)
+	}
+	return positions
 }
 
 // firstView returns the first view of a view's refresh window. An unbounded view has a run to itself.
@@ -92,8 +112,7 @@ func (x *indexer) firstView(window *Refresh, view int32) int32 {
 }
 
 // resolveInput returns the position of the one IndexedInput that stands for all equal ones.
-func (x *indexer) resolveInput(reader *Candidate, in *Input) int32 {
-	g := x.group[in.Group]
+func (x *indexer) resolveInput(reader *Candidate, in *Input, g int32) int32 {
 	met := !slices.ContainsFunc(in.Needs, func(fact string) bool { return !x.proven(&x.Groups[g], fact) })
 	x.describe(reader, in, g, met)
 	if id, ok := x.input[string(x.key)]; ok {
@@ -103,7 +122,7 @@ func (x *indexer) resolveInput(reader *Candidate, in *Input) int32 {
 	if met {
 		resolved.From = x.producers(reader, in, g)
 	}
-	if slices.ContainsFunc(resolved.From, func(c int32) bool { return x.Candidates[c].Windowed() }) {
+	if slices.ContainsFunc(resolved.From, func(c int32) bool { return x.Groups[g].Candidates[c-x.First[g]].windowed() }) {
 		if in.Window != nil {
 			resolved.Window = *in.Window
 		} else { // only other evidence than the memo's own can get here
@@ -153,9 +172,10 @@ func (x *indexer) describe(reader *Candidate, in *Input, g int32, met bool) {
 func (x *indexer) producers(reader *Candidate, in *Input, g int32) []int32 {
 	var from []int32
 	if in.From == nil {
+		from = make([]int32, 0, len(x.Groups[g].Candidates))
 		for i := range x.Groups[g].Candidates {
 			if reader.MayRead(&x.Groups[g].Candidates[i]) {
-				from = append(from, x.firstCandidate[g]+int32(i))
+				from = append(from, x.First[g]+int32(i))
 			}
 		}
 		return from

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/coplan/coplan/internal/digraph"
+	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/internal/suggest"
 )
 
@@ -20,23 +23,25 @@ var (
 // Validate returns an [InvalidError] for the first thing wrong with the memo.
 // A valid memo may still have no legal plan.
 func (m *Memo) Validate() error {
-	if _, err := m.validate(context.Background()); err != nil {
+	if _, err := m.validate(onAllThreads()); err != nil {
 		return err
 	}
 	return nil
 }
 
-// member is a candidate and the position of its group.
-type member struct {
-	*Candidate
-	group int32
+func onAllThreads() context.Context {
+	return par.WithThreads(context.Background(), runtime.GOMAXPROCS(0))
 }
 
 type validator struct {
 	*Memo
-	// These number the ids in their order, as an Index does. all lists the candidates.
-	sources, groups, candidates, queries, outputs map[string]int32
-	all                                           []member
+	// These number the ids in their order, as an Index does.
+	sources, groups, queries, outputs map[string]int32
+	// candidates waits for their numbers, which another thread may be writing. Those of group g start at first[g].
+	candidates func() (map[string]int32, *InvalidError)
+	first      []int32
+	// windowed has, by group, a scan or a pane chain of each timing, or nil.
+	windowed [][2]*Candidate
 	// resources has the built-in ones, and those of the candidates checked so far.
 	resources map[string]bool
 	// reads has an edge for each input checked so far, from its reader's group to its own.
@@ -52,25 +57,31 @@ func (m *Memo) validate(ctx context.Context) (*validator, *InvalidError) {
 	if m == nil {
 		return nil, invalid("", errors.New("the memo is nil"))
 	}
-	candidates := 0
-	for i := range m.Groups {
-		candidates += len(m.Groups[i].Candidates)
-	}
 	v := &validator{
-		Memo:       m,
-		sources:    make(map[string]int32, len(m.Sources)),
-		groups:     make(map[string]int32, len(m.Groups)),
-		queries:    make(map[string]int32, len(m.Queries)),
-		outputs:    make(map[string]int32, len(m.Queries)),
-		candidates: make(map[string]int32, min(candidates, maxCandidates)),
-		all:        make([]member, 0, min(candidates, maxCandidates)),
-		resources:  map[string]bool{MemoryBytes: true, DiskBytes: true, Cores: true},
-		reads:      digraph.Graph{First: make([]int32, len(m.Groups)+1)},
+		Memo:      m,
+		sources:   make(map[string]int32, len(m.Sources)),
+		groups:    make(map[string]int32, len(m.Groups)),
+		queries:   make(map[string]int32, len(m.Queries)),
+		outputs:   make(map[string]int32, len(m.Queries)),
+		first:     make([]int32, len(m.Groups)+1),
+		windowed:  make([][2]*Candidate, len(m.Groups)),
+		resources: map[string]bool{MemoryBytes: true, DiskBytes: true, Cores: true},
+		reads:     digraph.Graph{First: make([]int32, len(m.Groups)+1)},
 	}
-	for _, check := range []func() *InvalidError{v.header, v.ids, v.members, v.limits, v.objective, v.constraints, v.depth} {
-		if err := check(); err != nil || ctx.Err() != nil {
-			return nil, err
+	v.candidates = sync.OnceValues(v.candidateIDs)
+	if err := v.header(); err != nil {
+		return nil, err
+	}
+	var ofCandidates, ofRest *InvalidError
+	stopped := par.Do(ctx, func() { _, ofCandidates = v.candidates() }, func() {
+		for _, check := range []func() *InvalidError{v.ids, v.members, v.limits, v.objective, v.constraints, v.depth} {
+			if ofRest = check(); ofRest != nil || ctx.Err() != nil {
+				return
+			}
 		}
+	})
+	if err := cmp.Or(ofCandidates, ofRest); err != nil || stopped != nil {
+		return nil, err
 	}
 	return v, nil
 }
@@ -81,6 +92,12 @@ func (v *validator) header() *InvalidError {
 	}
 	if len(v.Queries) > maxQueries {
 		return invalid("queries", fmt.Errorf("more than %d queries, which is the limit", maxQueries))
+	}
+	for g := range v.Groups {
+		if int(v.first[g])+len(v.Groups[g].Candidates) > maxCandidates {
+			return invalid("groups", errTooManyCandidates)
+		}
+		v.first[g+1] = v.first[g] + int32(len(v.Groups[g].Candidates))
 	}
 	if v.HorizonS > 0 && v.HorizonS < minHorizonS {
 		return invalid("horizon_s", errors.New("must be at least a millisecond"))
@@ -116,6 +133,33 @@ func lookup[T int32 | bool](known map[string]T, kind, id string) (T, *InvalidErr
 	return value, nil
 }
 
+// candidateIDs also checks the words that say who may read a candidate.
+func (v *validator) candidateIDs() (map[string]int32, *InvalidError) {
+	known := make(map[string]int32, v.first[len(v.Groups)])
+	for i := range v.Groups {
+		for j := range v.Groups[i].Candidates {
+			c := &v.Groups[i].Candidates[j]
+			err := cmp.Or(
+				declare(known, "candidate", c.ID),
+				oneOf("timing", c.Timing, AtQuery, AtIngestion),
+				oneOf("keep", c.Keep, KeepNone, KeepEvaluation, KeepAlways))
+			if err != nil {
+				return nil, err.under(item("candidates", j)).under(item("groups", i))
+			}
+		}
+	}
+	return known, nil
+}
+
+// candidateAt returns the position of a candidate.
+func (v *validator) candidateAt(id string) (int32, *InvalidError) {
+	known, err := v.candidates()
+	if err != nil {
+		return 0, invalid("", err.Err) // validate reports the fault in its own place
+	}
+	return lookup(known, "candidate", id)
+}
+
 func (v *validator) ids() *InvalidError {
 	for i, s := range v.Sources {
 		err := cmp.Or(
@@ -127,22 +171,14 @@ func (v *validator) ids() *InvalidError {
 		}
 	}
 	for i := range v.Groups {
-		g := &v.Groups[i]
-		if err := declare(v.groups, "group", g.ID); err != nil {
+		if err := declare(v.groups, "group", v.Groups[i].ID); err != nil {
 			return err.under(item("groups", i))
 		}
-		if len(v.candidates)+len(g.Candidates) > maxCandidates {
-			return invalid("groups", errTooManyCandidates)
-		}
-		for j := range g.Candidates {
-			c := &g.Candidates[j]
-			v.all = append(v.all, member{c, int32(i)})
-			err := cmp.Or(
-				declare(v.candidates, "candidate", c.ID),
-				oneOf("timing", c.Timing, AtQuery, AtIngestion),
-				oneOf("keep", c.Keep, KeepNone, KeepEvaluation, KeepAlways))
-			if err != nil {
-				return err.under(item("candidates", j)).under(item("groups", i))
+		for j := range v.Groups[i].Candidates {
+			if c := &v.Groups[i].Candidates[j]; c.windowed() && c.Timing == AtIngestion {
+				v.windowed[i][0] = c
+			} else if c.windowed() {
+				v.windowed[i][1] = c
 			}
 		}
 	}

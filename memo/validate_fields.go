@@ -162,33 +162,31 @@ func (v *validator) input(reader *Candidate, in *Input) *InvalidError {
 	v.reads.To = append(v.reads.To, g)
 	group := &v.Groups[g]
 	var windowed *Candidate
-	note := func(c *Candidate) {
+	for i, id := range in.From {
+		position, err := v.candidateAt(id)
+		if err != nil {
+			return err.under(item("from", i))
+		}
+		if position < v.first[g] || position >= v.first[g+1] {
+			next, _ := slices.BinarySearch(v.first, position+1)
+			why := fmt.Errorf("%q is a candidate of group %q, not of %q", id, v.Groups[next-1].ID, in.Group)
+			return invalid(item("from", i), why)
+		}
+		c := &group.Candidates[position-v.first[g]]
+		if !reader.MayRead(c) {
+			why := fmt.Errorf("timing forbids %s to read %q, %s", role(reader), id, role(c))
+			return invalid(item("from", i), why)
+		}
 		if c.windowed() {
 			windowed = c
 		}
 	}
-	for i, id := range in.From {
-		position, err := lookup(v.candidates, "candidate", id)
-		if err != nil {
-			return err.under(item("from", i))
-		}
-		c := v.all[position]
-		switch {
-		case c.group != g:
-			why := fmt.Errorf("%q is a candidate of group %q, not of %q", id, v.Groups[c.group].ID, in.Group)
-			return invalid(item("from", i), why)
-		case !reader.MayRead(c.Candidate):
-			why := fmt.Errorf("timing forbids %s to read %q, %s", role(reader), id, role(c.Candidate))
-			return invalid(item("from", i), why)
-		}
-		note(c.Candidate)
-	}
 	if w := in.Window; w != nil {
 		return cmp.Or(width(w.WidthMS), milliseconds("offset_ms", w.OffsetMS)).under("window")
 	}
-	for i := 0; in.From == nil && i < len(group.Candidates); i++ {
-		if c := &group.Candidates[i]; reader.MayRead(c) {
-			note(c)
+	for _, c := range v.windowed[g] {
+		if in.From == nil && c != nil && reader.MayRead(c) {
+			windowed = c
 		}
 	}
 	unproven := func(fact string) bool { return !slices.Contains(group.Facts, fact) }

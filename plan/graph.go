@@ -54,7 +54,7 @@ func (c Choices) Choose(_ int32, at Slot) int32 {
 
 // Build returns the graph that serves the queries by some choices.
 func Build(ix *memo.Index, queries []int32, choose Chooser) (*Graph, error) {
-	g := &Graph{Index: ix, reads: make(map[Slot]int32, 8*len(queries))}
+	g := &Graph{Index: ix, reads: make(map[Slot]int32, min(8*len(queries), 2*len(ix.Inputs)+len(queries))), Roots: make([]Root, 0, len(queries))}
 	for _, q := range queries {
 		outputs, err := g.serve(q, QueryContext(q), ix.Outputs[q], choose)
 		if err != nil {

@@ -53,6 +53,9 @@ func (router) run(ctx context.Context, j *job) error {
 		}
 		return rescued[i]
 	}
+	if j.isPortfolio() && !j.AnyPlan {
+		j.prove(planner.Bound(ctx) * (1 - rounding))
+	}
 	// The plan is offered last, since the part has no more use for this worker once it has one.
 	j.offer(j.firstPlan(ctx, planner))
 	if j.found != nil && !hasChoice(j.part.space) {

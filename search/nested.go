@@ -22,8 +22,10 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 	if !s.isPortfolio() || len(s.Settled) > 0 || largestGraph(ix)*len(queries) < hugeSpace {
 		return false, nil
 	}
-	next, err := contexts.Foresee(ctx, s.checker, queries[0], max(hugeQuery, hugeSpace/len(queries)))
-	if err != nil || next.QueryEdges == 0 {
+	huge := max(hugeQuery, hugeSpace/len(queries))
+	next, err := contexts.Foresee(ctx, s.checker, queries, huge)
+	slow := next.QueryEdges*len(queries) > max(slowSpace, slowSpacePerCandidate*len(ix.Candidates))
+	if err != nil || next.QueryEdges <= huge && !slow {
 		return false, Infeasible(err)
 	}
 	first := s.planFromMemo(queries)
@@ -33,7 +35,7 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 	s.record([]*check.Plan{first}, first.Objective, 0)
 	// Flows bound a shallow space far better than landmarks do.
 	fits := next.QueryEdges*len(queries) <= min(s.memory.edges(bytesPerEdge), contexts.MaxEdges)
-	if s.stats.PlanBy = "memo"; s.AnyPlan || fits && (!next.Deep || len(queries) == 1) {
+	if s.stats.PlanBy = "memo"; s.AnyPlan || next.QueryEdges <= huge || fits && (!next.Deep || len(queries) == 1) {
 		return s.AnyPlan, nil
 	}
 	return s.improveJointly(ctx, queries, first, fits)

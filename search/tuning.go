@@ -63,6 +63,8 @@ const (
 const (
 	// A space is huge if it has over hugeSpace edges, and its queries over hugeQuery each.
 	hugeSpace, hugeQuery = 150_000, 8000
+	// Any space of over slowSpace edges, and slowSpacePerCandidate for each candidate, comes after a plan from the memo.
+	slowSpace, slowSpacePerCandidate = 1_000_000, 10
 	// In the first plan, a candidate that a rule may speak against seems doubtful times as dear.
 	doubtful = 1e12
 	// Branching waits until a nested part has been annealed for annealFirst ticks for each edge: it first cools the

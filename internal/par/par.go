@@ -37,6 +37,11 @@ func For(ctx context.Context, n int, body func(i int)) error {
 	return Workers(ctx, Threads(ctx), n, func(_, i int) { body(i) })
 }
 
+// Do is For over some tasks.
+func Do(ctx context.Context, tasks ...func()) error {
+	return For(ctx, len(tasks), func(i int) { tasks[i]() })
+}
+
 // Workers is For on at most some goroutines. It tells body which it is on, from 0, so that each
 // can keep its own memory.
 func Workers(ctx context.Context, most, n int, body func(worker, i int)) error {

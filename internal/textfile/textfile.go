@@ -57,13 +57,13 @@ var ErrTooLarge = errors.New("too large")
 // ReadAll reads r as plain UTF-8, refusing more than limit bytes of it.
 func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	tooLarge := fmt.Errorf("%w: the limit is %d MiB", ErrTooLarge, limit>>20)
-	var buf bytes.Buffer
+	buf := new(bytes.Buffer)
 	if f, ok := r.(*os.File); ok {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
 			if info.Size() > limit {
 				return nil, tooLarge
 			}
-			buf.Grow(int(info.Size()) + bytes.MinRead)
+			buf = bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 		}
 	}
 	text, err := NewReader(r)

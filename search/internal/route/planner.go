@@ -288,7 +288,11 @@ func (p *Planner) adopt(i int, g *plan.Graph) bool {
 
 // evaluate checks and costs the routes of some queries. It is nil if they are not well formed.
 func (p *Planner) evaluate(checker *check.Checker, queries ...int) *check.Plan {
-	picked := make(plan.Choices, 8*len(queries))
+	steps := 0
+	for _, i := range queries {
+		steps += len(p.routes[i])
+	}
+	picked := make(plan.Choices, steps)
 	ids := make([]int32, len(queries))
 	for k, i := range queries {
 		q := p.Queries[i]
