@@ -3,13 +3,12 @@ package search
 import (
 	"context"
 	"errors"
-	"slices"
+	"math"
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
-	"github.com/coplan/coplan/internal/digraph"
 	"github.com/coplan/coplan/memo"
-	"github.com/coplan/coplan/plan"
+	"github.com/coplan/coplan/search/internal/extract"
 )
 
 // Where shareable results nest, each query's graph copies all that lies below each of them, and
@@ -28,33 +27,68 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 	if err != nil || next.QueryEdges <= huge && !slow {
 		return false, Infeasible(err)
 	}
-	first := s.planFromMemo(queries)
-	if first == nil {
-		return false, nil
+	graph, err := extract.NewMemo(ctx, s.checker, queries)
+	if graph == nil || err != nil {
+		return false, err
 	}
-	s.record([]*check.Plan{first}, first.Objective, 0)
+	s.consider(graph.Trees(ctx))
+	if s.Start != nil {
+		start, _ := s.checker.Plan(queries, s.Start) // nil if it no longer fits
+		s.consider(start)
+	}
+	if over = s.AnyPlan && s.plans != nil; over || next.QueryEdges <= huge {
+		return over, nil
+	}
+	ticks := min(annealPerEdge*next.QueryEdges*len(queries), longestFirstCycle)
+	annealer := memoAnnealer{graph, ticks / cycleGrowth / cycleGrowth, 3}.entry()
+	if err := s.workOn(ctx, &contexts.Space{Checker: s.checker, Index: ix}, annealer, annealer); err != nil || s.plans == nil {
+		return false, err
+	}
 	// Flows bound a shallow space far better than landmarks do.
 	fits := next.QueryEdges*len(queries) <= min(s.memory.edges(bytesPerEdge), contexts.MaxEdges)
-	if s.stats.PlanBy = "memo"; s.AnyPlan || next.QueryEdges <= huge || fits && (!next.Deep || len(queries) == 1) {
+	if s.AnyPlan || fits && (!next.Deep || len(queries) == 1) {
 		return s.AnyPlan, nil
 	}
-	return s.improveJointly(ctx, queries, first, fits)
+	return s.improveJointly(ctx, queries, memoAnnealer{graph, ticks, math.MaxInt}.entry(), fits)
+}
+
+// consider takes a plan from the memo, if it is legal and better. It may be nil.
+func (s *search) consider(p *check.Plan) {
+	if p.Better(nil) && p.Objective < s.cost {
+		s.record([]*check.Plan{p}, p.Objective, 0)
+		s.stats.PlanBy = "memo"
+	}
+}
+
+// workOn gives some workers a space as one part, with the best plan so far. Their best is the start of what follows.
+func (s *search) workOn(ctx context.Context, space *contexts.Space, workers ...entry) error {
+	s.workers, s.parts = workers, []*part{{space: space, edges: space.Size(), deepEdges: space.Size()}}
+	if s.plans != nil {
+		s.parts[0].best = s.plans[0]
+	}
+	err := s.schedule(ctx)
+	if s.workers, s.parts = portfolio, nil; s.plans != nil {
+		s.Start = s.plans[0].Choice
+	}
+	return err
 }
 
 // improveJointly works on a plan in the joint space: to the end, unless the full space fits.
-func (s *search) improveJointly(ctx context.Context, queries []int32, first *check.Plan, fits bool) (over bool, err error) {
+func (s *search) improveJointly(ctx context.Context, queries []int32, annealer entry, fits bool) (over bool, err error) {
 	space, err := contexts.BuildJoint(ctx, s.checker, queries, s.memory.edges(bytesPerJointEdge))
 	if err != nil {
 		return true, s.withinLimits(err)
 	}
-	whole, enough := newPart(space, first), s.Enough
-	s.workers, s.parts = workersNamed("set-greedy", "landmarks", "anneal-graph", "anneal-near"), []*part{whole}
-	s.Enough = func(cost, bound float64) bool { return fits && whole.exhausted || enough != nil && enough(cost, bound) }
-	if err = s.spend(ctx, int64(ticksToExpand*space.Size())); err == nil {
-		err = s.schedule(ctx)
+	enough, moveOn := s.Enough, false
+	s.Enough = func(cost, bound float64) bool {
+		moveOn = fits && s.parts[0].exhausted
+		return moveOn || enough != nil && enough(cost, bound)
 	}
-	s.workers, s.parts, s.Enough, s.Start = portfolio, nil, enough, join(s.checker.Index, s.plans).Choice
-	if over = err != nil || s.isClosed() || !whole.exhausted || !fits; !over {
+	if err = s.spend(ctx, int64(ticksToExpand*space.Size())); err == nil {
+		err = s.workOn(ctx, space, append(workersNamed("set-greedy", "landmarks", "anneal-graph", "anneal-near"), annealer)...)
+	}
+	s.Enough = enough
+	if over = err != nil || s.isClosed() || !moveOn; !over {
 		s.stats.forgetBounds()
 	}
 	return over, err
@@ -83,63 +117,23 @@ func largestGraph(ix *memo.Index) int {
 	return edges * contexts
 }
 
-// planFromMemo returns what fits of the start, and otherwise each input's cheapest tree. Candidates
-// that a rule may speak against come last. It is nil if that plan is illegal.
-func (s *search) planFromMemo(queries []int32) *check.Plan {
-	ix, objective, inputs := s.checker.Index, s.checker.Objective, int32(len(s.checker.Index.Inputs))
-	g := digraph.Graph{First: []int32{0}}
-	for _, in := range ix.Inputs {
-		for _, candidate := range in.From {
-			g.To = append(g.To, inputs+candidate)
-		}
-		g.First = append(g.First, int32(len(g.To)))
+// memoAnnealer anneals a memo's own graph, in cycles that each start afresh. Each lasts cycleGrowth times as long as the last.
+type memoAnnealer struct {
+	graph *extract.Memo
+	// first is the ticks of the first cycle, and cycles their number.
+	first, cycles int
+}
+
+func (memoAnnealer) share(*part) float64 { return 8 }
+
+func (a memoAnnealer) run(ctx context.Context, j *job) error {
+	random := j.newRandom()
+	for ticks, cycle := a.first, 0; cycle < a.cycles && ctx.Err() == nil; ticks, cycle = min(cycleGrowth*ticks, longestCycle), cycle+1 {
+		j.offer(a.graph.Anneal(ctx, ticks, random))
 	}
-	prices := make([]float64, len(ix.Candidates))
-	for k, c := range ix.Candidates {
-		g.To = append(g.To, c.In...)
-		g.First = append(g.First, int32(len(g.To)))
-		prices[k] = objective.Standing(c.Candidate).Total() + objective.Work(c.Candidate)*objective.Demand(int(queries[0])).PerSecond
-		if c.Shareable() || c.Error != nil {
-			prices[k] = doubtful * max(prices[k], rounding)
-		}
-	}
-	for _, constraint := range s.checker.Constraints {
-		for _, term := range constraint.Terms {
-			prices[term.Candidate] = doubtful * max(prices[term.Candidate], rounding)
-		}
-	}
-	value, choices := make([]float64, len(g.First)), slices.Repeat([]int32{-1}, int(inputs))
-	settled := make([]bool, len(g.First))
-	trees := digraph.NewAndOr(g, func(v int32) bool { return v < inputs })
-	for _, v := range trees.Settle(func(_, edge int32) float64 { return prices[g.To[edge]-inputs] }, value) {
-		settled[v] = true
-		for _, run := range g.Below(v) {
-			if v < inputs && settled[run] && value[run]+prices[run-inputs] <= value[v] {
-				choices[v] = run - inputs
-			}
-		}
-	}
-	picked := plan.Choices{}
-	var read func(k plan.ContextID, list []int32)
-	read = func(k plan.ContextID, list []int32) {
-		for _, in := range list {
-			slot, candidate := plan.Slot{Context: k, Group: ix.Inputs[in].Group}, choices[in]
-			if _, done := picked[slot]; !done && candidate >= 0 {
-				picked[slot] = candidate
-				read(k.Home(ix, candidate), ix.Candidates[candidate].In)
-			}
-		}
-	}
-	for _, q := range queries {
-		read(plan.QueryContext(q), ix.Outputs[q])
-	}
-	var best *check.Plan
-	for _, choose := range []plan.Chooser{picked.Choose, s.Start} {
-		if choose != nil {
-			if p, err := s.checker.Plan(queries, choose); err == nil && p.Better(best) {
-				best = p
-			}
-		}
-	}
-	return best
+	return ctx.Err()
+}
+
+func (a memoAnnealer) entry() entry {
+	return entry{name: "anneal-memo", worker: a, priority: improving}
 }

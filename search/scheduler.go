@@ -216,7 +216,7 @@ func (j *job) promise() float64 {
 
 // givesUp is for a search with no limit: it gives a part up if that has stopped gaining, and has no solver left to finish it.
 func (s *search) givesUp(p *part) bool {
-	if p.spent-p.gainedAt < max(p.spent/2, min(patience, patiencePerEdge*int64(p.edges))) || p.best == nil {
+	if p.spent-p.gainedAt < max(p.spent/2, min(patience, patiencePerEdge*int64(p.edges))) || p.best == nil || p.edges == 0 {
 		return false
 	}
 	for k, e := range s.workers {

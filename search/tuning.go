@@ -65,8 +65,9 @@ const (
 	hugeSpace, hugeQuery = 150_000, 8000
 	// Any space of over slowSpace edges, and slowSpacePerCandidate for each candidate, comes after a plan from the memo.
 	slowSpace, slowSpacePerCandidate = 1_000_000, 10
-	// In the first plan, a candidate that a rule may speak against seems doubtful times as dear.
-	doubtful = 1e12
+	// Before a huge space is built, the memo is annealed for annealPerEdge ticks for each of its edges, up to longestFirstCycle.
+	annealPerEdge, longestFirstCycle = 150, 1_000_000_000
+	cycleGrowth, longestCycle        = 4, 8_000_000_000
 	// Branching waits until a nested part has been annealed for annealFirst ticks for each edge: it first cools the
 	// relaxation again, and the smaller the gap, the further that goes.
 	annealFirst = 500

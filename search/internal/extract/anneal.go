@@ -84,7 +84,7 @@ func (a *Annealer) reheat(from *check.Plan) bool {
 // cool moves until the effort reaches stop, and returns the cycle's best choices if they are new.
 func (a *Annealer) cool(ctx context.Context, stop int) (best []int32) {
 	for a.Effort < stop && a.goOn(ctx) {
-		a.adjustPenalties()
+		a.adjustPenalties(a.least, a.scale)
 		a.refresh()
 		progress := float64(a.Effort-a.start) / float64(a.end-a.start)
 		a.temperature = a.scale * a.hottest * math.Pow(coldest/a.hottest, progress)

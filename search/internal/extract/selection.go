@@ -9,7 +9,6 @@ import (
 // time as it changes vertices, and can be undone.
 type selection struct {
 	*andor.Graph
-	cost float64
 	sums
 	cycles
 	// readers is by vertex, and positive for those in the plan. choices is by port.
@@ -19,9 +18,8 @@ type selection struct {
 	slot, pins, pinned []int32
 	// ports is by slot.
 	ports [][]int32
-	// trail has what was overwritten since the last commit, when the cost was committed.
-	trail     []write
-	committed float64
+	// trail has what was overwritten since the last commit.
+	trail []write
 }
 
 type write struct {
@@ -45,7 +43,7 @@ func newSelection(g *andor.Graph) selection {
 		s.slot[v] = ids[at]
 		s.ports[ids[at]] = append(s.ports[ids[at]], int32(v))
 	}
-	s.sums = newSums(g)
+	s.sums = newSums(g.Most, g.Weights)
 	s.findCycles()
 	s.pins = make([]int32, len(ids))
 	s.pinned = make([]int32, len(ids))
@@ -56,7 +54,6 @@ func newSelection(g *andor.Graph) selection {
 func (s *selection) load(choices []int32) {
 	clear(s.readers)
 	clear(s.pins)
-	s.cost = 0
 	s.clearSums()
 	s.acquire(s.Root(), func(port int32) int32 { return choices[port] })
 	s.commit()
@@ -69,15 +66,13 @@ func (s *selection) set(at *int32, value int32) {
 
 func (s *selection) commit() {
 	s.trail = s.trail[:0]
-	s.committed = s.cost
-	s.weighed = s.weighed[:0]
+	s.commitSums()
 }
 
 func (s *selection) undo() {
 	for k := len(s.trail) - 1; k >= 0; k-- {
 		*s.trail[k].at = s.trail[k].old
 	}
-	s.cost = s.committed
 	s.undoSums()
 	s.commit()
 }
@@ -134,6 +129,14 @@ func (s *selection) release(v int32) {
 			s.release(to)
 		}
 	}
+}
+
+// ownCost is what a vertex by itself would add to the merit.
+func (s *selection) ownCost(v int32) float64 {
+	if s.weights != nil && s.readers[v] == 0 {
+		return s.Cost[v] + s.penaltyFor(v)
+	}
+	return s.Cost[v]
 }
 
 func (s *selection) unpin(port int32) { s.set(&s.pins[s.slot[port]], s.pins[s.slot[port]]-1) }

@@ -3,18 +3,22 @@ package extract
 import (
 	"math"
 
-	"github.com/coplan/coplan/search/internal/andor"
+	"github.com/coplan/coplan/search/internal/edgecost"
 )
 
-// sums is the plan's sum in each limit and constraint. All are by meter.
+// sums is a plan's cost, and its sum in each limit and constraint.
 type sums struct {
-	// unit is the largest weight.
-	sum, unit, penalty []float64
+	cost float64
+	// These are by meter. unit is the largest weight.
+	most, sum, unit, penalty []float64
+	// weights is by vertex, and nil if the objective is the only meter.
+	weights [][]edgecost.Weight
 	// broken counts the sums that are over their bounds, and penalties is what they cost.
 	broken    int
 	penalties float64
-	// weighed has the sums that were overwritten since the last commit.
-	weighed []weighing
+	// weighed has the sums that were overwritten since the last commit, when the cost was committed.
+	weighed   []weighing
+	committed float64
 }
 
 type weighing struct {
@@ -22,33 +26,33 @@ type weighing struct {
 	old   float64
 }
 
-func newSums(g *andor.Graph) sums {
-	n := len(g.Most)
-	s := sums{sum: make([]float64, n), unit: make([]float64, n), penalty: make([]float64, n)}
-	for _, weights := range g.Weights {
-		for _, w := range weights {
+func newSums(most []float64, weights [][]edgecost.Weight) sums {
+	n := len(most)
+	s := sums{most: most, weights: weights, sum: make([]float64, n), unit: make([]float64, n), penalty: make([]float64, n)}
+	for _, own := range weights {
+		for _, w := range own {
 			s.unit[w.Meter] = max(s.unit[w.Meter], math.Abs(w.Amount))
 		}
 	}
 	return s
 }
 
-// merit is what the annealer minimizes.
-func (s *selection) merit() float64 { return s.cost + s.penalties }
+// merit is what an annealer minimizes.
+func (s *sums) merit() float64 { return s.cost + s.penalties }
 
 // penaltyAt is that of a meter at some sum. The least excess counts for a tenth of a unit.
-func (s *selection) penaltyAt(meter int32, sum float64) float64 {
-	if sum <= s.Most[meter] {
+func (s *sums) penaltyAt(meter int32, sum float64) float64 {
+	if sum <= s.most[meter] {
 		return 0
 	}
-	return s.penalty[meter] * max(0.1, (sum-s.Most[meter])/s.unit[meter])
+	return s.penalty[meter] * max(0.1, (sum-s.most[meter])/s.unit[meter])
 }
 
-func (s *selection) setSum(meter int32, sum float64) {
-	if s.sum[meter] > s.Most[meter] {
+func (s *sums) setSum(meter int32, sum float64) {
+	if s.sum[meter] > s.most[meter] {
 		s.broken--
 	}
-	if sum > s.Most[meter] {
+	if sum > s.most[meter] {
 		s.broken++
 	}
 	s.penalties += s.penaltyAt(meter, sum) - s.penaltyAt(meter, s.sum[meter])
@@ -58,58 +62,59 @@ func (s *selection) setSum(meter int32, sum float64) {
 }
 
 // weigh adds a vertex's weights to the sums, or with a sign of -1 takes them off.
-func (s *selection) weigh(v int32, sign float64) {
-	if s.Weights == nil {
+func (s *sums) weigh(v int32, sign float64) {
+	if s.weights == nil {
 		return
 	}
-	for _, w := range s.Weights[v] {
+	for _, w := range s.weights[v] {
 		s.weighed = append(s.weighed, weighing{w.Meter, s.sum[w.Meter]})
 		s.setSum(w.Meter, s.sum[w.Meter]+sign*w.Amount)
 	}
 }
 
-func (s *selection) undoSums() {
+func (s *sums) commitSums() { s.committed, s.weighed = s.cost, s.weighed[:0] }
+
+func (s *sums) undoSums() {
 	for k := len(s.weighed) - 1; k >= 0; k-- {
 		s.setSum(s.weighed[k].meter, s.weighed[k].old)
 	}
+	s.cost = s.committed
 }
 
-func (s *selection) clearSums() {
-	for meter := 1; meter < len(s.sum); meter++ {
-		s.sum[meter] = 0
-	}
+func (s *sums) clearSums() {
+	clear(s.sum)
+	s.cost = 0
 	s.recount()
 }
 
-func (s *selection) recount() {
+func (s *sums) recount() {
 	s.broken, s.penalties = 0, 0
 	for meter := int32(1); int(meter) < len(s.sum); meter++ {
-		if s.sum[meter] > s.Most[meter] {
+		if s.sum[meter] > s.most[meter] {
 			s.broken++
 			s.penalties += s.penaltyAt(meter, s.sum[meter])
 		}
 	}
 }
 
-// ownCost is what a vertex by itself would add to the merit.
-func (s *selection) ownCost(v int32) float64 {
-	cost := s.Cost[v]
-	for k := 0; s.Weights != nil && s.readers[v] == 0 && k < len(s.Weights[v]); k++ {
-		w := s.Weights[v][k]
-		cost += s.penaltyAt(w.Meter, s.sum[w.Meter]+w.Amount) - s.penaltyAt(w.Meter, s.sum[w.Meter])
+// penaltyFor is what the weights of a vertex that is not in the plan would add to the penalties.
+func (s *sums) penaltyFor(v int32) (added float64) {
+	for _, w := range s.weights[v] {
+		added += s.penaltyAt(w.Meter, s.sum[w.Meter]+w.Amount) - s.penaltyAt(w.Meter, s.sum[w.Meter])
 	}
-	return cost
+	return added
 }
 
-// adjustPenalties keeps the annealer near the border of the plans that meet the limits and constraints.
-func (a *Annealer) adjustPenalties() {
-	for meter := 1; meter < len(a.sum); meter++ {
-		if a.sum[meter] > a.Most[meter] {
-			a.penalty[meter] = min(a.penalty[meter]*penaltyUp, 1e3*a.least)
-		} else if a.penalty[meter] == 0 {
-			a.penalty[meter] = a.least
+// adjustPenalties keeps an annealer near the border of the plans that meet the limits and constraints.
+// It takes the cost of a whole plan, and the mean of a run.
+func (s *sums) adjustPenalties(whole, mean float64) {
+	for meter := 1; meter < len(s.sum); meter++ {
+		if s.sum[meter] > s.most[meter] {
+			s.penalty[meter] = min(s.penalty[meter]*penaltyUp, 1e3*whole)
+		} else if s.penalty[meter] == 0 {
+			s.penalty[meter] = whole
 		}
-		a.penalty[meter] = max(a.penalty[meter]/penaltyDown, leastPenalty*a.scale)
+		s.penalty[meter] = max(s.penalty[meter]/penaltyDown, leastPenalty*mean)
 	}
-	a.recount()
+	s.recount()
 }

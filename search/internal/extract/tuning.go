@@ -25,6 +25,22 @@ const (
 	noise = 0.4
 )
 
+// The memo's own graph.
+const (
+	// In the cheapest trees, a candidate that a rule may speak against seems lastResort times as dear.
+	lastResort = 1e12
+	// The temperature falls from memoHottest to memoColdest times the mean cost of a choice, and is 0 once the share quenchAt of the work is done.
+	memoHottest, memoColdest, quenchAt = 3.0, 0.1, 0.95
+	// Moves take memoRefresh times as long as renewing the estimates.
+	memoRefresh = 0.5
+	// memoNoise is as noise. A choice that is behind by mostBlur times that is not worth a random number.
+	memoNoise, mostBlur = 1, 5
+	// Following an edge in a context takes stepEffort times as long as looking at one, which takes ticksPerMemoEdge.
+	stepEffort, ticksPerMemoEdge = 6, 4
+	// The graph takes ticksPerCandidate to build, and a plan ticksPerSlot to check.
+	ticksPerCandidate, ticksPerSlot = 400, 1000
+)
+
 // Penalties.
 const (
 	// A sum that is over its bound costs a penalty for each unit of excess. That rises by
