@@ -62,6 +62,9 @@ func New(ctx context.Context, g *andor.Graph, best *check.Plan) *Tree {
 	}
 	root := &node{states: make([]state, n), rows: modelRows(g), sums: newSums(g)}
 	root.states[g.Root()] = required
+	if choices := g.Choices(best.Graph); choices != nil {
+		g.Reach(choices, func(v int32) { t.lp.x[v] = 1 })
+	}
 	t.load(root)
 	t.lp.seed(ctx)
 	root.bound = t.lp.value
