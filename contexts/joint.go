@@ -9,32 +9,33 @@ import (
 	"github.com/coplan/coplan/cost"
 )
 
-// Forecast guesses at the space of some queries, from the graph of a typical one.
+// Forecast guesses at the space of some queries, from the graphs of the first, middle and last.
 type Forecast struct {
-	// QueryEdges is the size of that graph. Deep is set if its flow has to leave inputs out.
-	QueryEdges int
-	Deep       bool
+	// Mean and Median are their edges. Deep is set if the flow of the median one has to leave inputs out.
+	Mean, Median int
+	Deep         bool
 }
 
-// Foresee takes the median of the first, middle and last query. It works out Deep only for a graph of over so many edges.
+// Foresee works out Deep only if the mean is over some edges.
 func Foresee(ctx context.Context, checker *check.Checker, queries []int32, edges int) (Forecast, error) {
 	s := &Space{Checker: checker, Index: checker.Index}
 	s.catalog, _ = s.newCatalog(ctx, false) // it fails only in finding dominance
 	s.catalog.narrowFlows = true
 	sample, err := s.expand(ctx, slices.Compact([]int32{queries[0], queries[len(queries)/2], queries[len(queries)-1]}), nil)
 	if errors.Is(err, ErrTooLarge) {
-		return Forecast{QueryEdges: maxQueryEdges, Deep: true}, nil
+		return Forecast{maxQueryEdges, maxQueryEdges, true}, nil
 	}
 	if err != nil {
 		return Forecast{}, err
 	}
 	slices.SortStableFunc(sample, func(a, b *Query) int { return len(a.To) - len(b.To) })
 	q := sample[len(sample)/2]
-	if len(q.To) <= edges {
-		return Forecast{QueryEdges: len(q.To)}, nil
+	f := Forecast{Mean: s.With(checker, sample).Size() / len(sample), Median: len(q.To)}
+	if f.Mean > edges {
+		s.complete(q)
+		f.Deep = !q.Flow.Complete
 	}
-	s.complete(q)
-	return Forecast{len(q.To), !q.Flow.Complete}, nil
+	return f, nil
 }
 
 // BuildJoint returns a space in which the queries of one schedule share a graph, so that the context

@@ -23,8 +23,8 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 	}
 	huge := max(hugeQuery, hugeSpace/len(queries))
 	next, err := contexts.Foresee(ctx, s.checker, queries, huge)
-	slow := next.QueryEdges*len(queries) > max(slowSpace, slowSpacePerCandidate*len(ix.Candidates))
-	if err != nil || next.QueryEdges <= huge && !slow {
+	slow := next.Mean*len(queries) > max(slowSpace, slowSpacePerCandidate*len(ix.Candidates))
+	if err != nil || next.Mean <= huge && !slow {
 		return false, Infeasible(err)
 	}
 	graph, err := extract.NewMemo(ctx, s.checker, queries)
@@ -36,16 +36,16 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 		start, _ := s.checker.Plan(queries, s.Start) // nil if it no longer fits
 		s.consider(start)
 	}
-	if over = s.AnyPlan && s.plans != nil; over || next.QueryEdges <= huge {
+	if over = s.AnyPlan && s.plans != nil; over || next.Mean <= huge {
 		return over, nil
 	}
-	ticks := min(annealPerEdge*next.QueryEdges*len(queries), longestFirstCycle)
+	ticks := min(annealPerEdge*next.Mean*len(queries), longestFirstCycle)
 	annealer := memoAnnealer{graph, ticks / cycleGrowth / cycleGrowth, 3}.entry()
 	if err := s.workOn(ctx, &contexts.Space{Checker: s.checker, Index: ix}, annealer, annealer); err != nil || s.plans == nil {
 		return false, err
 	}
 	// Flows bound a shallow space far better than landmarks do.
-	fits := next.QueryEdges*len(queries) <= min(s.memory.edges(bytesPerEdge), contexts.MaxEdges)
+	fits := next.Median*len(queries) <= min(s.memory.edges(bytesPerEdge), contexts.MaxEdges)
 	if s.AnyPlan || fits && (!next.Deep || len(queries) == 1) {
 		return s.AnyPlan, nil
 	}
