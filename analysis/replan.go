@@ -26,7 +26,7 @@ func NewProblem(ctx context.Context, m *memo.Memo, rules check.Options, from *re
 	if from != nil {
 		opts.Start = choicesOf(checker.Index, from)
 	}
-	return Problem{report.Source{Checker: checker, Memo: m, From: from}, opts}, nil
+	return Problem{report.Source{Checker: checker, Memo: m, From: from, Threads: opts.Threads}, opts}, nil
 }
 
 // Search searches the regions of the memo that the earlier plan does not settle. It also returns the proofs of all.

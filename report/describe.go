@@ -11,6 +11,7 @@ import (
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/formulation"
+	"github.com/coplan/coplan/internal/par"
 	"github.com/coplan/coplan/lp"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/plan"
@@ -27,6 +28,8 @@ type Source struct {
 	Memo *memo.Memo
 	// From is the earlier plan, or nil.
 	From *Selection
+	// Threads is how many may work on a report; 0 means 1.
+	Threads int
 }
 
 // Searched reports on the plan of a search, with what that proved and did.
@@ -94,16 +97,13 @@ func (s *Selection) summed() *Selection {
 // is known of each query's cost by itself.
 func (src *Source) Describe(checked *check.Plan, solo map[int32]float64) *Selection {
 	start := time.Now()
-	p, bill := checked.Plan(), checked.Bill
+	bill := checked.Bill
 	s := &Selection{
 		Format:          plan.Format,
 		Status:          Feasible,
 		Cost:            bill.Total(),
-		Nodes:           src.nodes(checked, p),
-		Outputs:         p.Outputs,
 		CostByTerm:      bill.Terms,
 		RequestFees:     bill.RequestFees,
-		Queries:         src.queryReports(checked, solo),
 		RefreshGroups:   checked.RefreshGroups(),
 		Facts:           src.facts(checked.Graph),
 		Pruned:          []Pruned{},
@@ -111,6 +111,10 @@ func (src *Source) Describe(checked *check.Plan, solo map[int32]float64) *Select
 		Resources:       map[string]float64{},
 		Warnings:        src.warnings(checked),
 	}
+	_ = par.Do(par.WithThreads(context.Background(), src.Threads), func() { s.Queries = src.queryReports(checked, solo) }, func() {
+		p := checked.Plan()
+		s.Nodes, s.Outputs = src.nodes(checked, p), p.Outputs
+	})
 	s.Changes = src.changes(s.Nodes)
 	for _, q := range s.Queries {
 		s.AloneCost += q.AloneCost

@@ -23,7 +23,7 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 	}
 	huge := max(hugeQuery, hugeSpace/len(queries))
 	next, err := contexts.Foresee(ctx, s.checker, queries, huge)
-	slow := next.Mean*len(queries) > max(slowSpace, slowSpacePerCandidate*len(ix.Candidates))
+	slow := next.Median*len(queries) > max(slowSpace, slowSpacePerCandidate*len(ix.Candidates))
 	if err != nil || next.Mean <= huge && !slow {
 		return false, Infeasible(err)
 	}
@@ -39,7 +39,7 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 	if over = s.AnyPlan && s.plans != nil; over || next.Mean <= huge {
 		return over, nil
 	}
-	ticks := min(annealPerEdge*next.Mean*len(queries), longestFirstCycle)
+	ticks := min(annealPerEdge*next.Median*len(queries), longestFirstCycle)
 	annealer := memoAnnealer{graph, ticks / cycleGrowth / cycleGrowth, 3}.entry()
 	if err := s.workOn(ctx, &contexts.Space{Checker: s.checker, Index: ix}, annealer, annealer); err != nil || s.plans == nil {
 		return false, err
