@@ -83,4 +83,9 @@ func (s Set) Minus(t Set) Set { return s.And(t.Not()) }
 func (s Set) Empty() bool { return !s.Except && len(s.Names) == 0 }
 
 // Covers reports whether every label of t is in s.
-func (s Set) Covers(t Set) bool { return t.Minus(s).Empty() }
+func (s Set) Covers(t Set) bool {
+	if t.Except {
+		return s.Except && !slices.ContainsFunc(s.Names, t.Has)
+	}
+	return !slices.ContainsFunc(t.Names, s.Not().Has)
+}

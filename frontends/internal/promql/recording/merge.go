@@ -2,7 +2,6 @@ package recording
 
 import (
 	"context"
-	"slices"
 
 	"github.com/coplan/coplan/frontends/internal/promql/rulefile"
 )
@@ -15,7 +14,12 @@ type Merge struct {
 // mergeGroups plans as if all groups that are alike were one, and merges those
 // that would then share a result.
 func (w *rewriter) mergeGroups(ctx context.Context) (changed bool, err error) {
-	parent := map[*rulefile.Group]*rulefile.Group{}
+	parent, position := map[*rulefile.Group]*rulefile.Group{}, map[*rulefile.Group]int{}
+	for _, f := range w.Files {
+		for k, g := range f.Groups {
+			position[g] = k
+		}
+	}
 	root := func(g *rulefile.Group) *rulefile.Group {
 		for parent[g] != nil {
 			g = parent[g]
@@ -24,7 +28,7 @@ func (w *rewriter) mergeGroups(ctx context.Context) (changed bool, err error) {
 	}
 	join := func(a, b *rulefile.Group) {
 		a, b = root(a), root(b)
-		if slices.Index(a.File.Groups, a) < slices.Index(a.File.Groups, b) {
+		if position[a] < position[b] {
 			parent[b] = a
 		} else if a != b {
 			parent[a] = b
@@ -41,20 +45,20 @@ func (w *rewriter) mergeGroups(ctx context.Context) (changed bool, err error) {
 			}
 		}
 	}
-	for i, f := range slices.Clone(w.Files) {
-		remaining := slices.Clone(f.Groups)
-		for _, g := range f.Groups {
-			if root(g) == g {
-				continue
+	for i, f := range w.Files {
+		// The baseline has the same groups, in the same order.
+		into, inBaseline, baseline := map[*rulefile.Group]*rulefile.Group{}, map[*rulefile.Group]*rulefile.Group{}, w.Baseline[i]
+		for k, g := range f.Groups {
+			if target := root(g); target != g {
+				into[g], inBaseline[baseline.Groups[k]] = target, baseline.Groups[position[target]]
+				w.Merges = append(w.Merges, Merge{f.Path, g.Name, target.Name})
 			}
-			into, from := slices.Index(remaining, root(g)), slices.Index(remaining, g)
-			for _, files := range [][]*rulefile.File{w.Files, w.Baseline} {
-				if files[i], err = files[i].Merge(files[i].Groups[into], files[i].Groups[from]); err != nil {
-					return false, err
-				}
-			}
-			remaining = slices.Delete(remaining, from, from+1)
-			w.Merges = append(w.Merges, Merge{f.Path, g.Name, root(g).Name})
+		}
+		if w.Files[i], err = f.Merge(into); err != nil {
+			return false, err
+		}
+		if w.Baseline[i], err = baseline.Merge(inBaseline); err != nil {
+			return false, err
 		}
 	}
 	return len(parent) > 0, nil

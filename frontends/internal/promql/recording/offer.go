@@ -161,8 +161,9 @@ func (s *scope) widenOnce() {
 
 // addOption keeps an option that costs less than the site itself.
 func (s *scope) addOption(at *site, o *option) {
+	at.isPlaced = at.isPlaced || at.placed()
 	e, err := workload.ParseExpr(o.text)
-	if err != nil || len(at.options) == 0 && !at.placed() {
+	if err != nil || !at.isPlaced {
 		return
 	}
 	o.work = s.work(at.reader, e)

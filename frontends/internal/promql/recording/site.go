@@ -51,6 +51,8 @@ type site struct {
 	around   surroundings
 	work     estimate.Work
 	children []*site
+	// isPlaced is set once placed has held.
+	isPlaced bool
 
 	options []*option
 	// chosen is nil if the plan computes the site in place.

@@ -57,9 +57,24 @@ func (f *File) Apply(c Changes) (*File, error) {
 	return f.spliced(splices, want)
 }
 
-// Merge moves the rules of a group to the end of an earlier one in the same
-// list. Both must be movable.
-func (f *File) Merge(into, from *Group) (*File, error) {
+// Merge moves the rules of some groups, each to the end of an earlier one in the same list, which
+// stays. All must be movable.
+func (f *File) Merge(into map[*Group]*Group) (*File, error) {
+	var splices []splice
+	var want [][]rulefmt.Rule
+	position := map[*Group]int{}
+	for _, g := range f.Groups {
+		if target := into[g]; target != nil {
+			splices = append(splices, f.move(target, g)...)
+			want[position[target]] = append(want[position[target]], specs(g.Rules)...)
+		} else {
+			position[g], want = len(want), append(want, specs(g.Rules))
+		}
+	}
+	return f.spliced(splices, want)
+}
+
+func (f *File) move(into, from *Group) []splice {
 	s := f.source
 	_, target, indent := s.item(into.Rules[len(into.Rules)-1].node)
 	groupFirst, groupEnd, _ := s.item(from.node)
@@ -85,17 +100,7 @@ func (f *File) Merge(into, from *Group) (*File, error) {
 	if !strings.HasSuffix(text, "\n") && groupFirst > target {
 		text += "\n"
 	}
-
-	var want [][]rulefmt.Rule
-	for _, g := range f.Groups {
-		if g == into {
-			want = append(want, specs(slices.Concat(into.Rules, from.Rules)))
-		} else if g != from {
-			want = append(want, specs(g.Rules))
-		}
-	}
-	return f.spliced([]splice{{s.starts[target], s.starts[target], text},
-		{s.starts[groupFirst], s.starts[groupEnd], ""}}, want)
+	return []splice{{s.starts[target], s.starts[target], text}, {s.starts[groupFirst], s.starts[groupEnd], ""}}
 }
 
 func specs(rules []*Rule) []rulefmt.Rule {
@@ -111,7 +116,7 @@ func (f *File) spliced(splices []splice, want [][]rulefmt.Rule) (*File, error) {
 	if len(splices) == 0 {
 		return f, nil
 	}
-	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.from, b.from) })
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to)) })
 	refusal := fmt.Errorf("%s: %w", f.Path, ErrLayout)
 	var text strings.Builder
 	at := 0

@@ -54,6 +54,23 @@ var edits = []struct{ name, before, after string }{
 
 const head = "# top\n---\ngroups:\n- name: g\n  rules:\n  "
 
+func TestMergeManyGroupsAtOnce(t *testing.T) {
+	group := func(name string) string { return "- name: " + name + "\n  rules:\n  - {record: " + name + ", expr: x}" }
+	f := parse(t, "groups:\n"+strings.Join([]string{group("a"), group("b"), group("c"), group("d"), group("e")}, "\n"))
+	g := f.Groups
+	got, err := f.Merge(map[*Group]*Group{g[1]: g[0], g[3]: g[0], g[4]: g[2]})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var order []string
+	for _, r := range Rules([]*File{got}) {
+		order = append(order, r.Group.Name+r.Record)
+	}
+	if want := "aa ab ad cc ce"; strings.Join(order, " ") != want {
+		t.Errorf("got the groups and rules %q, want %q", order, want)
+	}
+}
+
 func TestEditsKeepEverythingElse(t *testing.T) {
 	savedAs := map[string]func(string) string{
 		"clean":   func(s string) string { return s },
@@ -90,7 +107,7 @@ spec:
     name: c
 status: {}
 `)
-	got, err := f.Merge(f.Groups[0], f.Groups[2])
+	got, err := f.Merge(map[*Group]*Group{f.Groups[2]: f.Groups[0]})
 	if err != nil {
 		t.Fatal(err)
 	}
