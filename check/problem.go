@@ -49,6 +49,16 @@ func (c *Checker) Minimizing(objective *cost.Formula) *Checker {
 	return &other
 }
 
+// Priced returns the problem of the least cost with a price on the use of each limit, in place of the limit.
+// All must be on resources.
+func (c *Checker) Priced(prices []float64) *Checker {
+	other := c.With(nil, c.Constraints)
+	for k, limit := range c.Limits {
+		other.Cost = other.Cost.Plus(prices[k], limit.Formula)
+	}
+	return other.Minimizing(other.Cost)
+}
+
 // Within returns the second step of cost model 3: the least cost, at no more than some value of the objective.
 func (c *Checker) Within(value float64) *Checker {
 	other := c.Minimizing(c.Cost)
@@ -79,7 +89,7 @@ func (c *Checker) WithPieces(queries, inputs []int32) *Checker {
 		m.Queries, ix.Outputs = append(m.Queries, piece), append(ix.Outputs, inputs[k:k+1])
 		other.unbounded = append(other.unbounded, c.unbounded[q])
 	}
-	other.Cost = cost.NewFormula(&m)
+	other.Cost = c.Cost.For(&m)
 	return other.Minimizing(other.Cost)
 }
 

@@ -8,6 +8,7 @@ package cost
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/coplan/coplan/memo"
 )
@@ -23,6 +24,13 @@ type Formula struct {
 	provisioned bool
 	// own is set for a resource of the memo's own.
 	own bool
+	// ownPrices are those of a formula from Plus.
+	ownPrices []ownPrice
+}
+
+type ownPrice struct {
+	resource string
+	price    float64
 }
 
 // unitPrices weigh what a plan uses.
@@ -63,6 +71,25 @@ func (f *Formula) Of(name string) *Formula {
 		other.own = true
 	}
 	return other
+}
+
+// For returns the formula at the same prices, for the same memo with other queries.
+func (f *Formula) For(m *memo.Memo) *Formula {
+	other := *f
+	other.workload = newWorkload(m)
+	return &other
+}
+
+// Plus returns the cost with a price on each unit of a resource, whose formula is given.
+func (f *Formula) Plus(price float64, resource *Formula) *Formula {
+	sum := *f
+	sum.prices.cpuOp += price * resource.prices.cpuOp
+	sum.prices.peakByte += price * resource.prices.peakByte
+	sum.prices.diskByte += price * resource.prices.diskByte
+	if resource.own {
+		sum.ownPrices = append(slices.Clip(f.ownPrices), ownPrice{resource.name, price})
+	}
+	return &sum
 }
 
 // Name is what the formula measures: the argument of Of, or "" for the cost.
@@ -109,6 +136,9 @@ func (f *Formula) Standing(c *memo.Candidate) Terms {
 	}
 	if f.own {
 		t.Kept += use.Resources[f.name]
+	}
+	for _, own := range f.ownPrices {
+		t.Kept += own.price * use.Resources[own.resource]
 	}
 	if c.Timing == memo.AtIngestion {
 		*f.term(&t.Work, &t.ProvisionedCores) += f.Work(c)

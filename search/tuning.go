@@ -210,3 +210,15 @@ const (
 	// A difference in cost matters if it is over muchOfGap.
 	muchOfGap = 0.25
 )
+
+// Decomposition, which shares leastDivided and worthDividing.
+const (
+	// Up to mostPriced limits are priced, in up to pricingRounds. In each, a price changes by up to a factor of priceGrowth.
+	mostPriced, pricingRounds, priceGrowth = 4, 12, 2
+	// A round solves the blocks to pricingShare of the gap, or for pricingTicks for each edge.
+	pricingShare, pricingTicks = 0.1, 8000
+	// Another follows if it could close worthPricing of the gap.
+	worthPricing = 0.25
+	// The master problem is solved to masterGap, in up to masterNodes.
+	masterGap, masterNodes = 1e-7, 2000
+)

@@ -54,8 +54,9 @@ var portfolio = []entry{
 	{name: "feasibility", worker: feasibility{}, priority: bounding},
 	{name: "divide", worker: divider{}, priority: bounding, parallel: true},
 	{name: "relax", worker: relaxer{}, priority: bounding, parallel: true, delay: 1},
+	{name: "decompose", worker: decomposer{}, priority: bounding, parallel: true, delay: 1},
 	{name: "fix", worker: fixer{}, priority: bounding, parallel: true, delay: 1},
-	{name: "refine", worker: refiner{}, priority: bounding, parallel: true, bytes: 800},
+	{name: "refine", worker: refiner{}, priority: bounding, parallel: true, bytes: 800, delay: 1},
 	{name: "set-greedy", worker: setGreedy{}, priority: bounding},
 	{name: "branch", worker: brancher{}, priority: improving, bytes: 800, parallel: true},
 	{name: "polish", worker: polisher{}, priority: improving, bytes: 300, perEdge: headStart},
@@ -115,6 +116,8 @@ type findings struct {
 	coasts bool
 	// divisions returns the queries that have pieces, if the divider may take the part.
 	divisions func() (map[int32]contexts.Division, *check.Checker)
+	// decomposes is set until the decomposer has had the part, if it is large.
+	decomposes bool
 	// supports are the most promising that branching has met, best first.
 	supports []lagrange.Support
 	// graph is that of a deep part, and used marks the vertices that its LP has lately used.
