@@ -25,7 +25,7 @@ func (decomposer) share(p *part) float64 {
 	c := p.space.Checker
 	priced := c.Objective.Name() == "" && len(c.Limits) > 0 && len(c.Limits) <= mostPriced &&
 		!slices.ContainsFunc(c.Limits, func(l check.Limit) bool { return l.Formula.Name() == memo.MeanLatency || l.Amount == 0 })
-	return when(priced && p.decomposes && p.ranking != nil, 1)
+	return when(priced && p.decomposes && p.best != nil, 1)
 }
 
 // decomposition is the state of that search.
@@ -44,7 +44,9 @@ func (decomposer) run(ctx context.Context, j *job) error {
 	defer j.post(func() { p.decomposes = false })
 	d := decomposition{job: j, limits: p.space.Checker.Limits}
 	for k, limit := range d.limits {
-		d.prices = append(d.prices, max(p.prices[k+1], leastWorth*j.cost()/limit.Amount/float64(len(d.limits))))
+		// The router's price is far too high where it had trouble with a limit.
+		most := j.cost() / limit.Amount / float64(len(d.limits))
+		d.prices = append(d.prices, min(max(p.prices[k+1], firstWorth*most), most))
 		d.ceilings = append(d.ceilings, priceGrowth*d.prices[k])
 	}
 	blocks := d.priced().Components()

@@ -215,6 +215,8 @@ const (
 const (
 	// Up to mostPriced limits are priced, in up to pricingRounds. In each, a price changes by up to a factor of priceGrowth.
 	mostPriced, pricingRounds, priceGrowth = 4, 12, 2
+	// At first, the limits together cost at least firstWorth of the plan.
+	firstWorth = 0.1
 	// A round solves the blocks to pricingShare of the gap, or for pricingTicks for each edge.
 	pricingShare, pricingTicks = 0.1, 8000
 	// Another follows if it could close worthPricing of the gap.

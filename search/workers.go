@@ -52,9 +52,9 @@ const (
 var portfolio = []entry{
 	{name: "route", worker: router{}, priority: planning},
 	{name: "feasibility", worker: feasibility{}, priority: bounding},
+	{name: "decompose", worker: decomposer{}, priority: bounding, parallel: true, delay: 1},
 	{name: "divide", worker: divider{}, priority: bounding, parallel: true},
 	{name: "relax", worker: relaxer{}, priority: bounding, parallel: true, delay: 1},
-	{name: "decompose", worker: decomposer{}, priority: bounding, parallel: true, delay: 1},
 	{name: "fix", worker: fixer{}, priority: bounding, parallel: true, delay: 1},
 	{name: "refine", worker: refiner{}, priority: bounding, parallel: true, bytes: 800, delay: 1},
 	{name: "set-greedy", worker: setGreedy{}, priority: bounding},

@@ -24,6 +24,7 @@ func (p *Planner) over(most []float64) bool {
 func (p *Planner) fit(ctx context.Context, most []float64) bool {
 	growth := firstGrowth
 	for round := 0; round < maxPriceRounds && p.over(most) && p.goOn(ctx); round++ {
+		before := slices.Clone(p.use)
 		for meter := 1; meter < p.FirstRow(); meter++ {
 			switch {
 			case p.use[meter] <= most[meter]:
@@ -42,8 +43,21 @@ func (p *Planner) fit(ctx context.Context, most []float64) bool {
 				p.try(move{queries: o.queries, guide: p.without(o.candidate), merit: p.priced, keep: true})
 			}
 		}
+		if p.priced() > hopeless*p.scale() && !p.usesLess(before) {
+			break
+		}
 	}
 	return !p.over(most)
+}
+
+// usesLess reports whether the routes use notably less of some limit than they did.
+func (p *Planner) usesLess(before []float64) bool {
+	for meter := 1; meter < p.FirstRow(); meter++ {
+		if p.use[meter] < (1-leastRelief)*before[meter] {
+			return true
+		}
+	}
+	return false
 }
 
 // scale is a typical cost: the routes' objective, or if that is 0, the sum of each query's mean edge cost.

@@ -42,6 +42,8 @@ const (
 	firstShare                = 0.02
 	firstGrowth, acceleration = 1.1, 1.15
 	maxPriceRounds            = 16
+	// Once the prices outweigh the objective hopeless times, a round must free leastRelief of some use.
+	hopeless, leastRelief = 30, 1e-4
 )
 
 // Constraints.
