@@ -57,21 +57,42 @@ func (decomposer) run(ctx context.Context, j *job) error {
 		d.blocks, d.columns = append(d.blocks, block.IDs()), append(d.columns, nil)
 	}
 	d.addColumns(ctx, j.best().Graph)
-	start := j.best().Graph
+	plans := []*plan.Graph{j.best().Graph}
 	for round := 0; round < pricingRounds && !j.closed(); round++ {
 		gap := max(j.allowance()/2, j.gap()*pricingShare)
-		found, err := d.solveBlocks(ctx, start, gap)
+		found, err := d.solveBlocks(ctx, plans[len(plans)-1], gap)
 		if found == nil || err != nil {
 			return cmp.Or(err, ctx.Err())
 		}
-		start = found
+		plans = append(plans, found)
 		d.addColumns(ctx, found)
 		// No prices can raise the bound above the master's LP.
 		if most := d.solveMaster(ctx); most-max(j.proven, p.bound) < max(j.allowance()/2, j.gap()*worthPricing) {
 			break
 		}
 	}
-	return ctx.Err()
+	if j.closed() {
+		return nil
+	}
+	return d.recombine(ctx, plans[max(1, len(plans)-recombined):])
+}
+
+// recombine solves the MILP of the edges that some plans or the best take. The master cannot mix two plans within a block.
+func (d *decomposition) recombine(ctx context.Context, plans []*plan.Graph) error {
+	space, best := d.part.space, d.best()
+	near, err := restrict(ctx, space, contexts.Cut{Keep: best.Graph, Drop: func(i int) []bool {
+		q := space.Queries[i]
+		drop := slices.Repeat([]bool{true}, len(q.To))
+		for _, g := range plans {
+			space.Follow(&q.Graph, g, func(_, e int32) { drop[e] = false })
+		}
+		return drop
+	}})
+	if err == nil {
+		best, _, err = d.solvePieces(ctx, near, best, max(d.allowance()/2, d.gap()*pricingShare)/d.cost(), pricingTicks*int64(d.part.edges))
+		d.offer(best)
+	}
+	return err
 }
 
 // priced is the part's space, at the present prices.

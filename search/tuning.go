@@ -221,6 +221,8 @@ const (
 	pricingShare, pricingTicks = 0.1, 8000
 	// Another follows if it could close worthPricing of the gap.
 	worthPricing = 0.25
+	// The plans of the last recombined rounds are mixed at the end.
+	recombined = 3
 	// The master problem is solved to masterGap, in up to masterNodes.
 	masterGap, masterNodes = 1e-7, 2000
 )
