@@ -6,6 +6,7 @@ import (
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
 	"github.com/coplan/coplan/lp"
+	"github.com/coplan/coplan/search/internal/extract"
 )
 
 // RunIn is Run in a space of the test's own, for the objective alone.
@@ -29,7 +30,12 @@ func RunWithin(ctx context.Context, checker *check.Checker, bytes int64, opts Op
 // BoundJointly returns the bound of the joint space, which only huge memos get.
 func BoundJointly(ctx context.Context, checker *check.Checker) (float64, error) {
 	s, queries := newSearch(checker, Options{}.WithDefaults(), new(Stats)), checker.Index.AllQueries()
-	_, err := s.improveJointly(ctx, queries, s.planFromMemo(queries), true)
+	graph, err := extract.NewMemo(ctx, checker, queries)
+	if err != nil {
+		return 0, err
+	}
+	s.consider(graph.Trees(ctx))
+	_, err = s.improveJointly(ctx, queries, memoAnnealer{graph, shortestStep, 1}.entry(), true)
 	return s.bound, err
 }
 
@@ -37,6 +43,14 @@ func BoundJointly(ctx context.Context, checker *check.Checker) (float64, error) 
 func RunDivided(ctx context.Context, space *contexts.Space) (*Outcome, error) {
 	s := newSearch(space.Checker, Options{}.WithDefaults(), new(Stats))
 	s.workers = workersNamed("route", "feasibility", "divide")
+	s.leastDivided = 0
+	return s.minimizeIn(ctx, space)
+}
+
+// RunDecomposed routes and decomposes, however small the parts, and does no more. The blocks get every worker.
+func RunDecomposed(ctx context.Context, space *contexts.Space) (*Outcome, error) {
+	s := newSearch(space.Checker, Options{}.WithDefaults(), new(Stats))
+	s.workers = workersNamed("route", "feasibility", "decompose")
 	s.leastDivided = 0
 	return s.minimizeIn(ctx, space)
 }

@@ -42,6 +42,9 @@ func checkRelaxations(t *testing.T, c *oracle.Case, space *contexts.Space) (plai
 		return 1, 1
 	}
 	r := relax(t, c, space, lagrange.Options{})
+	if quick := r.Table.Bound(t.Context()); quick > optimum*margin {
+		t.Errorf("seed %d: the bound of one pass is %g, for an optimum of %g", c.Seed, quick, optimum)
+	}
 	checkReducedCosts(t, c, r)
 	plain = checkBranching(t, c, r)
 	opts := lagrange.Options{Priced: pricing.Find(space), Grain: 1e-4 * optimum}

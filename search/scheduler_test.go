@@ -147,7 +147,7 @@ func TestNestedResultsGetAPlanWithNoSpace(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if out.PlanBy != "memo" || out.Plan.Err() != nil || len(out.Warnings) == 0 {
+	if out.PlanBy != "anneal-memo" || out.Plan.Err() != nil || len(out.Warnings) == 0 {
 		t.Errorf("the plan has the error %v, after %+v", out.Plan.Err(), out.Stats)
 	}
 }
