@@ -78,7 +78,7 @@ func (a graphAnnealer) run(ctx context.Context, j *job) error {
 type rankedAnnealer struct{}
 
 func (rankedAnnealer) share(p *part) float64 {
-	return when(p.nests && p.graph == nil, 1+when(p.gapAbove(3*worthRefining), 3))
+	return when(p.nests && p.graph == nil, 1+when(p.gapAbove(wideGap), 3))
 }
 
 func (rankedAnnealer) run(ctx context.Context, j *job) error {
@@ -142,8 +142,11 @@ func (routeAnnealer) share(p *part) float64 {
 	if p.ranking == nil && !p.coasts {
 		return 0
 	}
-	return p.localShare() * (1 + when(p.isWide() && !p.nests, 3))
+	return p.localShare() * (1 + when(p.isWide() && !p.nests || p.isFarOff(), 3))
 }
+
+// isFarOff reports whether a part's gap has long been wide. Its plan may then share the wrong runs, which only heat undoes.
+func (p *part) isFarOff() bool { return !p.nests && p.gapAbove(wideGap) && p.proving > farOffAfter }
 
 func (routeAnnealer) run(ctx context.Context, j *job) error {
 	p, random := j.part, j.newRandom()
@@ -160,7 +163,8 @@ func (routeAnnealer) run(ctx context.Context, j *job) error {
 			return err
 		}
 		copy(planner.Prices[:planner.FirstRow()], p.prices)
-		for annealer := planner.NewAnnealer(best, runs, random); !annealer.Done() && ctx.Err() == nil; {
+		annealer := planner.NewAnnealer(best, runs, random)
+		for annealer.Hot = p.isFarOff() && random.Float64() < hotChance; !annealer.Done() && ctx.Err() == nil; {
 			j.offer(annealer.Run(ctx, j.best()))
 		}
 	}

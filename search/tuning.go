@@ -187,6 +187,8 @@ const (
 	// Routes are first annealed over firstAnnealed edges for each run of the plan. Narrow
 	// cycles gain most, as their moves are quick: each is half as long again as the last, and a quarter wider.
 	firstAnnealed = 5
+	// A relative gap over wideGap gets more annealing. After farOffAfter ticks, a cycle is hot with the probability hotChance.
+	wideGap, farOffAfter, hotChance = 0.03, 500_000_000, 0.7
 	// A part is nested if half of it has room for nestedWidth edges for each run. Its neighbourhoods
 	// grow from that by half in each round, up to widestNested.
 	nestedWidth, widestNested = 100, 900

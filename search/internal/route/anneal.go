@@ -19,13 +19,16 @@ type Annealer struct {
 	users map[int32][]int
 	// run counts up to length.
 	run, length int
+	// Hot scales the temperature to the cost of a shared run with its readers, and not that of a query.
+	Hot     bool
+	readers float64
 }
 
 // NewAnnealer returns an annealer that takes the planner over, and cools from a plan in some number of runs.
 func (p *Planner) NewAnnealer(from *check.Plan, runs int, random *rand.Rand) *Annealer {
 	a := &Annealer{Planner: p, random: random, users: map[int32][]int{}}
 	if p.load(from.Graph) {
-		a.length = runs
+		a.length, a.readers = runs, float64(len(p.Queries))/float64(1+len(p.inUse()))
 	}
 	for _, o := range p.possible() {
 		a.users[o.candidate] = o.queries
@@ -46,6 +49,9 @@ func (a *Annealer) Run(ctx context.Context, best *check.Plan) *check.Plan {
 	for a.Effort < start+runEffort && a.goOn(ctx) {
 		progress := (float64(a.run) + float64(a.Effort-start)/runEffort) / float64(a.length)
 		temperature := hottest * math.Pow(coldest/hottest, progress) * least / float64(len(a.Queries))
+		if a.Hot {
+			temperature *= max(1, hotter*a.readers)
+		}
 		m := a.pick()
 		m.tolerance = temperature * a.random.ExpFloat64()
 		a.try(m)

@@ -66,6 +66,8 @@ const (
 	runEffort = 4_000_000
 	// The temperature falls from hottest to coldest times a query's mean cost, over all runs.
 	hottest, coldest = 0.1, 0.01
+	// A hot annealer multiplies that by hotter for each query that a shared run has.
+	hotter = 1.5
 	// maxMoved bounds the queries that one move routes again.
 	maxMoved = 256
 	// The price of a missing reader moves by shortPriceChange with each move, up to dearestShort times that cost.
