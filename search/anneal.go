@@ -77,8 +77,10 @@ func (a graphAnnealer) run(ctx context.Context, j *job) error {
 // annealing gains in one schedule group is then not lost in another.
 type rankedAnnealer struct{}
 
+func (p *part) annealsRanked() bool { return p.nests && p.graph == nil }
+
 func (rankedAnnealer) share(p *part) float64 {
-	return when(p.nests && p.graph == nil, 1+when(p.gapAbove(wideGap), 3))
+	return when(p.annealsRanked(), 1+when(p.gapAbove(wideGap), 3))
 }
 
 func (rankedAnnealer) run(ctx context.Context, j *job) error {

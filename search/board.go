@@ -81,7 +81,8 @@ func (s *search) setUp(space *contexts.Space) {
 		return
 	}
 	for _, component := range space.Components() {
-		s.parts = append(s.parts, newPart(component, nil))
+		p := newPart(component, nil)
+		p.decomposes, s.parts = p.edges > s.leastDivided, append(s.parts, p)
 	}
 	s.offerDivisions(space)
 }

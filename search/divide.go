@@ -31,7 +31,6 @@ func (s *search) offerDivisions(space *contexts.Space) {
 	large := space.With(space.Checker.With(nil, nil), nil)
 	divisions := sync.OnceValues(large.Divide)
 	for _, p := range s.parts {
-		p.decomposes = p.edges > s.leastDivided
 		if c := p.space.Checker; p.edges > s.leastDivided && c.Objective.Name() == "" && len(c.Limits) == 0 {
 			large.Queries, p.divisions = append(large.Queries, p.space.Queries...), divisions
 		}

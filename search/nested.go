@@ -12,10 +12,10 @@ import (
 )
 
 // Where shareable results nest, each query's graph copies all that lies below each of them, and
-// the space can be thousands of times the size of the memo. Such a search starts with a plan from
-// the memo itself, and improves that in a joint space. The full one comes last, if at all.
+// the space can be thousands of times the size of the memo. Such a search starts by annealing the
+// memo itself. If that is deep, a joint space comes next. The full one comes last, if at all.
 
-// searchJointly does nothing unless the space would be huge. It reports whether the search is over.
+// searchJointly does nothing unless the space would be huge, or slow to build. It reports whether the search is over.
 func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool, err error) {
 	ix := s.checker.Index
 	if !s.isPortfolio() || len(s.Settled) > 0 || largestGraph(ix)*len(queries) < hugeSpace {

@@ -67,7 +67,8 @@ const (
 	slowSpace, slowSpacePerCandidate = 1_000_000, 10
 	// Before a huge space is built, the memo is annealed for annealPerEdge ticks for each of its edges, up to longestFirstCycle.
 	annealPerEdge, longestFirstCycle = 150, 1_000_000_000
-	cycleGrowth, longestCycle        = 4, 8_000_000_000
+	// Each cycle is cycleGrowth times as long as the last, up to longestCycle.
+	cycleGrowth, longestCycle = 4, 8_000_000_000
 	// Branching waits until a nested part has been annealed for annealFirst ticks for each edge: it first cools the
 	// relaxation again, and the smaller the gap, the further that goes.
 	annealFirst = 500

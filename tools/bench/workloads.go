@@ -64,25 +64,36 @@ var tables = []table{
 	{"Under limits and constraints", []workload{
 		{"100 queries, 35 stored results", func() *memo.Memo { return storingAtMost(35, memogen.Dashboard(100, 1)) }, usual, 0, false},
 		{"300 queries, 110 stored results", func() *memo.Memo { return storingAtMost(110, memogen.Dashboard(300, 1)) }, usual, 0, true},
+		{"1,000 queries in 85% of the memory, to 0.1%", func() *memo.Memo { return inLessMemory(0.85, memogen.Dashboard(1000, 1)) }, time.Minute, 0.001, true},
 		{"Facility location, 3 of 100 sites", func() *memo.Memo { return storingAtMost(3, memogen.Facility(100, 200, 1)) }, usual, 0, false},
 		{"1,000 queries, “not both”", func() *memo.Memo { return notBoth(memogen.Dashboard(1000, 1)) }, time.Minute, 0, true},
 		{"10 joins, “not both”", func() *memo.Memo { return notBoth(memogen.Joins(10, 8, 10, 1)) }, usual, 0, true},
 	}, []coplan.Strategy{coplan.Greedy, coplan.Benefit}},
 }
 
-// notBoth keeps apart the two dearest shareable candidates of a good plan.
-func notBoth(m *memo.Memo) *memo.Memo {
+func goodPlan(m *memo.Memo) *coplan.Selection {
 	s, err := coplan.Select(context.Background(), m, coplan.Options{Work: 1})
 	if err != nil {
 		log.Fatal(err)
 	}
+	return s
+}
+
+// inLessMemory allows a share of what a good plan takes.
+func inLessMemory(share float64, m *memo.Memo) *memo.Memo {
+	m.Limits = map[string]float64{memo.MemoryBytes: share * goodPlan(m).PeakMemoryBytes}
+	return m
+}
+
+// notBoth keeps apart the two dearest shareable candidates of a good plan.
+func notBoth(m *memo.Memo) *memo.Memo {
 	shareable := map[string]bool{}
 	for _, g := range m.Groups {
 		for _, c := range g.Candidates {
 			shareable[c.ID] = c.Shareable()
 		}
 	}
-	nodes := slices.DeleteFunc(s.Nodes, func(n coplan.Node) bool { return !shareable[n.Candidate] })
+	nodes := slices.DeleteFunc(goodPlan(m).Nodes, func(n coplan.Node) bool { return !shareable[n.Candidate] })
 	slices.SortStableFunc(nodes, func(a, b coplan.Node) int { return cmp.Compare(b.Cost, a.Cost) })
 	one := 1.0
 	m.Constraints = []memo.Constraint{{ID: "not_both", Runs: map[string]float64{nodes[0].Candidate: 1, nodes[1].Candidate: 1}, AtMost: &one}}

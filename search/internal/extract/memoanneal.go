@@ -60,7 +60,7 @@ func (rs *readers) add(r reader, change int32) bool {
 		list[i], *rs = list[len(list)-1], list[:len(list)-1]
 		return true
 	}
-	*rs = append(list, readerCount{r, 1})
+	*rs = append(*rs, readerCount{r, 1})
 	return true
 }
 
