@@ -47,10 +47,16 @@ func (lp *relaxation) narrow(states []state) bool {
 	return true
 }
 
-func clip(z float64) float64 { return branchless.If(z > 0, min(z, 1)) }
+// one is the bits of 1.0. From 0 up, floats are in the order of their bits, and integers need no branch.
+const one = 0x3ff << 52
+
+// clip limits z to [0, 1].
+func clip(z float64) float64 {
+	return math.Float64frombits(uint64(min(max(int64(math.Float64bits(z)), 0), one)))
+}
 
 // inside is the slope of clip.
-func inside(z float64) int { return branchless.Bit(z > 0) & branchless.Bit(z < 1) }
+func inside(z float64) int { return branchless.Bit(math.Float64bits(z)-1 < one-1) }
 
 // price computes the reduced costs, the bound and the next point from the duals.
 func (lp *relaxation) price() {
@@ -108,7 +114,7 @@ func (lp *relaxation) relax(r *row) {
 	if r.dual == 0 && r.sign == atLeast && lp.next[r.head] <= 0 {
 		return
 	}
-	slack, slope := lp.slack(r, 0)
+	slack, slope := lp.slack(r)
 	if slack == 0 || slack > 0 && r.dual == 0 {
 		return
 	}
@@ -116,29 +122,39 @@ func (lp *relaxation) relax(r *row) {
 	if least := -r.dual * lp.stride; shift < least {
 		shift = least
 	}
-	if after, _ := lp.slack(r, r.sign*shift); after*slack < 0 {
-		shift *= slack / (slack - after)
+	if after := lp.shift(r, shift); after*slack < 0 {
+		back := shift * after / (slack - after)
+		lp.shift(r, back)
+		shift += back
 	}
 	r.dual += shift / lp.stride
 	if r.dual*lp.stride < negligible {
 		r.dual = 0
 	}
-	lp.next[r.head] -= r.sign * shift
-	for _, v := range r.members {
-		lp.next[v] += r.sign * shift
-	}
 }
 
-// slack is a row's at the next point, with its members raised and its head lowered by shift.
-func (lp *relaxation) slack(r *row, shift float64) (slack, slope float64) {
+// slack is a row's at the next point, and slope its rate of change under shift.
+func (lp *relaxation) slack(r *row) (slack, slope float64) {
 	lp.Effort += 2 + len(r.members)
-	head := lp.next[r.head] - shift
-	slack, moving := -clip(head), inside(head)
+	next := lp.next
+	slack, moving := -clip(next[r.head]), inside(next[r.head])
 	for _, v := range r.members {
-		z := lp.next[v] + shift
-		slack, moving = slack+clip(z), moving+inside(z)
+		slack, moving = slack+clip(next[v]), moving+inside(next[v])
 	}
 	return r.sign * slack, float64(moving)
+}
+
+// shift moves the next point towards meeting a row, and returns the slack there.
+func (lp *relaxation) shift(r *row, by float64) (slack float64) {
+	lp.Effort += 1 + len(r.members)/2
+	next, by := lp.next, r.sign*by
+	next[r.head] -= by
+	slack = -clip(next[r.head])
+	for _, v := range r.members {
+		z := next[v] + by
+		next[v], slack = z, slack+clip(z)
+	}
+	return r.sign * slack
 }
 
 // fix is reduced-cost fixing against a cutoff. It reports whether it fixed any vertex.
