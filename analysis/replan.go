@@ -36,17 +36,18 @@ func (p Problem) Search(ctx context.Context) (out *search.Outcome, proofs []stri
 		out, err = p.run(ctx, opts)
 		return out, nil, err
 	}
-	ctx = par.WithThreads(ctx, opts.Threads)
-	find := sync.OnceValues(func() (*regions, error) { return findRegions(ctx, p.Checker) })
-	if p.From != nil {
+	find := sync.OnceValues(func() (*regions, error) { return findRegions(par.WithThreads(ctx, opts.Threads), p.Checker) })
+	switch {
+	case p.From != nil:
 		if regions, err := find(); err == nil {
 			opts.Settled = regions.settled(ctx, p.From.Proofs, opts.Start, opts.Gap)
 		}
-	} else if work.Left(ctx) < work.Endless {
-		_, _ = find() // or the limit would race it
+	case opts.Threads > 1 && work.Left(ctx) == work.Endless: // a limit would race it
+		go func() { _, _ = find() }() // on the thread that the search does not need at first
+	default:
+		_, _ = find()
 	}
-	// The search starts on one thread, which leaves another for the fingerprints.
-	_ = par.Do(context.WithoutCancel(ctx), func() { _, _ = find() }, func() { out, err = p.run(ctx, opts) })
+	out, err = p.run(ctx, opts)
 	regions, stopped := find()
 	if err != nil || stopped != nil {
 		return out, nil, err

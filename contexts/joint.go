@@ -9,19 +9,24 @@ import (
 	"github.com/coplan/coplan/cost"
 )
 
-// Forecast guesses at the space of some queries, from the graphs of the first, middle and last.
+// Forecast guesses at the space of some queries, from the graphs of a sample.
 type Forecast struct {
-	// Mean and Median are their edges. Deep is set if the flow of the median one has to leave inputs out.
+	// Mean and Median are their edges. Deep is set if the flow of the largest has to leave inputs out.
 	Mean, Median int
 	Deep         bool
 }
 
 // Foresee works out Deep only if the mean is over some edges.
 func Foresee(ctx context.Context, checker *check.Checker, queries []int32, edges int) (Forecast, error) {
+	const fewest, most, oneIn = 3, 24, 16
+	ids := make([]int32, min(max(len(queries)/oneIn, fewest), most))
+	for k := range ids {
+		ids[k] = queries[k*(len(queries)-1)/(len(ids)-1)]
+	}
 	s := &Space{Checker: checker, Index: checker.Index}
 	s.catalog, _ = s.newCatalog(ctx, false) // it fails only in finding dominance
-	s.catalog.narrowFlows = true
-	sample, err := s.expand(ctx, slices.Compact([]int32{queries[0], queries[len(queries)/2], queries[len(queries)-1]}), nil)
+	s.catalog.narrowFlows, s.catalog.mostEdges = true, fewest*maxQueryEdges
+	sample, err := s.expand(ctx, slices.Compact(ids), nil)
 	if errors.Is(err, ErrTooLarge) {
 		return Forecast{maxQueryEdges, maxQueryEdges, true}, nil
 	}
@@ -29,11 +34,10 @@ func Foresee(ctx context.Context, checker *check.Checker, queries []int32, edges
 		return Forecast{}, err
 	}
 	slices.SortStableFunc(sample, func(a, b *Query) int { return len(a.To) - len(b.To) })
-	q := sample[len(sample)/2]
-	f := Forecast{Mean: s.With(checker, sample).Size() / len(sample), Median: len(q.To)}
-	if f.Mean > edges {
-		s.complete(q)
-		f.Deep = !q.Flow.Complete
+	f := Forecast{Mean: s.With(checker, sample).Size() / len(sample), Median: len(sample[len(sample)/2].To)}
+	if largest := sample[len(sample)-1]; f.Mean > edges {
+		s.complete(largest)
+		f.Deep = !largest.Flow.Complete
 	}
 	return f, nil
 }

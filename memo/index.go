@@ -49,6 +49,7 @@ type IndexedCandidate struct {
 
 // Allows reports whether an output, numbered as by Index.Output, may depend on the candidate.
 func (c *IndexedCandidate) Allows(output int32) bool {
+	// The first test saves a look at the candidate, which a copy of the index may have freed of its rules.
 	if c.allowed == nil || output < 0 || c.Readers.AllowedOutputs == nil {
 		return true
 	}

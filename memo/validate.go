@@ -72,15 +72,16 @@ func (m *Memo) validate(ctx context.Context) (*validator, *InvalidError) {
 	if err := v.header(); err != nil {
 		return nil, err
 	}
-	var ofCandidates, ofRest *InvalidError
+	var ofIDs, ofCandidates, ofRest *InvalidError
 	stopped := par.Do(ctx, func() { _, ofCandidates = v.candidates() }, func() {
-		for _, check := range []func() *InvalidError{v.ids, v.members, v.limits, v.objective, v.constraints, v.depth} {
-			if ofRest = check(); ofRest != nil || ctx.Err() != nil {
-				return
+		ofIDs = v.ids()
+		for _, check := range []func() *InvalidError{v.members, v.limits, v.objective, v.constraints, v.depth} {
+			if ofIDs == nil && ofRest == nil && ctx.Err() == nil {
+				ofRest = check()
 			}
 		}
 	})
-	if err := cmp.Or(ofCandidates, ofRest); err != nil || stopped != nil {
+	if err := cmp.Or(ofIDs, ofCandidates, ofRest); err != nil || stopped != nil {
 		return nil, err
 	}
 	return v, nil

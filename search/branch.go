@@ -19,7 +19,7 @@ func (p *part) worthBranching(r *lagrange.Relaxation) bool {
 }
 
 func (brancher) share(p *part) float64 {
-	annealing := p.annealsRanked() && p.gapAbove(worthRefining) && p.proving < annealFirst*int64(p.edges)
+	annealing := p.annealsRanked() && p.gapAbove(worthRefining) && p.proving < annealedFirst*int64(p.edges)
 	return when(p.relaxation != nil && !p.refining && !annealing, 8)
 }
 

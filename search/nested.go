@@ -7,6 +7,7 @@ import (
 
 	"github.com/coplan/coplan/check"
 	"github.com/coplan/coplan/contexts"
+	"github.com/coplan/coplan/internal/work"
 	"github.com/coplan/coplan/memo"
 	"github.com/coplan/coplan/search/internal/extract"
 )
@@ -39,17 +40,30 @@ func (s *search) searchJointly(ctx context.Context, queries []int32) (over bool,
 	if over = s.AnyPlan && s.plans != nil; over || next.Mean <= huge {
 		return over, nil
 	}
-	ticks := min(annealPerEdge*next.Median*len(queries), longestFirstCycle)
-	annealer := memoAnnealer{graph, ticks / cycleGrowth / cycleGrowth, 3}.entry()
-	if err := s.workOn(ctx, &contexts.Space{Checker: s.checker, Index: ix}, annealer, annealer); err != nil || s.plans == nil {
-		return false, err
+	return s.annealFirst(ctx, graph, queries, next)
+}
+
+// annealFirst anneals the memo on two threads, and then chooses the space to go on in.
+func (s *search) annealFirst(ctx context.Context, graph *extract.Memo, queries []int32, next contexts.Forecast) (over bool, err error) {
+	edges, none := next.Mean*len(queries), &contexts.Space{Checker: s.checker, Index: s.checker.Index}
+	ticks := min(annealPerEdge*edges, longestFirstCycle)
+	brief := memoAnnealer{graph, ticks / cycleGrowth / cycleGrowth, 3}.entry()
+	endless := memoAnnealer{graph, ticks, math.MaxInt}.entry()
+	if err := s.workOn(ctx, none, brief, brief); err != nil || s.plans == nil || s.AnyPlan {
+		return s.plans != nil, err
+	}
+	// One large query in the sample must not keep many small ones from their space, unless it is deep.
+	if !next.Deep {
+		edges = min(edges, next.Median*len(queries))
 	}
 	// Flows bound a shallow space far better than landmarks do.
-	fits := next.Median*len(queries) <= min(s.memory.edges(bytesPerEdge), contexts.MaxEdges)
-	if s.AnyPlan || fits && (!next.Deep || len(queries) == 1) {
-		return s.AnyPlan, nil
+	switch fits := edges <= min(s.memory.edges(bytesPerEdge), contexts.MaxEdges); {
+	case !fits || next.Deep && len(queries) > 1:
+		return s.improveJointly(ctx, queries, endless, fits)
+	case int64(edges)*ticksToExpand > work.Left(ctx):
+		return true, s.workOn(ctx, none, endless, endless)
 	}
-	return s.improveJointly(ctx, queries, memoAnnealer{graph, ticks, math.MaxInt}.entry(), fits)
+	return false, nil
 }
 
 // consider takes a plan from the memo, if it is legal and better. It may be nil.
@@ -124,7 +138,7 @@ type memoAnnealer struct {
 	first, cycles int
 }
 
-func (memoAnnealer) share(*part) float64 { return 8 }
+func (memoAnnealer) share(*part) float64 { return 16 }
 
 func (a memoAnnealer) run(ctx context.Context, j *job) error {
 	random := j.newRandom()

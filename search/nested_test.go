@@ -84,3 +84,44 @@ func TestManyLikeQueriesNeedNoRelaxation(t *testing.T) {
 		t.Errorf("the status is %s after %v", s.Status, s.Search.Workers)
 	}
 }
+
+func TestAnnealingTheMemoSettlesInputsThatDisagree(t *testing.T) {
+	t.Parallel()
+	b := memo.NewBuilder(memo.Prices{CPUOp: 1})
+	for k, id := range []string{"left", "right", "both"} {
+		b.Group("below").Add(memo.Candidate{ID: id, Usage: memo.Usage{CPUOps: float64(1 + k)}})
+	}
+	below := b.Group("below").Input()
+	b.Query("q", memo.Times(1), below.Only("left", "both"), below.Only("right", "both"))
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p := annealMemo(t, spaceOf(t, m).Checker, 10_000); !p.Better(nil) || p.Candidate(0).ID != "both" {
+		t.Errorf("got %+v", p)
+	}
+}
+
+func TestCheapQueriesDoNotHideANestedMemo(t *testing.T) {
+	t.Parallel()
+	m := memogen.Diamonds(13, 20, 20, 1)
+	m.Groups = append(m.Groups, memo.Group{ID: "cheap", Candidates: []memo.Candidate{{ID: "cheap"}}})
+	for q := range 22 {
+		id := "cheap" + string(rune('a'+q))
+		m.Queries = append(m.Queries, memo.Query{ID: id, Schedule: memo.Times(1), Outputs: []memo.Output{{ID: id, Input: memo.Input{Group: "cheap"}}}})
+	}
+	const units = 0.5
+	if s := mustSelect(t, m, coplan.Options{Work: units}); s.Gap() > 0.6 || s.Search.Work > 1.3*units {
+		t.Errorf("a gap of %g after the work %g: %v", s.Gap(), s.Search.Work, s.Search.Workers)
+	}
+}
+
+func TestAPanicInProgressReachesTheCaller(t *testing.T) {
+	t.Parallel()
+	defer func() {
+		if recover() == nil {
+			t.Error("there was no panic")
+		}
+	}()
+	mustSelect(t, memogen.Dashboard(9, 1), coplan.Options{Threads: 2, Progress: func(coplan.Progress) { panic("stop") }})
+}

@@ -210,7 +210,7 @@ func (j *job) promise() float64 {
 	if own := p.cost() - j.proven; j.proven > 0 && own > p.gap() {
 		promise *= p.gap() / own
 	}
-	patience := float64(max(j.worked-j.fruitless, min(fruitlessPerEdge*int64(p.edges), work.Unit)))
+	patience := float64(max(j.worked-j.fruitless, min(fruitlessPerEdge*int64(p.edges), work.Unit), 1))
 	return max(promise*patience/(patience+float64(j.fruitless)), leastWeight)
 }
 

@@ -69,9 +69,9 @@ const (
 	annealPerEdge, longestFirstCycle = 150, 1_000_000_000
 	// Each cycle is cycleGrowth times as long as the last, up to longestCycle.
 	cycleGrowth, longestCycle = 4, 8_000_000_000
-	// Branching waits until a nested part has been annealed for annealFirst ticks for each edge: it first cools the
+	// Branching waits until a nested part has been annealed for annealedFirst ticks for each edge: it first cools the
 	// relaxation again, and the smaller the gap, the further that goes.
-	annealFirst = 500
+	annealedFirst = 500
 )
 
 // Limits are left out until a plan breaks them.

@@ -186,23 +186,44 @@ func (m *Memo) reach(inputs []int32, reached []bool) {
 // Trees is the plan of each input's cheapest tree. It may be illegal, or nil.
 func (m *Memo) Trees(ctx context.Context) *check.Plan { return m.plan(ctx, m.cheapest) }
 
-// plan checks and costs some choices. Where two inputs of a slot disagree, the first has its way.
+// plan checks and costs some choices. The inputs of a slot must read one candidate: the first has its way, if
+// the others allow that. Where they do not, it tries again with what they have in common.
 func (m *Memo) plan(ctx context.Context, choices []int32) *check.Plan {
-	ix, picked := m.checker.Index, plan.Choices{}
+	ix, picked, clashing := m.checker.Index, plan.Choices{}, map[plan.Slot][]int32{}
+	forbids := func(input, candidate int32) bool {
+		_, allowed := slices.BinarySearch(ix.Inputs[input].From, candidate)
+		return !allowed
+	}
+	clashes := true
 	var read func(k plan.ContextID, inputs []int32)
 	read = func(k plan.ContextID, inputs []int32) {
 		for _, input := range inputs {
-			slot, candidate := plan.Slot{Context: k, Group: ix.Inputs[input].Group}, choices[input]
-			if _, done := picked[slot]; !done {
-				picked[slot] = candidate
-				read(k.Home(ix, candidate), m.runs[candidate].in)
+			slot := plan.Slot{Context: k, Group: ix.Inputs[input].Group}
+			if candidate, done := picked[slot]; done {
+				if forbids(input, candidate) && !slices.Contains(clashing[slot], input) {
+					clashing[slot], clashes = append(clashing[slot], input), true
+				}
+				continue
 			}
+			unfit := func(candidate int32) bool {
+				return slices.ContainsFunc(clashing[slot], func(other int32) bool { return forbids(other, candidate) })
+			}
+			candidate := choices[input]
+			for others := m.from.Below(input); len(others) > 0 && unfit(candidate); others = others[1:] {
+				candidate = others[0]
+			}
+			picked[slot] = candidate
+			read(k.Home(ix, candidate), m.runs[candidate].in)
 		}
 	}
-	for _, q := range m.queries {
-		read(plan.QueryContext(q), ix.Outputs[q])
+	for try := 0; clashes && try < clashTries; try++ {
+		clashes = false
+		clear(picked)
+		for _, q := range m.queries {
+			read(plan.QueryContext(q), ix.Outputs[q])
+		}
+		work.Owe(ctx, ticksPerSlot*len(picked))
 	}
-	work.Owe(ctx, ticksPerSlot*len(picked))
 	found, _ := m.checker.Plan(m.queries, picked.Choose) // nil if it is not well formed
 	return found
 }

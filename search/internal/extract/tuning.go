@@ -37,6 +37,8 @@ const (
 	memoNoise, mostBlur = 1, 5
 	// Following an edge in a context takes stepEffort times as long as looking at one, which takes ticksPerMemoEdge.
 	stepEffort, ticksPerMemoEdge = 6, 4
+	// A plan is read up to clashTries times, as settling one clash between inputs can bring another.
+	clashTries = 16
 	// The graph takes ticksPerCandidate to build, and a plan ticksPerSlot to check.
 	ticksPerCandidate, ticksPerSlot = 400, 1000
 )

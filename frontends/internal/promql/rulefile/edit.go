@@ -32,6 +32,8 @@ type Changes struct {
 type splice struct {
 	from, to int
 	text     string
+	// lines is set if any text that follows must start a new line. At the end of a file, a line break could change a block scalar.
+	lines bool
 }
 
 // Apply returns the file with those of the changes that concern it.
@@ -96,11 +98,7 @@ func (f *File) move(into, from *Group) []splice {
 			moved.WriteString(spaces(indent) + s.line(i)[s.indentOf(i):])
 		}
 	}
-	text := moved.String()
-	if !strings.HasSuffix(text, "\n") && groupFirst > target {
-		text += "\n"
-	}
-	return []splice{{s.starts[target], s.starts[target], text}, {s.starts[groupFirst], s.starts[groupEnd], ""}}
+	return []splice{{s.starts[target], s.starts[target], moved.String(), true}, {from: s.starts[groupFirst], to: s.starts[groupEnd]}}
 }
 
 func specs(rules []*Rule) []rulefmt.Rule {
@@ -119,15 +117,23 @@ func (f *File) spliced(splices []splice, want [][]rulefmt.Rule) (*File, error) {
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to)) })
 	refusal := fmt.Errorf("%s: %w", f.Path, ErrLayout)
 	var text strings.Builder
-	at := 0
+	at, owed := 0, ""
+	write := func(more string) {
+		if more != "" {
+			text.WriteString(owed + more)
+			owed = ""
+		}
+	}
 	for _, s := range splices {
 		if s.from < at {
 			return nil, refusal
 		}
-		text.WriteString(f.source.text[at:s.from] + s.text)
-		at = s.to
+		write(f.source.text[at:s.from] + s.text)
+		if at = s.to; s.lines && !strings.HasSuffix(s.text, "\n") {
+			owed = "\n"
+		}
 	}
-	text.WriteString(f.source.text[at:])
+	write(f.source.text[at:])
 
 	edited, err := Parse(f.Path, f.encode(text.String()))
 	if err != nil {
@@ -149,7 +155,7 @@ func (f *File) insertion(before *Rule, added Recording) splice {
 	s := f.source
 	if before.Group.rules.Style&yaml.FlowStyle != 0 {
 		at := s.offset(before.node)
-		return splice{at, at, fmt.Sprintf(`{"record": %s, "expr": %s}, `, strconv.Quote(added.Record),
+		return splice{from: at, to: at, text: fmt.Sprintf(`{"record": %s, "expr": %s}, `, strconv.Quote(added.Record),
 			strconv.Quote(added.Expr))}
 	}
 	first, end, indent := s.item(before.node)
@@ -158,7 +164,7 @@ func (f *File) insertion(before *Rule, added Recording) splice {
 	if first > 0 && s.blank(first-1) && (end == s.lines() || s.blank(end)) {
 		text += "\n"
 	}
-	return splice{s.starts[first], s.starts[first], text}
+	return splice{from: s.starts[first], to: s.starts[first], text: text}
 }
 
 func (f *File) replacement(r *Rule, expr string) splice {
@@ -167,7 +173,7 @@ func (f *File) replacement(r *Rule, expr string) splice {
 		if style == 0 && r.node.Style&yaml.FlowStyle != 0 {
 			style = yaml.DoubleQuotedStyle
 		}
-		return splice{s.offset(r.expr), s.scalarEnd(r.expr), scalar(strings.TrimSpace(expr), style)}
+		return splice{from: s.offset(r.expr), to: s.scalarEnd(r.expr), text: scalar(strings.TrimSpace(expr), style)}
 	}
 	// Only a block that states its indentation can start with spaces, and it keeps them.
 	expr = strings.TrimLeft(strings.TrimRightFunc(expr, unicode.IsSpace), "\n")
@@ -184,7 +190,7 @@ func (f *File) replacement(r *Rule, expr string) splice {
 		}
 		text.WriteString(line + "\n")
 	}
-	return splice{s.offset(r.expr), s.starts[end], text.String()}
+	return splice{from: s.offset(r.expr), to: s.starts[end], text: text.String()}
 }
 
 // scalar writes text on one line, in the given style where that can hold it.

@@ -54,6 +54,15 @@ var edits = []struct{ name, before, after string }{
 
 const head = "# top\n---\ngroups:\n- name: g\n  rules:\n  "
 
+func TestMergeKeepsABlockScalarThatEndsTheFile(t *testing.T) {
+	const plain = "  rules:\n  - {record: r, expr: x}\n"
+	f := parse(t, "groups:\n- name: a\n"+plain+"- name: b\n"+plain+"- name: c\n  rules:\n  - alert: A\n    expr: x\n    annotations:\n      text: |\n        last")
+	got, err := f.Merge(map[*Group]*Group{f.Groups[1]: f.Groups[0], f.Groups[2]: f.Groups[0]})
+	if err != nil || got.Groups[0].Rules[2].Annotations["text"] != "last" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestMergeManyGroupsAtOnce(t *testing.T) {
 	group := func(name string) string { return "- name: " + name + "\n  rules:\n  - {record: " + name + ", expr: x}" }
 	f := parse(t, "groups:\n"+strings.Join([]string{group("a"), group("b"), group("c"), group("d"), group("e")}, "\n"))
