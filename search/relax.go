@@ -115,8 +115,8 @@ func (j *job) guide(ctx context.Context, r *lagrange.Relaxation, planner *route.
 type fixer struct{}
 
 func (fixer) share(p *part) float64 {
-	// A young tree drops edges by itself, and often ends before a new one would have begun.
-	if p.ranking == nil || p.relaxation != nil && p.proving > 0 && p.proving < headStart*int64(p.edges) {
+	// A young tree drops edges by itself, and often ends before a new one would have begun; but not one of slow nodes.
+	if p.ranking == nil || p.relaxation != nil && p.proving > 0 && p.proving < headStart*int64(p.edges) && p.edges <= largestMILP {
 		return 0
 	}
 	room := p.cost() - p.ranking.floor
