@@ -99,7 +99,7 @@ func (s *search) improveJointly(ctx context.Context, queries []int32, annealer e
 		return moveOn || enough != nil && enough(cost, bound)
 	}
 	if err = s.spend(ctx, int64(ticksToExpand*space.Size())); err == nil {
-		err = s.workOn(ctx, space, append(workersNamed("set-greedy", "landmarks", "anneal-graph", "anneal-near"), annealer)...)
+		err = s.workOn(ctx, space, append(workersNamed("set-greedy", "landmarks", "anneal-graph"), annealer)...)
 	}
 	s.Enough = enough
 	if over = err != nil || s.isClosed() || !moveOn; !over {
@@ -138,7 +138,7 @@ type memoAnnealer struct {
 	first, cycles int
 }
 
-func (memoAnnealer) share(*part) float64 { return 16 }
+func (memoAnnealer) share(*part) float64 { return 4 }
 
 func (a memoAnnealer) run(ctx context.Context, j *job) error {
 	random := j.newRandom()
