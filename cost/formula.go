@@ -8,7 +8,6 @@ package cost
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/coplan/coplan/memo"
 )
@@ -24,13 +23,14 @@ type Formula struct {
 	provisioned bool
 	// own is set for a resource of the memo's own.
 	own bool
-	// ownPrices are those of a formula from Plus.
-	ownPrices []ownPrice
+	// ownPrices are those of a formula from Plus, as a linked list, which keeps formulas comparable.
+	ownPrices *ownPrice
 }
 
 type ownPrice struct {
 	resource string
 	price    float64
+	next     *ownPrice
 }
 
 // unitPrices weigh what a plan uses.
@@ -87,7 +87,7 @@ func (f *Formula) Plus(price float64, resource *Formula) *Formula {
 	sum.prices.peakByte += price * resource.prices.peakByte
 	sum.prices.diskByte += price * resource.prices.diskByte
 	if resource.own {
-		sum.ownPrices = append(slices.Clip(f.ownPrices), ownPrice{resource.name, price})
+		sum.ownPrices = &ownPrice{resource.name, price, f.ownPrices}
 	}
 	return &sum
 }
@@ -137,7 +137,7 @@ func (f *Formula) Standing(c *memo.Candidate) Terms {
 	if f.own {
 		t.Kept += use.Resources[f.name]
 	}
-	for _, own := range f.ownPrices {
+	for own := f.ownPrices; own != nil; own = own.next {
 		t.Kept += own.price * use.Resources[own.resource]
 	}
 	if c.Timing == memo.AtIngestion {
