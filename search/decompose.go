@@ -35,8 +35,8 @@ type decomposition struct {
 	// blocks have the queries of each, and columns their known plans, each costed with no price.
 	blocks  [][]int32
 	columns [][]*check.Plan
-	// prices and ceilings are by limit. A ceiling keeps the price near those that have been tried.
-	prices, ceilings []float64
+	// prices is by limit.
+	prices []float64
 }
 
 func (decomposer) run(ctx context.Context, j *job) error {
@@ -47,7 +47,6 @@ func (decomposer) run(ctx context.Context, j *job) error {
 		// The router's price is far too high where it had trouble with a limit.
 		most := j.cost() / limit.Amount / float64(len(d.limits))
 		d.prices = append(d.prices, min(max(p.prices[k+1], firstWorth*most), most))
-		d.ceilings = append(d.ceilings, priceGrowth*d.prices[k])
 	}
 	blocks := d.priced().Components()
 	if float64(blocks[0].Size()) > worthDividing*float64(p.edges) {
@@ -150,7 +149,8 @@ func (d *decomposition) solveMaster(ctx context.Context) float64 {
 	var excess []lp.Var
 	for k, limit := range d.limits {
 		rows = append(rows, m.AddRow("limit", -lp.Inf, 1))
-		excess = append(excess, m.AddColumn("excess", d.ceilings[k]*limit.Amount/scale, 0, lp.Inf, rows[k].Times(-1)))
+		// The cost of an excess caps the next price, and so keeps it near those that have been tried.
+		excess = append(excess, m.AddColumn("excess", priceGrowth*d.prices[k]*limit.Amount/scale, 0, lp.Inf, rows[k].Times(-1)))
 	}
 	var picks []lp.Var
 	columns := slices.Concat(d.columns...)
@@ -171,7 +171,7 @@ func (d *decomposition) solveMaster(ctx context.Context) float64 {
 	most := relaxed.Objective * scale
 	for k, limit := range d.limits {
 		d.prices[k] = max(-relaxed.Dual(rows[k])*scale/limit.Amount, d.prices[k]/priceGrowth)
-		if d.ceilings[k] = priceGrowth * d.prices[k]; relaxed.Value(excess[k]) > 0 {
+		if relaxed.Value(excess[k]) > 0 {
 			most = math.Inf(1)
 		}
 		m.SetBounds(excess[k], 0, 0)

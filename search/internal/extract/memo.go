@@ -37,7 +37,7 @@ type memoRun struct {
 	in []int32
 	// standing is its cost per second, and execution that of each.
 	standing, execution float64
-	// twin is a shareable candidate of its group with the same inputs, or for a shareable one a plain one; or -1.
+	// twin is, for a plain candidate, a shareable one of its group with the same inputs; or -1.
 	twin               int32
 	shareable, atQuery bool
 }
@@ -111,8 +111,12 @@ func (m *Memo) pairTwins(first, end int32) {
 	}
 	slices.SortStableFunc(sorted, func(a, b int32) int { return slices.Compare(m.runs[a].in, m.runs[b].in) })
 	for i := 1; i < len(sorted); i++ {
-		if a, b := &m.runs[sorted[i-1]], &m.runs[sorted[i]]; a.shareable != b.shareable && slices.Equal(a.in, b.in) {
-			a.twin, b.twin = sorted[i], sorted[i-1]
+		plain, shared := sorted[i-1], sorted[i]
+		if m.runs[plain].shareable {
+			plain, shared = shared, plain
+		}
+		if a, b := &m.runs[plain], &m.runs[shared]; !a.shareable && b.shareable && slices.Equal(a.in, b.in) {
+			a.twin = shared
 		}
 	}
 }

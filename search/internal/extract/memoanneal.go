@@ -143,7 +143,7 @@ func (a *memoAnnealer) run(r reader, candidate, change int32) {
 // sharedTwin is the shareable candidate that an input could read in place of its own, or -1.
 func (a *memoAnnealer) sharedTwin(input int32) int32 {
 	run := &a.runs[a.choices[input]]
-	if run.shareable || run.twin < 0 {
+	if run.twin < 0 {
 		return -1
 	}
 	if _, allowed := slices.BinarySearch(a.from.Below(input), run.twin); !allowed {
